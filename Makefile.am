@@ -1,0 +1,73 @@
+AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/shim -I$(srcdir)/shim/arch/$(ARCH)
+AM_CFLAGS = -std=gnu11 $(WARNINGS)
+
+# Code that runs in the profiled program. A probe saves no vector register and calls no libc, and
+# an exception must be able to pass through any of it.
+GUEST_CFLAGS = $(AM_CFLAGS) -fPIC -fvisibility=hidden -mgeneral-regs-only \
+	-fasynchronous-unwind-tables -U_FORTIFY_SOURCE
+
+# What the library and the tool share, so that the two cannot disagree.
+noinst_LIBRARIES = libcommon.a
+libcommon_a_CFLAGS = $(GUEST_CFLAGS)
+libcommon_a_SOURCES = \
+	shim/arch/arch.h shim/arch/x86_64/decode.c shim/arch/x86_64/decode.h \
+	shim/arch/x86_64/machine.h shim/arch/x86_64/relocate.c shim/arch/x86_64/search.c \
+	shim/common/arena.c shim/common/arena.h shim/common/events.c shim/common/events.h \
+	shim/common/glob.c shim/common/glob.h shim/common/json_out.c shim/common/json_out.h \
+	shim/common/options.c shim/common/options.h shim/common/parse.c shim/common/parse.h \
+	shim/common/pfm.c shim/common/pfm.h shim/common/records.h shim/common/report.c \
+	shim/common/report.h shim/common/selectors.c shim/common/selectors.h \
+	shim/common/settings.c shim/common/settings.h shim/common/template.c \
+	shim/common/template.h shim/elf/cfi.c shim/elf/cfi.h shim/elf/dynamic.c \
+	shim/elf/dynamic.h shim/elf/file.c shim/elf/file.h shim/elf/image.c shim/elf/image.h \
+	shim/elf/names.c shim/elf/names.h shim/elf/symbols.c shim/elf/symbols.h shim/hook/body.c \
+	shim/hook/body.h shim/hook/intruders.c shim/hook/intruders.h shim/hook/plan.c \
+	shim/hook/plan.h shim/hook/select.c shim/hook/select.h shim/hook/special.c \
+	shim/hook/special.h shim/hook/target.h shim/rt/base.h shim/rt/child.c shim/rt/child.h \
+	shim/rt/file.c shim/rt/file.h shim/rt/filter.c shim/rt/filter.h shim/rt/hash.h \
+	shim/rt/lock.c shim/rt/lock.h shim/rt/pool.c shim/rt/pool.h shim/rt/sort.c shim/rt/sort.h \
+	shim/rt/sys.c shim/rt/sys.h shim/rt/text.c shim/rt/text.h
+COMMON_LIBS = libcommon.a -lZydis -liberty
+
+# Built as a program: nothing links against it, so it needs neither libtool nor a version.
+shimexecdir = $(libdir)
+shimexec_PROGRAMS = libpmshim.so
+libpmshim_so_CFLAGS = $(GUEST_CFLAGS)
+libpmshim_so_LDFLAGS = -shared -Wl,-soname,libpmshim.so -Wl,-z,now,-z,relro,-z,defs \
+	-Wl,-z,initfirst,-z,nodelete -Wl,--version-script=$(srcdir)/shim/exports.map
+libpmshim_so_LDADD = $(COMMON_LIBS)
+EXTRA_libpmshim_so_DEPENDENCIES = shim/exports.map
+libpmshim_so_SOURCES = \
+	shim/arch/x86_64/cpu.c shim/arch/x86_64/notes.inc shim/arch/x86_64/support.S \
+	shim/arch/x86_64/trampolines.S shim/counters/clock.c shim/counters/clock.h \
+	shim/counters/counters.c shim/counters/counters.h shim/counters/group.c \
+	shim/counters/group.h shim/hook/callees.c shim/hook/callees.h shim/hook/code.c \
+	shim/hook/code.h shim/hook/got.c shim/hook/got.h shim/hook/install.c shim/hook/install.h \
+	shim/hook/loader.c shim/hook/loader.h shim/hook/module.h shim/hook/modules.c \
+	shim/hook/modules.h shim/hook/patterns.c shim/hook/patterns.h shim/life/ending.c \
+	shim/life/ending.h shim/life/interpose.c shim/life/interpose.h shim/life/output.c \
+	shim/life/output.h shim/life/place.c shim/life/place.h shim/life/signals.c \
+	shim/life/signals.h shim/life/start.c shim/process.c shim/process.h shim/record/calls.c \
+	shim/record/calls.h shim/record/detour.c shim/record/detour.h shim/record/guard.c \
+	shim/record/guard.h shim/record/probe.c shim/record/probe.h shim/record/roster.c \
+	shim/record/roster.h shim/record/rows.c shim/record/rows.h shim/record/sites.c \
+	shim/record/sites.h shim/record/stacks.c shim/record/stacks.h shim/record/thread.c \
+	shim/record/thread.h shim/rt/string.c
+
+bin_PROGRAMS = pmshim
+pmshim_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/tools -DPMS_LIBDIR='"$(libdir)"'
+pmshim_LDFLAGS = -Wl,--as-needed
+pmshim_LDADD = $(COMMON_LIBS) -ljson-c -lz
+pmshim_SOURCES = \
+	tools/cmd/commands.h tools/cmd/report.c tools/cmd/run.c tools/launch/launch.c \
+	tools/launch/launch.h tools/launch/program.c tools/launch/program.h tools/main.c \
+	tools/model/json_file.c tools/model/json_file.h tools/model/load.c tools/model/load.h \
+	tools/model/paths.c tools/model/profile.c tools/model/profile.h tools/render/csv.c \
+	tools/render/grid.c tools/render/grid.h tools/render/render.h tools/render/summary.c \
+	tools/render/table.c tools/render/table.h tools/render/units.c tools/render/units.h \
+	tools/tool.c tools/tool.h
+
+noinst_PROGRAMS = examples/graph
+examples_graph_LDFLAGS = -pthread
+
+EXTRA_DIST = shim/exports.map

@@ -1,0 +1,44 @@
+AC_PREREQ([2.69])
+AC_INIT([pmshim], [0.1.0])
+AC_CONFIG_SRCDIR([shim/exports.map])
+AC_CONFIG_AUX_DIR([build-aux])
+AM_INIT_AUTOMAKE([1.14 foreign subdir-objects tar-ustar -Wall])
+AM_SILENT_RULES([yes])
+AC_CANONICAL_HOST
+
+AC_PROG_CC
+AM_PROG_AS
+AM_PROG_AR
+AC_PROG_RANLIB
+
+AS_CASE([$host], [x86_64-*linux-gnu*], [ARCH=x86_64],
+	[AC_MSG_ERROR([$host is not supported: pmshim needs Linux and glibc on x86-64])])
+AC_SUBST([ARCH])
+
+AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [make compiler warnings errors])])
+WARNINGS="-Wall -Wextra"
+AS_IF([test "x$enable_werror" = xyes], [WARNINGS="$WARNINGS -Werror"])
+AC_SUBST([WARNINGS])
+
+dnl PMS_NEED(HEADER, LIBRARY, FUNCTION, PACKAGE): adds the Debian package to $missing.
+missing=
+AC_DEFUN([PMS_NEED], [
+	have=yes
+	AC_CHECK_HEADER([$1], [], [have=no], [#include <stddef.h>
+#define HAVE_DECL_BASENAME 1])
+	m4_ifval([$2], [AC_CHECK_LIB([$2], [$3], [:], [have=no])])
+	AS_IF([test $have = no], [missing="$missing $4"])
+])
+PMS_NEED([uthash.h], [], [], [uthash-dev])
+PMS_NEED([perfmon/pfmlib_perf_event.h], [pfm], [pfm_get_os_event_encoding], [libpfm4-dev])
+PMS_NEED([Zydis/Zydis.h], [Zydis], [ZydisDecoderDecodeInstruction], [libzydis-dev])
+PMS_NEED([libiberty/demangle.h], [iberty], [rust_demangle_callback], [libiberty-dev])
+PMS_NEED([json-c/json.h], [json-c], [json_object_get_uint64], [libjson-c-dev])
+PMS_NEED([zlib.h], [z], [gzopen], [zlib1g-dev])
+AS_IF([test -n "$missing"], [AC_MSG_ERROR([these packages are missing or too old:$missing
+On Debian or Ubuntu, run: sudo apt-get install$missing])])
+
+AC_CHECK_LIB([c], [dlopen], [:], [AC_MSG_ERROR([the C library is too old: pmshim needs glibc 2.34])])
+
+AC_CONFIG_FILES([Makefile])
+AC_OUTPUT

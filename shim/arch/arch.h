@@ -1,0 +1,151 @@
+/*
+ * The one contract between the library and a CPU architecture. The build puts the chosen
+ * directory on the include path, and its machine.h supplies these constants and inline functions:
+ *
+ *   PMS_ARCH_NAME, PMS_ARCH_ELF_MACHINE, PMS_ARCH_PAGE_MAX
+ *   PMS_ARCH_RELOC_*, PMS_ARCH_DWARF_*    relocation types and DWARF register numbers
+ *   PMS_ARCH_ENTRY_CFA                    CFA minus stack pointer, just after a call
+ *   PMS_ARCH_PATCH_SIZE, PMS_ARCH_STUB_MAX, PMS_ARCH_REACH, PMS_ARCH_SHORT_REACH
+ *   PMS_ARCH_CLOCKSOURCE                  the kernel's name for the source of pms_arch_ticks()
+ *   PMS_ARCH_VDSO_CLOCK                   the vDSO's name for clock_gettime
+ *   PMS_ARCH_FORWARD(name, hook)          defines `name` to enter a probe with *hook
+ *   struct pms_regs                       what a trampoline saved, with pms_regs_*() to read it
+ *   struct pms_kernel_sigaction
+ *   pms_arch_syscall(), pms_arch_ticks(), pms_arch_counter(), pms_arch_increment(),
+ *   pms_arch_thread_pointer(), pms_arch_return_intact(), pms_arch_resolve_ifunc()
+ */
+#pragma once
+
+/* Sizes of the banks of ready-made code in the library's text. */
+#define PMS_SITES 65536	   /* call sites that can be measured; a power of two */
+#define PMS_GOT_STUBS 4096 /* functions that can be hooked through the GOT */
+#define PMS_RELAYS 2048	   /* functions with a call that returns into their patch */
+#define PMS_THUNK_SIZE 16
+
+#ifndef __ASSEMBLER__
+
+#include "machine.h"
+
+/* Decoding */
+
+enum pms_flow {
+	PMS_FLOW_NEXT,
+	PMS_FLOW_CALL,
+	PMS_FLOW_BRANCH, /* conditional */
+	PMS_FLOW_JUMP,
+	PMS_FLOW_END, /* returns or traps */
+};
+
+enum pms_stack_base { PMS_BASE_NONE, PMS_BASE_SP, PMS_BASE_FP };
+
+struct pms_insn {
+	uint8_t length;
+	enum pms_flow flow;
+	bool indirect;	  /* the destination is in a register or in memory */
+	bool padding;	  /* what fills the room between functions */
+	bool landing_pad; /* must stay first in its function */
+	uint64_t target;  /* of a direct call, branch or jump */
+	uint64_t data;	  /* a fixed address that an operand names, or 0 */
+
+	/* Its effect on the stack. */
+	enum pms_stack_base touches; /* memory at this register plus `offset` */
+	int64_t offset;
+	int64_t grows;	 /* bytes reserved */
+	bool sets_frame; /* copies the stack pointer to the frame pointer */
+	bool sets_stack; /* loads the stack pointer */
+};
+
+/* NULL if code can be decoded, or else why not. */
+const char *pms_arch_decoder_problem(void);
+/* An address in the decoder's library, which is there for our sake and is never hooked. */
+uintptr_t pms_arch_decoder_address(void);
+/* `address` is where the code runs. False when it is not an instruction. */
+bool pms_arch_decode(const uint8_t *code, size_t size, uint64_t address, struct pms_insn *insn);
+
+/*
+ * Searches of raw bytes, far faster than decoding. They miss nothing, and also find what merely
+ * looks right: the caller decodes around a hit to confirm it. `from` is the address of a byte
+ * inside the instruction. Only destinations within [low, high) are reported.
+ */
+struct pms_search {
+	const uint8_t *code;
+	size_t size;
+	uint64_t address, low, high;
+	void (*found)(void *context, uint64_t from, uint64_t to);
+	void *context;
+};
+
+void pms_arch_find_long_branches(const struct pms_search *search);
+void pms_arch_find_short_branches(const struct pms_search *search);
+/* Here `from` is the address of the field that pms_arch_encode_reference() would replace. */
+void pms_arch_find_references(const struct pms_search *search);
+
+/*
+ * Whether the reference at code[at] takes a pointer only in order to call it. `size` reaches to
+ * the end of the function.
+ */
+bool pms_arch_reference_only_calls(const uint8_t *code, size_t at, size_t size);
+
+/* Patching */
+
+struct pms_patch {
+	uintptr_t at;
+	uint8_t size;
+	uint8_t bytes[PMS_ARCH_PATCH_SIZE];
+};
+
+/* A call that would return into the patch is made from a relay, which unwinders see through. */
+struct pms_relay {
+	uintptr_t resume; /* where the stub goes on */
+	uintptr_t site;	  /* the return address that the function would have had */
+};
+
+struct pms_stub {
+	/* In */
+	const uint8_t *code; /* the instructions to move */
+	size_t size;
+	uintptr_t from, at; /* where they ran, and where the stub will */
+	uintptr_t hook, trampoline, relay_code;
+	uint8_t *out; /* PMS_ARCH_STUB_MAX bytes */
+	/* Out */
+	size_t length;
+	uintptr_t resume;	/* the moved instructions */
+	struct pms_relay relay; /* all zeros when none is needed */
+	struct pms_patch patch; /* the jump from the function to the stub */
+};
+
+/* NULL, or why these instructions cannot be moved. */
+const char *pms_arch_build_stub(struct pms_stub *stub);
+/* A patch that makes the reference at `field` name `to` instead. False when that is too far. */
+bool pms_arch_encode_reference(uintptr_t field, uintptr_t to, struct pms_patch *patch);
+void pms_arch_code_written(uintptr_t start, size_t size);
+
+/* The trampolines and their banks */
+
+/* Saves the registers, calls pms_probe_enter() and goes on through the thunk that it returns. */
+extern PMS_HIDDEN const char pms_arch_enter[];
+/* Index 1 is for libunwind 1.x, and index 0 for every other unwinder. */
+extern PMS_HIDDEN const char pms_arch_thunks[2][PMS_SITES][PMS_THUNK_SIZE];
+extern PMS_HIDDEN const char pms_arch_relay_code[2][PMS_RELAYS][PMS_THUNK_SIZE];
+extern PMS_HIDDEN const char pms_arch_got_stubs[PMS_GOT_STUBS][PMS_THUNK_SIZE];
+/* The tables that entry i of each bank reads. */
+extern PMS_HIDDEN uintptr_t pms_sites[PMS_SITES];
+extern PMS_HIDDEN struct pms_relay pms_relays[PMS_RELAYS];
+extern PMS_HIDDEN struct pms_hook *pms_got_hooks[PMS_GOT_STUBS];
+/* A page of text that never runs, on which patching is tried first. */
+extern PMS_HIDDEN char pms_arch_trial_page[];
+
+/* The word that shows whether a probe whose registers were at `regs` is still on the stack. */
+uintptr_t pms_arch_probe_witness(uintptr_t regs);
+bool pms_arch_is_probe_witness(uintptr_t word);
+
+/* The rest */
+
+/* Context: setup, before any of the following. */
+void pms_arch_init(void);
+/* Runs work(data) on the stack that ends at `top`. Vector registers are saved in its top 4 KiB. */
+void pms_arch_call_on_stack(void (*work)(void *), void *data, void *top);
+void pms_arch_complete_sigaction(struct pms_kernel_sigaction *action);
+void pms_arch_cpu_name(char *name, size_t size);
+
+#endif

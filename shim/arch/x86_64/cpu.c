@@ -1,0 +1,55 @@
+/* The running CPU, and the C side of the assembly files. */
+#include <cpuid.h>
+
+#include "arch/arch.h"
+#include "rt/text.h"
+
+#define SA_RESTORER 0x04000000
+/* x87, SSE, AVX and the three parts of AVX-512. Nothing that we call uses the AMX tiles. */
+#define VECTOR_STATE 0xe7
+
+extern PMS_HIDDEN const char pms_arch_after_enter[], pms_arch_after_leave[], pms_x86_sigreturn[];
+
+/* 0 means fxsave. */
+uint32_t pms_x86_xsave_mask;
+
+void pms_arch_init(void)
+{
+	unsigned a, b, c, d;
+
+	__cpuid(1, a, b, c, d);
+	if (c & bit_OSXSAVE) {
+		__asm__("xgetbv" : "=a"(a), "=d"(d) : "c"(0));
+		pms_x86_xsave_mask = a & VECTOR_STATE;
+	}
+}
+
+uintptr_t pms_arch_probe_witness(uintptr_t regs)
+{
+	return regs - sizeof(uintptr_t);
+}
+
+bool pms_arch_is_probe_witness(uintptr_t word)
+{
+	return word == (uintptr_t)pms_arch_after_enter || word == (uintptr_t)pms_arch_after_leave;
+}
+
+void pms_arch_code_written(uintptr_t start, size_t size)
+{
+	__builtin___clear_cache((char *)start, (char *)start + size);
+}
+
+void pms_arch_complete_sigaction(struct pms_kernel_sigaction *action)
+{
+	action->flags |= SA_RESTORER;
+	action->restorer = (uintptr_t)pms_x86_sigreturn;
+}
+
+void pms_arch_cpu_name(char *name, size_t size)
+{
+	unsigned brand[13] = {0};
+
+	for (size_t i = 0; i < 12; i += 4)
+		__cpuid(0x80000002 + i / 4, brand[i], brand[i + 1], brand[i + 2], brand[i + 3]);
+	pms_format(name, size, "%s", pms_trim((char *)brand));
+}

@@ -1,0 +1,128 @@
+/* The inline half of arch.h for x86-64. */
+#pragma once
+
+#include <elf.h>
+
+#include "rt/base.h"
+
+#define PMS_ARCH_NAME "x86_64"
+#define PMS_ARCH_ELF_MACHINE EM_X86_64
+#define PMS_ARCH_RELOC_JUMP_SLOT R_X86_64_JUMP_SLOT
+#define PMS_ARCH_RELOC_GLOB_DAT R_X86_64_GLOB_DAT
+#define PMS_ARCH_RELOC_RELATIVE R_X86_64_RELATIVE
+#define PMS_ARCH_RELOC_IRELATIVE R_X86_64_IRELATIVE
+#define PMS_ARCH_DWARF_FP 6
+#define PMS_ARCH_DWARF_SP 7
+#define PMS_ARCH_ENTRY_CFA 8
+#define PMS_ARCH_PAGE_MAX 4096
+#define PMS_ARCH_PATCH_SIZE 5
+#define PMS_ARCH_STUB_MAX 128
+#define PMS_ARCH_REACH (0x7fffffffUL - 4096)
+#define PMS_ARCH_SHORT_REACH 132
+#define PMS_ARCH_CLOCKSOURCE "tsc"
+#define PMS_ARCH_VDSO_CLOCK "__vdso_clock_gettime"
+
+#define PMS_ARCH_FORWARD(name, hook)                                                               \
+	__asm__(".pushsection .text\n"                                                             \
+		".globl " #name "\n"                                                               \
+		".type " #name ", @function\n" #name ":\n"                                         \
+		".cfi_startproc\n"                                                                 \
+		"endbr64\n"                                                                        \
+		"pushq " #hook "(%rip)\n"                                                          \
+		".cfi_adjust_cfa_offset 8\n"                                                       \
+		"jmp pms_arch_enter\n"                                                             \
+		".cfi_endproc\n"                                                                   \
+		".size " #name ", . - " #name "\n"                                                 \
+		".popsection")
+
+/* trampolines.S lays this out. */
+struct pms_regs {
+	uint64_t arguments[6];
+	uint64_t rax, r10, r11;
+	uint64_t thunk, hook;
+	uintptr_t return_address;
+};
+
+struct pms_kernel_sigaction {
+	uintptr_t handler;
+	unsigned long flags;
+	uintptr_t restorer;
+	uint64_t mask;
+};
+
+/* `index` counts from 0. */
+PMS_INLINE uint64_t pms_regs_argument(const struct pms_regs *regs, unsigned index)
+{
+	return regs->arguments[index];
+}
+
+PMS_INLINE uint64_t pms_regs_result(const struct pms_regs *regs)
+{
+	return regs->rax;
+}
+
+PMS_INLINE uintptr_t pms_regs_return_address(const struct pms_regs *regs)
+{
+	return regs->return_address;
+}
+
+/* A stack address that is the same at a call's entry and at its return. */
+PMS_INLINE uintptr_t pms_regs_frame(const struct pms_regs *regs)
+{
+	return (uintptr_t)&regs->return_address;
+}
+
+/* False only if the call at `frame` can no longer return through `thunk`. */
+PMS_INLINE bool pms_arch_return_intact(uintptr_t frame, uintptr_t thunk)
+{
+	return *(const uintptr_t *)frame - thunk < 16;
+}
+
+PMS_INLINE long pms_arch_syscall(long number, long a, long b, long c, long d, long e, long f)
+{
+	register long r10 __asm__("r10") = d;
+	register long r8 __asm__("r8") = e;
+	register long r9 __asm__("r9") = f;
+
+	__asm__ volatile("syscall"
+			 : "+a"(number)
+			 : "D"(a), "S"(b), "d"(c), "r"(r10), "r"(r8), "r"(r9)
+			 : "rcx", "r11", "memory");
+	return number;
+}
+
+PMS_INLINE uint64_t pms_arch_ticks(void)
+{
+	uint64_t low, high;
+
+	__asm__ volatile("rdtsc" : "=a"(low), "=d"(high));
+	return high << 32 | low;
+}
+
+/* `index` is that of a perf page, and is not 0. */
+PMS_INLINE uint64_t pms_arch_counter(uint32_t index)
+{
+	uint64_t low, high;
+
+	__asm__ volatile("rdpmc" : "=a"(low), "=d"(high) : "c"(index - 1));
+	return high << 32 | low;
+}
+
+/* Atomic against this thread's signal handlers, not against other threads. */
+PMS_INLINE void pms_arch_increment(uint64_t *count)
+{
+	__asm__ volatile("addq $1, %0" : "+m"(*count));
+}
+
+PMS_INLINE uintptr_t pms_arch_thread_pointer(void)
+{
+	uintptr_t pointer;
+
+	__asm__("mov %%fs:0, %0" : "=r"(pointer));
+	return pointer;
+}
+
+PMS_INLINE uintptr_t pms_arch_resolve_ifunc(uintptr_t resolver)
+{
+	return ((uintptr_t(*)(void))resolver)();
+}

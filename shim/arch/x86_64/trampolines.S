@@ -1,0 +1,217 @@
+/* Entry and exit of a probe, and the banks of ready-made code. docs/design.md draws the flow. */
+#include "arch/arch.h"
+
+/* struct pms_regs */
+#define THUNK 72
+#define HOOK 80
+#define SAVED 88
+
+#define DW_CFA_def_cfa_expression 0x0f
+#define DW_CFA_expression 0x10
+#define DW_CFA_val_expression 0x16
+#define DW_OP_and 0x1a
+#define DW_OP_minus 0x1c
+#define DW_OP_plus 0x22
+#define DW_OP_plus_uconst 0x23
+#define DW_OP_shl 0x24
+#define DW_OP_ge 0x2a
+#define DW_OP_const1s 0x09
+#define DW_OP_dup 0x12
+#define DW_OP_deref_size 0x94
+#define LITERAL(n) (0x30 + n)
+#define RSP 7
+#define RIP 16
+#define VALUE_OF(reg) (0x70 + reg), 0
+
+/* Eight bytes: 8 once a bank entry has pushed a word, which is from its tenth byte on; else 0. */
+#define PUSHED VALUE_OF(RIP), LITERAL(15), DW_OP_and, LITERAL(10), DW_OP_ge, LITERAL(3), DW_OP_shl
+
+.macro SYMBOL name
+	.globl \name
+	.hidden \name
+	.type \name, @function
+\name:
+.endm
+
+/* Every scratch register: with -fipa-ra, callers keep values in any that the callee leaves alone. */
+.macro EACH_SCRATCH action
+	\action %rdi, 0
+	\action %rsi, 8
+	\action %rdx, 16
+	\action %rcx, 24
+	\action %r8, 32
+	\action %r9, 40
+	\action %rax, 48
+	\action %r10, 56
+	\action %r11, 64
+.endm
+
+.macro SAVE reg, offset
+	mov \reg, \offset(%rsp)
+.endm
+
+.macro RESTORE reg, offset
+	mov \offset(%rsp), \reg
+.endm
+
+	.text
+
+/* On the stack: the hook, then the caller's return address. */
+	.balign 64
+SYMBOL pms_arch_enter
+	.cfi_startproc
+	.cfi_def_cfa_offset 16
+	endbr64
+	sub $HOOK, %rsp
+	.cfi_def_cfa_offset SAVED + 8
+	EACH_SCRATCH SAVE
+	mov %rsp, %rdi
+	mov HOOK(%rsp), %rsi
+	call pms_probe_enter
+SYMBOL pms_arch_after_enter
+	mov HOOK(%rsp), %rsi
+	mov (%rsi), %rsi		/* hook->resume */
+	mov %rsi, HOOK(%rsp)
+	mov %rax, THUNK(%rsp)
+	test %rax, %rax
+	EACH_SCRATCH RESTORE
+	jz 1f
+	.cfi_remember_state
+	/* Drop the return address too. The three words stay safe from signals in the red zone. */
+	add $SAVED + 8, %rsp
+	.cfi_def_cfa_offset 0
+	notrack jmp *-24(%rsp)
+1:	.cfi_restore_state
+	add $SAVED, %rsp
+	.cfi_def_cfa_offset 8
+	notrack jmp *-8(%rsp)
+	.cfi_endproc
+	.size pms_arch_enter, . - pms_arch_enter
+
+/* On the stack: the caller's return address. */
+	.balign 64
+SYMBOL pms_arch_leave
+	.cfi_startproc
+	sub $SAVED, %rsp
+	.cfi_def_cfa_offset SAVED + 8
+	EACH_SCRATCH SAVE
+	mov %rsp, %rdi
+	call pms_probe_leave
+SYMBOL pms_arch_after_leave
+	EACH_SCRATCH RESTORE
+	add $SAVED, %rsp
+	.cfi_def_cfa_offset 8
+	ret
+	.cfi_endproc
+	.size pms_arch_leave, . - pms_arch_leave
+
+/*
+ * An entry of a thunk or relay bank has no frame. Its return address is in a table, `beyond`
+ * bytes past the word that its second instruction names, and the rule finds that from rip.
+ */
+.macro RETURN_ADDRESS_IN_TABLE beyond
+	.cfi_escape DW_CFA_expression, RIP, 13, \
+		VALUE_OF(RIP), DW_OP_const1s, 0xf0, DW_OP_and, DW_OP_plus_uconst, 6, \
+		DW_OP_dup, DW_OP_deref_size, 4, DW_OP_plus, DW_OP_plus_uconst, 4 + \beyond
+.endm
+
+/*
+ * libgcc tells frames apart by their CFA, so it needs one that the callee does not have, and a
+ * rule of its own for rsp. libunwind 1.x cannot follow such a rule, and needs the true CFA.
+ */
+.macro FRAMELESS for_libunwind
+.if \for_libunwind
+	.cfi_escape DW_CFA_def_cfa_expression, 11, VALUE_OF(RSP), PUSHED, DW_OP_plus
+.else
+	.cfi_def_cfa %rsp, 8
+	.cfi_escape DW_CFA_val_expression, RSP, 11, LITERAL(8), DW_OP_minus, PUSHED, DW_OP_plus
+.endif
+.endm
+
+/* Spelled as bytes, so that the assembler has 131,072 fewer jumps to size. */
+.macro JUMP to
+	.byte 0xe9
+	.long \to - . - 4
+.endm
+
+.macro THUNKS for_libunwind
+	.cfi_startproc simple
+	FRAMELESS \for_libunwind
+	RETURN_ADDRESS_IN_TABLE 0
+	.set .Li, 0
+	.rept PMS_SITES
+	call *-16(%rsp)
+	pushq .Lsites + 8 * .Li(%rip)
+	JUMP .Lleave
+	int3
+	.set .Li, .Li + 1
+	.endr
+	.cfi_endproc
+.endm
+
+.macro RELAYS for_libunwind
+	.cfi_startproc simple
+	FRAMELESS \for_libunwind
+	RETURN_ADDRESS_IN_TABLE 8
+	.set .Li, 0
+	.rept PMS_RELAYS
+	call *-16(%rsp)
+	jmp *.Lrelays + 16 * .Li(%rip)
+	.fill 6, 1, 0xcc
+	.set .Li, .Li + 1
+	.endr
+	.cfi_endproc
+.endm
+
+	.set .Lleave, pms_arch_leave
+
+	.balign PMS_THUNK_SIZE
+SYMBOL pms_arch_thunks
+	THUNKS 0
+	THUNKS 1
+	.size pms_arch_thunks, . - pms_arch_thunks
+
+SYMBOL pms_arch_relay_code
+	RELAYS 0
+	RELAYS 1
+	.size pms_arch_relay_code, . - pms_arch_relay_code
+
+/* These need no new code, so they work where a policy forbids making memory executable. */
+SYMBOL pms_arch_got_stubs
+	.cfi_startproc
+	.cfi_escape DW_CFA_def_cfa_expression, 13, VALUE_OF(RSP), PUSHED, DW_OP_plus, \
+		DW_OP_plus_uconst, 8
+	.set .Li, 0
+	.rept PMS_GOT_STUBS
+	endbr64
+	pushq .Lgot_hooks + 8 * .Li(%rip)
+	JUMP pms_arch_enter
+	int3
+	.set .Li, .Li + 1
+	.endr
+	.cfi_endproc
+	.size pms_arch_got_stubs, . - pms_arch_got_stubs
+
+	.balign 4096
+SYMBOL pms_arch_trial_page
+	.fill 4096, 1, 0xcc
+	.size pms_arch_trial_page, 4096
+
+/* The unwind rule above takes a table to lie after its bank, as .bss does after .text. */
+.macro TABLE name, local, size
+	.globl \name
+	.hidden \name
+	.type \name, @object
+	.size \name, \size
+\name:
+\local:
+	.zero \size
+.endm
+
+	.bss
+	.balign 64
+	TABLE pms_sites, .Lsites, (8*PMS_SITES)
+	TABLE pms_relays, .Lrelays, (16*PMS_RELAYS)
+	TABLE pms_got_hooks, .Lgot_hooks, (8*PMS_GOT_STUBS)
+
+#include "arch/x86_64/notes.inc"

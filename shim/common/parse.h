@@ -1,0 +1,21 @@
+/* What the parsers of settings have in common. */
+#pragma once
+
+#include "rt/pool.h"
+
+struct pms_parser {
+	struct pms_pool *pool; /* holds all that is parsed */
+	const char *directory; /* relative paths start here */
+	/* Gets one line for each bad item. Parsing goes on with the next. */
+	void (*complain)(const char *line);
+	unsigned complaints;
+};
+
+/* Says only the first few: a wrong file can be wrong on every line. */
+PMS_PRINTF(2) void pms_parse_complain(struct pms_parser *parser, const char *format, ...);
+
+/*
+ * Cuts the text at *rest at the first unescaped character of `separators` and returns the part
+ * before it. Moves *rest past the separator, or to NULL at the end.
+ */
+char *pms_parse_cut(char **rest, const char *separators);

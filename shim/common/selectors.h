@@ -1,0 +1,33 @@
+/* PMSHIM_SYMBOLS: a list of [!]PATTERN[@MODULE][/OPTION]... */
+#pragma once
+
+#include "common/options.h"
+#include "common/parse.h"
+
+#define PMS_SELECTOR_MAX 2048		    /* bytes in an item */
+#define PMS_SELECTOR_FILE_MAX (8 * PMS_MIB) /* bytes in an @FILE */
+#define PMS_SELECTOR_FILES_MAX 64
+
+enum pms_pattern_kind { PMS_PATTERN_NAME, PMS_PATTERN_GLOB, PMS_PATTERN_ADDRESS };
+
+struct pms_selector {
+	struct pms_selector *next;
+	unsigned position;
+	const char *text;    /* the item as it was typed */
+	const char *pattern; /* a name has lost its escapes; a glob keeps them */
+	const char *module;  /* a glob, or NULL */
+	enum pms_pattern_kind kind;
+	uint64_t address;
+	bool excludes, has_options;
+	struct pms_options options;
+	bool matched; /* for the user of the list to set */
+};
+
+struct pms_selectors {
+	struct pms_selector *first, *last;
+	unsigned count, files;
+	/* Something was asked for, even if it was then rejected: the default does not apply. */
+	bool names_functions;
+};
+
+void pms_selectors_parse(struct pms_selectors *list, const char *text, struct pms_parser *parser);

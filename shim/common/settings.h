@@ -1,0 +1,39 @@
+/* Every PMSHIM_ variable, read the same way by the library and by `pmshim run`. */
+#pragma once
+
+#include "common/events.h"
+#include "common/selectors.h"
+
+enum pms_setting {
+	PMS_SET_SYMBOLS,
+	PMS_SET_BUNDLE,
+	PMS_SET_EVENTS,
+	PMS_SET_OUTPUT,
+	PMS_SET_PROGRAM,
+	PMS_SET_LOG,
+	/* Set by `pmshim run` as START_NS:PID:DIRECTORY, so that its processes know each other. */
+	PMS_SET_RUN,
+	PMS_SETTINGS,
+};
+
+enum pms_log_level { PMS_LOG_QUIET, PMS_LOG_WARN, PMS_LOG_DEBUG };
+
+struct pms_settings {
+	const char *values[PMS_SETTINGS]; /* NULL when unset or empty */
+	enum pms_log_level log;
+	uint64_t run_start, run_pid; /* 0 outside `pmshim run` */
+
+	/* Filled in by pms_settings_parse(). */
+	struct pms_selectors selectors;
+	struct pms_event_list events;
+	const char *output, *fallback_output; /* see pms_template_parse() */
+};
+
+extern const char *const pms_setting_names[PMS_SETTINGS];
+
+/* Copies the variables and sets the parser's directory. Says nothing, and opens no file. */
+void pms_settings_read(struct pms_settings *settings, char **environment,
+		       struct pms_parser *parser);
+/* What is bad gets a complaint, and is left out or replaced by the default. */
+void pms_settings_parse(struct pms_settings *settings, char **environment,
+			struct pms_parser *parser);

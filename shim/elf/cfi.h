@@ -1,0 +1,39 @@
+/*
+ * A module's unwind tables, read for two things that symbols do not tell: where unnamed functions
+ * begin and end, and where the return address lies at each instruction.
+ */
+#pragma once
+
+#include "elf/image.h"
+
+#define PMS_CFI_SAVED_ROWS 8
+
+/* The canonical frame address: a register plus an offset, unless `computed`. */
+struct pms_cfa {
+	uint64_t reg;
+	int64_t offset;
+	bool computed;
+	bool return_address_moved; /* it has a rule other than the one for a function's entry */
+};
+
+/* The entry for one function, and a position in it. */
+struct pms_cfi {
+	uint64_t start, size;
+	bool signal_frame;
+	struct pms_cfa cfa;
+
+	/* Private */
+	struct pms_bytes program;
+	uint64_t location, code_alignment, return_register;
+	int64_t data_alignment;
+	struct pms_cfa saved[PMS_CFI_SAVED_ROWS];
+	unsigned depth;
+};
+
+/* Finds the entry that covers `address`, and positions it there. */
+bool pms_cfi_find(struct pms_cfi *cfi, const struct pms_image *image, uint64_t address);
+/* Brings `cfa` up to an address that is not before the last one. */
+void pms_cfi_advance(struct pms_cfi *cfi, uint64_t address);
+/* The nearest starts of entries: at or before `address` (or 0), and after it (or UINT64_MAX). */
+void pms_cfi_neighbours(const struct pms_image *image, uint64_t address, uint64_t *before,
+			uint64_t *after);

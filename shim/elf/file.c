@@ -1,0 +1,199 @@
+#include "elf/file.h"
+
+#include "rt/file.h"
+#include "rt/sys.h"
+#include "rt/text.h"
+
+#define DEBUG_ROOT "/usr/lib/debug"
+#define MOST_LINKS 8
+
+bool pms_elf_open(struct pms_image *file, const char *path)
+{
+	size_t size = 0;
+	const uint8_t *data = pms_file_map(path, &size);
+
+	if (pms_image_of_file(file, data, size))
+		return true;
+	pms_elf_close(file);
+	return false;
+}
+
+void pms_elf_close(struct pms_image *file)
+{
+	pms_sys_unmap(file->file, file->file_size);
+	*file = (struct pms_image){0};
+}
+
+/* NULL past the last one. */
+static const Elf64_Shdr *section_header(const struct pms_image *file, size_t index)
+{
+	const Elf64_Ehdr *header = pms_elf_header(file->file, file->file_size);
+
+	if (!header || header->e_shentsize != sizeof(Elf64_Shdr) || header->e_shoff % 8 ||
+	    header->e_shoff > file->file_size || index >= header->e_shnum ||
+	    index >= (file->file_size - header->e_shoff) / sizeof(Elf64_Shdr))
+		return NULL;
+	return (const Elf64_Shdr *)(file->file + header->e_shoff) + index;
+}
+
+static struct pms_bytes contents(const struct pms_image *file, const Elf64_Shdr *section)
+{
+	if (!section || section->sh_type == SHT_NOBITS || section->sh_offset > file->file_size ||
+	    section->sh_size > file->file_size - section->sh_offset)
+		return (struct pms_bytes){0};
+	return (struct pms_bytes){file->file + section->sh_offset, section->sh_size};
+}
+
+static struct pms_symbol_table strings_in(const struct pms_image *file, size_t index)
+{
+	struct pms_bytes bytes = contents(file, section_header(file, index));
+
+	if (!bytes.size || bytes.data[bytes.size - 1])
+		return (struct pms_symbol_table){0};
+	return (struct pms_symbol_table){.strings = (const char *)bytes.data,
+					 .strings_size = bytes.size};
+}
+
+struct pms_bytes pms_elf_section(const struct pms_image *file, const char *name)
+{
+	const Elf64_Ehdr *header = pms_elf_header(file->file, file->file_size);
+	struct pms_symbol_table names = strings_in(file, header ? header->e_shstrndx : 0);
+	const Elf64_Shdr *section;
+
+	for (size_t i = 0; (section = section_header(file, i)); i++)
+		if (strcmp(pms_table_string(&names, section->sh_name), name) == 0)
+			break;
+	return contents(file, section);
+}
+
+struct pms_symbol_table pms_elf_symbols(const struct pms_image *file)
+{
+	const Elf64_Shdr *section;
+
+	for (size_t i = 0; (section = section_header(file, i)); i++) {
+		if (section->sh_type == SHT_SYMTAB && section->sh_offset % 8 == 0) {
+			struct pms_symbol_table table = strings_in(file, section->sh_link);
+			struct pms_bytes bytes = contents(file, section);
+
+			table.symbols = (const Elf64_Sym *)bytes.data;
+			table.count = bytes.size / sizeof(Elf64_Sym);
+			return table;
+		}
+	}
+	return (struct pms_symbol_table){0};
+}
+
+static bool same_bytes(struct pms_bytes a, struct pms_bytes b)
+{
+	return a.size == b.size && (!a.size || memcmp(a.data, b.data, a.size) == 0);
+}
+
+/* Breakpoints and text relocations change a few bytes. Another build changes many. */
+static bool same_code(struct pms_bytes a, struct pms_bytes b)
+{
+	size_t differences = 0;
+
+	for (size_t i = 0; i < a.size && a.size == b.size; i++)
+		differences += a.data[i] != b.data[i];
+	return a.size == b.size && differences <= a.size / 4096;
+}
+
+bool pms_elf_is_loaded_as(const struct pms_image *file, const struct pms_image *loaded)
+{
+	struct pms_bytes id = pms_image_build_id(loaded);
+
+	if (file->segment_count != loaded->segment_count ||
+	    memcmp(file->segments, loaded->segments, file->segment_count * sizeof(Elf64_Phdr)) != 0)
+		return false;
+	if (id.size)
+		return same_bytes(id, pms_image_build_id(file));
+	for (size_t i = 0; i < loaded->segment_count; i++) {
+		const Elf64_Phdr *segment = &loaded->segments[i];
+
+		if (segment->p_type == PT_LOAD &&
+		    !same_code(pms_image_code(file, segment->p_vaddr),
+			       pms_image_code(loaded, segment->p_vaddr)))
+			return false;
+	}
+	return true;
+}
+
+/* The CRC-32 that .gnu_debuglink holds. zlib has it, but would have to enter the process. */
+static uint32_t checksum(const uint8_t *data, size_t size)
+{
+	uint32_t table[256], crc = ~0U;
+
+	for (uint32_t byte = 0; byte < 256; byte++) {
+		table[byte] = byte;
+		for (int bit = 0; bit < 8; bit++)
+			table[byte] = table[byte] >> 1 ^ (table[byte] & 1 ? 0xedb88320 : 0);
+	}
+	while (size--)
+		crc = crc >> 8 ^ table[(crc ^ *data++) & 0xff];
+	return ~crc;
+}
+
+static bool open_if_it_belongs(struct pms_image *debug, const char *path, struct pms_bytes id,
+			       uint32_t crc)
+{
+	if (!pms_elf_open(debug, path))
+		return false;
+	if (pms_elf_symbols(debug).count &&
+	    (id.size ? same_bytes(id, pms_image_build_id(debug))
+		     : checksum(debug->file, debug->file_size) == crc))
+		return true;
+	pms_elf_close(debug);
+	return false;
+}
+
+static bool open_by_link(struct pms_image *debug, struct pms_bytes link, struct pms_bytes id,
+			 const char *path)
+{
+	static const char *const places[][2] = {{"", ""}, {"", ".debug/"}, {DEBUG_ROOT, ""}};
+	int directory = (int)(pms_base_name(path) - path);
+	char candidate[PMS_PATH_MAX];
+	uint32_t crc;
+
+	if (link.size <= sizeof(crc) || !memchr(link.data, '\0', link.size - sizeof(crc)))
+		return false;
+	memcpy(&crc, link.data + link.size - sizeof(crc), sizeof(crc));
+	for (size_t i = 0; i < PMS_COUNT(places); i++)
+		if (pms_format(candidate, sizeof(candidate), "%s%.*s%s%s", places[i][0], directory,
+			       path, places[i][1], (const char *)link.data) &&
+		    open_if_it_belongs(debug, candidate, id, crc))
+			return true;
+	return false;
+}
+
+bool pms_elf_open_debug(struct pms_image *debug, const struct pms_image *loaded,
+			const struct pms_image *file, const char *path)
+{
+	struct pms_bytes id = pms_image_build_id(loaded);
+	char buffer[256];
+	struct pms_text by_id = PMS_TEXT(buffer);
+
+	pms_text_add(&by_id, DEBUG_ROOT "/.build-id/");
+	for (size_t i = 0; i < id.size && !by_id.cut; i++)
+		pms_text_add(&by_id, i ? "%02x" : "%02x/", id.data[i]);
+	pms_text_add(&by_id, ".debug");
+	return (id.size && open_if_it_belongs(debug, buffer, id, 0)) ||
+	       open_by_link(debug, pms_elf_section(file, ".gnu_debuglink"), id, path);
+}
+
+void pms_elf_real_path(char *real, const char *path)
+{
+	char target[PMS_PATH_MAX];
+
+	pms_format(real, PMS_PATH_MAX, "%s", path);
+	for (int links = 0; links < MOST_LINKS; links++) {
+		long length;
+		size_t kept;
+
+		target[0] = '\0';
+		length = pms_sys(SYS_readlinkat, AT_FDCWD, real, target, sizeof(target));
+		if (length <= 0)
+			return;
+		kept = *target == '/' ? 0 : pms_base_name(real) - real;
+		pms_format(real + kept, PMS_PATH_MAX - kept, "%.*s", (int)length, target);
+	}
+}

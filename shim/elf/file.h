@@ -1,0 +1,38 @@
+/* What only the file on disk knows: its sections. */
+#pragma once
+
+#include "elf/image.h"
+
+/* A symbol table and its strings, which are known to end in a NUL. */
+struct pms_symbol_table {
+	const Elf64_Sym *symbols;
+	size_t count;
+	const char *strings;
+	size_t strings_size;
+};
+
+static inline const char *pms_table_string(const struct pms_symbol_table *table, uint64_t offset)
+{
+	return offset < table->strings_size ? table->strings + offset : "";
+}
+
+/* Maps an ELF file as an image. False, with nothing mapped, if it is not one. */
+bool pms_elf_open(struct pms_image *file, const char *path);
+void pms_elf_close(struct pms_image *file);
+
+/* The contents of the section of this name, or nothing. */
+struct pms_bytes pms_elf_section(const struct pms_image *file, const char *name);
+/* .symtab; empty in a stripped file. */
+struct pms_symbol_table pms_elf_symbols(const struct pms_image *file);
+
+/* Whether the file is the one that was loaded, rather than one that has replaced it since. */
+bool pms_elf_is_loaded_as(const struct pms_image *file, const struct pms_image *loaded);
+
+/*
+ * Opens the separate debug file of a module, by build id or by .gnu_debuglink. `file` may be
+ * unopened; `path` is where the module really lies.
+ */
+bool pms_elf_open_debug(struct pms_image *debug, const struct pms_image *loaded,
+			const struct pms_image *file, const char *path);
+/* Follows symbolic links in the last part of a path. `real` holds PMS_PATH_MAX bytes. */
+void pms_elf_real_path(char *real, const char *path);

@@ -1,0 +1,45 @@
+/*
+ * A module as the loader sees it: segments, addressed as in the file. It is read either where it
+ * is loaded or from a mapped file. Every access is checked against the segments.
+ */
+#pragma once
+
+#include <elf.h>
+
+#include "rt/base.h"
+
+struct pms_image {
+	const Elf64_Phdr *segments;
+	size_t segment_count;
+	uintptr_t base;	     /* added to an address to get where it is loaded */
+	const uint8_t *file; /* or NULL when the image is read where it is loaded */
+	size_t file_size;
+};
+
+struct pms_bytes {
+	const uint8_t *data;
+	size_t size;
+};
+
+/* The header, if the data is a 64-bit little-endian ELF file. */
+const Elf64_Ehdr *pms_elf_header(const uint8_t *data, size_t size);
+bool pms_image_of_file(struct pms_image *image, const uint8_t *data, size_t size);
+
+const Elf64_Phdr *pms_image_segment(const struct pms_image *image, uint32_t type);
+/* The loadable segment that holds `address`, or NULL. */
+const Elf64_Phdr *pms_image_segment_at(const struct pms_image *image, uint64_t address);
+/* From `address` to the end of its segment. Empty outside. */
+struct pms_bytes pms_image_bytes(const struct pms_image *image, uint64_t address);
+/* The same, in executable segments only. */
+struct pms_bytes pms_image_code(const struct pms_image *image, uint64_t address);
+/* NULL unless `count` objects lie there, aligned. */
+const void *pms_image_array(const struct pms_image *image, uint64_t address, size_t count,
+			    size_t size, size_t alignment);
+#define PMS_IMAGE_ARRAY(image, address, type, count)                                               \
+	((const type *)pms_image_array(image, address, count, sizeof(type), _Alignof(type)))
+
+/* The lowest and the highest address of the loadable segments. */
+void pms_image_extent(const struct pms_image *image, uint64_t *low, uint64_t *high);
+/* The contents of a note, or nothing. */
+struct pms_bytes pms_image_note(const struct pms_image *image, const char *owner, uint32_t type);
+struct pms_bytes pms_image_build_id(const struct pms_image *image);

@@ -1,0 +1,23 @@
+/* The spellings of a symbol's name. */
+#pragma once
+
+#include "rt/text.h"
+
+/* Longer names are matched and shown as they are in the file. */
+#define PMS_NAME_MAX 2048
+
+/* The length without a version (@@GLIBC_2.2.5). */
+size_t pms_name_unversioned(const char *name);
+/* The length without a version or the suffix of a compiler's clone (.isra.0). */
+size_t pms_name_stem(const char *name);
+/* A part of a function that was split off, and that is jumped to rather than called. */
+bool pms_name_is_cold(const char *name);
+bool pms_name_is_mangled(const char *name);
+
+/*
+ * Appends the C++ or Rust name of the stem, without ABI tags. False, with nothing appended, if
+ * there is none. Needs up to 256 KiB of stack, and calls libc.
+ */
+bool pms_name_demangle(struct pms_text *out, const char *name, bool with_parameters);
+/* Appends the name for people: demangled without parameters, with its clone suffix. */
+void pms_name_display(struct pms_text *out, const char *name);

@@ -1,0 +1,217 @@
+#include "life/ending.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <time.h>
+
+#include "hook/install.h"
+#include "hook/loader.h"
+#include "hook/modules.h"
+#include "life/output.h"
+#include "record/calls.h"
+#include "record/detour.h"
+#include "record/roster.h"
+#include "rt/file.h"
+#include "rt/sys.h"
+#include "rt/text.h"
+
+#define MAPS_SIZE PMS_MIB
+#define DYING_WAIT_STEPS 10
+#define DYING_STEP_US 100000
+
+struct ending {
+	const char *how;
+	enum pms_finality finality;
+	struct pms_detour detour;
+	uintptr_t here;
+	int owner;
+};
+
+/* The ending may come on a small signal stack, or on one that has just overflowed. */
+static _Alignas(64) char stack[96 * PMS_KIB];
+static uint64_t first_lineage;
+
+static bool any_calls(void)
+{
+	const struct pms_hook_record *hook;
+
+	if (pms_header->threads.first)
+		return true;
+	PMS_ARENA_EACH(&pms_arena, &pms_header->hooks, hook, sizeof(*hook))
+		if (pms_load(&hook->strays))
+			return true;
+	return false;
+}
+
+static bool has_library(int pid)
+{
+	char path[32], *maps = pms_sys_map(MAPS_SIZE);
+	bool found;
+
+	pms_format(path, sizeof(path), "/proc/%d/maps", pid);
+	found = maps && pms_file_read(path, maps, MAPS_SIZE) > 0 && strstr(maps, "/libpmshim.so");
+	pms_sys_unmap(maps, MAPS_SIZE);
+	return found;
+}
+
+/* Whether the user started this process, rather than another one under the library. */
+static bool is_first_process(void)
+{
+	if (pms_process.lineage != first_lineage)
+		return false;
+	if (pms_settings.run_pid)
+		return pms_settings.run_pid == (uint64_t)pms_header->parent;
+	return pms_sys(SYS_getppid) == pms_header->parent && !has_library(pms_header->parent);
+}
+
+/* With no calls, only the first process reports, and only its last image: to say what was hooked.
+ */
+static bool worth_reporting(const struct ending *ending)
+{
+	return any_calls() || pms_output_exists() ||
+	       (strcmp(ending->how, "exec") != 0 && is_first_process());
+}
+
+static void conclude_modules(void *data)
+{
+	const struct ending *ending = data;
+
+	/* `pmshim run` speaks once for all of its processes. */
+	pms_modules_conclude(pms_starts_with(ending->how, "exit") && !pms_settings.run_pid &&
+			     pms_process.lineage == first_lineage);
+}
+
+static void write_report(struct ending *ending)
+{
+	struct pms_thread *self = ending->detour.valid ? ending->detour.self : NULL;
+	uint64_t now = pms_sys_clock_ns(CLOCK_REALTIME);
+
+	if (ending->finality != PMS_ENDING_MAYBE) {
+		pms_publish(&pms_process.stopped, true);
+		pms_process_bump_epoch();
+		pms_roster_await_probes(self);
+	}
+	pms_loader_try_run(conclude_modules, ending);
+	pms_roster_review();
+	if (!pms_header->cpu[0])
+		pms_arch_cpu_name(pms_header->cpu, sizeof(pms_header->cpu));
+	pms_format(pms_header->ending, sizeof(pms_header->ending), "%s", ending->how);
+	pms_header->duration_ns = now - PMS_MIN(now, pms_header->started_ns);
+	pms_clock_store_rate(pms_header);
+
+	if (ending->detour.measuring)
+		pms_calls_settle(self, ending->here);
+	pms_lock(&pms_process.arena_lock);
+	pms_output_write();
+	pms_unlock(&pms_process.arena_lock);
+	if (ending->detour.measuring)
+		pms_calls_unsettle(self);
+}
+
+static void report_if_worth_it(void *ending)
+{
+	if (pms_process.lineage && worth_reporting(ending))
+		write_report(ending);
+}
+
+/* Runs work(ending) with the ending lock, unless the last report has been written. */
+static void run(void (*work)(void *), struct ending *ending)
+{
+	bool others_dying;
+
+	if (!pms_header || pms_process_is_borrowed())
+		return;
+	/* A probe that a fatal signal has interrupted will not go on. */
+	pms_detour_begin(&ending->detour, &pms_thread_muted,
+			 !pms_self->guard || ending->finality != PMS_ENDING_MAYBE);
+	pms_lock(&pms_process.ending_lock);
+	others_dying = pms_process.dying;
+	pms_process.dying |= ending->finality == PMS_ENDING_FATAL;
+	if (!pms_process.stopped && pms_process.ending_lock.depth == 1)
+		pms_arch_call_on_stack(work, ending, stack + sizeof(stack));
+	pms_unlock(&pms_process.ending_lock);
+
+	/* Without the library, the process would be dead by now, and of that signal. */
+	for (int step = 0; others_dying && step < DYING_WAIT_STEPS; step++)
+		pms_sys_sleep_us(DYING_STEP_US);
+	pms_detour_end(&ending->detour);
+}
+
+void pms_ending_report(const char *how, enum pms_finality finality)
+{
+	struct ending ending = {.how = how, .finality = finality};
+
+	/* A fatal signal is handled on another stack, which says nothing of the open calls. */
+	if (finality != PMS_ENDING_FATAL)
+		ending.here = (uintptr_t)&ending;
+	run(report_if_worth_it, &ending);
+}
+
+void pms_ending_before_exec(void)
+{
+	pms_ending_report("exec", PMS_ENDING_MAYBE);
+}
+
+/* A hooked _exit is entered after this, and reports again with that call counted. */
+void pms_ending_before_exit(void)
+{
+	pms_ending_report("exit",
+			  pms_install_hooked_an_ending ? PMS_ENDING_MAYBE : PMS_ENDING_FINAL);
+}
+
+static void at_hooked_ending(struct pms_hook *hook, const struct pms_regs *regs)
+{
+	bool exits = strstr(pms_arena_text(&pms_arena, hook->record->symbol), "xit");
+
+	(void)regs;
+	pms_ending_report(exits ? "exit" : "exec", PMS_ENDING_MAYBE);
+}
+
+static uintptr_t flush_streams;
+
+/* Registered before the loader's own handler, so it runs after every destructor. */
+static void at_exit(int status, void *unused)
+{
+	(void)status;
+	(void)unused;
+	/* exit() does just this next, and the calls that it makes belong in the report. */
+	((int (*)(void))flush_streams)();
+	pms_ending_before_exit();
+}
+
+static void reserve(void *data)
+{
+	pms_threads_adopt();
+	pms_output_reserve(((const struct ending *)data)->owner);
+}
+
+static void review_reservation(void *ending)
+{
+	if (pms_output_review_reservation())
+		write_report(ending);
+}
+
+void pms_ending_before_losing_rights(int owner)
+{
+	run(reserve, &(struct ending){.owner = owner});
+}
+
+void pms_ending_after_losing_rights(void)
+{
+	run(review_reservation, &(struct ending){.how = "running"});
+}
+
+void pms_ending_init(void)
+{
+	first_lineage = pms_process.lineage;
+	pms_install_ending_action = at_hooked_ending;
+	pms_output_init();
+	flush_streams = (uintptr_t)fcloseall;
+	on_exit(at_exit, NULL);
+	at_quick_exit(pms_ending_before_exit);
+}
+
+void pms_ending_avoid_hooks(void)
+{
+	flush_streams = pms_loader_unhooked(flush_streams);
+}

@@ -1,0 +1,275 @@
+/* Each of these calls the real function exactly once, so that a hook on it counts right. */
+#include "life/interpose.h"
+
+#include <dlfcn.h>
+#include <sched.h>
+#include <stdarg.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "life/ending.h"
+#include "life/signals.h"
+#include "record/calls.h"
+#include "record/stacks.h"
+#include "rt/sys.h"
+
+/*
+ * Forwarded: something is done first, and then the real function is jumped to. That suits those
+ * that are variadic, return twice or never return.
+ */
+#define EACH_FORWARDED(X)                                                                          \
+	X(_exit, before_exit)                                                                      \
+	X(_Exit, before_exit)                                                                      \
+	X(execl, before_exec)                                                                      \
+	X(execle, before_exec)                                                                     \
+	X(execlp, before_exec)                                                                     \
+	X(execv, before_exec)                                                                      \
+	X(execve, before_exec)                                                                     \
+	X(execveat, before_exec)                                                                   \
+	X(execvp, before_exec)                                                                     \
+	X(execvpe, before_exec)                                                                    \
+	X(fexecve, before_exec)                                                                    \
+	X(daemon, before_daemon)                                                                   \
+	X(syscall, before_syscall)                                                                 \
+	X(setcontext, before_switch)                                                               \
+	X(swapcontext, before_switch)
+
+#define EACH_WRAPPED(X)                                                                            \
+	X(sigaction)                                                                               \
+	X(__sigaction)                                                                             \
+	X(signal)                                                                                  \
+	X(bsd_signal)                                                                              \
+	X(ssignal)                                                                                 \
+	X(sysv_signal)                                                                             \
+	X(__sysv_signal)                                                                           \
+	X(sigset)                                                                                  \
+	X(sigaltstack)                                                                             \
+	X(clone)                                                                                   \
+	X(setuid)                                                                                  \
+	X(seteuid)                                                                                 \
+	X(setreuid)                                                                                \
+	X(setresuid)                                                                               \
+	X(chroot)
+
+struct forward {
+	struct pms_hook hook;
+	const char *name;
+	void (*before)(const struct pms_regs *regs);
+};
+
+static void before_exit(const struct pms_regs *regs)
+{
+	(void)regs;
+	pms_ending_before_exit();
+}
+
+static void before_exec(const struct pms_regs *regs)
+{
+	(void)regs;
+	pms_ending_before_exec();
+}
+
+/* The parent exits from inside libc, unless the fork fails. */
+static void before_daemon(const struct pms_regs *regs)
+{
+	(void)regs;
+	pms_ending_report("daemon", PMS_ENDING_MAYBE);
+}
+
+static void before_syscall(const struct pms_regs *regs)
+{
+	int number = (int)pms_regs_argument(regs, 0);
+
+	if (number == SYS_exit_group)
+		pms_ending_before_exit();
+	else if (number == SYS_exit && pms_sys_tid() == pms_sys_pid())
+		pms_ending_report("exit", PMS_ENDING_MAYBE);
+	else if (number == SYS_execve || number == SYS_execveat)
+		pms_ending_before_exec();
+}
+
+static void before_switch(const struct pms_regs *regs)
+{
+	pms_calls_switch_stacks(regs);
+}
+
+/* Another library's constructor may call one of these before ours has run. */
+static uintptr_t find_real(uintptr_t *real, const char *name)
+{
+	if (!*real)
+		*real = (uintptr_t)dlsym(RTLD_NEXT, name);
+	return *real;
+}
+
+static void run_forward(struct pms_hook *hook, const struct pms_regs *regs)
+{
+	const struct forward *forward = (const struct forward *)hook;
+
+	find_real(&hook->resume, forward->name);
+	forward->before(regs);
+}
+
+#define DEFINE_FORWARD(function, before)                                                           \
+	static struct forward forward_##function = {                                               \
+		{.slot = PMS_NO_SLOT, .action = run_forward}, #function, before};                  \
+	__attribute__((used)) struct pms_hook *const pms_forward_##function =                      \
+		&forward_##function.hook;                                                          \
+	PMS_ARCH_FORWARD(function, pms_forward_##function);
+EACH_FORWARDED(DEFINE_FORWARD)
+
+#define DEFINE_REAL(function) static uintptr_t real_##function;
+EACH_WRAPPED(DEFINE_REAL)
+#define REAL(function) ((__typeof__(&(function)))find_real(&real_##function, #function))
+
+void pms_interpose_init(void)
+{
+	bool found = true;
+
+#define FIND_FORWARDED(function, before)                                                           \
+	found &= !!find_real(&forward_##function.hook.resume, #function);
+#define FIND_WRAPPED(function) found &= !!find_real(&real_##function, #function);
+	EACH_FORWARDED(FIND_FORWARDED)
+	EACH_WRAPPED(FIND_WRAPPED)
+	/* The program is not to find our failure in dlerror(). */
+	if (!found)
+		dlerror();
+}
+
+/* Signals */
+
+static int change_action(__typeof__(&sigaction) real, int number, const struct sigaction *action,
+			 struct sigaction *old)
+{
+	struct pms_kernel_sigaction hidden = pms_signals_hidden(number);
+	int result = real(number, action, old);
+
+	if (result == 0 && old && pms_signals_is_ours((uintptr_t)old->sa_handler)) {
+		old->sa_handler = (sighandler_t)hidden.handler;
+		old->sa_flags = (int)hidden.flags;
+		old->sa_restorer = (void (*)(void))hidden.restorer;
+		memcpy(&old->sa_mask, &hidden.mask, sizeof(hidden.mask));
+	}
+	if (result == 0 && action)
+		pms_signals_review(number);
+	return result;
+}
+
+static sighandler_t change_handler(uintptr_t real, int number, sighandler_t handler)
+{
+	struct pms_kernel_sigaction hidden = pms_signals_hidden(number);
+	sighandler_t old = ((__typeof__(&signal))real)(number, handler);
+
+	if (old != SIG_ERR)
+		pms_signals_review(number);
+	return pms_signals_is_ours((uintptr_t)old) ? (sighandler_t)hidden.handler : old;
+}
+
+#define DEFINE_ACTION_CHANGER(function)                                                            \
+	PMS_EXPORT int function(int number, const struct sigaction *action, struct sigaction *old) \
+	{                                                                                          \
+		return change_action(REAL(function), number, action, old);                         \
+	}
+
+#define DEFINE_HANDLER_CHANGER(function)                                                           \
+	PMS_EXPORT sighandler_t function(int number, sighandler_t handler)                         \
+	{                                                                                          \
+		return change_handler(find_real(&real_##function, #function), number, handler);    \
+	}
+
+DEFINE_ACTION_CHANGER(sigaction)
+DEFINE_ACTION_CHANGER(__sigaction)
+DEFINE_HANDLER_CHANGER(signal)
+DEFINE_HANDLER_CHANGER(bsd_signal)
+DEFINE_HANDLER_CHANGER(ssignal)
+DEFINE_HANDLER_CHANGER(sysv_signal)
+DEFINE_HANDLER_CHANGER(__sysv_signal)
+DEFINE_HANDLER_CHANGER(sigset)
+
+PMS_EXPORT int sigaltstack(const stack_t *stack, stack_t *old)
+{
+	/* The two may be the same object. */
+	bool readable = stack && pms_sys_readable((uintptr_t)stack);
+	stack_t wanted = readable ? *stack : (stack_t){0};
+	int result = REAL(sigaltstack)(stack, old);
+
+	if (result == 0 && old && pms_stacks_is_spare(old))
+		*old = (stack_t){.ss_flags = SS_DISABLE};
+	if (result == 0 && stack && !pms_process_is_borrowed())
+		pms_stacks_set_signal_stack(&wanted);
+	return result;
+}
+
+/* Processes */
+
+struct clone_start {
+	int (*function)(void *);
+	void *argument;
+};
+
+/* When the function returns, libc's clone exits by a bare system call. */
+static int run_clone(void *data)
+{
+	struct clone_start start = *(const struct clone_start *)data;
+	int status = start.function(start.argument);
+
+	pms_ending_before_exit();
+	return status;
+}
+
+PMS_EXPORT int clone(int (*function)(void *), void *stack, int flags, void *argument, ...)
+{
+	struct clone_start start = {function, argument};
+	void *optional[3];
+	va_list rest;
+
+	va_start(rest, argument);
+	for (size_t i = 0; i < PMS_COUNT(optional); i++)
+		optional[i] = va_arg(rest, void *);
+	va_end(rest);
+
+	if (pms_header && function && !(flags & (CLONE_VM | CLONE_SETTLS)))
+		return REAL(clone)(run_clone, stack, flags, &start, optional[0], optional[1],
+				   optional[2]);
+	if (pms_header && flags & CLONE_VM && !(flags & (CLONE_VFORK | CLONE_SETTLS)) &&
+	    pms_self != &pms_thread_counting) {
+		pms_thread_abandon();
+		pms_warn("clone: a thread's calls are now counted but not measured: it shares its "
+			 "thread-local storage with a child; pass CLONE_SETTLS, or use "
+			 "pthread_create");
+	}
+	return REAL(clone)(function, stack, flags, argument, optional[0], optional[1], optional[2]);
+}
+
+/* Rights */
+
+#define DEFINE_RIGHTS_CHANGER(function, at_risk, owner, parameters, arguments)                     \
+	PMS_EXPORT int function parameters                                                         \
+	{                                                                                          \
+		bool risky = (at_risk);                                                            \
+		int result;                                                                        \
+                                                                                                   \
+		if (risky)                                                                         \
+			pms_ending_before_losing_rights((int)(owner));                             \
+		result = REAL(function) arguments;                                                 \
+		if (risky)                                                                         \
+			pms_ending_after_losing_rights();                                          \
+		return result;                                                                     \
+	}
+
+static bool changes_user(uid_t user)
+{
+	return user && user != (uid_t)-1 && user != (uid_t)pms_sys(SYS_geteuid);
+}
+
+DEFINE_RIGHTS_CHANGER(setuid, changes_user(user), user, (uid_t user), (user))
+DEFINE_RIGHTS_CHANGER(seteuid, changes_user(user), user, (uid_t user), (user))
+DEFINE_RIGHTS_CHANGER(setreuid, changes_user(user), user, (uid_t real, uid_t user), (real, user))
+DEFINE_RIGHTS_CHANGER(setresuid, changes_user(user), user, (uid_t real, uid_t user, uid_t saved),
+		      (real, user, saved))
+DEFINE_RIGHTS_CHANGER(chroot, true, -1, (const char *path), (path))
+
+/* GCC's shared ASan otherwise exits on finding a library preloaded ahead of it. */
+PMS_EXPORT const char *__asan_default_options(void) /* NOLINT(bugprone-reserved-identifier) */
+{
+	return "verify_asan_link_order=0";
+}

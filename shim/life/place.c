@@ -1,0 +1,187 @@
+#include "life/place.h"
+
+#include <stdio.h>
+#include <sys/auxv.h>
+#include <sys/file.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "common/report.h"
+#include "process.h"
+#include "rt/file.h"
+#include "rt/sys.h"
+#include "rt/text.h"
+
+#define START_TIME_FIELD 22
+#define PLAIN_SUFFIXES 9
+#define MOST_SUFFIXES 100000
+#define LOCK_TRIES 200
+
+/* The kernel gives a process's start only to the tick, so it lies between these two. */
+static uint64_t earliest_start, latest_start;
+
+static bool read_start_ticks(uint64_t *ticks)
+{
+	char line[1024];
+	const char *field;
+
+	if (pms_file_read("/proc/self/stat", line, sizeof(line)) < 0)
+		return false;
+	field = strrchr(line, ')');
+	for (int number = 2; field && number < START_TIME_FIELD; number++)
+		field = strchr(field + 1, ' ');
+	return field && pms_parse_number(field + 1, 10, ticks);
+}
+
+void pms_place_init(void)
+{
+	uint64_t tick = PMS_NS_PER_SECOND / PMS_MAX(getauxval(AT_CLKTCK), 1), ticks;
+
+	earliest_start = latest_start = pms_settings.run_start;
+	if (pms_settings.run_start)
+		return;
+	latest_start = pms_header->started_ns;
+	if (read_start_ticks(&ticks)) {
+		earliest_start = pms_sys_clock_ns(CLOCK_REALTIME) -
+				 pms_sys_clock_ns(CLOCK_BOOTTIME) + ticks * tick;
+		latest_start = PMS_MIN(latest_start, earliest_start + tick);
+	}
+}
+
+bool pms_place_is_stream(const char *path)
+{
+	struct stat status;
+
+	if (pms_starts_with(path, "/dev/std") || pms_starts_with(path, "/dev/fd/") ||
+	    pms_starts_with(path, "/proc/self/fd/"))
+		return true;
+	return pms_file_stat(path, AT_SYMLINK_NOFOLLOW, &status) == 0 &&
+	       (S_ISCHR(status.st_mode) || S_ISFIFO(status.st_mode));
+}
+
+static int directory_length(const char *path)
+{
+	return (int)(pms_base_name(path) - path);
+}
+
+int pms_place_check(const char *path)
+{
+	char directory[PMS_PATH_MAX];
+
+	pms_format(directory, sizeof(directory), "%.*s", directory_length(path), path);
+	return (int)pms_sys(SYS_faccessat, AT_FDCWD, directory, W_OK | X_OK);
+}
+
+int pms_place_create_temporary(char *temporary, const char *path)
+{
+	int fd = -EEXIST;
+
+	for (int tries = 0; tries < 16 && fd == -EEXIST; tries++)
+		fd = pms_format(temporary, PMS_PATH_MAX, "%.*s.pmshim.%d.%lx.tmp",
+				directory_length(path), path, pms_header->pid,
+				pms_sys_clock_ns(CLOCK_REALTIME))
+			     ? pms_file_open(temporary, O_WRONLY | O_CREAT | O_EXCL)
+			     : -ENAMETOOLONG;
+	return fd;
+}
+
+void pms_place_stamp(int fd)
+{
+	struct timespec times[2] = {{.tv_nsec = UTIME_OMIT}};
+
+	pms_sys(SYS_clock_gettime, CLOCK_REALTIME, &times[1]);
+	pms_sys(SYS_utimensat, fd, 0, times, 0);
+}
+
+int pms_place_replace(const char *temporary, const char *path)
+{
+	return (int)pms_sys(SYS_renameat, AT_FDCWD, temporary, AT_FDCWD, path);
+}
+
+static int rename_if_free(const char *from, const char *to)
+{
+	long error = pms_sys(SYS_renameat2, AT_FDCWD, from, AT_FDCWD, to, RENAME_NOREPLACE);
+	struct stat status;
+
+	if (error != -EINVAL && error != -ENOSYS)
+		return (int)error;
+	/* NFS has no such flag, but its links are atomic. Some file systems have neither. */
+	error = pms_sys(SYS_linkat, AT_FDCWD, from, AT_FDCWD, to, 0);
+	if (!error)
+		pms_sys(SYS_unlinkat, AT_FDCWD, from, 0);
+	else if (error != -EEXIST)
+		error = pms_file_stat(to, AT_SYMLINK_NOFOLLOW, &status)
+				? pms_place_replace(from, to)
+				: -EEXIST;
+	return (int)error;
+}
+
+static bool is_older(const char *path)
+{
+	struct pms_report_owner owner;
+	struct stat status;
+	uint64_t written;
+
+	if (pms_file_stat(path, AT_SYMLINK_NOFOLLOW, &status) < 0 || S_ISDIR(status.st_mode))
+		return false;
+	written = status.st_mtim.tv_sec * PMS_NS_PER_SECOND + status.st_mtim.tv_nsec;
+	if (written >= latest_start)
+		return false;
+	owner = pms_report_owner(path);
+	if (pms_settings.run_start)
+		return owner.run != pms_settings.run_start;
+	/* This process may have written it just now, before an exec. */
+	return written < earliest_start || owner.pid != (uint64_t)pms_header->pid;
+}
+
+/* The lock keeps a second process from moving aside the report that the first has just put there.
+ */
+static void move_aside_if_older(const char *path)
+{
+	char old[PMS_PATH_MAX];
+	int fd;
+
+	if (!is_older(path) || !pms_format(old, sizeof(old), "%s.old", path))
+		return;
+	fd = pms_file_open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK);
+	for (int tries = 0;
+	     tries < LOCK_TRIES && pms_sys(SYS_flock, fd, LOCK_EX | LOCK_NB) == -EAGAIN; tries++)
+		pms_sys_sleep_us(500);
+	if (is_older(path))
+		pms_place_replace(path, old);
+	pms_file_close(fd);
+}
+
+static bool spell_candidate(char *candidate, const char *wanted, unsigned number)
+{
+	struct pms_text text = pms_text_over(candidate, PMS_PATH_MAX);
+	size_t stem = strlen(wanted);
+
+	if (stem >= strlen(".json") && strcmp(wanted + stem - strlen(".json"), ".json") == 0)
+		stem -= strlen(".json");
+	pms_text_put(&text, wanted, stem);
+	/* With the pid in it, a thousand processes need not try a thousand names each. */
+	if (number > PLAIN_SUFFIXES)
+		pms_text_add(&text, ".%d", pms_header->pid);
+	if (number)
+		pms_text_add(&text, ".%u",
+			     number > PLAIN_SUFFIXES ? number - PLAIN_SUFFIXES : number);
+	pms_text_add(&text, "%s", wanted + stem);
+	return !text.cut;
+}
+
+int pms_place_publish(const char *temporary, const char *wanted, char *chosen)
+{
+	char candidate[PMS_PATH_MAX];
+	int error = -EEXIST;
+
+	for (unsigned number = 0; number < MOST_SUFFIXES && error == -EEXIST; number++) {
+		if (!spell_candidate(candidate, wanted, number))
+			return -ENAMETOOLONG;
+		move_aside_if_older(candidate);
+		error = rename_if_free(temporary, candidate);
+	}
+	if (!error)
+		memcpy(chosen, candidate, strlen(candidate) + 1);
+	return error;
+}

@@ -1,0 +1,131 @@
+#include "life/signals.h"
+
+#include <ucontext.h>
+
+#include "life/ending.h"
+#include "record/guard.h"
+#include "record/stacks.h"
+#include "rt/sys.h"
+#include "rt/text.h"
+
+#define FAULTS                                                                                     \
+	(PMS_SIGNAL_BIT(SIGSEGV) | PMS_SIGNAL_BIT(SIGBUS) | PMS_SIGNAL_BIT(SIGILL) |               \
+	 PMS_SIGNAL_BIT(SIGFPE) | PMS_SIGNAL_BIT(SIGTRAP) | PMS_SIGNAL_BIT(SIGSYS))
+#define FATAL                                                                                      \
+	(FAULTS | PMS_SIGNAL_BIT(SIGABRT) | PMS_SIGNAL_BIT(SIGHUP) | PMS_SIGNAL_BIT(SIGINT) |      \
+	 PMS_SIGNAL_BIT(SIGQUIT) | PMS_SIGNAL_BIT(SIGTERM) | PMS_SIGNAL_BIT(SIGPIPE) |             \
+	 PMS_SIGNAL_BIT(SIGALRM) | PMS_SIGNAL_BIT(SIGUSR1) | PMS_SIGNAL_BIT(SIGUSR2) |             \
+	 PMS_SIGNAL_BIT(SIGXCPU) | PMS_SIGNAL_BIT(SIGXFSZ) | PMS_SIGNAL_BIT(SIGVTALRM) |           \
+	 PMS_SIGNAL_BIT(SIGPROF))
+#define SIGNALS 64
+
+typedef void (*full_handler)(int, siginfo_t *, void *);
+
+static struct pms_kernel_sigaction hidden[SIGNALS + 1];
+
+static long change_action(int number, const struct pms_kernel_sigaction *to,
+			  struct pms_kernel_sigaction *from)
+{
+	return pms_sys(SYS_rt_sigaction, number, to, from, sizeof(uint64_t));
+}
+
+/* The first process of a container is not killed by signals at their default, faults aside. */
+static bool default_kills(int number)
+{
+	return FATAL & PMS_SIGNAL_BIT(number) &&
+	       (FAULTS & PMS_SIGNAL_BIT(number) || pms_sys_pid() != 1);
+}
+
+static void report(int number, enum pms_finality finality)
+{
+	char how[16];
+
+	pms_format(how, sizeof(how), "signal %d", number);
+	pms_ending_report(how, finality);
+}
+
+/* The signal is sent again, to arrive where the first did, so that a core dump is the same. */
+static void at_default(int number, siginfo_t *info, void *context)
+{
+	int pid = pms_sys_pid(), tid = pms_sys_tid();
+
+	if (!default_kills(number))
+		return;
+	report(number, PMS_ENDING_FATAL);
+	change_action(number, &(struct pms_kernel_sigaction){0}, NULL);
+	if (!info || pms_sys(SYS_rt_tgsigqueueinfo, pid, tid, number, info) < 0)
+		pms_sys(SYS_tgkill, pid, tid, number);
+	/* After sigsuspend() the mask to go back to may block it. */
+	if (context)
+		*(uint64_t *)&((ucontext_t *)context)->uc_sigmask &= ~PMS_SIGNAL_BIT(number);
+}
+
+/* Around a handler after which the default comes back without the program's asking. */
+static void around_handler(int number, siginfo_t *info, void *context)
+{
+	struct pms_kernel_sigaction action = hidden[number];
+
+	if (action.flags & SA_RESETHAND)
+		pms_signals_review(number);
+	if (action.handler == (uintptr_t)SIG_DFL) {
+		at_default(number, NULL, context);
+		return;
+	}
+	((full_handler)action.handler)(number, info, context);
+	/* abort() now resets the action from inside libc, and raises the signal again. */
+	if (number == SIGABRT)
+		report(number, PMS_ENDING_MAYBE);
+}
+
+bool pms_signals_is_ours(uintptr_t handler)
+{
+	return handler == (uintptr_t)at_default || handler == (uintptr_t)around_handler;
+}
+
+struct pms_kernel_sigaction pms_signals_hidden(int number)
+{
+	return hidden[number >= 1 && number <= SIGNALS ? number : 0];
+}
+
+static void stand_in(int number, const struct pms_kernel_sigaction *action)
+{
+	struct pms_kernel_sigaction ours = *action, replaced = *action;
+
+	if (action->handler == (uintptr_t)SIG_DFL) {
+		ours = (struct pms_kernel_sigaction){.handler = (uintptr_t)at_default,
+						     .flags = SA_SIGINFO | SA_ONSTACK | SA_RESTART,
+						     .mask = ~(FAULTS & ~PMS_SIGNAL_BIT(number))};
+		pms_arch_complete_sigaction(&ours);
+	} else if (action->flags & SA_RESETHAND || number == SIGABRT) {
+		ours.handler = (uintptr_t)around_handler;
+	} else {
+		return;
+	}
+	hidden[number] = *action;
+	change_action(number, &ours, &replaced);
+	/* Another thread has set its own in between. */
+	if (replaced.handler != action->handler && !pms_signals_is_ours(replaced.handler))
+		change_action(number, &replaced, NULL);
+}
+
+void pms_signals_review(int number)
+{
+	struct pms_kernel_sigaction action = {0};
+
+	if (!pms_header || pms_process_is_borrowed() || change_action(number, NULL, &action) < 0 ||
+	    pms_signals_is_ours(action.handler) || action.handler == (uintptr_t)SIG_IGN)
+		return;
+	if (action.handler != (uintptr_t)SIG_DFL && action.flags & SA_NODEFER)
+		pms_guard_note_undeferred_handler();
+	if (action.handler != (uintptr_t)SIG_DFL && action.flags & SA_ONSTACK)
+		pms_stacks_withdraw_spares();
+	if (default_kills(number))
+		stand_in(number, &action);
+}
+
+void pms_signals_init(void)
+{
+	for (int number = 1; number <= SIGNALS; number++)
+		if (FATAL & PMS_SIGNAL_BIT(number))
+			pms_signals_review(number);
+}

@@ -1,0 +1,127 @@
+/*
+ * The library's constructor. Linked with -z initfirst, it runs before those of the program's
+ * libraries, whose calls would otherwise be missed. That is before libc's own, too: getenv() and
+ * the program's name do not work yet.
+ */
+#include <sys/auxv.h>
+#include <sys/utsname.h>
+
+#include "common/glob.h"
+#include "hook/loader.h"
+#include "hook/modules.h"
+#include "hook/special.h"
+#include "life/ending.h"
+#include "life/interpose.h"
+#include "life/signals.h"
+#include "record/detour.h"
+#include "rt/sys.h"
+
+struct launch {
+	char **arguments, **environment;
+	const char *path; /* that the program was started by */
+};
+
+static void complain(const char *line)
+{
+	pms_warn("%s", line);
+}
+
+static const char *started_by(char **arguments)
+{
+	const char *path = (const char *)getauxval(AT_EXECFN);
+	bool by_descriptor =
+		!path || pms_starts_with(path, "/dev/fd/") || pms_starts_with(path, "/proc/");
+
+	return by_descriptor && arguments[0] ? arguments[0] : path ? path : "";
+}
+
+/* Its runtime shares signals, threads and stacks with nobody. */
+static bool is_go_program(void)
+{
+	struct pms_image file;
+	bool go = pms_elf_open(&file, "/proc/self/exe") && pms_special_is_go(&file, &file);
+
+	pms_elf_close(&file);
+	return go;
+}
+
+static bool is_wanted(const char *name)
+{
+	const char *wanted = pms_settings.values[PMS_SET_PROGRAM];
+
+	if (wanted && !pms_glob_match(wanted, name))
+		return false;
+	if (!is_go_program())
+		return true;
+	pms_say("%s: not profiled: it is a Go program, whose runtime walks and moves its own "
+		"stacks; "
+		"use Go's pprof, or perf",
+		name);
+	return false;
+}
+
+static void describe_process(const struct launch *launch)
+{
+	const char *bundle = pms_settings.values[PMS_SET_BUNDLE];
+	struct utsname system = {0};
+
+	pms_sys(SYS_uname, &system);
+	pms_header->run = pms_settings.run_start;
+	pms_header->program = pms_process_add_text(pms_base_name(launch->path));
+	pms_header->host = pms_process_add_text(system.nodename);
+	pms_header->kernel = pms_process_add_text(system.release);
+	pms_header->arch = pms_process_add_text(PMS_ARCH_NAME);
+	pms_header->symbols = pms_process_add_text(pms_settings.values[PMS_SET_SYMBOLS]);
+	pms_header->bundle =
+		pms_process_add_text(pms_settings.events.chosen ? bundle : PMS_DEFAULT_BUNDLE);
+	for (char **argument = launch->arguments; *argument; argument++)
+		pms_arena_add_line(&pms_arena, &pms_header->command, *argument);
+}
+
+static bool prepare(const struct launch *launch, struct pms_parser *parser)
+{
+	if (!pms_process_start())
+		return false;
+	pms_settings_parse(&pms_settings, launch->environment, parser);
+	describe_process(launch);
+	return pms_settings.output && pms_settings.fallback_output &&
+	       pms_modules_init(launch->path, launch->arguments[0] ? launch->arguments[0] : "");
+}
+
+static void set_up(void *data)
+{
+	const struct launch *launch = data;
+	struct pms_parser parser = {.pool = &pms_module_pool, .complain = complain};
+
+	pms_settings_read(&pms_settings, launch->environment, &parser);
+	if (!is_wanted(pms_base_name(launch->path)))
+		return;
+	if (!prepare(launch, &parser)) {
+		pms_header = NULL;
+		pms_say("%s: not profiled: out of memory or address space; raise 'ulimit -v'",
+			launch->path);
+		return;
+	}
+	pms_counters_init(&pms_settings.events);
+	pms_threads_init();
+	pms_ending_init();
+	pms_signals_init();
+	pms_loader_start();
+	pms_ending_avoid_hooks();
+}
+
+__attribute__((constructor)) static void start(int count, char **arguments, char **environment)
+{
+	struct pms_detour detour;
+	int saved_errno = errno;
+
+	(void)count;
+	pms_page_size = getauxval(AT_PAGESZ);
+	pms_arch_init();
+	pms_interpose_init();
+	pms_process_remember_stderr();
+	pms_detour_begin_muted(&detour);
+	pms_loader_run(set_up, &(struct launch){arguments, environment, started_by(arguments)});
+	errno = saved_errno;
+	pms_detour_end(&detour);
+}

@@ -1,0 +1,195 @@
+#include "record/calls.h"
+
+#include <string.h>
+
+#include "record/rows.h"
+#include "record/sites.h"
+#include "record/stacks.h"
+
+/* Two frames outside the thread's own stack are taken to be on one stack when they are this near.
+ */
+#define SAME_FOREIGN_STACK (12 * PMS_KIB)
+#define OWN_STACK UINTPTR_MAX
+
+/*
+ * When a frame last returned with no open call to match. A coroutine that changed threads has left
+ * that call behind, where a later return at the same address would be mistaken for its end.
+ */
+static uint64_t orphaned_at[512];
+
+static uint64_t *orphan_entry(uintptr_t frame)
+{
+	return &orphaned_at[pms_hash(frame) % PMS_COUNT(orphaned_at)];
+}
+
+static void drop_top(struct pms_thread *thread)
+{
+	struct pms_call *call = thread->top;
+
+	call->row->open--;
+	thread->top = pms_call_below(thread, call);
+}
+
+static void drop_all(struct pms_thread *thread)
+{
+	while (thread->top != thread->bottom)
+		drop_top(thread);
+}
+
+/* These two give PMS_FRAME_FOREIGN, PMS_FRAME_SIGNAL or OWN_STACK. */
+static uintptr_t stack_at(const struct pms_thread *thread, uintptr_t frame)
+{
+	if (pms_stacks_is_signal_stack(frame))
+		return PMS_FRAME_SIGNAL;
+	return pms_stacks_is_own(thread, frame) ? OWN_STACK : PMS_FRAME_FOREIGN;
+}
+
+static uintptr_t stack_of(const struct pms_call *call)
+{
+	return call->frame > PMS_FRAME_SIGNAL ? OWN_STACK : call->frame;
+}
+
+static bool shares_stack(const struct pms_call *call, uintptr_t stack, uintptr_t frame)
+{
+	return stack_of(call) == stack &&
+	       (stack != PMS_FRAME_FOREIGN ||
+		pms_within(frame, call->foreign_frame - SAME_FOREIGN_STACK,
+			   2 * SAME_FOREIGN_STACK));
+}
+
+/* Only the thread's own stack is sure to be still mapped. */
+static bool may_be_running(const struct pms_call *call)
+{
+	/* Between a probe and its thunk, the slot holds the real return address. */
+	return stack_of(call) != OWN_STACK || pms_arch_return_intact(call->frame, call->thunk) ||
+	       pms_arch_return_intact(call->frame, pms_site_of(call->thunk));
+}
+
+static bool encloses(const struct pms_call *call, uintptr_t frame, uintptr_t tail_thunk)
+{
+	return pms_call_frame(call) == frame ? call->thunk == tail_thunk
+					     : pms_call_frame(call) > frame && may_be_running(call);
+}
+
+/* Returns whether the top call now encloses `frame`; if not, it is on another stack. */
+static bool drop_finished(struct pms_thread *thread, uintptr_t frame, uintptr_t tail_thunk)
+{
+	uintptr_t stack = stack_at(thread, frame);
+
+	for (; thread->top != thread->bottom; drop_top(thread)) {
+		const struct pms_call *call = thread->top;
+
+		if (shares_stack(call, stack, frame)) {
+			if (encloses(call, frame, tail_thunk))
+				break;
+		} else if (stack == PMS_FRAME_SIGNAL) {
+			if (may_be_running(call))
+				break;
+		} else if (stack_of(call) != PMS_FRAME_SIGNAL) {
+			return false;
+		}
+	}
+	return true;
+}
+
+bool pms_calls_make_room(struct pms_thread *thread, uintptr_t frame, uintptr_t tail_thunk)
+{
+	uintptr_t stack = stack_at(thread, frame);
+	struct pms_call *call;
+
+	if (!drop_finished(thread, frame, tail_thunk)) {
+		/* The child of posix_spawn has a stack of its own, and the parent has not moved. */
+		if (pms_process_is_borrowed())
+			return false;
+		drop_all(thread);
+	}
+	if (thread->top == thread->last) {
+		pms_process_lose(
+			PMS_LOSS_DEPTH,
+			"recursion: calls inside 4096 other hooked calls are counted but not "
+			"measured; add /count to the function that recurses");
+		return false;
+	}
+	call = pms_call_above(thread, thread->top);
+	call->frame = stack == OWN_STACK ? frame : stack;
+	call->foreign_frame = frame;
+	return true;
+}
+
+bool pms_calls_unwind_to(struct pms_thread *thread, uintptr_t frame)
+{
+	bool foreign = stack_at(thread, frame) == PMS_FRAME_FOREIGN;
+	struct pms_call *call = thread->top;
+
+	while (call != thread->bottom && pms_call_frame(call) != frame)
+		call = pms_call_below(thread, call);
+	if (call != thread->bottom &&
+	    !(foreign && pms_load(orphan_entry(frame)) > call->marks[0].start)) {
+		while (thread->top != call)
+			drop_top(thread);
+		return true;
+	}
+	if (foreign)
+		pms_publish(orphan_entry(frame), pms_clock_now());
+	if (foreign || !drop_finished(thread, frame, 0))
+		drop_all(thread);
+	return false;
+}
+
+void pms_calls_switch_stacks(const struct pms_regs *regs)
+{
+	struct pms_thread *thread = pms_thread_existing();
+
+	if (!thread || thread->guard)
+		return;
+	thread->guard = (uintptr_t)regs;
+	pms_barrier();
+	drop_all(thread);
+	pms_barrier();
+	thread->guard = 0;
+}
+
+void pms_calls_recount(struct pms_thread *thread)
+{
+	pms_rows_clear_open(thread);
+	for (struct pms_call *call = thread->top; call != thread->bottom;
+	     call = pms_call_below(thread, call))
+		call->row->open++;
+}
+
+static void credit_open_calls(struct pms_thread *thread, uint64_t weight)
+{
+	uint64_t consumed[PMS_EVENTS_MAX];
+
+	memcpy(consumed, thread->consumed, sizeof(consumed));
+	for (struct pms_call *call = thread->top; call != thread->bottom;
+	     call = pms_call_below(thread, call)) {
+		struct pms_expr expr = call->hook->options.items;
+		bool outer = --call->row->open == 0;
+		int64_t items = expr.source ? pms_expr_value(expr, call->argument) : 0;
+
+		/* A call that has not returned has no result to count its items by. */
+		if (!may_be_running(call) || expr.source == PMS_SOURCE_RESULT)
+			continue;
+		for (unsigned i = 0; i < thread->columns; i++)
+			if (pms_mark_pairs_with(&call->marks[i], &thread->detour_start[i]))
+				pms_call_credit(&call->row->sums[i], &consumed[i], &call->marks[i],
+						thread->detour_start[i].value, outer,
+						expr.source && items <= 0, items, weight);
+	}
+}
+
+void pms_calls_settle(struct pms_thread *thread, uintptr_t here)
+{
+	if (here && !drop_finished(thread, here, 0))
+		drop_all(thread);
+	pms_calls_recount(thread);
+	credit_open_calls(thread, 1);
+}
+
+void pms_calls_unsettle(struct pms_thread *thread)
+{
+	pms_calls_recount(thread);
+	credit_open_calls(thread, -1);
+	pms_calls_recount(thread);
+}

@@ -1,0 +1,51 @@
+/* Small things that every part of the library uses. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define pms_likely(x) __builtin_expect(!!(x), 1)
+#define pms_unlikely(x) __builtin_expect(!!(x), 0)
+
+#define PMS_COUNT(array) (sizeof(array) / sizeof(*(array)))
+#define PMS_MIN(a, b) ((a) < (b) ? (a) : (b))
+#define PMS_MAX(a, b) ((a) > (b) ? (a) : (b))
+#define PMS_KIB ((size_t)1024)
+#define PMS_MIB (1024 * PMS_KIB)
+#define PMS_PATH_MAX 4096
+#define PMS_NS_PER_SECOND 1000000000ULL
+
+#define PMS_EXPORT __attribute__((visibility("default")))
+#define PMS_HIDDEN __attribute__((visibility("hidden")))
+#define PMS_INLINE static inline __attribute__((always_inline))
+#define PMS_NOINLINE __attribute__((noinline))
+#define PMS_PRINTF(at) __attribute__((format(printf, at, (at) + 1)))
+#define PMS_TLS __thread __attribute__((tls_model("initial-exec")))
+
+/* Orders memory accesses as a signal handler on this thread sees them. */
+#define pms_barrier() __atomic_signal_fence(__ATOMIC_SEQ_CST)
+#define pms_load(p) __atomic_load_n(p, __ATOMIC_RELAXED)
+#define pms_acquire(p) __atomic_load_n(p, __ATOMIC_ACQUIRE)
+#define pms_publish(p, value) __atomic_store_n(p, value, __ATOMIC_RELEASE)
+
+/* `to` is a power of two. */
+PMS_INLINE uint64_t pms_round_down(uint64_t value, uint64_t to)
+{
+	return value & ~(to - 1);
+}
+
+PMS_INLINE uint64_t pms_round_up(uint64_t value, uint64_t to)
+{
+	return pms_round_down(value + to - 1, to);
+}
+
+PMS_INLINE bool pms_within(uint64_t value, uint64_t start, uint64_t size)
+{
+	return value - start < size;
+}
+
+PMS_INLINE uint64_t pms_hash(uint64_t value)
+{
+	return value * 0x9e3779b97f4a7c15ULL >> 32;
+}

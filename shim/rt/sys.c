@@ -1,0 +1,117 @@
+#include "rt/sys.h"
+
+#include <sys/mman.h>
+#include <time.h>
+
+size_t pms_page_size = 4096;
+
+void *pms_sys_mmap(uintptr_t at, size_t size, int protection, int flags, int fd, int *error)
+{
+	long result = pms_sys(SYS_mmap, at, size, protection, flags, fd, 0);
+
+	if (result >= 0 || result < -4095)
+		return (void *)result;
+	if (error)
+		*error = (int)result;
+	return NULL;
+}
+
+void *pms_sys_map(size_t size)
+{
+	return pms_sys_mmap(0, size, PROT_READ | PROT_WRITE,
+			    MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, NULL);
+}
+
+void pms_sys_unmap(const void *start, size_t size)
+{
+	if (start)
+		pms_sys(SYS_munmap, start, size);
+}
+
+int pms_sys_protect(uintptr_t start, size_t size, int protection)
+{
+	uintptr_t first = pms_round_down(start, pms_page_size);
+
+	return (int)pms_sys(SYS_mprotect, first, start + size - first, protection);
+}
+
+bool pms_sys_readable(uintptr_t address)
+{
+	/* The kernel copies the set in before it rejects the operation. Filters allow this call. */
+	return address && pms_sys(SYS_rt_sigprocmask, -1, address, 0, 8) == -EINVAL;
+}
+
+uint64_t pms_sys_block_signals(void)
+{
+	uint64_t previous = 0;
+	uint64_t blocked =
+		~(PMS_SIGNAL_BIT(SIGSEGV) | PMS_SIGNAL_BIT(SIGBUS) | PMS_SIGNAL_BIT(SIGILL) |
+		  PMS_SIGNAL_BIT(SIGFPE) | PMS_SIGNAL_BIT(SIGTRAP) | PMS_SIGNAL_BIT(SIGSYS));
+
+	pms_sys(SYS_rt_sigprocmask, SIG_BLOCK, &blocked, &previous, 8);
+	return previous;
+}
+
+void pms_sys_restore_signals(uint64_t mask)
+{
+	pms_sys(SYS_rt_sigprocmask, SIG_SETMASK, &mask, 0, 8);
+}
+
+uint64_t pms_sys_clock_ns(int clock)
+{
+	struct timespec now = {0};
+
+	pms_sys(SYS_clock_gettime, clock, &now);
+	return now.tv_sec * PMS_NS_PER_SECOND + now.tv_nsec;
+}
+
+void pms_sys_sleep_us(unsigned microseconds)
+{
+	struct timespec delay = {.tv_nsec = microseconds * 1000L};
+
+	pms_sys(SYS_nanosleep, &delay, 0);
+}
+
+int pms_sys_pid(void)
+{
+	return (int)pms_sys(SYS_getpid);
+}
+
+int pms_sys_tid(void)
+{
+	return (int)pms_sys(SYS_gettid);
+}
+
+const char *pms_error_text(long error)
+{
+	static const char *const texts[] = {
+		[EPERM] = "operation not permitted",
+		[ENOENT] = "no such file or directory",
+		[EIO] = "input/output error",
+		[ENXIO] = "no such device or address",
+		[EBADF] = "bad descriptor",
+		[EAGAIN] = "resource temporarily unavailable",
+		[ENOMEM] = "out of memory or address space",
+		[EACCES] = "permission denied",
+		[EBUSY] = "device busy",
+		[EEXIST] = "file exists",
+		[ENODEV] = "no such device",
+		[ENOTDIR] = "not a directory",
+		[EISDIR] = "is a directory",
+		[EINVAL] = "invalid argument",
+		[ENFILE] = "too many open files in the system",
+		[EMFILE] = "too many open files",
+		[EFBIG] = "file too large",
+		[ENOSPC] = "no space left on device",
+		[EROFS] = "read-only file system",
+		[EPIPE] = "broken pipe",
+		[ENAMETOOLONG] = "file name too long",
+		[ENOSYS] = "not implemented",
+		[ELOOP] = "is a symbolic link, or a loop of them",
+		[EOPNOTSUPP] = "operation not supported",
+		[EDQUOT] = "disk quota exceeded",
+	};
+	size_t index = error < 0 ? -error : error;
+
+	return index < PMS_COUNT(texts) && texts[index] ? texts[index] : "system error";
+}

@@ -1,0 +1,51 @@
+/* Formatting and small string helpers that need no libc, locale or allocation. */
+#pragma once
+
+#include <stdarg.h>
+#include <string.h>
+
+#include "rt/base.h"
+
+/* A bounded, always terminated string. What does not fit is dropped, and `cut` is set. */
+struct pms_text {
+	char *data;
+	size_t size, length;
+	bool cut;
+};
+
+struct pms_text pms_text_over(char *buffer, size_t size);
+#define PMS_TEXT(array) pms_text_over(array, sizeof(array))
+
+void pms_text_put(struct pms_text *text, const char *bytes, size_t length);
+/* Understands %s, %.*s, %c, %%, and d, u and x with a zero-padded width and l or z. */
+PMS_PRINTF(2) void pms_text_add(struct pms_text *text, const char *format, ...);
+void pms_text_vadd(struct pms_text *text, const char *format, va_list arguments);
+/* False when the result was cut. */
+PMS_PRINTF(3) bool pms_format(char *buffer, size_t size, const char *format, ...);
+
+/* The length of the valid UTF-8 sequence at `text`, or 0. */
+size_t pms_utf8_length(const char *text);
+/* Appends `from`, with control characters and invalid UTF-8 spelled as \xNN. */
+void pms_text_add_printable(struct pms_text *text, const char *from);
+
+/* Reads digits in base 10 or 16 and returns their end; NULL when there are none, or too many. */
+const char *pms_parse_number(const char *text, unsigned base, uint64_t *value);
+/* Cuts white space off both ends, in place. */
+char *pms_trim(char *text);
+bool pms_equal_nocase(const char *a, const char *b);
+const char *pms_base_name(const char *path);
+
+static inline bool pms_starts_with(const char *text, const char *prefix)
+{
+	return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+static inline char pms_lower(char c)
+{
+	return (char)(c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c);
+}
+
+static inline bool pms_is_space(char c)
+{
+	return c == ' ' || (c >= '\t' && c <= '\r');
+}

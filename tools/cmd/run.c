@@ -1,0 +1,251 @@
+#include <glob.h>
+#include <signal.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "cmd/commands.h"
+#include "common/report.h"
+#include "common/settings.h"
+#include "common/template.h"
+#include "launch/launch.h"
+#include "launch/program.h"
+#include "model/load.h"
+#include "render/render.h"
+#include "rt/sys.h"
+#include "tool.h"
+
+#define SUMMARY_ROWS 25
+#define NAMED_REPORTS 3
+
+static const char help[] =
+	"usage: pmshim run [FLAG...] [--] COMMAND [ARGUMENT...]\n"
+	"\n"
+	"Runs the command with the library preloaded, prints a summary on stderr, and exits as "
+	"the\n"
+	"command did. Each flag sets the variable that is named after it.\n"
+	"\n"
+	"  -s, --symbols LIST   functions to hook: [!]PATTERN[@MODULE][/OPTION], or @FILE\n"
+	"                       options: items=EXPR, callee=EXPR, key=EXPR, count\n"
+	"  -b, --bundle NAME    inst-and-clock (the default), or calls to count entries only\n"
+	"  -e, --events LIST    events, as perf or libpfm4 names them\n"
+	"  -o, --output PATH    the report, with %p, %e, %h, %r, %q{VAR} and %%\n"
+	"  -q, --quiet          no warnings and no summary (PMSHIM_LOG=quiet)\n"
+	"  -v, --verbose        say what the library does (PMSHIM_LOG=debug)\n"
+	"\n"
+	"Example: pmshim run -s '*_node_fn/items=ret' -- ./router\n";
+
+/* A list flag that is given again adds to the list. The first replaces the variable. */
+static void set_from_flag(enum pms_setting setting, const char *value, bool is_list)
+{
+	static bool given[PMS_SETTINGS];
+	const char *name = pms_setting_names[setting], *old = getenv(name);
+	char *joined = is_list && given[setting] && old ? format_text("%s,%s", old, value) : NULL;
+
+	setenv(name, joined ? joined : value, 1);
+	given[setting] = true;
+	free(joined);
+}
+
+/* Returns the exit status, or -1 to go on. */
+static int parse_flags(int count, char **arguments)
+{
+	static const struct option flags[] = {
+		{"symbols", required_argument, NULL, 's'}, {"bundle", required_argument, NULL, 'b'},
+		{"events", required_argument, NULL, 'e'},  {"output", required_argument, NULL, 'o'},
+		{"quiet", no_argument, NULL, 'q'},	   {"verbose", no_argument, NULL, 'v'},
+		{"help", no_argument, NULL, 'h'},	   {0},
+	};
+
+	for (int flag;
+	     (flag = getopt_long(count, arguments, "+:s:b:e:o:qvh", flags, NULL)) != -1;) {
+		switch (flag) {
+		case 's':
+			set_from_flag(PMS_SET_SYMBOLS, optarg, true);
+			break;
+		case 'b':
+			set_from_flag(PMS_SET_BUNDLE, optarg, true);
+			break;
+		case 'e':
+			set_from_flag(PMS_SET_EVENTS, optarg, true);
+			break;
+		case 'o':
+			set_from_flag(PMS_SET_OUTPUT, optarg, false);
+			break;
+		case 'q':
+		case 'v':
+			set_from_flag(PMS_SET_LOG, flag == 'q' ? "quiet" : "debug", false);
+			break;
+		case 'h':
+			fputs(help, stdout);
+			return 0;
+		default:
+			complain_of_flag(flag, arguments);
+			return STATUS_RUN_FAILED;
+		}
+	}
+	if (optind < count)
+		return -1;
+	complain("run: no command is given; write 'pmshim run -- COMMAND'");
+	return STATUS_RUN_FAILED;
+}
+
+static void announce_run(void)
+{
+	char *directory = getcwd(NULL, 0);
+	char *run = format_text("%lu:%d:%s", pms_sys_clock_ns(CLOCK_REALTIME), getpid(),
+				directory ? directory : ".");
+
+	setenv(pms_setting_names[PMS_SET_RUN], run, 1);
+	free(run);
+	free(directory);
+}
+
+static void say_line(const char *line)
+{
+	complain("%s", line);
+}
+
+/* The path with a wildcard for each placeholder. */
+static char *wildcard_for(const char *form)
+{
+	char buffer[2 * PMS_PATH_MAX];
+	struct pms_text text = PMS_TEXT(buffer);
+
+	pms_template_expand(&text, form, &(struct pms_template_values){"*", "*", "*"}, true);
+	return format_text("%s", buffer);
+}
+
+/* A command that is not started is better than one whose report has nowhere to go. */
+static bool output_is_writable(const char *form)
+{
+	char buffer[PMS_PATH_MAX];
+	struct pms_text path = PMS_TEXT(buffer);
+	struct stat status;
+
+	pms_template_expand(&path, form, &(struct pms_template_values){"\n", "\n", "\n"}, false);
+	if (stat(buffer, &status) == 0 && !S_ISREG(status.st_mode))
+		return true;
+	buffer[pms_base_name(buffer) - buffer] = '\0';
+	if (!getenv(pms_setting_names[PMS_SET_OUTPUT]) || strchr(buffer, '\n') ||
+	    access(buffer, W_OK | X_OK) == 0)
+		return true;
+	complain("PMSHIM_OUTPUT: %s: %s; make the directory, or choose another with -o", buffer,
+		 pms_error_text(errno));
+	return false;
+}
+
+static void find_reports(glob_t *found, const char *form)
+{
+	char *pattern = wildcard_for(form), *suffixed;
+	size_t stem = strlen(pattern);
+
+	if (stem > strlen(".json") && strcmp(pattern + stem - strlen(".json"), ".json") == 0)
+		stem -= strlen(".json");
+	suffixed = format_text("%.*s*%s", (int)stem, pattern, pattern + stem);
+	glob(suffixed, GLOB_PERIOD | (found->gl_pathv ? GLOB_APPEND : 0), NULL, found);
+	free(suffixed);
+	free(pattern);
+}
+
+/* Moves the reports of this run to the front, each once, and returns their number. */
+static size_t keep_own(glob_t *found, size_t first_fallback, uint64_t run)
+{
+	char **paths = found->gl_pathv;
+	size_t kept = 0;
+
+	for (size_t i = 0; i < found->gl_pathc; i++) {
+		bool own = pms_report_owner(paths[i]).run == run;
+		char *path = paths[i];
+
+		for (size_t k = 0; own && i >= first_fallback && k < kept; k++)
+			own = strcmp(paths[k], path) != 0;
+		if (own) {
+			paths[i] = paths[kept];
+			paths[kept++] = path;
+		}
+	}
+	return kept;
+}
+
+static const char *shortened(const char *path, const char *directory)
+{
+	size_t length = strlen(directory);
+
+	return strncmp(path, directory, length) == 0 && path[length] == '/' ? path + length + 1
+									    : path;
+}
+
+static void print_summary(char **paths, size_t count, const char *directory)
+{
+	struct view view = view_for(stderr);
+	struct profile profile = {0};
+
+	/* The library has said its notes aloud already. */
+	view.most_rows = SUMMARY_ROWS;
+	view.with_notes = false;
+	if (load_paths(&profile, paths, count)) {
+		profile_sort(&profile);
+		fputc('\n', stderr);
+		render_summary(&view, &profile);
+		for (const struct pattern *pattern = profile.patterns; pattern;
+		     pattern = pattern->hh.next)
+			if (!pattern->matched)
+				complain("'%s': %s", pattern->text, pattern->advice);
+	}
+	for (size_t i = 0; i < PMS_MIN(count, NAMED_REPORTS); i++)
+		complain("the report is in %s", shortened(paths[i], directory));
+	if (count > NAMED_REPORTS)
+		complain("there are %zu more reports; 'pmshim report' takes their directory",
+			 count - NAMED_REPORTS);
+	profile_free(&profile);
+}
+
+static void summarise(const struct pms_settings *settings, struct pms_parser *parser, int status)
+{
+	const char *given = settings->values[PMS_SET_OUTPUT];
+	const char *form = given ? pms_template_parse(given, NULL, parser) : settings->output;
+	size_t first_fallback, count;
+	glob_t found = {0};
+
+	find_reports(&found, form ? form : settings->output);
+	first_fallback = found.gl_pathc;
+	find_reports(&found, settings->fallback_output);
+	count = keep_own(&found, first_fallback, settings->run_start);
+	if (count)
+		print_summary(found.gl_pathv, count, parser->directory);
+	else if (status == 128 + SIGKILL)
+		complain("no report: SIGKILL leaves no time to write one; stop the command with "
+			 "SIGTERM");
+	else if (!pms_starts_with(settings->output, "/dev/"))
+		complain("no report: no process that has ended was profiled; a daemon writes its "
+			 "own when "
+			 "it exits, and -v shows what the library does");
+	globfree(&found);
+}
+
+int run_command(int count, char **arguments)
+{
+	struct pms_pool pool = {0};
+	struct pms_parser parser = {.pool = &pool, .complain = say_line};
+	int status = parse_flags(count, arguments);
+	struct pms_settings settings;
+	bool started;
+
+	if (status >= 0)
+		return status;
+	announce_run();
+	pms_settings_read(&settings, environ, &parser);
+	pms_settings_parse(&settings, environ, &parser);
+	if (parser.complaints || !settings.output || !output_is_writable(settings.output) ||
+	    !program_can_be_profiled(arguments[optind]) || !launch_preload())
+		return STATUS_RUN_FAILED;
+
+	status = launch_command(arguments + optind, &started);
+	/* The status stays the command's, even if nobody reads the summary. */
+	signal(SIGPIPE, SIG_IGN);
+	if (started && settings.log != PMS_LOG_QUIET)
+		summarise(&settings, &parser, status);
+	pms_pool_release(&pool);
+	return status;
+}

@@ -1,0 +1,121 @@
+#include "launch/launch.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "rt/text.h"
+#include "tool.h"
+
+#define LIBRARY "libpmshim.so"
+
+/* Beside the tool in the build tree, then in its prefix, wherever that has been moved. */
+static char *find_library(void)
+{
+	static const char *const places[] = {".", "../lib", "../lib64"};
+	char *tool = realpath("/proc/self/exe", NULL), *found = NULL;
+
+	for (size_t i = 0; tool && !found && i < PMS_COUNT(places); i++) {
+		char *path = format_text("%.*s%s/" LIBRARY, (int)(pms_base_name(tool) - tool), tool,
+					 places[i]);
+
+		found = realpath(path, NULL);
+		free(path);
+	}
+	free(tool);
+	return found ? found : realpath(PMS_LIBDIR "/" LIBRARY, NULL);
+}
+
+static void append_to(const char *variable, const char *item)
+{
+	const char *old = getenv(variable);
+	char *value = format_text("%s%s%s", old ? old : "", old && *old ? ":" : "", item);
+
+	setenv(variable, value, 1);
+	free(value);
+}
+
+bool launch_preload(void)
+{
+	char *library = find_library();
+	bool usable = library && !strpbrk(library, ":;");
+
+	if (!library) {
+		complain(LIBRARY ": it is neither beside pmshim nor in " PMS_LIBDIR
+				 "; run 'make install'");
+	} else if (!usable) {
+		complain("%s: the loader cannot take a path with a colon or semicolon; install "
+			 "pmshim "
+			 "elsewhere",
+			 library);
+	} else if (strchr(library, ' ')) {
+		/* A space separates the items of LD_PRELOAD, but not those of the search path. */
+		*strrchr(library, '/') = '\0';
+		append_to("LD_LIBRARY_PATH", library);
+		append_to("LD_PRELOAD", LIBRARY);
+	} else {
+		append_to("LD_PRELOAD", library);
+	}
+	free(library);
+	return usable;
+}
+
+static int wait_for(pid_t child, const sigset_t *watched)
+{
+	int status = 0;
+
+	while (waitpid(child, &status, WNOHANG) == 0) {
+		siginfo_t info;
+		int number = sigwaitinfo(watched, &info);
+
+		/* What the terminal sends has reached the command already. */
+		if (number > 0 && number != SIGCHLD && info.si_code <= 0 && info.si_pid != child)
+			kill(child, number);
+	}
+	return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+}
+
+/* The command gets the signal mask and dispositions that the tool was given. */
+static void become(char **command, const sigset_t *mask, sighandler_t on_child, int failure)
+{
+	int error;
+
+	signal(SIGCHLD, on_child);
+	sigprocmask(SIG_SETMASK, mask, NULL);
+	execvp(command[0], command);
+	error = errno;
+	complain("%s: %s; check the command", command[0], strerror(error));
+	if (write(failure, "!", 1) != 1)
+		_exit(STATUS_RUN_FAILED);
+	_exit(error == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_EXECUTE);
+}
+
+int launch_command(char **command, bool *started)
+{
+	static const int passed_on[] = {SIGCHLD, SIGHUP,  SIGINT, SIGQUIT,
+					SIGTERM, SIGUSR1, SIGUSR2};
+	sighandler_t on_child = signal(SIGCHLD, SIG_DFL);
+	sigset_t watched, mask;
+	int failure[2];
+	pid_t child;
+
+	sigemptyset(&watched);
+	for (size_t i = 0; i < PMS_COUNT(passed_on); i++)
+		sigaddset(&watched, passed_on[i]);
+	sigprocmask(SIG_BLOCK, &watched, &mask);
+	*started = false;
+	if (pipe2(failure, O_CLOEXEC) < 0 || (child = fork()) < 0) {
+		complain("%s: it cannot be started: %s; check 'ulimit -a'", command[0],
+			 strerror(errno));
+		return STATUS_RUN_FAILED;
+	}
+	if (child == 0)
+		become(command, &mask, on_child, failure[1]);
+	close(failure[1]);
+	*started = read(failure[0], &(char){0}, 1) == 0;
+	close(failure[0]);
+	return wait_for(child, &watched);
+}

@@ -1,0 +1,9 @@
+/* Runs a command with the library preloaded. */
+#pragma once
+
+#include <stdbool.h>
+
+/* Adds the library to LD_PRELOAD. False after one line that says why. */
+bool launch_preload(void);
+/* Waits for the command, passing signals on. Returns the status that a shell would give. */
+int launch_command(char **command, bool *started);

@@ -1,0 +1,7 @@
+/* Whether a library can be preloaded into a command at all. */
+#pragma once
+
+#include <stdbool.h>
+
+/* False after one line that says why. A command that is missing passes: exec tells of that. */
+bool program_can_be_profiled(const char *command);

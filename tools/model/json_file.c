@@ -1,0 +1,102 @@
+#include "model/json_file.h"
+
+#include <errno.h>
+#include <zlib.h>
+
+#include "rt/text.h"
+#include "tool.h"
+
+#define MOST_BYTES (512 * PMS_MIB)
+#define MOST_DEPTH 32
+#define CHUNK 65536
+
+static const char not_json[] = "it is not a pmshim report, nor any JSON; give a pmshim.*.json file";
+static const char cut_short[] = "the file is cut short; copy it again, or repeat the run";
+
+struct reader {
+	struct json_tokener *tokener;
+	struct json_object *value;
+	size_t total;
+	bool begun;
+};
+
+static size_t skip_space(const char *text, size_t at, size_t length)
+{
+	while (at < length && pms_is_space(text[at]))
+		at++;
+	return at;
+}
+
+/* These two return NULL, or what is wrong. */
+static const char *feed(struct reader *reader, const char *chunk, size_t length)
+{
+	size_t at = !reader->total && length >= 3 && memcmp(chunk, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
+	enum json_tokener_error error;
+
+	reader->total += length;
+	if (reader->total > MOST_BYTES)
+		return "it holds more than 512 MiB, the limit for a report; hook fewer functions";
+	if (!reader->begun) {
+		at = skip_space(chunk, at, length);
+		reader->begun = at < length;
+		if (reader->begun && chunk[at] != '{')
+			return not_json;
+	}
+	if (reader->begun && !reader->value) {
+		reader->value =
+			json_tokener_parse_ex(reader->tokener, chunk + at, (int)(length - at));
+		error = json_tokener_get_error(reader->tokener);
+		if (error == json_tokener_continue)
+			return NULL;
+		if (error == json_tokener_error_depth)
+			return "it is nested more than 32 deep, so it is not a report; give a "
+			       "pmshim.*.json file";
+		if (!reader->value)
+			return "its JSON is damaged; copy it again, or repeat the run";
+		at += json_tokener_get_parse_end(reader->tokener);
+	}
+	return skip_space(chunk, at, length) < length
+		       ? "more follows the end of the report; keep each report in a file of its own"
+		       : NULL;
+}
+
+static const char *read_all(struct reader *reader, gzFile file)
+{
+	static char chunk[CHUNK];
+	const char *problem = NULL;
+	int length, error;
+
+	while (!problem && (length = gzread(file, chunk, sizeof(chunk))) > 0)
+		problem = feed(reader, chunk, length);
+	if (problem)
+		return problem;
+	gzerror(file, &error);
+	if (error == Z_ERRNO)
+		return "it cannot be read to its end; check the disk";
+	if (error != Z_OK && error != Z_BUF_ERROR)
+		return "its compression is damaged; copy it again";
+	if (!reader->begun && error == Z_OK)
+		return "the file is empty; repeat the run";
+	return reader->value && error == Z_OK ? NULL : cut_short;
+}
+
+struct json_object *json_file_read(const char *path)
+{
+	gzFile file = gzopen(path, "rbe");
+	struct reader reader = {0};
+	const char *problem;
+
+	if (!file) {
+		complain("%s: %s; check the path", path, strerror(errno));
+		return NULL;
+	}
+	reader.tokener = checked(json_tokener_new_ex(MOST_DEPTH));
+	problem = read_all(&reader, file);
+	json_tokener_free(reader.tokener);
+	gzclose(file);
+	if (!problem)
+		return reader.value;
+	complain("%s: %s", path, problem);
+	json_object_put(reader.value);
+	return NULL;
+}

@@ -1,0 +1,208 @@
+#include "render/grid.h"
+
+#include <sys/ioctl.h>
+#include <wchar.h>
+
+#include "tool.h"
+
+#define GAP 2
+#define NARROWEST 20
+#define ELLIPSIS ".."
+
+struct view view_for(FILE *out)
+{
+	const char *columns = getenv("COLUMNS");
+	long wanted = columns ? strtol(columns, NULL, 10) : 0;
+	struct winsize size = {0};
+
+	if (wanted <= 0 && ioctl(fileno(out), TIOCGWINSZ, &size) == 0)
+		wanted = size.ws_col;
+	return (struct view){out, wanted > 0 ? (size_t)PMS_MAX(wanted, NARROWEST) : SIZE_MAX,
+			     SIZE_MAX, true};
+}
+
+/* How many bytes of the text fit in `limit` cells, and in *width how many cells they take. */
+static size_t fit(const char *text, size_t limit, size_t *width)
+{
+	size_t at = 0, length = strlen(text);
+
+	for (*width = 0; at < length;) {
+		mbstate_t state = {0};
+		wchar_t character = L'?';
+		size_t bytes = mbrtowc(&character, text + at, length - at, &state);
+		int cells = wcwidth(character);
+
+		if (*width + (cells < 0 ? 1 : cells) > limit)
+			break;
+		*width += cells < 0 ? 1 : cells;
+		at += bytes <= length - at ? bytes : 1;
+	}
+	return at;
+}
+
+static size_t width_of(const char *text)
+{
+	size_t width;
+
+	fit(text, SIZE_MAX, &width);
+	return width;
+}
+
+static char *admit(struct column *column, const char *text)
+{
+	char *safe = printable(text);
+
+	column->width = PMS_MAX(column->width, width_of(safe));
+	return safe;
+}
+
+struct column *grid_add_column(struct grid *grid, const char *upper, const char *lower,
+			       bool is_text)
+{
+	struct column *column;
+
+	grid->columns =
+		checked(reallocarray(grid->columns, grid->column_count + 1, sizeof(*column)));
+	column = &grid->columns[grid->column_count++];
+	*column = (struct column){.cells = checked(calloc(grid->row_count + 1, sizeof(char *))),
+				  .is_text = is_text};
+	column->titles[0] = admit(column, upper);
+	column->titles[1] = admit(column, lower);
+	return column;
+}
+
+void grid_set(struct column *column, size_t row, char *text)
+{
+	if (text)
+		column->cells[row] = admit(column, text);
+	free(text);
+}
+
+/* Long names differ at either end, so the middle goes. */
+static void put_shortened(FILE *out, const char *text, size_t whole, size_t room)
+{
+	size_t kept = room - strlen(ELLIPSIS), head, skipped;
+	size_t head_bytes = fit(text, kept / 2, &head);
+	size_t tail = fit(text, whole - (kept - head), &skipped);
+
+	/* A wide character may straddle the cut. */
+	if (whole - skipped > kept - head)
+		tail = fit(text, skipped + 2, &skipped);
+	fprintf(out, "%.*s" ELLIPSIS "%s%*s", (int)head_bytes, text, text + tail,
+		(int)(kept - head - (whole - skipped)), "");
+}
+
+/* Blanks are owed rather than written, so that no line ends in them. */
+static void put_cell(FILE *out, const struct column *column, const char *text, size_t *blanks)
+{
+	size_t width = text ? width_of(text) : 0,
+	       spare = column->width - PMS_MIN(width, column->width);
+
+	if (width) {
+		fprintf(out, "%*s", (int)(*blanks + (column->is_text ? 0 : spare)), "");
+		if (width > column->width)
+			put_shortened(out, text, width, column->width);
+		else
+			fputs(text, out);
+		*blanks = column->is_text ? spare : 0;
+	} else {
+		*blanks += spare;
+	}
+	*blanks += GAP;
+}
+
+static void print_table(const struct grid *grid, FILE *out, size_t first, size_t end)
+{
+	bool two_titles = false;
+
+	for (size_t i = first; i < end; i++)
+		two_titles |= *grid->columns[i].titles[0] != '\0';
+	for (size_t line = !two_titles; line < grid->row_count + 2; line++) {
+		size_t blanks = 0;
+
+		for (size_t i = 0; i < end; i = i ? i + 1 : first) {
+			const struct column *column = &grid->columns[i];
+
+			put_cell(out, column,
+				 line < 2 ? column->titles[line] : column->cells[line - 2],
+				 &blanks);
+		}
+		fputc('\n', out);
+	}
+}
+
+/* The names give way until one table is enough, but keep at least two fifths of the width. */
+static void narrow_columns(struct grid *grid, size_t width)
+{
+	struct column *names = &grid->columns[0];
+	size_t others = 0;
+
+	for (size_t i = 1; i < grid->column_count; i++)
+		others += GAP + grid->columns[i].width;
+	names->width =
+		PMS_MIN(names->width, PMS_MAX(width - PMS_MIN(others, width), width / 5 * 2));
+	for (size_t i = 1; i < grid->column_count; i++)
+		grid->columns[i].width =
+			PMS_MIN(grid->columns[i].width, width - names->width - GAP);
+}
+
+static bool same_group(const struct column *a, const struct column *b)
+{
+	return *a->titles[0] && strcmp(a->titles[0], b->titles[0]) == 0;
+}
+
+/* The columns of one event stay together where they can. */
+static size_t end_of_table(const struct grid *grid, size_t first, size_t width)
+{
+	const struct column *columns = grid->columns;
+	size_t used = columns[0].width, end = first, whole;
+
+	while (end < grid->column_count &&
+	       (end == first || used + GAP + columns[end].width <= width))
+		used += GAP + columns[end++].width;
+	for (whole = end; whole > first && whole < grid->column_count &&
+			  same_group(&columns[whole - 1], &columns[whole]);)
+		whole--;
+	return whole > first ? whole : end;
+}
+
+void grid_print(struct grid *grid, const struct view *view)
+{
+	narrow_columns(grid, view->width);
+	for (size_t first = 1, end; first < grid->column_count; first = end) {
+		end = end_of_table(grid, first, view->width);
+		if (first > 1)
+			fputc('\n', view->out);
+		print_table(grid, view->out, first, end);
+	}
+}
+
+void grid_free(struct grid *grid)
+{
+	for (size_t i = 0; i < grid->column_count; i++) {
+		for (size_t row = 0; row < grid->row_count; row++)
+			free(grid->columns[i].cells[row]);
+		free(grid->columns[i].cells);
+		free(grid->columns[i].titles[0]);
+		free(grid->columns[i].titles[1]);
+	}
+	free(grid->columns);
+}
+
+void print_wrapped(const struct view *view, char *text)
+{
+	char *safe = printable(text);
+	size_t indent = 0, width;
+
+	for (const char *rest = safe; *rest; indent = GAP) {
+		size_t length = fit(rest, view->width - indent, &width), words = length;
+
+		while (rest[length] && words && rest[words] != ' ')
+			words--;
+		length = words ? words : length;
+		fprintf(view->out, "%*s%.*s\n", (int)indent, "", (int)length, rest);
+		rest += length + (rest[length] == ' ');
+	}
+	free(safe);
+	free(text);
+}

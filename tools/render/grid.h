@@ -1,0 +1,29 @@
+/* Lays text out for a terminal. Everything is made printable on the way in. */
+#pragma once
+
+#include "render/render.h"
+
+struct column {
+	char *titles[2]; /* upper and lower line */
+	char **cells;
+	size_t width;
+	bool is_text; /* aligned left, and shortened if need be */
+};
+
+/* Set `row_count`, and leave the rest zero. The first column names the rows. */
+struct grid {
+	size_t row_count, column_count;
+	struct column *columns;
+};
+
+/* The column is valid until the next is added. */
+struct column *grid_add_column(struct grid *grid, const char *upper, const char *lower,
+			       bool is_text);
+/* Frees `text`. A cell that is never set is blank. */
+void grid_set(struct column *column, size_t row, char *text);
+/* Columns that do not fit go into further tables below, each with the first column again. */
+void grid_print(struct grid *grid, const struct view *view);
+void grid_free(struct grid *grid);
+
+/* One line, or several with a hanging indent if the view is too narrow. Frees `text`. */
+void print_wrapped(const struct view *view, char *text);

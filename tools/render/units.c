@@ -1,0 +1,48 @@
+#include "render/units.h"
+
+#include <stdio.h>
+
+#include "tool.h"
+
+char *format_count(uint64_t count)
+{
+	char digits[24], grouped[32], *out = grouped;
+	int length = snprintf(digits, sizeof(digits), "%lu", count);
+
+	for (int i = 0; i < length; i++) {
+		if (i && (length - i) % 3 == 0)
+			*out++ = ',';
+		*out++ = digits[i];
+	}
+	return format_text("%.*s", (int)(out - grouped), grouped);
+}
+
+static char *format_scaled(double value, const char *const *units, size_t count)
+{
+	size_t unit = 0;
+
+	for (; value >= 999.5 && unit + 1 < count; unit++)
+		value /= 1000;
+	/* A rare event is not shown as one that never happened. */
+	if (value > 0 && value < 0.005)
+		return format_text("<0.01%s", units[unit]);
+	return format_text("%.*f%s",
+			   value >= 99.95 || value == 0 ? 0
+			   : value >= 9.995		? 1
+							: 2,
+			   value, units[unit]);
+}
+
+char *format_amount(double amount)
+{
+	static const char *const units[] = {"", "k", "M", "G", "T"};
+
+	return format_scaled(amount, units, PMS_COUNT(units));
+}
+
+char *format_time(double nanoseconds)
+{
+	static const char *const units[] = {" ns", " us", " ms", " s"};
+
+	return format_scaled(nanoseconds, units, PMS_COUNT(units));
+}
