@@ -49,7 +49,8 @@ libpmshim_so_SOURCES = \
 	shim/life/output.h shim/life/place.c shim/life/place.h shim/life/signals.c \
 	shim/life/signals.h shim/life/start.c shim/process.c shim/process.h shim/record/calls.c \
 	shim/record/calls.h shim/record/detour.c shim/record/detour.h shim/record/guard.c \
-	shim/record/guard.h shim/record/probe.c shim/record/probe.h shim/record/roster.c \
+	shim/record/guard.h shim/record/meter.c shim/record/meter.h \
+	shim/record/probe.c shim/record/probe.h shim/record/roster.c \
 	shim/record/roster.h shim/record/rows.c shim/record/rows.h shim/record/sites.c \
 	shim/record/sites.h shim/record/stacks.c shim/record/stacks.h shim/record/thread.c \
 	shim/record/thread.h shim/rt/string.c
@@ -70,4 +71,38 @@ pmshim_SOURCES = \
 noinst_PROGRAMS = examples/graph
 examples_graph_LDFLAGS = -pthread
 
-EXTRA_DIST = shim/exports.map
+# Tests. tests/run builds the programs that it profiles, with each compiler.
+check_PROGRAMS = tests/bin/bench-calls tests/bin/bench-launch tests/bin/can-count \
+	tests/bin/leaves tests/bin/pmu-sim tests/bin/relocate-all tests/bin/unit-basics \
+	tests/bin/unit-relocate
+tests_bin_bench_calls_SOURCES = tests/bench/calls.c
+tests_bin_bench_launch_SOURCES = tests/bench/launch.c
+tests_bin_can_count_SOURCES = tests/pmu/can_count.c
+tests_bin_leaves_SOURCES = tests/pmu/leaves.c
+tests_bin_pmu_sim_SOURCES = tests/pmu/control.h tests/pmu/model.c tests/pmu/model.h \
+	tests/pmu/sim.c tests/pmu/syscalls.c tests/pmu/syscalls.h
+tests_bin_relocate_all_SOURCES = tests/unit/relocate_all.c
+tests_bin_relocate_all_LDADD = $(COMMON_LIBS)
+tests_bin_unit_basics_SOURCES = tests/unit/basics.c tests/unit/check.h tests/unit/random.h
+tests_bin_unit_basics_LDADD = $(COMMON_LIBS)
+tests_bin_unit_relocate_SOURCES = tests/unit/relocate.c
+tests_bin_unit_relocate_LDADD = $(COMMON_LIBS)
+
+# make check ONLY='cli/*' runs some of them.
+ONLY = *
+check-local: all $(check_PROGRAMS)
+	$(srcdir)/tests/run . '$(ONLY)'
+
+bench: all $(check_PROGRAMS)
+	$(srcdir)/tests/bench/run .
+
+soak: all
+	$(srcdir)/tests/soak/run .
+
+.PHONY: bench soak
+
+dist_doc_DATA = README.md docs/design.md docs/limits.md docs/performance.md docs/report.md \
+	docs/report.schema.json docs/services.md docs/testing.md docs/usage.md
+EXTRA_DIST = bootstrap.sh shim/exports.map tests/bench/run tests/case.sh tests/cli tests/fuzz \
+	tests/golden tests/lib.sh tests/pmu/counts.bash tests/pmu/real.sh tests/pmu/simulated.sh \
+	tests/programs tests/run tests/soak tests/subjects tests/unit/units.sh

@@ -5,6 +5,7 @@
  *   PMS_ARCH_NAME, PMS_ARCH_ELF_MACHINE, PMS_ARCH_PAGE_MAX
  *   PMS_ARCH_RELOC_*, PMS_ARCH_DWARF_*    relocation types and DWARF register numbers
  *   PMS_ARCH_ENTRY_CFA                    CFA minus stack pointer, just after a call
+ *   PMS_ARCH_THUNK_RETURN                 where in a thunk its call returns to
  *   PMS_ARCH_PATCH_SIZE, PMS_ARCH_STUB_MAX, PMS_ARCH_REACH, PMS_ARCH_SHORT_REACH
  *   PMS_ARCH_CLOCKSOURCE                  the kernel's name for the source of pms_arch_ticks()
  *   PMS_ARCH_VDSO_CLOCK                   the vDSO's name for clock_gettime
@@ -12,7 +13,7 @@
  *   struct pms_regs                       what a trampoline saved, with pms_regs_*() to read it
  *   struct pms_kernel_sigaction
  *   pms_arch_syscall(), pms_arch_ticks(), pms_arch_counter(), pms_arch_increment(),
- *   pms_arch_thread_pointer(), pms_arch_return_intact(), pms_arch_resolve_ifunc()
+ *   pms_arch_thread_pointer(), pms_arch_may_return_to(), pms_arch_resolve_ifunc()
  */
 #pragma once
 

@@ -22,12 +22,6 @@ static void run_locked(void (*work)(void *), void *data)
 	pms_unlock(&pms_process.module_lock);
 }
 
-void pms_loader_run(void (*work)(void *), void *data)
-{
-	pms_lock(&pms_process.module_lock);
-	run_locked(work, data);
-}
-
 void pms_loader_try_run(void (*work)(void *), void *data)
 {
 	if (pms_lock_within(&pms_process.module_lock, WAIT_MS))
@@ -46,7 +40,8 @@ static void on_event(enum pms_load_event event)
 	if (pms_load(&pms_process.stopped))
 		return;
 	pms_detour_begin_muted(&detour);
-	pms_loader_run(sync_modules, &event);
+	pms_lock(&pms_process.module_lock);
+	run_locked(sync_modules, &event);
 	pms_detour_end(&detour);
 }
 

@@ -8,12 +8,13 @@
 
 #include "rt/base.h"
 
-/* Runs work(data) with the module lock, on a stack large enough for it. Needs a muted detour. */
-void pms_loader_run(void (*work)(void *), void *data);
-/* The same, but gives up if the lock is not free within a second. */
+/*
+ * In a muted detour: runs work(data) with the module lock, on a stack large enough for it. Gives up
+ * if the lock is not free within a second.
+ */
 void pms_loader_try_run(void (*work)(void *), void *data);
 
-/* Within pms_loader_run(): hooks the modules that are loaded, and watches for more. */
+/* Context: setup, with the module lock. Hooks the modules that are loaded, and watches for more. */
 void pms_loader_start(void);
 
 /* Where to call a function so that its own hook does not count the call. */

@@ -207,10 +207,10 @@ void pms_patterns_tally(const struct pms_module *module)
 		struct pattern *pattern =
 			entry->selector ? &patterns[entry->selector->position] : NULL;
 
-		if (pattern && entry->hook.record->method == PMS_METHOD_REFUSED)
-			pattern->refused = entry->hook.record;
-		else if (pattern)
+		if (pattern && entry->hook.record->method != PMS_METHOD_REFUSED)
 			pattern->hooked = true;
+		else if (pattern && !pattern->refused)
+			pattern->refused = entry->hook.record;
 	}
 }
 

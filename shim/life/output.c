@@ -54,6 +54,14 @@ static void expand(char *path, const char *form)
 		false);
 }
 
+bool pms_output_exists_from_before(void)
+{
+	char path[PMS_PATH_MAX];
+
+	expand(path, pms_settings.output);
+	return pms_report_owner(path).pid == (uint64_t)pms_header->pid && !pms_place_is_older(path);
+}
+
 void pms_output_init(void)
 {
 	char path[PMS_PATH_MAX], fallback[PMS_PATH_MAX];

@@ -10,6 +10,8 @@ void pms_output_init(void);
 void pms_output_write(void);
 /* Whether this process has a report on disk. */
 bool pms_output_exists(void);
+/* Whether it put one in the same place before an exec. */
+bool pms_output_exists_from_before(void);
 
 /*
  * Around a call that may take away the right to write there: the first opens the file while that

@@ -116,7 +116,7 @@ static int rename_if_free(const char *from, const char *to)
 	return (int)error;
 }
 
-static bool is_older(const char *path)
+bool pms_place_is_older(const char *path)
 {
 	struct pms_report_owner owner;
 	struct stat status;
@@ -141,13 +141,13 @@ static void move_aside_if_older(const char *path)
 	char old[PMS_PATH_MAX];
 	int fd;
 
-	if (!is_older(path) || !pms_format(old, sizeof(old), "%s.old", path))
+	if (!pms_place_is_older(path) || !pms_format(old, sizeof(old), "%s.old", path))
 		return;
 	fd = pms_file_open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK);
 	for (int tries = 0;
 	     tries < LOCK_TRIES && pms_sys(SYS_flock, fd, LOCK_EX | LOCK_NB) == -EAGAIN; tries++)
 		pms_sys_sleep_us(500);
-	if (is_older(path))
+	if (pms_place_is_older(path))
 		pms_place_replace(path, old);
 	pms_file_close(fd);
 }

@@ -16,10 +16,11 @@ int pms_place_create_temporary(char *temporary, const char *path);
 /* Sets the file's time from the precise clock: the kernel's own stamp is some ms behind. */
 void pms_place_stamp(int fd);
 
+/* Whether a file is there from before the process, or the `pmshim run` that it is part of. */
+bool pms_place_is_older(const char *path);
 /*
- * Renames `temporary` to `wanted`. A file there that is older than the process, or than the
- * `pmshim run` that it is part of, moves to .old; a newer one stays, and ours gets a suffix.
- * `chosen` is set on success.
+ * Renames `temporary` to `wanted`. An older file there moves to .old; a newer one stays, and ours
+ * gets a suffix. `chosen` is set on success.
  */
 int pms_place_publish(const char *temporary, const char *wanted, char *chosen);
 int pms_place_replace(const char *temporary, const char *path);

@@ -88,9 +88,8 @@ static bool prepare(const struct launch *launch, struct pms_parser *parser)
 	       pms_modules_init(launch->path, launch->arguments[0] ? launch->arguments[0] : "");
 }
 
-static void set_up(void *data)
+static void set_up(const struct launch *launch)
 {
-	const struct launch *launch = data;
 	struct pms_parser parser = {.pool = &pms_module_pool, .complain = complain};
 
 	pms_settings_read(&pms_settings, launch->environment, &parser);
@@ -121,7 +120,10 @@ __attribute__((constructor)) static void start(int count, char **arguments, char
 	pms_interpose_init();
 	pms_process_remember_stderr();
 	pms_detour_begin_muted(&detour);
-	pms_loader_run(set_up, &(struct launch){arguments, environment, started_by(arguments)});
+	/* On the thread's own stack: a sanitizer that our first call wakes takes it for the real one. */
+	pms_lock(&pms_process.module_lock);
+	set_up(&(struct launch){arguments, environment, started_by(arguments)});
+	pms_unlock(&pms_process.module_lock);
 	errno = saved_errno;
 	pms_detour_end(&detour);
 }

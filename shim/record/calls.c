@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "record/guard.h"
 #include "record/rows.h"
 #include "record/sites.h"
 #include "record/stacks.h"
@@ -20,6 +21,11 @@ static uint64_t orphaned_at[512];
 static uint64_t *orphan_entry(uintptr_t frame)
 {
 	return &orphaned_at[pms_hash(frame) % PMS_COUNT(orphaned_at)];
+}
+
+void pms_calls_note_orphan(uintptr_t frame)
+{
+	pms_publish(orphan_entry(frame), pms_clock_now());
 }
 
 static void drop_top(struct pms_thread *thread)
@@ -61,8 +67,8 @@ static bool shares_stack(const struct pms_call *call, uintptr_t stack, uintptr_t
 static bool may_be_running(const struct pms_call *call)
 {
 	/* Between a probe and its thunk, the slot holds the real return address. */
-	return stack_of(call) != OWN_STACK || pms_arch_return_intact(call->frame, call->thunk) ||
-	       pms_arch_return_intact(call->frame, pms_site_of(call->thunk));
+	return stack_of(call) != OWN_STACK || pms_arch_may_return_to(call->frame, call->thunk + PMS_ARCH_THUNK_RETURN) ||
+	       pms_arch_may_return_to(call->frame, pms_site_of(call->thunk));
 }
 
 static bool encloses(const struct pms_call *call, uintptr_t frame, uintptr_t tail_thunk)
@@ -130,7 +136,7 @@ bool pms_calls_unwind_to(struct pms_thread *thread, uintptr_t frame)
 		return true;
 	}
 	if (foreign)
-		pms_publish(orphan_entry(frame), pms_clock_now());
+		pms_calls_note_orphan(frame);
 	if (foreign || !drop_finished(thread, frame, 0))
 		drop_all(thread);
 	return false;
@@ -142,19 +148,26 @@ void pms_calls_switch_stacks(const struct pms_regs *regs)
 
 	if (!thread || thread->guard)
 		return;
-	thread->guard = (uintptr_t)regs;
-	pms_barrier();
+	pms_guard_take(thread, regs);
 	drop_all(thread);
-	pms_barrier();
-	thread->guard = 0;
+	pms_guard_release(thread);
 }
 
-void pms_calls_recount(struct pms_thread *thread)
+static void recount(struct pms_thread *thread)
 {
 	pms_rows_clear_open(thread);
 	for (struct pms_call *call = thread->top; call != thread->bottom;
 	     call = pms_call_below(thread, call))
 		call->row->open++;
+}
+
+void pms_calls_recover(struct pms_thread *thread, uintptr_t guard)
+{
+	/* The probe's own call may have no readings yet. */
+	if (thread->top != thread->bottom &&
+	    pms_call_frame(thread->top) == pms_regs_frame((const struct pms_regs *)guard))
+		drop_top(thread);
+	recount(thread);
 }
 
 static void credit_open_calls(struct pms_thread *thread, uint64_t weight)
@@ -181,15 +194,17 @@ static void credit_open_calls(struct pms_thread *thread, uint64_t weight)
 
 void pms_calls_settle(struct pms_thread *thread, uintptr_t here)
 {
+	if (thread->guard)
+		pms_calls_recover(thread, thread->guard);
 	if (here && !drop_finished(thread, here, 0))
 		drop_all(thread);
-	pms_calls_recount(thread);
+	recount(thread);
 	credit_open_calls(thread, 1);
 }
 
 void pms_calls_unsettle(struct pms_thread *thread)
 {
-	pms_calls_recount(thread);
+	recount(thread);
 	credit_open_calls(thread, -1);
-	pms_calls_recount(thread);
+	recount(thread);
 }

@@ -60,10 +60,12 @@ bool pms_calls_make_room(struct pms_thread *thread, uintptr_t frame, uintptr_t t
 /* Makes the call that returns at `frame` the top. False when it is not to be measured. */
 bool pms_calls_unwind_to(struct pms_thread *thread, uintptr_t frame);
 
+/* No guard needed. A call has returned in a thread that did not see it begin. */
+void pms_calls_note_orphan(uintptr_t frame);
 /* Takes the guard itself. The thread is about to run on another stack: drops every open call. */
 void pms_calls_switch_stacks(const struct pms_regs *regs);
-/* After a probe was abandoned half-way. */
-void pms_calls_recount(struct pms_thread *thread);
+/* After the probe that held this guard was abandoned half-way. */
+void pms_calls_recover(struct pms_thread *thread, uintptr_t guard);
 
 /*
  * In a detour that is measuring, for a report: credits the open calls as if they had returned at

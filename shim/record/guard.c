@@ -54,6 +54,6 @@ bool pms_guard_is_held(struct pms_thread *thread, uintptr_t here)
 		return true;
 	thread->guard = here;
 	pms_barrier();
-	pms_calls_recount(thread);
+	pms_calls_recover(thread, guard);
 	return false;
 }

@@ -6,6 +6,17 @@
 
 #include "record/thread.h"
 
+PMS_INLINE void pms_guard_take(struct pms_thread *thread, const struct pms_regs *regs)
+{
+	thread->guard = (uintptr_t)regs;
+	pms_barrier();
+}
+
+PMS_INLINE void pms_guard_release(struct pms_thread *thread)
+{
+	pms_publish(&thread->guard, 0);
+}
+
 /* True if the other probe may still go on. If not, its leftovers are put right. */
 bool pms_guard_is_held(struct pms_thread *thread, uintptr_t here);
 /* The program has a handler that runs with its own signal unblocked. */

@@ -60,7 +60,7 @@ void pms_stacks_learn(struct pms_thread *thread)
 	}
 	/* The word there never changes, so the bottom passes for a call that is still running. */
 	thread->bottom->frame = (uintptr_t)end;
-	thread->bottom->thunk = *end;
+	thread->bottom->thunk = *end - PMS_ARCH_THUNK_RETURN;
 }
 
 void pms_stacks_set_signal_stack(const stack_t *stack)

@@ -5,6 +5,7 @@
 #include <sys/prctl.h>
 
 #include "record/detour.h"
+#include "record/meter.h"
 #include "record/roster.h"
 #include "record/rows.h"
 #include "record/stacks.h"
@@ -66,7 +67,6 @@ static struct pms_thread *map_state(void)
 	thread->mapping_size = size;
 	thread->columns = columns;
 	thread->call_size = call_size;
-	thread->clock_only = columns == 1 && pms_clock_uses_ticks;
 	thread->top = thread->bottom = (struct pms_call *)(thread + 1);
 	thread->last = (struct pms_call *)(mapping + size - call_size);
 	thread->lineage = pms_process.lineage;
@@ -92,7 +92,7 @@ static struct pms_thread *create(void)
 	if (has_exit_key)
 		pms_arch_call_on_stack(watch_for_exit, thread, thread);
 	pms_stacks_offer_spare(thread->mapping);
-	pms_counters_open(&thread->counters);
+	pms_meter_open(thread);
 	return thread;
 }
 

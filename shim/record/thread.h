@@ -30,6 +30,14 @@ struct pms_call {
 	struct pms_mark marks[];
 };
 
+struct pms_thread;
+
+/* How a thread takes its readings. Each releases the guard; `start` returns `result`. */
+struct pms_meter {
+	uintptr_t (*start)(struct pms_thread *thread, struct pms_call *call, uintptr_t result);
+	void (*stop)(struct pms_thread *thread, const struct pms_regs *regs);
+};
+
 struct pms_thread {
 	/* The fast path */
 	uint64_t epoch;
@@ -40,6 +48,7 @@ struct pms_thread {
 	uint32_t slot_count;
 	bool clock_only; /* and that clock is the CPU's ticks */
 	size_t call_size;
+	struct pms_meter meter;
 	/* Each event over all finished calls, none counted twice. Its growth is a call's children.
 	 */
 	uint64_t consumed[PMS_EVENTS_MAX];

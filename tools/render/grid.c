@@ -56,7 +56,7 @@ static char *admit(struct column *column, const char *text)
 	return safe;
 }
 
-struct column *grid_add_column(struct grid *grid, const char *upper, const char *lower,
+struct column *grid_add_column(struct grid *grid, const char *group, const char *title,
 			       bool is_text)
 {
 	struct column *column;
@@ -66,8 +66,8 @@ struct column *grid_add_column(struct grid *grid, const char *upper, const char 
 	column = &grid->columns[grid->column_count++];
 	*column = (struct column){.cells = checked(calloc(grid->row_count + 1, sizeof(char *))),
 				  .is_text = is_text};
-	column->titles[0] = admit(column, upper);
-	column->titles[1] = admit(column, lower);
+	column->group = printable(group);
+	column->title = admit(column, title);
 	return column;
 }
 
@@ -111,23 +111,57 @@ static void put_cell(FILE *out, const struct column *column, const char *text, s
 	*blanks += GAP;
 }
 
+static bool same_group(const struct column *a, const struct column *b)
+{
+	return *a->group && strcmp(a->group, b->group) == 0;
+}
+
+/* The end of the group that begins at `first`, and in *width what its columns take together. */
+static size_t span_group(const struct column *columns, size_t first, size_t end, size_t *width)
+{
+	size_t next = first + 1;
+
+	for (*width = columns[first].width; next < end && same_group(&columns[first], &columns[next]);)
+		*width += GAP + columns[next++].width;
+	return next;
+}
+
+static void print_groups(const struct grid *grid, FILE *out, size_t first, size_t end)
+{
+	size_t blanks = grid->columns[0].width + GAP;
+	bool any = false;
+
+	for (size_t i = first, next; i < end; i = next) {
+		struct column span = {0};
+
+		next = span_group(grid->columns, i, end, &span.width);
+		put_cell(out, &span, grid->columns[i].group, &blanks);
+		any |= *grid->columns[i].group != '\0';
+	}
+	if (any)
+		fputc('\n', out);
+}
+
 static void print_table(const struct grid *grid, FILE *out, size_t first, size_t end)
 {
-	bool two_titles = false;
-
-	for (size_t i = first; i < end; i++)
-		two_titles |= *grid->columns[i].titles[0] != '\0';
-	for (size_t line = !two_titles; line < grid->row_count + 2; line++) {
+	print_groups(grid, out, first, end);
+	for (size_t line = 0; line <= grid->row_count; line++) {
 		size_t blanks = 0;
 
 		for (size_t i = 0; i < end; i = i ? i + 1 : first) {
 			const struct column *column = &grid->columns[i];
 
-			put_cell(out, column,
-				 line < 2 ? column->titles[line] : column->cells[line - 2],
-				 &blanks);
+			put_cell(out, column, line ? column->cells[line - 1] : column->title, &blanks);
 		}
 		fputc('\n', out);
+	}
+}
+
+static void widen_for_groups(struct grid *grid)
+{
+	for (size_t i = 1, next, width; i < grid->column_count; i = next) {
+		next = span_group(grid->columns, i, grid->column_count, &width);
+		grid->columns[i].width += PMS_MAX(width_of(grid->columns[i].group), width) - width;
 	}
 }
 
@@ -144,11 +178,6 @@ static void narrow_columns(struct grid *grid, size_t width)
 	for (size_t i = 1; i < grid->column_count; i++)
 		grid->columns[i].width =
 			PMS_MIN(grid->columns[i].width, width - names->width - GAP);
-}
-
-static bool same_group(const struct column *a, const struct column *b)
-{
-	return *a->titles[0] && strcmp(a->titles[0], b->titles[0]) == 0;
 }
 
 /* The columns of one event stay together where they can. */
@@ -168,6 +197,7 @@ static size_t end_of_table(const struct grid *grid, size_t first, size_t width)
 
 void grid_print(struct grid *grid, const struct view *view)
 {
+	widen_for_groups(grid);
 	narrow_columns(grid, view->width);
 	for (size_t first = 1, end; first < grid->column_count; first = end) {
 		end = end_of_table(grid, first, view->width);
@@ -183,8 +213,8 @@ void grid_free(struct grid *grid)
 		for (size_t row = 0; row < grid->row_count; row++)
 			free(grid->columns[i].cells[row]);
 		free(grid->columns[i].cells);
-		free(grid->columns[i].titles[0]);
-		free(grid->columns[i].titles[1]);
+		free(grid->columns[i].group);
+		free(grid->columns[i].title);
 	}
 	free(grid->columns);
 }

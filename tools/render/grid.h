@@ -4,7 +4,8 @@
 #include "render/render.h"
 
 struct column {
-	char *titles[2]; /* upper and lower line */
+	char *group; /* stands once above the neighbours that share it; may be empty */
+	char *title;
 	char **cells;
 	size_t width;
 	bool is_text; /* aligned left, and shortened if need be */
@@ -17,7 +18,7 @@ struct grid {
 };
 
 /* The column is valid until the next is added. */
-struct column *grid_add_column(struct grid *grid, const char *upper, const char *lower,
+struct column *grid_add_column(struct grid *grid, const char *group, const char *title,
 			       bool is_text);
 /* Frees `text`. A cell that is never set is blank. */
 void grid_set(struct column *column, size_t row, char *text);

@@ -124,7 +124,7 @@ CELL(ipc_cell)
 }
 
 /* A column with nothing in it is left out. */
-static void add_column(struct table *table, const char *upper, const char *lower, cell_maker *make)
+static void add_column(struct table *table, const char *group, const char *title, cell_maker *make)
 {
 	const struct row *row = table->first;
 	struct column *column = NULL;
@@ -133,7 +133,7 @@ static void add_column(struct table *table, const char *upper, const char *lower
 		char *text = make(table, row, row_sums(row, table->event));
 
 		if (text && !column)
-			column = grid_add_column(&table->grid, upper, lower, make == module_cell);
+			column = grid_add_column(&table->grid, group, title, make == module_cell);
 		if (text)
 			grid_set(column, i, text);
 	}
@@ -196,16 +196,16 @@ static void add_time_columns(struct table *table)
 		table->all_self += (double)sums.self;
 		only_leaves &= sums.total == sums.self;
 	}
-	add_column(table, "", "idle", idle_cell);
-	add_column(table, "", "open", open_cell);
-	add_column(table, "not", "timed", missed_cell);
 	add_column(table, "", "self", self_cell);
 	add_column(table, "", "%", share_cell);
 	if (!only_leaves)
 		add_column(table, "", "total", total_cell);
-	add_column(table, "self", "/call", per_call_cell);
-	add_column(table, "self", "/item", per_item_cell);
+	add_column(table, "self time", "/call", per_call_cell);
+	add_column(table, "self time", "/item", per_item_cell);
 	add_column(table, "items", "/call", batch_cell);
+	add_column(table, "", "idle", idle_cell);
+	add_column(table, "", "open", open_cell);
+	add_column(table, "", "untimed", missed_cell);
 }
 
 bool render_table(const struct view *view, const struct profile *profile, const struct row *first,
@@ -226,7 +226,7 @@ bool render_table(const struct view *view, const struct profile *profile, const 
 		if (event->source && table.event != time) {
 			add_column(&table, event->name, "/call", per_call_cell);
 			add_column(&table, event->name, "/item", per_item_cell);
-			add_column(&table, event->name, "not read", counter_missed_cell);
+			add_column(&table, event->name, "unread", counter_missed_cell);
 		}
 	}
 	table.event = profile_find_event(profile, "cycles");

@@ -15,6 +15,7 @@
 #define PMS_ARCH_DWARF_SP 7
 #define PMS_ARCH_ENTRY_CFA 8
 #define PMS_ARCH_PAGE_MAX 4096
+#define PMS_ARCH_THUNK_RETURN 4
 #define PMS_ARCH_PATCH_SIZE 5
 #define PMS_ARCH_STUB_MAX 128
 #define PMS_ARCH_REACH (0x7fffffffUL - 4096)
@@ -72,10 +73,10 @@ PMS_INLINE uintptr_t pms_regs_frame(const struct pms_regs *regs)
 	return (uintptr_t)&regs->return_address;
 }
 
-/* False only if the call at `frame` can no longer return through `thunk`. */
-PMS_INLINE bool pms_arch_return_intact(uintptr_t frame, uintptr_t thunk)
+/* False only if the call at `frame` can no longer return to `address`. */
+PMS_INLINE bool pms_arch_may_return_to(uintptr_t frame, uintptr_t address)
 {
-	return *(const uintptr_t *)frame - thunk < 16;
+	return *(const uintptr_t *)frame == address;
 }
 
 PMS_INLINE long pms_arch_syscall(long number, long a, long b, long c, long d, long e, long f)

@@ -1,0 +1,67 @@
+# shellcheck shell=bash
+# Runs one directory of tests/programs with and without the library. It passes when the output and
+# the exit status are the same both ways, pmshim's own lines aside, and the reports bear out its
+# case.sh, which sets:
+#
+#   WHAT        one line on what it shows
+#   BUILD, RUN  commands; BUILD uses $CC and $CXX, which carry the level of optimisation
+#   HOOK        PMSHIM_SYMBOLS
+#   EXPECT      claims on `calls`, as NAME=N or NAME>=N
+#
+# and perhaps MEASURED (claims on `measured`), MAY_REFUSE (names that may be refused instead), SAYS
+# (text on stderr), EVENTS, ALSO_PRELOAD, NEEDS (see lib.sh), ONCE (no compiler variants), and a
+# function `verify`.
+
+# launch NAME [VARIABLE=VALUE...]: also waits for any child that still holds stdout.
+launch() {
+	eval "timeout -k 1 60 env \"\${@:2}\" $RUN 2>$1.err" </dev/null | timeout 65 cat >"$1.out"
+	return "${PIPESTATUS[0]}"
+}
+
+# check_claims COLUMN CLAIM...: a name stands for its compiler clones too.
+check_claims() {
+	local claim name got
+	for claim in "${@:2}"; do
+		name=${claim%%[>=]*}
+		if [[ ,${MAY_REFUSE-}, == *,$name,* ]] && grep -qE "^$name(\.[^,]*)?,[^,]*,refused,." hooks.csv; then
+			continue
+		fi
+		got=$(sum_of "$name(\\..*)?" "$1")
+		case $claim in
+		*'>='*) [ "$got" -ge "${claim##*=}" ] ;;
+		*) [ "$got" -eq "${claim##*=}" ] ;;
+		esac || fail "$1 is $got, expected $claim"
+	done
+}
+
+run_case() {
+	local plain=0 hooked=0 words
+	# clang keeps functions in the order of the source without being asked.
+	# shellcheck disable=SC2034
+	[[ $CC == clang* ]] && IN_ORDER= || IN_ORDER=-fno-toplevel-reorder
+	cp -r "$CASES/$1"/. .
+	chmod -R u+w .
+	# shellcheck source=/dev/null
+	. ./case.sh
+	echo "$WHAT" >&2
+	read -ra words <<<"${NEEDS-}"
+	needs "program:${CC%% *}" "${words[@]}"
+	eval "$BUILD" >build.log 2>&1 || fail "it does not build: $(tail -n 5 build.log)"
+	mkdir reports
+
+	launch plain LD_PRELOAD="${ALSO_PRELOAD-}" || plain=$?
+	((plain < 124 || plain > 127)) || fail "exit status $plain without the library"
+	launch hooked LD_PRELOAD="$LIBRARY ${ALSO_PRELOAD-}" PMSHIM_SYMBOLS="$HOOK" PMSHIM_EVENTS="${EVENTS-}" \
+		PMSHIM_OUTPUT="$PWD/reports/%p.json" || hooked=$?
+	expect_equal 'exit status' "$hooked" "$plain"
+	diff plain.out hooked.out >&2 || fail "stdout differs"
+	sed '/^pmshim:/d' hooked.err | diff plain.err - >&2 || fail "stderr differs"
+	[ -z "${SAYS-}" ] || expect_text hooked.err "$SAYS"
+
+	load reports
+	read -ra words <<<"$EXPECT"
+	check_claims calls "${words[@]}"
+	read -ra words <<<"${MEASURED-}"
+	check_claims measured "${words[@]}"
+	[ "$(type -t verify)" != function ] || verify
+}

@@ -1,0 +1,99 @@
+# shellcheck shell=bash
+# pmshim report, on a saved sample of each format version.
+
+SAMPLE=$TESTS/golden/version-1.json
+
+expect_refused() {
+	capture pmshim report "$SAMPLE" "$1"
+	expect_status 2
+	expect_one_line "$1: $2"
+	[ ! -s out ] || fail 'something was printed all the same'
+}
+
+test_views() {
+	pmshim report --format csv "$SAMPLE" | diff - "$TESTS/golden/rows.csv"
+	pmshim report --raw --format=CSV --by thread "$SAMPLE" | diff - "$TESTS/golden/rows-by-thread.csv"
+	pmshim report --hooks --format csv "$SAMPLE" | diff - "$TESTS/golden/hooks.csv"
+	COLUMNS=80 pmshim report "$SAMPLE" | diff - "$TESTS/golden/table.txt"
+}
+
+test_table_fits_any_width() {
+	local width flags
+	for width in 20 33 47 60 80 100 133; do
+		for flags in --raw --by=thread --hooks; do
+			COLUMNS=$width pmshim report $flags "$SAMPLE" >table
+			expect_between "the widest line with $flags" "$(LC_ALL=C.UTF-8 wc -L <table)" 1 $width
+			! grep -q $'\e' table || fail 'an escape sequence got through'
+		done
+	done
+}
+
+test_reports_add_up() {
+	mkdir both
+	cp "$SAMPLE" both/one.json
+	sed 's/18446744073709551615/0/' "$SAMPLE" | gzip >both/two.json.gz
+	echo 'not a report' >both/notes.txt
+	load both
+	expect_equal 'calls and self' "$(cell lookup calls) $(cell lookup self)" '600 1800000'
+	capture pmshim report --format csv both/one.json both/../both/one.json
+	expect_one_line 'counted once'
+	diff out "$TESTS/golden/rows.csv"
+}
+
+test_saved_another_way() {
+	{ printf '\xef\xbb\xbf'; sed 's/$/\r/; s/"pid":/"later":[{"x":1.5}], "pid" : /' "$SAMPLE"; } >saved.json
+	pmshim report --format csv saved.json | diff - "$TESTS/golden/rows.csv"
+}
+
+test_bad_files() {
+	expect_refused missing.json 'No such file'
+	mkdir nothing
+	expect_refused nothing 'the directory holds no'
+	: >bad
+	expect_refused bad 'the file is empty'
+	expect_refused "$LIBRARY" 'it is not a pmshim report'
+	echo '{"format": "other"}' >bad
+	expect_refused bad 'it is JSON, but not a pmshim report'
+	sed 's/"version":1/"version":2/' "$SAMPLE" >bad
+	expect_refused bad 'it has format version 2'
+	cat "$SAMPLE" "$SAMPLE" >bad
+	expect_refused bad 'more follows'
+	gzip <"$SAMPLE" | head -c -6 >bad
+	expect_refused bad 'the file is cut short'
+	printf '{"a":%s' "$(printf '[%.0s' {1..100})" >bad
+	expect_refused bad 'it is nested'
+}
+
+test_damaged_fields() {
+	local edit
+	for edit in 's/"hook":1,/"hook":99,/' 's/"calls":200/"calls":-1/' 's/"calls":200/"calls":"200"/' \
+		's/"module":0/"module":9/' 's/"threads"/"treads"/' 's/"measured":200,//' 's/"calls":200/"calls":2e2/'; do
+		sed "$edit" "$SAMPLE" >bad
+		expect_refused bad 'the report is damaged'
+	done
+}
+
+test_every_truncation() {
+	local size
+	for ((size = 1; size < $(wc -c <"$SAMPLE") - 1; size += 37)); do
+		head -c $size "$SAMPLE" >bad
+		expect_refused bad 'the file is cut short'
+	done
+}
+
+test_usage() {
+	local words
+	for words in '' 'repot' 'report' 'report --format xml x' 'report --by' 'report --fast x'; do
+		# shellcheck disable=SC2086
+		capture pmshim $words
+		expect_status 2
+	done
+	for words in --help 'run --help' 'report --help'; do
+		# shellcheck disable=SC2086
+		capture pmshim $words
+		expect_status 0
+		expect_text out 'Example: pmshim '
+	done
+	capture sh -c 'pmshim report "$0" >/dev/full' "$SAMPLE"
+	expect_status 2
+}

@@ -1,0 +1,70 @@
+/* The input is an environment, each variable ended by a NUL. It is also the file `list`. */
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "common/glob.h"
+#include "common/pfm.h"
+#include "common/settings.h"
+#include "common/template.h"
+#include "fuzz.h"
+#include "hook/select.h"
+
+/* libpfm4 is not ours to fuzz, and takes a process for each look-up. */
+const char pms_pfm_wanted[] = "wanted", pms_pfm_unknown[] = "unknown";
+
+void pms_pfm_encode(struct pms_event_list *list, char **environment)
+{
+}
+
+static void check_complaint(const char *line)
+{
+	if (!strstr(line, ": "))
+		abort();
+}
+
+/* The fuzzer reads no file outside its own directory. */
+static bool leaves_directory(const char *text)
+{
+	for (const char *at = text; (at = strchr(at, '@'));) {
+		while (pms_is_space(*++at))
+			;
+		if (*at == '/')
+			return true;
+	}
+	return strstr(text, "..") || pms_starts_with(text, "PMSHIM_RUN");
+}
+
+static void use(struct pms_settings *settings, struct pms_pool *pool)
+{
+	char buffer[PMS_PATH_MAX];
+	struct pms_text path = PMS_TEXT(buffer);
+	struct pms_chooser chooser;
+
+	pms_template_expand(&path, settings->output, &(struct pms_template_values){"1", "a", "b"}, true);
+	pms_chooser_init(&chooser, &settings->selectors, pool);
+	pms_chooser_covers(&chooser, &(struct pms_module_names){"libz.so.1", "libz.so.1.2", false});
+	for (const struct pms_selector *item = settings->selectors.first; item; item = item->next)
+		pms_glob_match(item->pattern, item->text);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	struct pms_pool pool = {0};
+	struct pms_parser parser = {.pool = &pool, .complain = check_complaint};
+	char *text = pms_pool_copy_part(&pool, (const char *)data, size), *environment[16] = {0};
+	struct pms_settings settings;
+	bool safe = true;
+	FILE *list;
+
+	for (size_t at = 0, count = 0; at < size && count < 15; at += strlen(text + at) + 1)
+		safe &= !leaves_directory(environment[count++] = text + at);
+	if (safe && (list = fopen("list", "w"))) {
+		fwrite(data, 1, size, list);
+		fclose(list);
+		pms_settings_read(&settings, environment, &parser);
+		pms_settings_parse(&settings, environment, &parser);
+		use(&settings, &pool);
+	}
+	pms_pool_release(&pool);
+	return 0;
+}

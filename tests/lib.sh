@@ -1,0 +1,124 @@
+# shellcheck shell=bash
+# What every test can use. A test runs in an empty directory of its own, under `set -eu`, with
+# TESTS (this directory) and BUILT (the build tree) set.
+
+CASES=$TESTS/programs
+LIBRARY=$BUILT/libpmshim.so
+BIN=$BUILT/tests/bin
+PATH=$BUILT:$BIN:$PATH
+CC="${CC:-cc -O2} -D_GNU_SOURCE -I$CASES"
+CXX="${CXX:-c++ -O2} -I$CASES"
+
+fail() {
+	echo "$*" >&2
+	exit 1
+}
+
+skip() {
+	echo "$*" >&2
+	exit 77
+}
+
+# needs REQUIREMENT...: skips the test unless each is met.
+needs() {
+	local need
+	for need; do
+		case $need in
+		root) [ "$EUID" = 0 ] || skip "only root can give up root" ;;
+		program:*) command -v "${need#*:}" >/dev/null || skip "${need#*:} is not installed" ;;
+		library:*) PATH=$PATH:/sbin ldconfig -p | grep -F "${need#*:} " >/dev/null || skip "${need#*:} is not installed" ;;
+		cpu:*) grep -qw "${need#*:}" /proc/cpuinfo || skip "this CPU has no ${need#*:}" ;;
+		software-events) can-count software || skip "perf_event_open is not allowed here" ;;
+		kernel-events) can-count kernel || skip "counting in the kernel is not allowed here" ;;
+		pmu) can-count hardware || skip "this machine has no PMU, or it may not be used" ;;
+		ptrace) pmu-sim true 2>/dev/null || skip "ptrace or seccomp is not allowed here" ;;
+		*) fail "needs: '$need' is not known" ;;
+		esac
+	done
+}
+
+# subject NAME [FLAG...]: builds tests/subjects/NAME.c or NAME.cc as ./NAME.
+subject() {
+	local source=$TESTS/subjects/$1.c compiler=$CC
+	[ -f "$source" ] || source+=c compiler=$CXX
+	$compiler -pthread -o "$1" "$source" "${@:2}"
+}
+
+# capture COMMAND...: leaves its output in ./out and ./err, and its exit status in $status.
+capture() {
+	status=0
+	"$@" >out 2>err || status=$?
+}
+
+# preloaded SYMBOLS [VARIABLE=VALUE...] COMMAND...: captures it, with its reports in ./reports.
+preloaded() {
+	rm -rf reports
+	mkdir reports
+	capture ${UNDER-} env LD_PRELOAD="$LIBRARY" PMSHIM_SYMBOLS="$1" PMSHIM_OUTPUT="$PWD/reports/%p.json" "${@:2}"
+}
+
+# profile SYMBOLS [VARIABLE=VALUE...] COMMAND...: the same for one that must succeed; then `load`.
+profile() {
+	preloaded "$@"
+	expect_status 0
+	load reports
+}
+
+# load PATH...: reads reports into rows.csv and hooks.csv, for the functions below.
+load() {
+	pmshim report --format csv "$@" | tr -d '\r' >rows.csv
+	pmshim report --hooks --format csv "$@" | tr -d '\r' >hooks.csv
+}
+
+# cell CALLEE COLUMN [EVENT]: as it is in the CSV, or "absent".
+cell() {
+	awk -F, -v callee="$1" -v column="$2" -v event="${3-time}" '
+		NR == 1 { for (i = 1; i <= NF; i++) at[$i] = i }
+		$1 == callee && $3 == event { print $at[column]; found = 1 }
+		END { if (!found) print "absent" }' rows.csv
+}
+
+# sum_of REGEX COLUMN [EVENT]: over the callees that match.
+sum_of() {
+	PATTERN="^($1)\$" awk -F, -v column="$2" -v event="${3-time}" '
+		NR == 1 { for (i = 1; i <= NF; i++) at[$i] = i }
+		$1 ~ ENVIRON["PATTERN"] && $3 == event { sum += $at[column] }
+		END { printf "%.0f\n", sum }' rows.csv
+}
+
+# The names of the functions that were chosen, sorted, on one line.
+chosen() {
+	tail -n +2 hooks.csv | cut -d, -f1 | sort | paste -sd' '
+}
+
+count_reports() {
+	find reports -type f | wc -l
+}
+
+expect_equal() {
+	[ "$2" = "$3" ] || fail "$1: '$2', expected '$3'"
+}
+
+# expect_between WHAT VALUE LOW HIGH
+expect_between() {
+	(($2 >= $3 && $2 <= $4)) || fail "$1: $2, expected $3 to $4"
+}
+
+expect_status() {
+	[ "$status" = "$1" ] || fail "exit status $status, expected $1: $(tail -n 5 err)"
+}
+
+# expect_text FILE TEXT
+expect_text() {
+	grep -qF -- "$2" "$1" || fail "$1 lacks '$2': $(head -c 2000 "$1")"
+}
+
+# expect_one_line TEXT: stderr is a single line of pmshim's, which holds the text.
+expect_one_line() {
+	expect_equal "lines on stderr ($(head -c 2000 err))" "$(wc -l <err) $(grep -c '^pmshim: ' err)" "1 1"
+	expect_text err "$1"
+}
+
+expect_silence() {
+	[ ! -s err ] || fail "stderr is not empty: $(head -c 2000 err)"
+}

@@ -1,0 +1,17 @@
+/* How a test program gives orders to the simulated PMU. Without the simulator they just fail. */
+#pragma once
+
+#include <sys/ioctl.h>
+
+#define SIM_REQUEST 0x504d5500
+
+enum sim_order {
+	SIM_OFF_PMU, /* this thread's groups stop counting, as when another group has its turn */
+	SIM_ON_PMU,
+	SIM_RETIRED, /* returns the instructions that this thread has run while counting */
+};
+
+static inline int sim_order(enum sim_order order)
+{
+	return ioctl(-1, SIM_REQUEST, order);
+}

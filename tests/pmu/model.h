@@ -1,0 +1,70 @@
+/* The simulated PMU and the perf events on it, as the kernel shows them to user space. */
+#pragma once
+
+#include <linux/perf_event.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+struct event {
+	struct event *next, *leader;
+	struct thread *thread; /* NULL once that has gone */
+	uint64_t id, read_format;
+	unsigned weight; /* counts for each instruction */
+	bool enabled, counting;
+	uint64_t count, time_enabled, time_running;
+	uint32_t counter;
+	int64_t offset;
+
+	/* The memfd that stands in for it, and what keeps it alive in its process. */
+	ino_t inode;
+	struct perf_event_mmap_page *page;
+	pid_t process;
+	int descriptors;
+	uintptr_t mapped_at;
+};
+
+struct thread {
+	struct thread *next;
+	pid_t tid, process;
+	struct event *events;
+	bool off_pmu;
+	uint64_t retired, next_churn;
+
+	/* For the tracer. */
+	bool started, stepping;
+	uintptr_t rip;
+	long pending; /* a system call whose result is awaited, or -1 */
+	struct event *subject;
+	uint64_t arguments[2];
+};
+
+extern struct machine {
+	unsigned counters;
+	unsigned churn;	     /* disturb a thread's events about every this many instructions */
+	unsigned page_limit; /* as RLIMIT_MEMLOCK would */
+	bool deny_user_reads;
+	int open_error;
+} machine;
+
+extern struct statistics {
+	uint64_t opens, rdpmc, bad_rdpmc, reads, system_calls, churns, wraps;
+} statistics;
+
+/* NULL with the errno in *error. The event is not on its thread until model_attach(). */
+struct event *model_open(struct thread *thread, const struct perf_event_attr *attr,
+			 struct event *leader, int *error);
+void model_attach(struct event *event);
+void model_enable(struct event *leader);
+/* Call it after a descriptor or the mapping has gone. */
+void model_release_if_unused(struct event *event);
+void model_end_thread(struct thread *thread);
+void model_set_off_pmu(struct thread *thread, bool off);
+
+/* Whether the thread's instructions have to be counted. */
+bool model_is_counting(const struct thread *thread);
+void model_retire(struct thread *thread);
+/* False when the instruction would fault. */
+bool model_rdpmc(struct thread *thread, uint32_t counter, uint64_t *value);
+/* Fills in what read() gives, and returns the number of words. */
+unsigned model_read(const struct event *event, uint64_t *words);

@@ -1,0 +1,219 @@
+/*
+ * Runs an unchanged program on a simulated PMU. A thread that has an event counting is
+ * single-stepped, which counts its instructions exactly, and its rdpmc is emulated. The events are
+ * instructions (also as r00c0), cycles (two for each instruction) and ref-cycles (three).
+ */
+#include <err.h>
+#include <getopt.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ptrace.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "syscalls.h"
+
+enum { RDPMC = 0x330f, SYSCALL = 0x050f };
+
+static const char usage[] =
+	"usage: pmu-sim [FLAG...] COMMAND...\n"
+	"  --counters N       size of the PMU (4)\n"
+	"  --churn N          move indexes and offsets, and wrap, about every N instructions\n"
+	"  --deny-user-reads  as with rdpmc switched off\n"
+	"  --pages N          pages that may be mapped at once\n"
+	"  --fail ERRNO       perf_event_open fails for hardware events\n"
+	"  --statistics FILE  what the program did, as NAME VALUE lines\n";
+
+static struct thread *threads;
+
+static pid_t process_of(pid_t tid)
+{
+	char path[48], line[128];
+	pid_t process = tid;
+	FILE *status;
+
+	snprintf(path, sizeof(path), "/proc/%d/status", tid);
+	status = fopen(path, "r");
+	while (status && fgets(line, sizeof(line), status))
+		if (strncmp(line, "Tgid:", 5) == 0)
+			process = (pid_t)strtol(line + 5, NULL, 10);
+	if (status)
+		fclose(status);
+	return process;
+}
+
+static struct thread *thread_of(pid_t tid)
+{
+	struct thread *thread = threads;
+
+	while (thread && thread->tid != tid)
+		thread = thread->next;
+	if (thread)
+		return thread;
+	thread = calloc(1, sizeof(*thread));
+	if (!thread)
+		err(125, "calloc");
+	*thread = (struct thread){.next = threads, .tid = tid, .process = process_of(tid), .pending = -1};
+	return threads = thread;
+}
+
+/* Emulates what the thread is about to run, while that is rdpmc. Returns a signal to give it. */
+static int emulate(struct thread *thread, struct user_regs_struct *regs, bool *changed)
+{
+	for (;;) {
+		uint16_t opcode = (uint16_t)ptrace(PTRACE_PEEKTEXT, thread->tid, regs->rip, 0);
+		uint64_t value;
+
+		statistics.system_calls += opcode == SYSCALL;
+		if (opcode != RDPMC)
+			return 0;
+		if (!model_rdpmc(thread, (uint32_t)regs->rcx, &value))
+			return SIGSEGV;
+		regs->rax = (uint32_t)value;
+		regs->rdx = value >> 32;
+		regs->rip += 2;
+		*changed = true;
+		model_retire(thread);
+	}
+}
+
+static int after_step(struct thread *thread)
+{
+	bool changed = thread->pending >= 0;
+	struct user_regs_struct regs;
+	int signal = 0;
+
+	ptrace(PTRACE_GETREGS, thread->tid, 0, &regs);
+	if (changed)
+		syscalls_exit(thread, &regs);
+	/* A string instruction stops once for each turn, and retires once. */
+	if (regs.rip != thread->rip)
+		model_retire(thread);
+	if (model_is_counting(thread))
+		signal = emulate(thread, &regs, &changed);
+	thread->rip = regs.rip;
+	if (changed)
+		ptrace(PTRACE_SETREGS, thread->tid, 0, &regs);
+	return signal;
+}
+
+static void on_stop(struct thread *thread, int status)
+{
+	struct user_regs_struct regs;
+	int signal = WSTOPSIG(status), event = status >> 16;
+
+	if (event == PTRACE_EVENT_SECCOMP) {
+		ptrace(PTRACE_GETREGS, thread->tid, 0, &regs);
+		syscalls_enter(thread, &regs);
+		ptrace(PTRACE_SETREGS, thread->tid, 0, &regs);
+	} else if (event == PTRACE_EVENT_EXEC) {
+		model_end_thread(thread);
+	}
+	if (event || (signal == SIGSTOP && !thread->started))
+		signal = 0;
+	else if (signal == SIGTRAP && thread->stepping)
+		signal = after_step(thread);
+
+	thread->started = true;
+	thread->stepping = thread->pending >= 0 || model_is_counting(thread);
+	ptrace(thread->stepping ? PTRACE_SINGLESTEP : PTRACE_CONT, thread->tid, 0, signal);
+}
+
+static int trace(pid_t first)
+{
+	int status, result = 125;
+
+	if (waitpid(first, &status, 0) < 0 || !WIFSTOPPED(status) ||
+	    ptrace(PTRACE_SETOPTIONS, first, 0,
+		   PTRACE_O_TRACESECCOMP | PTRACE_O_TRACECLONE | PTRACE_O_TRACEFORK |
+			   PTRACE_O_TRACEVFORK | PTRACE_O_TRACEEXEC | PTRACE_O_EXITKILL) < 0)
+		errx(125, "the command cannot be traced");
+	on_stop(thread_of(first), status);
+	for (pid_t tid; (tid = waitpid(-1, &status, __WALL)) > 0;) {
+		struct thread *thread = thread_of(tid);
+
+		if (WIFSTOPPED(status)) {
+			on_stop(thread, status);
+			continue;
+		}
+		model_end_thread(thread);
+		thread->tid = 0;
+		if (tid == first)
+			result = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+	}
+	return result;
+}
+
+static void write_statistics(const char *path)
+{
+	FILE *file = fopen(path, "w");
+
+	if (!file)
+		err(125, "%s", path);
+	fprintf(file, "opens %lu\nrdpmc %lu\nbad_rdpmc %lu\nreads %lu\nsystem_calls %lu\n",
+		statistics.opens, statistics.rdpmc, statistics.bad_rdpmc, statistics.reads,
+		statistics.system_calls);
+	fprintf(file, "churns %lu\nwraps %lu\n", statistics.churns, statistics.wraps);
+	fclose(file);
+}
+
+static const char *parse_flags(int argc, char **argv)
+{
+	static const struct option flags[] = {
+		{"counters", required_argument, NULL, 'c'}, {"churn", required_argument, NULL, 'u'},
+		{"deny-user-reads", no_argument, NULL, 'd'}, {"pages", required_argument, NULL, 'p'},
+		{"fail", required_argument, NULL, 'f'}, {"statistics", required_argument, NULL, 's'}, {0},
+	};
+	const char *statistics_path = NULL;
+
+	for (int flag; (flag = getopt_long(argc, argv, "+", flags, NULL)) != -1;) {
+		unsigned number = optarg ? strtoul(optarg, NULL, 10) : 0;
+
+		if (flag == 'c' && number)
+			machine.counters = number;
+		else if (flag == 'u')
+			machine.churn = number;
+		else if (flag == 'd')
+			machine.deny_user_reads = true;
+		else if (flag == 'p')
+			machine.page_limit = number;
+		else if (flag == 'f')
+			machine.open_error = (int)number;
+		else if (flag == 's')
+			statistics_path = optarg;
+		else
+			errx(125, "%s", usage);
+	}
+	if (optind == argc)
+		errx(125, "%s", usage);
+	return statistics_path;
+}
+
+int main(int argc, char **argv)
+{
+	const char *statistics_path = parse_flags(argc, argv);
+	cpu_set_t one_cpu;
+	pid_t child;
+	int status;
+
+	/* A step is two context switches, which cost far less without a wake-up of another CPU. */
+	CPU_ZERO(&one_cpu);
+	CPU_SET(sched_getcpu(), &one_cpu);
+	sched_setaffinity(0, sizeof(one_cpu), &one_cpu);
+	child = fork();
+	if (child == 0) {
+		if (ptrace(PTRACE_TRACEME, 0, 0, 0) < 0)
+			err(125, "ptrace");
+		raise(SIGSTOP);
+		syscalls_install_filter();
+		execvp(argv[optind], argv + optind);
+		err(127, "%s", argv[optind]);
+	}
+	status = trace(child);
+	if (statistics_path)
+		write_statistics(statistics_path);
+	return status;
+}

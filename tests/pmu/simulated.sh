@@ -1,0 +1,131 @@
+# shellcheck shell=bash
+# The counter path of the shipped library, on the simulated PMU.
+# shellcheck source=tests/pmu/counts.bash
+. "$TESTS/pmu/counts.bash"
+needs ptrace
+
+# simulate FLAGS SYMBOLS [VARIABLE=VALUE...] COMMAND...
+simulate() {
+	UNDER="pmu-sim --statistics statistics $1" profile "${@:2}"
+	expect_equal 'rdpmc that would have faulted' "$(statistic bad_rdpmc)" 0
+}
+
+statistic() {
+	awk -v name="$1" '$1 == name { print $2 }' statistics
+}
+
+test_leaves_differ_exactly() {
+	simulate '' 'leaf_*,parent' leaves 10
+	expect_equal 'source and measured' "$(source_of instructions) $(cell leaf_long measured cycles)" 'rdpmc 10'
+	expect_leaves_differ_by instructions 100
+	expect_leaves_differ_by cycles 200
+	expect_equal 'total of the parent' "$(cell parent total instructions)" "$(sum_of '.*' self instructions)"
+}
+
+test_any_number_of_events() {
+	local events
+	for events in Instructions instructions,cycles,ref-cycles instructions,cycles,ref-cycles,r00c0 \
+		instructions,cycles,ref-cycles,cpu-cycles,instructions:u; do
+		simulate '--counters 6' 'leaf_*' PMSHIM_EVENTS=$events leaves 3
+		expect_leaves_differ_by instructions 100
+		[[ $events != *ref* ]] || expect_leaves_differ_by ref-cycles 300
+		[[ $events != *r00c0 ]] || expect_leaves_differ_by r00c0 100
+	done
+}
+
+test_indexes_move_and_counters_wrap() {
+	simulate '--churn 150' 'leaf_*' leaves 40
+	expect_between 'wraps' "$(statistic wraps)" 50 100000
+	expect_leaves_differ_by instructions 100
+	expect_leaves_differ_by cycles 200
+	expect_equal 'calls that were timed' "$(cell leaf_long measured)" 40
+	expect_between 'calls whose readings were not disturbed' "$(cell leaf_long measured instructions)" 20 39
+}
+
+test_off_the_pmu_is_not_measured() {
+	simulate '' 'leaf_*,interrupted' leaves 5 interrupted
+	expect_equal 'a call during which it was off' \
+		"$(cell interrupted calls cycles) $(cell interrupted measured cycles) $(cell interrupted total cycles)" '5 0 '
+	expect_equal 'the same call, by the clock' "$(cell interrupted measured)" 5
+	expect_equal 'a call while it stays off' "$(cell leaf_long calls) $(cell leaf_long measured cycles)" '6 5'
+	expect_leaves_differ_by instructions 100
+}
+
+test_no_system_call_around_a_call() {
+	local few
+	simulate '' 'leaf_*,parent' leaves 2
+	few=$(statistic system_calls)
+	simulate '' 'leaf_*,parent' leaves 12
+	expect_equal 'system calls and reads' "$(statistic system_calls) $(statistic reads)" "$few 0"
+	expect_between 'rdpmc' "$(statistic rdpmc)" $((12 * 3 * 4)) $((12 * 3 * 4 + 16))
+}
+
+# The first calls of the leaves make their rows, which takes thousands of instructions.
+test_first_calls_are_taken_out_of_the_parent() {
+	local first
+	simulate '' 'leaf_*,parent' leaves 1
+	first=$(cell parent self instructions)
+	simulate '' 'leaf_*,parent' leaves 2
+	expect_between 'instructions in the first call' "$first" 1 $(($(cell parent self instructions) - first + 1000))
+}
+
+test_threads_and_children() {
+	simulate '--churn 2000' 'leaf_*' leaves 5 threads
+	expect_equal 'calls in threads' "$(cell leaf_long calls)" 15
+	expect_leaves_differ_by instructions 100
+	simulate '' 'leaf_*' leaves 5 fork
+	expect_equal 'measured in two processes' "$(count_reports) $(cell leaf_long measured cycles)" '2 10'
+	expect_leaves_differ_by instructions 100
+}
+
+test_user_reads_denied() {
+	simulate --deny-user-reads 'leaf_*' leaves 5
+	expect_equal 'source, rdpmc and reads' "$(source_of cycles) $(statistic rdpmc) $(statistic reads)" 'read 0 20'
+	expect_leaves_differ_by instructions 100
+	pmshim report reports >table
+	expect_text table 'read by read: user-space reads are off'
+}
+
+test_out_of_locked_memory() {
+	UNDER="pmu-sim --pages 2" profile 'leaf_*' leaves 3 threads
+	expect_one_line 'locked memory'
+	expect_equal 'measured' "$(cell leaf_long measured cycles)" 9
+}
+
+test_events_that_do_not_fit_or_exist() {
+	simulate '--counters 2' 'leaf_*' PMSHIM_EVENTS=branch-misses,instructions,cycles,ref-cycles leaves 3
+	expect_text err 'branch-misses: not counted: this machine has no PMU, or none with this event'
+	expect_text err 'ref-cycles: not counted: it does not fit'
+	expect_equal 'rows' "$(cell leaf_long calls branch-misses) $(cell leaf_long calls ref-cycles)" 'absent absent'
+	expect_leaves_differ_by cycles 200
+}
+
+test_time_alone_and_why() {
+	local error reason
+	while read -r error reason; do
+		simulate "--fail $error" 'leaf_*' leaves 3
+		expect_silence
+		expect_equal 'rows' "$(cell leaf_long measured) $(cell leaf_long calls cycles)" '3 absent'
+		pmshim report reports >table
+		expect_text table "instructions, cycles: not supported: $reason"
+	done <<-END
+		2 this machine has no PMU
+		13 kernel.perf_event_paranoid forbids
+		1 a container or system call filter
+		16 another program has the PMU
+	END
+}
+
+test_example_per_packet() {
+	local name packets
+	simulate '' '*_node_fn/items=ret' "$BUILT/examples/graph" 8 2 16
+	expect_equal 'source and reads' "$(source_of instructions) $(source_of cycles) $(statistic reads)" 'rdpmc rdpmc 0'
+	pmshim report reports >table
+	expect_equal 'nodes' "$(wc -l <out)" 5
+	while read -r name _ _ packets _; do
+		expect_equal "packets of $name" "$(cell "$name" items cycles)" "$packets"
+		expect_between "instructions a packet in $name" $(($(cell "$name" self instructions) / packets)) 5 200
+		expect_between "cycles a packet in $name" $(($(cell "$name" self cycles) / packets)) 10 400
+		grep -qE "^$name .*( +[0-9.]+k?){4} +0\.50\$" table || fail "no costs and IPC for $name: $(cat table)"
+	done <out
+}

@@ -1,0 +1,5 @@
+WHAT='An assertion fails inside a hooked call'
+BUILD='$CC -o prog prog.c'
+RUN='./prog'
+HOOK='withdraw'
+EXPECT='withdraw=11'

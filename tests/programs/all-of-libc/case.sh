@@ -1,0 +1,6 @@
+WHAT='Every function of the program, libc, the loader and the C++ runtime is hooked at once'
+BUILD='$CC -shared -fPIC -o libplugin.so "$CASES/dlopen-constructor/lib.c"; $CXX -fno-builtin -pthread -o prog prog.cc'
+RUN='./prog'
+HOOK='*@*'
+EXPECT='main=1 add_entry=10 pthread_create=5 getpgrp=6 system=1 _exit>=2 execl=1 fcloseall=0'
+MEASURED='getpgrp=6'

@@ -1,0 +1,8 @@
+WHAT='The allocator is jemalloc, preloaded too, and all of it is hooked'
+NEEDS='library:libjemalloc.so.2'
+BUILD='$CC -fno-builtin -pthread -o prog "$CASES/malloc-free/prog.c"'
+RUN='./prog'
+ALSO_PRELOAD='libjemalloc.so.2'
+HOOK='*@libjemalloc*,mmap,pthread_*@libc.so*'
+EXPECT='malloc>=400 calloc>=400 realloc>=400 free>=800 pthread_create>=4'
+MEASURED='realloc>=400'

@@ -1,0 +1,6 @@
+WHAT='A hand-written coroutine yields in one thread and goes on in another, and is charged for neither'
+BUILD='$CC -pthread -o prog prog.c'
+RUN='./prog'
+HOOK='switch_stack,yield,step,work'
+EXPECT='switch_stack=80 yield=40 step=40 work=40'
+MEASURED='work=40 yield=0 step=0'

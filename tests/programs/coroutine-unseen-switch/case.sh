@@ -1,0 +1,6 @@
+WHAT='The same, when the function that switches is not hooked and so goes unseen'
+BUILD='$CC -pthread -o prog "$CASES/coroutine-changes-threads/prog.c"'
+RUN='./prog'
+HOOK='yield,step,work'
+EXPECT='yield=40 step=40 work=40'
+MEASURED='work=40 yield=0 step=0'

@@ -1,0 +1,6 @@
+WHAT='Hooked calls on three stacks return in another order than they were entered'
+BUILD='$CC -o prog prog.c'
+RUN='./prog'
+HOOK='resume,yield,take_turn'
+EXPECT='resume=33 yield=30 take_turn=30'
+MEASURED='yield=0 take_turn=0'

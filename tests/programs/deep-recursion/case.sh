@@ -1,0 +1,6 @@
+WHAT='A hooked function recurses 50000 deep, then is called again'
+BUILD='$CC -fno-optimize-sibling-calls -o prog prog.c'
+RUN='./prog'
+HOOK='descend'
+EXPECT='descend=50012'
+MEASURED='descend>=100'

@@ -1,0 +1,7 @@
+WHAT='The program confines itself after its start, then starts a thread and loads a plugin'
+BUILD='$CC -shared -fPIC -o libplugin.so "$CASES/dlopen-constructor/lib.c"; $CC -pthread -o prog prog.c'
+RUN='./prog'
+EVENTS='page-faults'
+HOOK='work,add_entry'
+EXPECT='work=2 add_entry=10'
+MEASURED='work=2'

@@ -1,0 +1,6 @@
+WHAT='One thread forks again and again while others start, make their first calls and load a module'
+BUILD='$CC -shared -fPIC -o libplugin.so "$CASES/dlopen-constructor/lib.c"; $CC -pthread -o prog prog.c'
+RUN='./prog'
+HOOK='in_child,in_thread,add_entry'
+EXPECT='in_child=100 in_thread>=1 add_entry>=10'
+MEASURED='in_child=100'

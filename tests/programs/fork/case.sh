@@ -1,0 +1,6 @@
+WHAT='A hooked call returns in both processes; calls made before the fork count once'
+BUILD='$CC -o prog prog.c'
+RUN='./prog'
+HOOK='split,work'
+EXPECT='split=3 work=131'
+MEASURED='work=131'

@@ -1,0 +1,6 @@
+WHAT='A handler jumps out at each instruction in turn; a later call from far deeper is measured'
+BUILD='$CC -Wl,-z,now -o prog prog.c'
+RUN='./prog'
+HOOK='busy,later,all_rounds'
+EXPECT='busy>=1 later=1201 all_rounds=1'
+MEASURED='later=1201 all_rounds=1'

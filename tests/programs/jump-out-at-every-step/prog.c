@@ -1,0 +1,71 @@
+#include <setjmp.h>
+#include <signal.h>
+#include <stdio.h>
+
+#include "case.h"
+#include "step.h"
+
+static sigjmp_buf again;
+static volatile int steps_left, round_number;
+static volatile long sum;
+
+OPAQUE long busy(long n)
+{
+	return n * 1000 + 3;
+}
+
+OPAQUE long later(long n)
+{
+	return n * 1000 + 7;
+}
+
+/* The buffer is never written, so it keeps whatever an abandoned probe left there. */
+OPAQUE long from_far_deeper(long n)
+{
+	volatile char buffer[16384];
+
+	buffer[0] = 1;
+	return later(n) + buffer[0];
+}
+
+OPAQUE long through_a_frame(long n)
+{
+	volatile char buffer[256];
+
+	buffer[0] = 1;
+	return busy(n) + buffer[0];
+}
+
+static void on_step(int number)
+{
+	if (--steps_left < 0)
+		siglongjmp(again, 1);
+}
+
+OPAQUE void all_rounds(void)
+{
+	sum = through_a_frame(0) + from_far_deeper(0);
+	for (round_number = 0; round_number < 1200; round_number++) {
+		/* The second half of the rounds takes the signal on another stack. */
+		struct sigaction action = {.sa_handler = on_step, .sa_flags = round_number < 600 ? 0 : SA_ONSTACK};
+
+		sigaction(SIGTRAP, &action, NULL);
+		steps_left = round_number % 600;
+		if (!sigsetjmp(again, 1)) {
+			start_stepping();
+			through_a_frame(1);
+			stop_stepping();
+		}
+		sum += from_far_deeper(round_number);
+	}
+}
+
+int main(void)
+{
+	static char stack[65536];
+
+	sigaltstack(&(stack_t){.ss_sp = stack, .ss_size = sizeof(stack)}, NULL);
+	all_rounds();
+	printf("%ld\n", sum);
+	return 0;
+}

@@ -1,0 +1,6 @@
+WHAT='A timer handler jumps out of whatever it interrupts; later calls are still measured'
+BUILD='$CC -o prog prog.c'
+RUN='./prog'
+HOOK='busy,later'
+EXPECT='busy>=1 later=1000'
+MEASURED='later=1000'

@@ -1,0 +1,8 @@
+WHAT='A service manager forbids making memory executable, as MemoryDenyWriteExecute does'
+BUILD='$CC -o prog prog.c'
+RUN='./prog confine'
+HOOK='work,getppid'
+EXPECT='work=10 getppid>=10'
+MEASURED='getppid>=10'
+MAY_REFUSE='work'
+SAYS='MemoryDenyWriteExecute=no'

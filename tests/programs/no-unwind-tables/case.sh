@@ -1,0 +1,6 @@
+WHAT='With no unwind tables, a function that reads its return address is still recognised'
+BUILD='$CC -fno-optimize-sibling-calls -fno-asynchronous-unwind-tables -rdynamic -o prog "$CASES/return-address/prog.c"'
+RUN='./prog'
+HOOK='log_caller,load,store'
+EXPECT='log_caller=6 load=3 store=3'
+MEASURED='load=3 store=3'

@@ -1,0 +1,5 @@
+WHAT='A thread is cancelled below two hooked frames, whose destructors must run'
+BUILD='$CXX -pthread -o prog prog.cc'
+RUN='./prog'
+HOOK='serve,block'
+EXPECT='serve=5 block=5'

@@ -1,0 +1,9 @@
+WHAT='Threads leave by pthread_exit below hooked frames, the main one first, and call from destructors'
+BUILD='$CC -pthread -fexceptions -o prog prog.c'
+RUN='./prog'
+HOOK='leave,serve,note'
+EXPECT='leave=4 serve=4 note=8'
+MEASURED='note=8 serve=0'
+verify() {
+	expect_equal 'open calls' "$(cell serve open)" 0
+}

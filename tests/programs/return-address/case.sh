@@ -1,0 +1,6 @@
+WHAT='A hooked function names its caller from its return address, as loggers and leak checkers do'
+BUILD='$CC -fno-optimize-sibling-calls -rdynamic -o prog prog.c'
+RUN='./prog'
+HOOK='log_caller,load,store'
+EXPECT='log_caller=6 load=3 store=3'
+MAY_REFUSE='log_caller'

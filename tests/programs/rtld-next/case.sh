@@ -1,0 +1,5 @@
+WHAT='A library wraps puts by RTLD_NEXT from a hooked function, while dlsym is hooked too'
+BUILD='$CC -shared -fPIC -o libwrap.so lib.c; $CC -fno-builtin -o prog prog.c -L. -lwrap -Wl,-rpath,\$ORIGIN'
+RUN='./prog'
+HOOK='puts,find_next,dlsym'
+EXPECT='puts=9 find_next=3 dlsym=3'

@@ -1,0 +1,6 @@
+WHAT='The same, where backtrace() is that of libunwind 1.x'
+NEEDS='library:libunwind.so.8'
+BUILD='$CC -fno-builtin -Wl,-z,now -o prog "$CASES/signal-at-every-step/prog.c" -l:libunwind.so.8'
+RUN='./prog'
+HOOK='outer,inner,relayed,in_handler,strlen'
+EXPECT='outer=4 inner=8 relayed=4 in_handler=20000'

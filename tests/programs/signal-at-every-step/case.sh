@@ -1,0 +1,6 @@
+WHAT='At each instruction of a hooked call, a handler makes a hooked call and unwinds the stack'
+BUILD='$CC -fno-builtin -Wl,-z,now -o prog prog.c'
+RUN='./prog'
+HOOK='outer,inner,relayed,in_handler,strlen'
+EXPECT='outer=4 inner=8 relayed=4 in_handler=20000 strlen>=4'
+MEASURED='outer=4 inner=8 relayed=4'

@@ -1,0 +1,65 @@
+#include <dlfcn.h>
+#include <execinfo.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "case.h"
+#include "step.h"
+
+enum { HANDLER_CALLS = 20000 };
+static void *caller_of_main;
+static volatile int handler_calls, cut_stacks;
+
+OPAQUE int in_handler(int n)
+{
+	return n % HANDLER_CALLS + 1;
+}
+
+OPAQUE long inner(long n)
+{
+	return n * 1000 + 1;
+}
+
+long relayed(long n, long (*callee)(long));
+FUNCTION(relayed, "push %rbx; .cfi_adjust_cfa_offset 8; .cfi_offset %rbx, -16; call *%rsi;"
+		  "pop %rbx; .cfi_adjust_cfa_offset -8; .cfi_restore %rbx; ret");
+
+OPAQUE long outer(long n, const char *text)
+{
+	return inner(n) + relayed(n, inner) + (long)strlen(text);
+}
+
+/* Generated stubs belong to no module, and have no unwind tables. */
+static void on_step(int number, siginfo_t *info, void *context)
+{
+	void *frames[64];
+	int depth = backtrace(frames, 64);
+	Dl_info module;
+
+	while (depth > 0 && frames[depth - 1] != caller_of_main)
+		depth--;
+	cut_stacks += depth == 0 && dladdr(info->si_addr, &module);
+	if (handler_calls < HANDLER_CALLS)
+		handler_calls = in_handler(handler_calls);
+}
+
+int main(void)
+{
+	void *frame;
+	long sum;
+
+	backtrace(&frame, 1);
+	caller_of_main = __builtin_return_address(0);
+	sigaction(SIGTRAP, &(struct sigaction){.sa_sigaction = on_step, .sa_flags = SA_SIGINFO}, NULL);
+	sum = outer(0, "warm");
+	for (int i = 0; i < 3; i++) {
+		start_stepping();
+		sum += outer(i, "text");
+		stop_stepping();
+	}
+	while (handler_calls < HANDLER_CALLS)
+		handler_calls = in_handler(handler_calls);
+	printf("sum %ld, cut stacks %d\n", sum, cut_stacks);
+	return 0;
+}

@@ -1,0 +1,6 @@
+WHAT='A hooked wrapper jumps to dlopen, which finds the RUNPATH by its return address'
+BUILD='$CC -O2 -shared -fPIC -o libplugin.so lib.c; $CC -O2 -o prog prog.c -Wl,--enable-new-dtags,-rpath,\$ORIGIN'
+RUN='./prog'
+HOOK='open_plugin'
+EXPECT='open_plugin=1'
+MAY_REFUSE='open_plugin'

@@ -1,0 +1,5 @@
+WHAT='Two hooked functions jump to each other 20000 times in constant stack space'
+BUILD='$CC -O2 -pthread -o prog prog.c'
+RUN='./prog'
+HOOK='ping,pong'
+EXPECT='ping=10001 pong=10000'

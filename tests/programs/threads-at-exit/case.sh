@@ -1,0 +1,5 @@
+WHAT='At exit, two threads are busy making hooked calls and one is asleep inside one'
+BUILD='$CC -pthread -o prog prog.c'
+RUN='./prog'
+HOOK='work,doze'
+EXPECT='work>=2000 doze=1'

@@ -1,0 +1,26 @@
+#include "case.h"
+
+extern "C" int dispatch(int n, int (*callee)(int));
+FUNCTION(dispatch, "push %rax; .cfi_adjust_cfa_offset 8; call *%rsi;"
+		   "pop %rcx; .cfi_adjust_cfa_offset -8; ret");
+
+extern "C" OPAQUE int refuse(int n)
+{
+	if (n % 2)
+		throw n;
+	return n;
+}
+
+extern "C" int add_entry(int count)
+{
+	int sum = 0;
+
+	for (int i = 0; i < count; i++) {
+		try {
+			sum += dispatch(i, refuse);
+		} catch (int n) {
+			sum += 1000 * n;
+		}
+	}
+	return sum;
+}

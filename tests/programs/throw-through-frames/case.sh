@@ -1,0 +1,6 @@
+WHAT='An exception passes three hooked frames and runs their destructors'
+BUILD='$CXX -o prog prog.cc'
+RUN='./prog'
+HOOK='outer,middle,inner'
+EXPECT='outer=30 middle=30 inner=30'
+MEASURED='outer=20 middle=20 inner=20'

@@ -1,0 +1,6 @@
+WHAT='Children that borrow the memory of the parent exit or exec; the parent counts on'
+BUILD='$CC -o prog prog.c'
+RUN='./prog'
+HOOK='work,vfork,posix_spawn'
+EXPECT='work=9 vfork=2 posix_spawn=1'
+MAY_REFUSE='vfork'

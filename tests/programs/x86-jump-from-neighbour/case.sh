@@ -1,0 +1,6 @@
+WHAT='An unhooked function shares the body of a hooked one, from its fourth byte on'
+BUILD='$CC -o prog prog.c'
+RUN='./prog'
+HOOK='fill'
+EXPECT='fill=10'
+MAY_REFUSE='fill'

@@ -1,0 +1,6 @@
+WHAT='Loops branch back to the first and to the third byte of their functions'
+BUILD='$CC -o prog prog.c'
+RUN='./prog'
+HOOK='triangle,strip_zeros'
+EXPECT='triangle=10 strip_zeros=10'
+MAY_REFUSE='triangle,strip_zeros'
