@@ -69,7 +69,8 @@ static bool is_first_process(void)
 static bool worth_reporting(const struct ending *ending)
 {
 	return any_calls() || pms_output_exists() ||
-	       (strcmp(ending->how, "exec") != 0 && is_first_process() && !pms_output_exists_from_before());
+	       (strcmp(ending->how, "exec") != 0 && is_first_process() &&
+		!pms_output_exists_from_before());
 }
 
 static void conclude_modules(void *data)

@@ -120,7 +120,8 @@ __attribute__((constructor)) static void start(int count, char **arguments, char
 	pms_interpose_init();
 	pms_process_remember_stderr();
 	pms_detour_begin_muted(&detour);
-	/* On the thread's own stack: a sanitizer that our first call wakes takes it for the real one. */
+	/* On the thread's own stack: a sanitizer that our first call wakes takes it for the real
+	 * one. */
 	pms_lock(&pms_process.module_lock);
 	set_up(&(struct launch){arguments, environment, started_by(arguments)});
 	pms_unlock(&pms_process.module_lock);

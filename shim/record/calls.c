@@ -67,7 +67,8 @@ static bool shares_stack(const struct pms_call *call, uintptr_t stack, uintptr_t
 static bool may_be_running(const struct pms_call *call)
 {
 	/* Between a probe and its thunk, the slot holds the real return address. */
-	return stack_of(call) != OWN_STACK || pms_arch_may_return_to(call->frame, call->thunk + PMS_ARCH_THUNK_RETURN) ||
+	return stack_of(call) != OWN_STACK ||
+	       pms_arch_may_return_to(call->frame, call->thunk + PMS_ARCH_THUNK_RETURN) ||
 	       pms_arch_may_return_to(call->frame, pms_site_of(call->thunk));
 }
 

@@ -80,14 +80,15 @@ PMS_INLINE void stop_user(struct pms_thread *thread, const struct pms_regs *regs
 	pms_meter_finish(thread, regs, readings, 1 + counters);
 }
 
-#define DEFINE_METER(n) \
-	static uintptr_t start_##n(struct pms_thread *thread, struct pms_call *call, uintptr_t result) \
-	{ \
-		return start_user(thread, call, result, n); \
-	} \
-	static void stop_##n(struct pms_thread *thread, const struct pms_regs *regs) \
-	{ \
-		stop_user(thread, regs, n); \
+#define DEFINE_METER(n)                                                                            \
+	static uintptr_t start_##n(struct pms_thread *thread, struct pms_call *call,               \
+				   uintptr_t result)                                               \
+	{                                                                                          \
+		return start_user(thread, call, result, n);                                        \
+	}                                                                                          \
+	static void stop_##n(struct pms_thread *thread, const struct pms_regs *regs)               \
+	{                                                                                          \
+		stop_user(thread, regs, n);                                                        \
 	}
 
 DEFINE_METER(1)

@@ -21,8 +21,9 @@ PMS_INLINE void pms_meter_pop(struct pms_thread *thread, const struct pms_regs *
 
 	thread->top = pms_call_below(thread, call);
 	if (expr.source) {
-		items = pms_expr_value(expr, expr.source == PMS_SOURCE_RESULT ? pms_regs_result(regs)
-									      : call->argument);
+		items = pms_expr_value(expr, expr.source == PMS_SOURCE_RESULT
+						     ? pms_regs_result(regs)
+						     : call->argument);
 		idle = items <= 0;
 	}
 #pragma GCC unroll 5

@@ -22,7 +22,8 @@
 #define OPAQUE __attribute__((noinline, weak, aligned(64)))
 #define BATCHES 5
 #define ORDER_SIZE (1 << 20) /* too long for a branch predictor to learn */
-#define EACH(X) X(0) X(1) X(2) X(3) X(4) X(5) X(6) X(7) X(8) X(9) X(10) X(11) X(12) X(13) X(14) X(15)
+#define EACH(X)                                                                                    \
+	X(0) X(1) X(2) X(3) X(4) X(5) X(6) X(7) X(8) X(9) X(10) X(11) X(12) X(13) X(14) X(15)
 
 typedef int function(void);
 
@@ -38,36 +39,36 @@ static inline uint64_t kernel_clock(void)
 	return now.tv_sec * 1000000000ULL + now.tv_nsec;
 }
 
-#define CLOCK_FLOOR(name, n, clock) \
-	OPAQUE int name##_##n(void) \
-	{ \
-		uint64_t start = clock(); \
-		int result = plain_##n(); \
-\
-		totals[n][0] += clock() - start; \
-		return result; \
+#define CLOCK_FLOOR(name, n, clock)                                                                \
+	OPAQUE int name##_##n(void)                                                                \
+	{                                                                                          \
+		uint64_t start = clock();                                                          \
+		int result = plain_##n();                                                          \
+                                                                                                   \
+		totals[n][0] += clock() - start;                                                   \
+		return result;                                                                     \
 	}
 
 /* Returning a constant makes them just long enough for any tool to patch. */
-#define DEFINE(n) \
-	OPAQUE int plain_##n(void) \
-	{ \
-		return 1000 + (n); \
-	} \
-	OPAQUE int hooked_##n(void) \
-	{ \
-		return 1000 + (n); \
-	} \
-	CLOCK_FLOOR(ticks, n, __rdtsc) \
-	CLOCK_FLOOR(kernel, n, kernel_clock) \
-	OPAQUE int counters_##n(void) \
-	{ \
-		uint64_t first = __rdpmc((int)counters[0]), second = __rdpmc((int)counters[1]); \
-		int result = ticks_##n(); \
-\
-		totals[n][1] += __rdpmc((int)counters[0]) - first; \
-		totals[n][2] += __rdpmc((int)counters[1]) - second; \
-		return result; \
+#define DEFINE(n)                                                                                  \
+	OPAQUE int plain_##n(void)                                                                 \
+	{                                                                                          \
+		return 1000 + (n);                                                                 \
+	}                                                                                          \
+	OPAQUE int hooked_##n(void)                                                                \
+	{                                                                                          \
+		return 1000 + (n);                                                                 \
+	}                                                                                          \
+	CLOCK_FLOOR(ticks, n, __rdtsc)                                                             \
+	CLOCK_FLOOR(kernel, n, kernel_clock)                                                       \
+	OPAQUE int counters_##n(void)                                                              \
+	{                                                                                          \
+		uint64_t first = __rdpmc((int)counters[0]), second = __rdpmc((int)counters[1]);    \
+		int result = ticks_##n();                                                          \
+                                                                                                   \
+		totals[n][1] += __rdpmc((int)counters[0]) - first;                                 \
+		totals[n][2] += __rdpmc((int)counters[1]) - second;                                \
+		return result;                                                                     \
 	}
 EACH(DEFINE)
 
@@ -91,7 +92,8 @@ OPAQUE void call_all(function *const *table, unsigned mask, long calls)
 static void open_counters(void)
 {
 	for (int i = 0; i < 2; i++) {
-		struct perf_event_attr attr = {.size = sizeof(attr), .config = i, .exclude_kernel = 1};
+		struct perf_event_attr attr = {
+			.size = sizeof(attr), .config = i, .exclude_kernel = 1};
 		int fd = (int)syscall(SYS_perf_event_open, &attr, 0, -1, -1, 0);
 		struct perf_event_mmap_page *page = mmap(NULL, 4096, PROT_READ, MAP_SHARED, fd, 0);
 

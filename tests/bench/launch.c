@@ -1,6 +1,6 @@
 /*
- * launch ROUNDS LIBRARY SYMBOLS...: starts this program in turn plain and with each list of symbols,
- * and prints the least time of each in ms.
+ * launch ROUNDS LIBRARY SYMBOLS...: starts this program in turn plain and with each list of
+ * symbols, and prints the least time of each in ms.
  */
 #include <err.h>
 #include <spawn.h>
@@ -12,10 +12,10 @@
 
 #define MOST_LISTS 8
 #define EACH(X) X(0) X(1) X(2) X(3) X(4) X(5) X(6) X(7) X(8) X(9)
-#define DEFINE(n) \
-	__attribute__((noinline, weak)) int hooked_##n(void) \
-	{ \
-		return 1000; \
+#define DEFINE(n)                                                                                  \
+	__attribute__((noinline, weak)) int hooked_##n(void)                                       \
+	{                                                                                          \
+		return 1000;                                                                       \
 	}
 #define CALL(n) -hooked_##n()
 
@@ -34,7 +34,8 @@ static double time_start(char *self, const char *library, const char *symbols)
 	    waitpid(child, &status, 0) < 0 || status != 0)
 		errx(1, "%s failed", self);
 	clock_gettime(CLOCK_MONOTONIC, &end);
-	return (double)(end.tv_sec - start.tv_sec) * 1e3 + (double)(end.tv_nsec - start.tv_nsec) / 1e6;
+	return (double)(end.tv_sec - start.tv_sec) * 1e3 +
+	       (double)(end.tv_nsec - start.tv_nsec) / 1e6;
 }
 
 int main(int argc, char **argv)

@@ -1,4 +1,5 @@
-/* The input is an ELF file. All that the library does with a module is done, short of patching it. */
+/* The input is an ELF file. All that the library does with a module is done, short of patching it.
+ */
 #include <stdlib.h>
 
 #include "arch/arch.h"
@@ -20,7 +21,8 @@ static void look_up_imports(const struct pms_object *object)
 
 	while (position < 64 && (relocation = pms_dynamic_next(dynamic, &position)))
 		pms_dynamic_find(dynamic, &object->image, pms_dynamic_name(dynamic, relocation),
-				 pms_dynamic_version(dynamic, &object->image, ELF64_R_SYM(relocation->r_info)));
+				 pms_dynamic_version(dynamic, &object->image,
+						     ELF64_R_SYM(relocation->r_info)));
 	pms_dynamic_needs(dynamic, dynamic->soname);
 	pms_dynamic_imports(dynamic, "__gmon_start__");
 }
@@ -33,11 +35,12 @@ static void build_stub(const struct pms_object *object, const struct pms_target 
 
 	pms_target_name(&name, target);
 	if (pms_target_is_inline(target))
-		pms_arch_build_stub(&(struct pms_stub){.code = pms_image_code(&object->image, target->patch_at).data,
-						       .size = target->moved,
-						       .from = target->patch_at,
-						       .at = 0x10000000,
-						       .out = out});
+		pms_arch_build_stub(&(struct pms_stub){
+			.code = pms_image_code(&object->image, target->patch_at).data,
+			.size = target->moved,
+			.from = target->patch_at,
+			.at = 0x10000000,
+			.out = out});
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -59,7 +62,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	pms_selectors_parse(&selectors, "*,ns::*,!send_reply,0x400,main/count", &parser);
 	if (pms_chooser_init(&chooser, &selectors, &pool) &&
-	    pms_choose(&chooser, &object, &(struct pms_module_names){"a", "a", true}, &targets, &pool) &&
+	    pms_choose(&chooser, &object, &(struct pms_module_names){"a", "a", true}, &targets,
+		       &pool) &&
 	    targets.count && pms_plan(&object, 0, &targets, &pool))
 		for (size_t i = 0; i < targets.count; i++)
 			build_stub(&object, &targets.items[i]);

@@ -40,7 +40,8 @@ static void use(struct pms_settings *settings, struct pms_pool *pool)
 	struct pms_text path = PMS_TEXT(buffer);
 	struct pms_chooser chooser;
 
-	pms_template_expand(&path, settings->output, &(struct pms_template_values){"1", "a", "b"}, true);
+	pms_template_expand(&path, settings->output, &(struct pms_template_values){"1", "a", "b"},
+			    true);
 	pms_chooser_init(&chooser, &settings->selectors, pool);
 	pms_chooser_covers(&chooser, &(struct pms_module_names){"libz.so.1", "libz.so.1.2", false});
 	for (const struct pms_selector *item = settings->selectors.first; item; item = item->next)

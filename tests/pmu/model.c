@@ -11,7 +11,6 @@
 struct machine machine = {.counters = 4, .page_limit = ~0U};
 struct statistics statistics;
 
-
 static unsigned weight_of(const struct perf_event_attr *attr)
 {
 	if (attr->type == PERF_TYPE_RAW)
@@ -38,10 +37,10 @@ struct event *model_open(struct thread *thread, const struct perf_event_attr *at
 
 	for (event = thread->events; event; event = event->next)
 		members += event->leader == leader;
-	*error = machine.open_error		? machine.open_error
-		 : !weight_of(attr)		? ENOENT
+	*error = machine.open_error	       ? machine.open_error
+		 : !weight_of(attr)	       ? ENOENT
 		 : members >= machine.counters ? EINVAL
-						: 0;
+					       : 0;
 	if (*error || !(event = calloc(1, sizeof(*event))))
 		return NULL;
 	*event = (struct event){.leader = leader ? leader : event,
@@ -180,8 +179,8 @@ unsigned model_read(const struct event *event, uint64_t *words)
 		words[count++] = event->time_enabled;
 	if (event->read_format & PERF_FORMAT_TOTAL_TIME_RUNNING)
 		words[count++] = event->time_running;
-	for (const struct event *member = group && event->thread ? event->thread->events : NULL; member;
-	     member = member->next) {
+	for (const struct event *member = group && event->thread ? event->thread->events : NULL;
+	     member; member = member->next) {
 		if (member->leader == event->leader) {
 			words[0]++;
 			words[count++] = member->count;

@@ -56,7 +56,8 @@ static struct thread *thread_of(pid_t tid)
 	thread = calloc(1, sizeof(*thread));
 	if (!thread)
 		err(125, "calloc");
-	*thread = (struct thread){.next = threads, .tid = tid, .process = process_of(tid), .pending = -1};
+	*thread = (struct thread){
+		.next = threads, .tid = tid, .process = process_of(tid), .pending = -1};
 	return threads = thread;
 }
 
@@ -163,9 +164,13 @@ static void write_statistics(const char *path)
 static const char *parse_flags(int argc, char **argv)
 {
 	static const struct option flags[] = {
-		{"counters", required_argument, NULL, 'c'}, {"churn", required_argument, NULL, 'u'},
-		{"deny-user-reads", no_argument, NULL, 'd'}, {"pages", required_argument, NULL, 'p'},
-		{"fail", required_argument, NULL, 'f'}, {"statistics", required_argument, NULL, 's'}, {0},
+		{"counters", required_argument, NULL, 'c'},
+		{"churn", required_argument, NULL, 'u'},
+		{"deny-user-reads", no_argument, NULL, 'd'},
+		{"pages", required_argument, NULL, 'p'},
+		{"fail", required_argument, NULL, 'f'},
+		{"statistics", required_argument, NULL, 's'},
+		{0},
 	};
 	const char *statistics_path = NULL;
 

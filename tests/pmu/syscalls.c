@@ -19,8 +19,9 @@
 #define MOST_EVENTS 4096
 #define PAGE 4096
 
-#define TRACE(number) \
-	BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, number, 0, 1), BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_TRACE)
+#define TRACE(number)                                                                              \
+	BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, number, 0, 1),                                         \
+		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_TRACE)
 
 static struct event *events[MOST_EVENTS];
 static unsigned event_count, mapped_pages;
@@ -40,7 +41,8 @@ void syscalls_install_filter(void)
 	};
 	struct sock_fprog filter = {sizeof(rules) / sizeof(*rules), rules};
 
-	if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) || prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter))
+	if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) ||
+	    prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter))
 		err(125, "seccomp");
 }
 
@@ -70,7 +72,8 @@ static struct event *event_at(const struct thread *thread, uint64_t fd)
 {
 	struct stat status;
 
-	if (!event_count || (int)fd < 0 || stat(path_of(thread, (int)fd), &status) < 0 || status.st_nlink)
+	if (!event_count || (int)fd < 0 || stat(path_of(thread, (int)fd), &status) < 0 ||
+	    status.st_nlink)
 		return NULL;
 	for (unsigned i = 0; i < event_count; i++)
 		if (events[i]->inode == status.st_ino)
@@ -99,7 +102,8 @@ static void enter_open(struct thread *thread, struct user_regs_struct *regs)
 	struct event *event;
 	int error;
 
-	if (!copy_in(thread, &attr, regs->rdi, PERF_ATTR_SIZE_VER0) || attr.type == PERF_TYPE_SOFTWARE)
+	if (!copy_in(thread, &attr, regs->rdi, PERF_ATTR_SIZE_VER0) ||
+	    attr.type == PERF_TYPE_SOFTWARE)
 		return;
 	if (event_count == MOST_EVENTS)
 		errx(125, "more than %d events were opened", MOST_EVENTS);
@@ -153,7 +157,8 @@ static long control(struct thread *thread, struct event *event, const struct use
 	return 0;
 }
 
-static void enter_on_event(struct thread *thread, struct event *event, struct user_regs_struct *regs)
+static void enter_on_event(struct thread *thread, struct event *event,
+			   struct user_regs_struct *regs)
 {
 	uint64_t words[64], size;
 
@@ -185,7 +190,8 @@ static void enter_unmap(const struct thread *thread, uintptr_t start, uint64_t s
 	for (unsigned i = 0; i < event_count; i++) {
 		struct event *event = events[i];
 
-		if (event->process == thread->process && event->mapped_at && event->mapped_at - start < size) {
+		if (event->process == thread->process && event->mapped_at &&
+		    event->mapped_at - start < size) {
 			event->mapped_at = 0;
 			mapped_pages--;
 			model_release_if_unused(event);

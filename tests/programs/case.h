@@ -11,6 +11,7 @@
 #endif
 
 /* A function in assembly, with an unwind entry. */
-#define FUNCTION(name, body) \
-	__asm__(".pushsection .text; .balign 16; .globl " #name "; .type " #name ", @function\n" #name \
-		": .cfi_startproc\n" body "\n.cfi_endproc; .size " #name ", . - " #name "; .popsection")
+#define FUNCTION(name, body)                                                                       \
+	__asm__(".pushsection .text; .balign 16; .globl " #name "; .type " #name                   \
+		", @function\n" #name ": .cfi_startproc\n" body "\n.cfi_endproc; .size " #name     \
+		", . - " #name "; .popsection")

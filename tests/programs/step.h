@@ -3,7 +3,7 @@
 
 #include "case.h"
 
-#define CHANGE_FLAGS(how) \
+#define CHANGE_FLAGS(how)                                                                          \
 	"pushfq; .cfi_adjust_cfa_offset 8;" how "; popfq; .cfi_adjust_cfa_offset -8; ret"
 
 void start_stepping(void), stop_stepping(void);

@@ -36,6 +36,6 @@ int main()
 {
 	ns::Parser parser{7};
 
-	std::printf("%d %d %d %d %s %ld\n", parser.feed(1), parser.feed(2), parser.feed("x"), parser / 2,
-		    parser.label().c_str(), ns::blend(1L, 2));
+	std::printf("%d %d %d %d %s %ld\n", parser.feed(1), parser.feed(2), parser.feed("x"),
+		    parser / 2, parser.label().c_str(), ns::blend(1L, 2));
 }

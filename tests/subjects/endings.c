@@ -1,4 +1,5 @@
-/* endings HOW: makes ten calls and ends that way, inside a call, with another thread inside one too. */
+/* endings HOW: makes ten calls and ends that way, inside a call, with another thread inside one
+ * too. */
 #include <pthread.h>
 #include <semaphore.h>
 #include <signal.h>
@@ -69,9 +70,9 @@ static void use_up_descriptors(void)
 		;
 }
 
-#define ON(name, ...) \
-	if (strcmp(how, name) == 0) { \
-		__VA_ARGS__; \
+#define ON(name, ...)                                                                              \
+	if (strcmp(how, name) == 0) {                                                              \
+		__VA_ARGS__;                                                                       \
 	}
 
 OPAQUE void end(const char *how)

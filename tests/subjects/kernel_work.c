@@ -25,7 +25,8 @@ OPAQUE void both(char *memory)
 
 int main(void)
 {
-	char *memory = mmap(NULL, 200 * 4096L, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	char *memory =
+		mmap(NULL, 200 * 4096L, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
 	madvise(memory, 200 * 4096L, MADV_NOHUGEPAGE);
 	usleep(1);

@@ -4,10 +4,10 @@
 
 #include "case.h"
 
-#define DEFINE(name) \
-	OPAQUE int name(int n) \
-	{ \
-		return n * __LINE__ + 1000; \
+#define DEFINE(name)                                                                               \
+	OPAQUE int name(int n)                                                                     \
+	{                                                                                          \
+		return n * __LINE__ + 1000;                                                        \
 	}
 
 DEFINE(parse_header)

@@ -17,7 +17,8 @@ OPAQUE int work(int n)
 }
 
 void call_from_many_sites(void);
-FUNCTION(call_from_many_sites, "push %rax; .rept 70000; xor %edi, %edi; call work; .endr; pop %rax; ret");
+FUNCTION(call_from_many_sites,
+	 "push %rax; .rept 70000; xor %edi, %edi; call work; .endr; pop %rax; ret");
 
 static void *hold_counters(void *unused)
 {

@@ -10,10 +10,10 @@
 #include "case.h"
 
 #define EACH(X) X(0) X(1) X(2) X(3) X(4) X(5) X(6) X(7) X(8) X(9)
-#define DEFINE(n) \
-	OPAQUE int work_##n(void) \
-	{ \
-		return 1000 + (n); \
+#define DEFINE(n)                                                                                  \
+	OPAQUE int work_##n(void)                                                                  \
+	{                                                                                          \
+		return 1000 + (n);                                                                 \
 	}
 #define CALL(n) work_##n();
 

@@ -22,7 +22,8 @@ static void random_text(char *text, size_t most, const char *const *pieces, size
 
 static void check_globs(void)
 {
-	static const char *const pattern_pieces[] = {"a", "b", "*", "?", "[ab]", "[!a]", "[a-c]", "[]a]", "\\*", "]"};
+	static const char *const pattern_pieces[] = {"a",    "b",     "*",    "?",   "[ab]",
+						     "[!a]", "[a-c]", "[]a]", "\\*", "]"};
 	static const char *const text_pieces[] = {"a", "b", "c", "*", "]"};
 	char pattern[64], text[16];
 	int matches = 0;
@@ -31,19 +32,21 @@ static void check_globs(void)
 		random_text(pattern, 6, pattern_pieces, PMS_COUNT(pattern_pieces));
 		random_text(text, 7, text_pieces, PMS_COUNT(text_pieces));
 		matches += pms_glob_match(pattern, text);
-		CHECK(pms_glob_match(pattern, text) == !fnmatch(pattern, text, 0), "%s on %s", pattern, text);
+		CHECK(pms_glob_match(pattern, text) == !fnmatch(pattern, text, 0), "%s on %s",
+		      pattern, text);
 	}
 	CHECK(matches > 5000, "only %d rounds matched", matches);
-	CHECK(pms_glob_match("operator[]", "operator[]") && !pms_glob_has_wildcard("operator[]"), "an open [");
+	CHECK(pms_glob_match("operator[]", "operator[]") && !pms_glob_has_wildcard("operator[]"),
+	      "an open [");
 }
 
 static void check_formats(void)
 {
 	char ours[64], theirs[64];
 
-#define SAME(...) \
-	pms_format(ours, sizeof(ours), __VA_ARGS__); \
-	snprintf(theirs, sizeof(theirs), __VA_ARGS__); \
+#define SAME(...)                                                                                  \
+	pms_format(ours, sizeof(ours), __VA_ARGS__);                                               \
+	snprintf(theirs, sizeof(theirs), __VA_ARGS__);                                             \
 	CHECK(strcmp(ours, theirs) == 0, "%s, not %s", ours, theirs)
 	SAME("%d %ld %lu", INT_MIN, LONG_MIN, ULONG_MAX);
 	SAME("%02x %04x %lx %zu %u", 5, 0x12345, ULONG_MAX, (size_t)0, UINT_MAX);
@@ -67,7 +70,8 @@ static void check_utf8(void)
 		length = mbrtowc(&point, text, 4, &(mbstate_t){0});
 		if (length > 4 || point > 0x10ffff)
 			length = 0;
-		CHECK(pms_utf8_length(text) == length, "%hhx %hhx %hhx %hhx", text[0], text[1], text[2], text[3]);
+		CHECK(pms_utf8_length(text) == length, "%hhx %hhx %hhx %hhx", text[0], text[1],
+		      text[2], text[3]);
 	}
 }
 
@@ -87,7 +91,8 @@ static void check_sort(void)
 			bool tied = items[i - 1][0] == items[i][0];
 
 			CHECK(items[i - 1][tied] < items[i][tied], "out of order at %zu", i);
-			CHECK(tied || pms_rank(items, count, sizeof(*items), items[i - 1][0]) == i, "rank %zu", i);
+			CHECK(tied || pms_rank(items, count, sizeof(*items), items[i - 1][0]) == i,
+			      "rank %zu", i);
 		}
 	}
 }
@@ -125,8 +130,9 @@ static void check_damaged_arenas(void)
 		used = pms_arena_header(&arena)->used;
 		words = (uint32_t *)arena.chunks[0];
 		for (int i = 0; i < 20; i++)
-			words[1 + random_below(used / 4 - 1)] =
-				random_below(2) ? random_below(used) & ~7U : random_below(UINT32_MAX);
+			words[1 + random_below(used / 4 - 1)] = random_below(2)
+									? random_below(used) & ~7U
+									: random_below(UINT32_MAX);
 		CHECK(pms_report_write(&arena, sink) == 0, "round %d", round);
 	}
 }

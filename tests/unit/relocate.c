@@ -19,9 +19,10 @@ static const struct sample {
 	{"rip-relative load", BYTES(0x48, 0x8b, 0x05, 0x20, 0, 0, 0), /* mov 0x20(%rip), %rax */
 	 BYTES(0x48, 0x8b, 0x05, 0x20, 0x10, 0, 0,		      /* mov 0x1020(%rip), %rax */
 	       0xe9, 0xfb, 0x0f, 0, 0)},			      /* jmp function + 7 */
-	{"immediate after the offset", BYTES(0x83, 0x3d, 0x20, 0, 0, 0, 7), /* cmpl $7, 0x20(%rip) */
+	{"immediate after the offset",
+	 BYTES(0x83, 0x3d, 0x20, 0, 0, 0, 7), /* cmpl $7, 0x20(%rip) */
 	 BYTES(0x83, 0x3d, 0x20, 0x10, 0, 0, 7, 0xe9, 0xfb, 0x0f, 0, 0)},
-	{"short branch", BYTES(0x48, 0x85, 0xff, 0x74, 0x10), /* test %rdi, %rdi; je +0x10 */
+	{"short branch", BYTES(0x48, 0x85, 0xff, 0x74, 0x10),  /* test %rdi, %rdi; je +0x10 */
 	 BYTES(0x48, 0x85, 0xff, 0x0f, 0x84, 0x0c, 0x10, 0, 0, /* je function + 0x15 */
 	       0xe9, 0xf7, 0x0f, 0, 0)},
 	{"short jump", BYTES(0xeb, 0x10), BYTES(0xe9, 0x0d, 0x10, 0, 0)},
@@ -38,7 +39,8 @@ static const struct sample {
 
 int main(void)
 {
-	for (const struct sample *sample = samples; sample < samples + PMS_COUNT(samples); sample++) {
+	for (const struct sample *sample = samples; sample < samples + PMS_COUNT(samples);
+	     sample++) {
 		uint8_t out[PMS_ARCH_STUB_MAX];
 		struct pms_stub stub = {.code = sample->code,
 					.size = sample->size,
@@ -48,10 +50,13 @@ int main(void)
 					.out = out};
 		const char *problem = pms_arch_build_stub(&stub);
 
-		CHECK(!problem == !!sample->moved, "%s: %s", sample->name, problem ? problem : "accepted");
+		CHECK(!problem == !!sample->moved, "%s: %s", sample->name,
+		      problem ? problem : "accepted");
 		if (!problem && sample->moved)
-			CHECK(stub.resume == RESUME && stub.length == STUB_HEAD + sample->moved_size &&
-				      memcmp(out + STUB_HEAD, sample->moved, sample->moved_size) == 0,
+			CHECK(stub.resume == RESUME &&
+				      stub.length == STUB_HEAD + sample->moved_size &&
+				      memcmp(out + STUB_HEAD, sample->moved, sample->moved_size) ==
+					      0,
 			      "%s", sample->name);
 	}
 	return failed_checks != 0;

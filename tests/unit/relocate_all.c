@@ -27,8 +27,8 @@ static const char *next(struct cursor *cursor)
 {
 	size_t length;
 
-	if (!ZYAN_SUCCESS(ZydisDisassembleIntel(ZYDIS_MACHINE_MODE_LONG_64, cursor->address, cursor->code,
-						cursor->size, &cursor->last)))
+	if (!ZYAN_SUCCESS(ZydisDisassembleIntel(ZYDIS_MACHINE_MODE_LONG_64, cursor->address,
+						cursor->code, cursor->size, &cursor->last)))
 		return NULL;
 	length = cursor->last.info.length;
 	cursor->code += length;
@@ -41,24 +41,28 @@ static bool next_is(struct cursor *cursor, const char *start, const char *rest)
 {
 	const char *text = next(cursor);
 
-	return text && strncmp(text, start, strlen(start)) == 0 && strcmp(text + strlen(start), rest) == 0;
+	return text && strncmp(text, start, strlen(start)) == 0 &&
+	       strcmp(text + strlen(start), rest) == 0;
 }
 
 static uint64_t first_operand(const struct cursor *cursor)
 {
 	ZyanU64 address = 0;
 
-	ZydisCalcAbsoluteAddress(&cursor->last.info, cursor->last.operands, cursor->last.runtime_address, &address);
+	ZydisCalcAbsoluteAddress(&cursor->last.info, cursor->last.operands,
+				 cursor->last.runtime_address, &address);
 	return address;
 }
 
 static bool next_jumps_to(struct cursor *cursor, uint64_t address)
 {
-	return next(cursor) && cursor->last.info.mnemonic == ZYDIS_MNEMONIC_JMP && first_operand(cursor) == address;
+	return next(cursor) && cursor->last.info.mnemonic == ZYDIS_MNEMONIC_JMP &&
+	       first_operand(cursor) == address;
 }
 
 /* The callee must be the same, and must see the return address that it would have seen. */
-static bool same_call(const struct cursor *original, struct cursor *moved, const struct pms_stub *stub)
+static bool same_call(const struct cursor *original, struct cursor *moved,
+		      const struct pms_stub *stub)
 {
 	const char *callee = strstr(original->last.text, "call ") + strlen("call ");
 	bool indirect = original->last.operands[0].type != ZYDIS_OPERAND_TYPE_IMMEDIATE;
@@ -76,7 +80,8 @@ static bool same_call(const struct cursor *original, struct cursor *moved, const
 		return false;
 	memcpy(&pushed, stub->out + (first_operand(moved) - STUB_AT), sizeof(pushed));
 	return pushed == original->address &&
-	       (indirect ? next_is(moved, "notrack jmp ", "[rsp-0x08]") : next_is(moved, "jmp ", callee));
+	       (indirect ? next_is(moved, "notrack jmp ", "[rsp-0x08]")
+			 : next_is(moved, "jmp ", callee));
 }
 
 static bool is_equivalent(const struct pms_stub *stub)
@@ -93,14 +98,16 @@ static bool is_equivalent(const struct pms_stub *stub)
 
 		if (!text || !goes_on)
 			return false;
-		if (mnemonic == ZYDIS_MNEMONIC_CALL ? !same_call(&original, &moved, stub)
-						    : mnemonic != ZYDIS_MNEMONIC_NOP && !next_is(&moved, text, ""))
+		if (mnemonic == ZYDIS_MNEMONIC_CALL
+			    ? !same_call(&original, &moved, stub)
+			    : mnemonic != ZYDIS_MNEMONIC_NOP && !next_is(&moved, text, ""))
 			return false;
 		goes_on = mnemonic != ZYDIS_MNEMONIC_JMP && mnemonic != ZYDIS_MNEMONIC_RET &&
 			  mnemonic != ZYDIS_MNEMONIC_UD2 && mnemonic != ZYDIS_MNEMONIC_HLT &&
 			  (mnemonic != ZYDIS_MNEMONIC_CALL || stub->relay.site == original.address);
 	}
-	return (!goes_on || (stub->size >= PMS_ARCH_PATCH_SIZE && next_jumps_to(&moved, original.address))) &&
+	return (!goes_on ||
+		(stub->size >= PMS_ARCH_PATCH_SIZE && next_jumps_to(&moved, original.address))) &&
 	       moved.size == 0;
 }
 
@@ -114,14 +121,16 @@ static uint8_t *find_destinations(const struct pms_image *image, const struct pm
 	marks = calloc(high + 16, 1);
 	for (size_t i = 0; marks && i < targets->count; i++) {
 		struct pms_bytes code = pms_image_code(image, targets->items[i].address);
-		struct cursor cursor = {.code = code.data, .size = code.size, .address = targets->items[i].address};
+		struct cursor cursor = {
+			.code = code.data, .size = code.size, .address = targets->items[i].address};
 		struct pms_cfi cfi;
 
 		if (!pms_cfi_find(&cfi, image, cursor.address))
 			continue;
 		marks[cursor.address] = 1;
 		while (cursor.address < cfi.start + cfi.size && next(&cursor))
-			if (cursor.last.info.raw.imm[0].is_relative && first_operand(&cursor) < high)
+			if (cursor.last.info.raw.imm[0].is_relative &&
+			    first_operand(&cursor) < high)
 				marks[first_operand(&cursor)] = 1;
 	}
 	return marks;
@@ -154,17 +163,20 @@ int main(int argc, char **argv)
 	pms_object_open(&object, argv[1]);
 	pms_object_sort(&object);
 	targets = every_function(&object, &pool);
-	if (!pms_plan(&object, 0, &targets, &pool) || !(destinations = find_destinations(&object.image, &targets)))
+	if (!pms_plan(&object, 0, &targets, &pool) ||
+	    !(destinations = find_destinations(&object.image, &targets)))
 		errx(2, "out of memory");
 
-	for (const struct pms_target *target = targets.items; target < targets.items + targets.count; target++) {
+	for (const struct pms_target *target = targets.items;
+	     target < targets.items + targets.count; target++) {
 		uint8_t out[PMS_ARCH_STUB_MAX];
-		struct pms_stub stub = {.code = pms_image_code(&object.image, target->patch_at).data,
-					.size = target->moved,
-					.from = target->patch_at,
-					.at = STUB_AT,
-					.relay_code = RELAY_AT,
-					.out = out};
+		struct pms_stub stub = {
+			.code = pms_image_code(&object.image, target->patch_at).data,
+			.size = target->moved,
+			.from = target->patch_at,
+			.at = STUB_AT,
+			.relay_code = RELAY_AT,
+			.out = out};
 
 		if (!pms_target_is_inline(target) || pms_arch_build_stub(&stub))
 			continue;

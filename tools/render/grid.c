@@ -121,7 +121,8 @@ static size_t span_group(const struct column *columns, size_t first, size_t end,
 {
 	size_t next = first + 1;
 
-	for (*width = columns[first].width; next < end && same_group(&columns[first], &columns[next]);)
+	for (*width = columns[first].width;
+	     next < end && same_group(&columns[first], &columns[next]);)
 		*width += GAP + columns[next++].width;
 	return next;
 }
@@ -151,7 +152,8 @@ static void print_table(const struct grid *grid, FILE *out, size_t first, size_t
 		for (size_t i = 0; i < end; i = i ? i + 1 : first) {
 			const struct column *column = &grid->columns[i];
 
-			put_cell(out, column, line ? column->cells[line - 1] : column->title, &blanks);
+			put_cell(out, column, line ? column->cells[line - 1] : column->title,
+				 &blanks);
 		}
 		fputc('\n', out);
 	}

@@ -60,7 +60,8 @@ int main()
 	pthread_cancel(sleeper);
 	pthread_join(sleeper, nullptr);
 	change_control();
-	std::printf("%d %.3f\n", dlclose(dlopen("./libplugin.so", RTLD_LAZY)), std::strtod("2.5e-1", nullptr));
+	std::printf("%d %.3f\n", dlclose(dlopen("./libplugin.so", RTLD_LAZY)),
+		    std::strtod("2.5e-1", nullptr));
 	std::fflush(stdout);
 	if (fork() == 0) {
 		use_the_heap();

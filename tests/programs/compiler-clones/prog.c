@@ -2,7 +2,9 @@
 
 #include "case.h"
 
-struct box { long width, height, unused[8]; };
+struct box {
+	long width, height, unused[8];
+};
 
 static __attribute__((noinline)) long area(const struct box *box)
 {

@@ -23,8 +23,8 @@ OPAQUE void show(void)
 		struct sigaction action;
 
 		sigaction(number, NULL, &action);
-		printf("%d:%d:%x:%d ", number, kind(action.sa_handler), action.sa_flags & ~LIBC_OWN_FLAG,
-		       sigismember(&action.sa_mask, SIGHUP));
+		printf("%d:%d:%x:%d ", number, kind(action.sa_handler),
+		       action.sa_flags & ~LIBC_OWN_FLAG, sigismember(&action.sa_mask, SIGHUP));
 	}
 	sigaltstack(NULL, &stack);
 	printf("stack %d %zu\n", stack.ss_flags, stack.ss_size);

@@ -47,7 +47,8 @@ OPAQUE void all_rounds(void)
 	sum = through_a_frame(0) + from_far_deeper(0);
 	for (round_number = 0; round_number < 1200; round_number++) {
 		/* The second half of the rounds takes the signal on another stack. */
-		struct sigaction action = {.sa_handler = on_step, .sa_flags = round_number < 600 ? 0 : SA_ONSTACK};
+		struct sigaction action = {.sa_handler = on_step,
+					   .sa_flags = round_number < 600 ? 0 : SA_ONSTACK};
 
 		sigaction(SIGTRAP, &action, NULL);
 		steps_left = round_number % 600;

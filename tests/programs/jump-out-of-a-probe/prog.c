@@ -8,10 +8,19 @@
 static sigjmp_buf again;
 static volatile long sink, jumps;
 
-OPAQUE void busy(void) { sink += 3; }
-OPAQUE long later(long n) { return n * 1000 + 7; }
+OPAQUE void busy(void)
+{
+	sink += 3;
+}
+OPAQUE long later(long n)
+{
+	return n * 1000 + 7;
+}
 
-static void give_up(int number) { siglongjmp(again, 1); }
+static void give_up(int number)
+{
+	siglongjmp(again, 1);
+}
 
 int main(void)
 {

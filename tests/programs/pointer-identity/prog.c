@@ -22,6 +22,7 @@ int main(int argc, char **argv)
 
 	for (int i = 0; i < 10; i++)
 		total += measure(argv[0]);
-	printf("%zu %d %d\n", total, same(strlen, in_data), same(strlen, dlsym(RTLD_DEFAULT, "strlen")));
+	printf("%zu %d %d\n", total, same(strlen, in_data),
+	       same(strlen, dlsym(RTLD_DEFAULT, "strlen")));
 	return 0;
 }

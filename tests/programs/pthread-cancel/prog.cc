@@ -8,7 +8,10 @@
 static sem_t waiting;
 struct Guard {
 	const char *name;
-	~Guard() { std::printf("released %s\n", name); }
+	~Guard()
+	{
+		std::printf("released %s\n", name);
+	}
 };
 
 extern "C" OPAQUE void block()

@@ -51,7 +51,8 @@ int main(void)
 
 	backtrace(&frame, 1);
 	caller_of_main = __builtin_return_address(0);
-	sigaction(SIGTRAP, &(struct sigaction){.sa_sigaction = on_step, .sa_flags = SA_SIGINFO}, NULL);
+	sigaction(SIGTRAP, &(struct sigaction){.sa_sigaction = on_step, .sa_flags = SA_SIGINFO},
+		  NULL);
 	sum = outer(0, "warm");
 	for (int i = 0; i < 3; i++) {
 		start_stepping();

@@ -26,13 +26,16 @@ static void handle(int number)
 
 int main(void)
 {
-	/* The stack ends at a guard page. The size of a signal frame depends on the CPU: measure it. */
+	/* The stack ends at a guard page. The size of a signal frame depends on the CPU: measure
+	 * it. */
 	long page = sysconf(_SC_PAGESIZE);
-	char *guard = mmap(NULL, page + LARGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	char *guard = mmap(NULL, page + LARGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS,
+			   -1, 0);
 	stack_t stack = {.ss_sp = guard + page, .ss_size = LARGE};
 	mprotect(guard, page, PROT_NONE);
 	sigaltstack(&stack, NULL);
-	sigaction(SIGUSR1, &(struct sigaction){.sa_handler = measure, .sa_flags = SA_ONSTACK}, NULL);
+	sigaction(SIGUSR1, &(struct sigaction){.sa_handler = measure, .sa_flags = SA_ONSTACK},
+		  NULL);
 	raise(SIGUSR1);
 
 	stack.ss_size = guard + page + LARGE - handler_frame + SPARE;

@@ -5,7 +5,10 @@
 
 static int destroyed;
 struct Guard {
-	~Guard() { destroyed++; }
+	~Guard()
+	{
+		destroyed++;
+	}
 };
 
 extern "C" OPAQUE int inner(int n)

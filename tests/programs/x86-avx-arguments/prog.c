@@ -4,7 +4,8 @@
 
 typedef double vector __attribute__((vector_size(32)));
 
-OPAQUE vector combine(vector a, vector b, vector c, vector d, vector e, vector f, vector g, vector h)
+OPAQUE vector combine(vector a, vector b, vector c, vector d, vector e, vector f, vector g,
+		      vector h)
 {
 	return a * b + c * d + e * f + g * h;
 }

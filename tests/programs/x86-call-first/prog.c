@@ -13,7 +13,8 @@ int finds_main(void)
 	void *frames[32];
 	Dl_info info;
 	for (int i = backtrace(frames, 32); i--;)
-		if (dladdr(frames[i], &info) && info.dli_sname && strcmp(info.dli_sname, "main") == 0)
+		if (dladdr(frames[i], &info) && info.dli_sname &&
+		    strcmp(info.dli_sname, "main") == 0)
 			return 1;
 	return 0;
 }

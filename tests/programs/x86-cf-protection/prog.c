@@ -12,12 +12,18 @@ OPAQUE int add(int a, int b)
 OPAQUE int choose(int a, int b)
 {
 	switch (a % 6) {
-	case 0: return b * 3;
-	case 1: return b - a;
-	case 2: return b << 4;
-	case 3: return b ^ 85;
-	case 4: return b / 3;
-	case 5: return b * b;
+	case 0:
+		return b * 3;
+	case 1:
+		return b - a;
+	case 2:
+		return b << 4;
+	case 3:
+		return b ^ 85;
+	case 4:
+		return b / 3;
+	case 5:
+		return b * b;
 	}
 	return 0;
 }

@@ -6,11 +6,11 @@
 
 long call_misaligned(long bytes);
 FUNCTION(touch_nothing, "nopl 1(%rax,%rax); ret");
-FUNCTION(call_misaligned, "push %rbp; mov %rsp, %rbp; sub %rdi, %rsp; .set value, 3\n"
-			  EACH_SCRATCH "mov $value, %\\r; .set value, value * 7\n.endr\n"
-			  "call touch_nothing\n"
-			  EACH_SCRATCH "imul $3, %rax; add %\\r, %rax\n.endr\n"
-			  "leave; ret");
+FUNCTION(call_misaligned,
+	 "push %rbp; mov %rsp, %rbp; sub %rdi, %rsp; .set value, 3\n" EACH_SCRATCH
+	 "mov $value, %\\r; .set value, value * 7\n.endr\n"
+	 "call touch_nothing\n" EACH_SCRATCH "imul $3, %rax; add %\\r, %rax\n.endr\n"
+	 "leave; ret");
 
 int main(void)
 {

@@ -2,7 +2,6 @@
 
 #include "case.h"
 
-
 int counter;
 int triple(int n)
 {
@@ -25,7 +24,8 @@ int main(void)
 {
 	for (int i = 0; i < 10; i++) {
 		bump();
-		printf("%d %d %d %d %d\n", load(), locate() == &counter, is_seven(), forward(i), halve(i - 4));
+		printf("%d %d %d %d %d\n", load(), locate() == &counter, is_seven(), forward(i),
+		       halve(i - 4));
 	}
 	return 0;
 }

@@ -2,7 +2,8 @@
 
 #include "case.h"
 
-int by_table(long steps), by_far_jump(int n), far_neighbour(int n), by_cold_part(int n), plain(int n);
+int by_table(long steps), by_far_jump(int n), far_neighbour(int n), by_cold_part(int n),
+	plain(int n);
 
 FUNCTION(by_table, "xor %eax, %eax\n"
 		   "1: add $7, %eax; xor %ecx, %ecx; dec %rdi; setg %cl\n"
@@ -18,7 +19,7 @@ FUNCTION(by_cold_part.cold, "add $300, %edi; jmp .Lentry");
 int main(void)
 {
 	for (int i = 1; i <= 10; i++)
-		printf("%d %d %d %d %d\n", by_table(i), by_far_jump(i), far_neighbour(i), by_cold_part(i),
-		       plain(i));
+		printf("%d %d %d %d %d\n", by_table(i), by_far_jump(i), far_neighbour(i),
+		       by_cold_part(i), plain(i));
 	return 0;
 }
