@@ -29,7 +29,6 @@ needs() {
 		library:*) PATH=$PATH:/sbin ldconfig -p | grep -F "${need#*:} " >/dev/null || skip "${need#*:} is not installed" ;;
 		cpu:*) grep -qw "${need#*:}" /proc/cpuinfo || skip "this CPU has no ${need#*:}" ;;
 		software-events) can-count software || skip "perf_event_open is not allowed here" ;;
-		kernel-events) can-count kernel || skip "counting in the kernel is not allowed here" ;;
 		pmu) can-count hardware || skip "this machine has no PMU, or it may not be used" ;;
 		ptrace) pmu-sim true 2>/dev/null || skip "ptrace or seccomp is not allowed here" ;;
 		*) fail "needs: '$need' is not known" ;;
@@ -51,10 +50,13 @@ capture() {
 }
 
 # preloaded SYMBOLS [VARIABLE=VALUE...] COMMAND...: captures it, with its reports in ./reports.
+# UNDER may hold a command to run it under.
 preloaded() {
+	local under
+	read -ra under <<<"${UNDER-}"
 	rm -rf reports
 	mkdir reports
-	capture ${UNDER-} env LD_PRELOAD="$LIBRARY" PMSHIM_SYMBOLS="$1" PMSHIM_OUTPUT="$PWD/reports/%p.json" "${@:2}"
+	capture "${under[@]}" env LD_PRELOAD="$LIBRARY" PMSHIM_SYMBOLS="$1" PMSHIM_OUTPUT="$PWD/reports/%p.json" "${@:2}"
 }
 
 # profile SYMBOLS [VARIABLE=VALUE...] COMMAND...: the same for one that must succeed; then `load`.

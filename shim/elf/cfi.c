@@ -119,8 +119,12 @@ void pms_cfi_neighbours(const struct pms_image *image, uint64_t address, uint64_
 	struct index index = read_index(image);
 	size_t next = rank(&index, address);
 
-	*before = next ? index.base + index.entries[next - 1][0] : 0;
-	*after = next < index.count ? index.base + index.entries[next][0] : UINT64_MAX;
+	*before = 0;
+	*after = UINT64_MAX;
+	if (index.entries && next)
+		*before = index.base + index.entries[next - 1][0];
+	if (index.entries && next < index.count)
+		*after = index.base + index.entries[next][0];
 }
 
 static void set_rule(struct pms_cfi *cfi, uint64_t reg, bool as_at_entry)

@@ -94,6 +94,6 @@ test_usage() {
 		expect_status 0
 		expect_text out 'Example: pmshim '
 	done
-	capture sh -c 'pmshim report "$0" >/dev/full' "$SAMPLE"
+	capture sh -c "pmshim report '$SAMPLE' >/dev/full"
 	expect_status 2
 }

@@ -10,6 +10,7 @@
 
 static void unexpected(const char *line)
 {
+	(void)line;
 	abort();
 }
 

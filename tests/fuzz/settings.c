@@ -14,6 +14,8 @@ const char pms_pfm_wanted[] = "wanted", pms_pfm_unknown[] = "unknown";
 
 void pms_pfm_encode(struct pms_event_list *list, char **environment)
 {
+	(void)environment;
+	(void)list;
 }
 
 static void check_complaint(const char *line)

@@ -22,12 +22,13 @@ OPAQUE int work(int n)
 
 OPAQUE void *doze(void *unused)
 {
+	(void)unused;
 	sem_post(&asleep);
 	for (;;)
 		pause();
 }
 
-OPAQUE int overflow(volatile char *above)
+OPAQUE int overflow(const volatile char *above)
 {
 	volatile char frame[512] = {*above};
 
@@ -41,6 +42,7 @@ static void raise_again(int number)
 
 static void just_return(int number)
 {
+	(void)number;
 }
 
 static void suspend_with_signal_pending(void)

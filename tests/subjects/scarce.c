@@ -22,6 +22,7 @@ FUNCTION(call_from_many_sites,
 
 static void *hold_counters(void *unused)
 {
+	(void)unused;
 	work(0);
 	pthread_barrier_wait(&barrier);
 	return (void *)(long)pause();

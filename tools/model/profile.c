@@ -64,6 +64,7 @@ void profile_add_hook(struct profile *profile, const struct hook *hook)
 			       hook->method,   hook->reason,	 function->twin};
 	struct hook *known;
 
+	/* NOLINTNEXTLINE(clang-analyzer-core.Undefined*): the key has no padding. */
 	HASH_FIND(hh, profile->hooks, &key, sizeof(key), known);
 	if (!known) {
 		void *lasting_key = copy_of(&key, sizeof(key));
@@ -93,6 +94,7 @@ struct row *profile_row(struct profile *profile, const struct row *model)
 			      model->thread.tid};
 	struct row *row;
 
+	/* NOLINTNEXTLINE(clang-analyzer-core.Undefined*): the key has no padding. */
 	HASH_FIND(hh, profile->rows, &key, sizeof(key), row);
 	if (!row) {
 		void *lasting_key = copy_of(&key, sizeof(key));

@@ -129,7 +129,7 @@ static void add_column(struct table *table, const char *group, const char *title
 	const struct row *row = table->first;
 	struct column *column = NULL;
 
-	for (size_t i = 0; i < table->grid.row_count; i++, row = row->hh.next) {
+	for (size_t i = 0; row && i < table->grid.row_count; i++, row = row->hh.next) {
 		char *text = make(table, row, row_sums(row, table->event));
 
 		if (text && !column)

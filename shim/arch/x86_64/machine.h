@@ -110,7 +110,7 @@ PMS_INLINE uint64_t pms_arch_counter(uint32_t index)
 }
 
 /* Atomic against this thread's signal handlers, not against other threads. */
-PMS_INLINE void pms_arch_increment(uint64_t *count)
+PMS_INLINE void pms_arch_increment(uint64_t *count) /* NOLINT(readability-non-const-parameter) */
 {
 	__asm__ volatile("addq $1, %0" : "+m"(*count));
 }

@@ -15,6 +15,7 @@ OPAQUE unsigned long work(unsigned long n)
 
 static void sample(int number)
 {
+	(void)number;
 	void *frames[64];
 	int i = backtrace(frames, 64);
 	while (i > 0 && frames[i - 1] != caller_of_main)

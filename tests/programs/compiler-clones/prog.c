@@ -37,7 +37,7 @@ OPAQUE long validate(long n)
 int main(void)
 {
 	for (long i = 1; i <= 20; i++) {
-		struct box box = {i, validate(i)};
+		struct box box = {i, validate(i), {0}};
 		printf("%ld %ld\n", area(&box), power(i, 37));
 	}
 	return 0;

@@ -8,6 +8,7 @@
 
 static void handle(int number)
 {
+	(void)number;
 }
 
 static int kind(void (*handler)(int))
@@ -43,7 +44,9 @@ int main(void)
 	show();
 	raise(SIGTERM);
 	show();
-	sigaction(SIGTERM, &saved, &saved);
+	/* Programs do pass one object twice, whatever the prototype says. */
+	struct sigaction *volatile same = &saved;
+	sigaction(SIGTERM, &saved, same);
 	show();
 	printf("%d\n", kind(signal(SIGINT, SIG_DFL)));
 	printf("%d\n", signal(SIGKILL, handle) == SIG_ERR);

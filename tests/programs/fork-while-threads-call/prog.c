@@ -15,6 +15,7 @@ OPAQUE int in_child(int n)
 
 OPAQUE void *in_thread(void *unused)
 {
+	(void)unused;
 	dlclose(dlopen("./libplugin.so", RTLD_NOW));
 	return NULL;
 }
@@ -24,6 +25,7 @@ static void *churn(void *unused)
 	do {
 		pthread_t thread;
 
+		(void)unused;
 		pthread_create(&thread, NULL, in_thread, NULL);
 		pthread_join(thread, NULL);
 	} while (!done);

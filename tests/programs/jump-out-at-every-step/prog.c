@@ -38,6 +38,7 @@ OPAQUE long through_a_frame(long n)
 
 static void on_step(int number)
 {
+	(void)number;
 	if (--steps_left < 0)
 		siglongjmp(again, 1);
 }

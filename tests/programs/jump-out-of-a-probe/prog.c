@@ -19,6 +19,7 @@ OPAQUE long later(long n)
 
 static void give_up(int number)
 {
+	(void)number;
 	siglongjmp(again, 1);
 }
 

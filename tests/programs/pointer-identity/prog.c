@@ -20,6 +20,7 @@ int main(int argc, char **argv)
 {
 	size_t total = 0;
 
+	(void)argc;
 	for (int i = 0; i < 10; i++)
 		total += measure(argv[0]);
 	printf("%zu %d %d\n", total, same(strlen, in_data),

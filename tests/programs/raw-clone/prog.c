@@ -28,6 +28,7 @@ static int work_times(void *count)
 
 static int race(void *unused)
 {
+	(void)unused;
 	for (int i = 0; i < 200000; i++)
 		racing(i);
 	return 8;

@@ -37,6 +37,8 @@ static void on_step(int number, siginfo_t *info, void *context)
 	int depth = backtrace(frames, 64);
 	Dl_info module;
 
+	(void)context;
+	(void)number;
 	while (depth > 0 && frames[depth - 1] != caller_of_main)
 		depth--;
 	cut_stacks += depth == 0 && dladdr(info->si_addr, &module);

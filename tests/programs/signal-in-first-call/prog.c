@@ -24,6 +24,7 @@ OPAQUE int second(int n)
 
 static void on_step(int number)
 {
+	(void)number;
 	if (handler_calls < HANDLER_CALLS)
 		in_handler(handler_calls++ % 500);
 }

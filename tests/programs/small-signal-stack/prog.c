@@ -16,6 +16,7 @@ OPAQUE int record(int n)
 
 static void measure(int number)
 {
+	(void)number;
 	handler_frame = __builtin_frame_address(0);
 }
 

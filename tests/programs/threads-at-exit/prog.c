@@ -14,6 +14,7 @@ OPAQUE unsigned long work(unsigned long n)
 
 OPAQUE void *doze(void *unused)
 {
+	(void)unused;
 	sem_post(&ready);
 	for (;;)
 		pause();

@@ -5,8 +5,6 @@
 
 #include "case.h"
 
-extern char **environ;
-
 OPAQUE int work(int n)
 {
 	return n * 1000 + 1;
