@@ -4,7 +4,7 @@ use std::panic;
 mod stage {
     #[inline(never)]
     pub fn inner(n: u64) -> u64 {
-        assert!(n % 3 > 0, "a multiple of three");
+        assert!(matches!(n % 3, 1 | 2), "a multiple of three");
         n * 1000
     }
 
