@@ -10,8 +10,7 @@ GUEST_CFLAGS = $(AM_CFLAGS) -fPIC -fvisibility=hidden -mgeneral-regs-only \
 noinst_LIBRARIES = libcommon.a
 libcommon_a_CFLAGS = $(GUEST_CFLAGS)
 libcommon_a_SOURCES = \
-	shim/arch/arch.h shim/arch/x86_64/decode.c shim/arch/x86_64/decode.h \
-	shim/arch/x86_64/machine.h shim/arch/x86_64/relocate.c shim/arch/x86_64/search.c \
+	shim/arch/arch.h \
 	shim/common/arena.c shim/common/arena.h shim/common/events.c shim/common/events.h \
 	shim/common/glob.c shim/common/glob.h shim/common/json_out.c shim/common/json_out.h \
 	shim/common/options.c shim/common/options.h shim/common/parse.c shim/common/parse.h \
@@ -27,7 +26,7 @@ libcommon_a_SOURCES = \
 	shim/rt/file.c shim/rt/file.h shim/rt/filter.c shim/rt/filter.h shim/rt/hash.h \
 	shim/rt/lock.c shim/rt/lock.h shim/rt/pool.c shim/rt/pool.h shim/rt/sort.c shim/rt/sort.h \
 	shim/rt/sys.c shim/rt/sys.h shim/rt/text.c shim/rt/text.h
-COMMON_LIBS = libcommon.a -lZydis -liberty
+COMMON_LIBS = libcommon.a -liberty
 
 # Built as a program: nothing links against it, so it needs neither libtool nor a version.
 shimexecdir = $(libdir)
@@ -38,8 +37,7 @@ libpmshim_so_LDFLAGS = -shared -Wl,-soname,libpmshim.so -Wl,-z,now,-z,relro,-z,d
 libpmshim_so_LDADD = $(COMMON_LIBS)
 EXTRA_libpmshim_so_DEPENDENCIES = shim/exports.map
 libpmshim_so_SOURCES = \
-	shim/arch/x86_64/cpu.c shim/arch/x86_64/notes.inc shim/arch/x86_64/support.S \
-	shim/arch/x86_64/trampolines.S shim/counters/clock.c shim/counters/clock.h \
+	shim/arch/dwarf.h shim/arch/tables.inc shim/counters/clock.c shim/counters/clock.h \
 	shim/counters/counters.c shim/counters/counters.h shim/counters/group.c \
 	shim/counters/group.h shim/hook/callees.c shim/hook/callees.h shim/hook/code.c \
 	shim/hook/code.h shim/hook/got.c shim/hook/got.h shim/hook/install.c shim/hook/install.h \
@@ -54,6 +52,27 @@ libpmshim_so_SOURCES = \
 	shim/record/roster.h shim/record/rows.c shim/record/rows.h shim/record/sites.c \
 	shim/record/sites.h shim/record/stacks.c shim/record/stacks.h shim/record/thread.c \
 	shim/record/thread.h shim/rt/string.c
+
+if X86_64
+COMMON_LIBS += -lZydis
+libcommon_a_SOURCES += \
+	shim/arch/x86_64/decode.c shim/arch/x86_64/decode.h shim/arch/x86_64/machine.h \
+	shim/arch/x86_64/relocate.c shim/arch/x86_64/search.c
+libpmshim_so_SOURCES += \
+	shim/arch/x86_64/cpu.c shim/arch/x86_64/notes.inc shim/arch/x86_64/pmu.c \
+	shim/arch/x86_64/support.S shim/arch/x86_64/trampolines.S
+else
+# A probe walks frame records, leaves a shadow call stack alone, and needs nothing from libgcc that
+# a constructor has to set up.
+GUEST_CFLAGS += -fno-omit-frame-pointer -ffixed-x18 -mno-outline-atomics
+libcommon_a_SOURCES += \
+	shim/arch/aarch64/asm.inc shim/arch/aarch64/decode.c shim/arch/aarch64/encoding.h \
+	shim/arch/aarch64/machine.h shim/arch/aarch64/relocate.c shim/arch/aarch64/search.c \
+	shim/arch/aarch64/support.S shim/arch/aarch64/vectors.h
+libpmshim_so_SOURCES += \
+	shim/arch/aarch64/cpu.c shim/arch/aarch64/frames.c shim/arch/aarch64/pmu.c \
+	shim/arch/aarch64/trampolines.S
+endif
 
 bin_PROGRAMS = pmshim
 pmshim_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/tools -DPMS_LIBDIR='"$(libdir)"'
@@ -72,37 +91,50 @@ noinst_PROGRAMS = examples/graph
 examples_graph_LDFLAGS = -pthread
 
 # Tests. tests/run builds the programs that it profiles, with each compiler.
-check_PROGRAMS = tests/bin/bench-calls tests/bin/bench-launch tests/bin/can-count \
-	tests/bin/leaves tests/bin/pmu-sim tests/bin/relocate-all tests/bin/unit-basics \
-	tests/bin/unit-relocate
-tests_bin_bench_calls_SOURCES = tests/bench/calls.c
+check_PROGRAMS = tests/bin/bench-launch tests/bin/can-count tests/bin/compete tests/bin/leaves \
+	tests/bin/unit-basics tests/bin/unit-relocate
 tests_bin_bench_launch_SOURCES = tests/bench/launch.c
 tests_bin_can_count_SOURCES = tests/pmu/can_count.c
-tests_bin_leaves_SOURCES = tests/pmu/leaves.c
-tests_bin_pmu_sim_SOURCES = tests/pmu/control.h tests/pmu/model.c tests/pmu/model.h \
-	tests/pmu/sim.c tests/pmu/syscalls.c tests/pmu/syscalls.h
-tests_bin_relocate_all_SOURCES = tests/unit/relocate_all.c
-tests_bin_relocate_all_LDADD = $(COMMON_LIBS)
+tests_bin_compete_SOURCES = tests/pmu/compete.c
+tests_bin_leaves_SOURCES = tests/pmu/control.h tests/pmu/leaves.c
 tests_bin_unit_basics_SOURCES = tests/unit/basics.c tests/unit/check.h tests/unit/random.h
 tests_bin_unit_basics_LDADD = $(COMMON_LIBS)
-tests_bin_unit_relocate_SOURCES = tests/unit/relocate.c
 tests_bin_unit_relocate_LDADD = $(COMMON_LIBS)
+if X86_64
+check_PROGRAMS += tests/bin/bench-calls tests/bin/pmu-sim tests/bin/relocate-all
+tests_bin_bench_calls_SOURCES = tests/bench/calls.c
+tests_bin_pmu_sim_SOURCES = tests/pmu/model.c tests/pmu/model.h tests/pmu/sim.c \
+	tests/pmu/syscalls.c tests/pmu/syscalls.h
+tests_bin_relocate_all_SOURCES = tests/unit/relocate_all.c
+tests_bin_relocate_all_LDADD = $(COMMON_LIBS)
+tests_bin_unit_relocate_SOURCES = tests/unit/relocate_x86_64.c
+else
+tests_bin_unit_relocate_SOURCES = tests/unit/relocate_aarch64.c
+endif
+
+check-programs: all $(check_PROGRAMS)
 
 # make check ONLY='cli/*' runs some of them.
 ONLY = *
-check-local: all $(check_PROGRAMS)
-	$(srcdir)/tests/run . '$(ONLY)'
+check-local: check-programs
+	set -f; $(srcdir)/tests/run . $(ONLY)
 
-bench: all $(check_PROGRAMS)
+check-arm64: all
+	set -f; $(srcdir)/tests/arm64/run . $(ONLY)
+
+distclean-local:
+	rm -rf arm64
+
+bench: check-programs
 	$(srcdir)/tests/bench/run .
 
 soak: all
 	$(srcdir)/tests/soak/run .
 
-.PHONY: bench soak
+.PHONY: bench check-arm64 check-programs soak
 
 dist_doc_DATA = README.md docs/design.md docs/limits.md docs/performance.md docs/report.md \
 	docs/report.schema.json docs/services.md docs/testing.md docs/usage.md
-EXTRA_DIST = bootstrap.sh shim/exports.map tests/bench/run tests/case.sh tests/cli tests/fuzz \
+EXTRA_DIST = bootstrap.sh shim/exports.map tests/arm64 tests/bench/run tests/case.sh tests/cli tests/fuzz \
 	tests/golden tests/lib.sh tests/pmu/counts.bash tests/pmu/real.sh tests/pmu/simulated.sh \
 	tests/programs tests/run tests/soak tests/subjects tests/unit/units.sh

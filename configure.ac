@@ -13,9 +13,10 @@ AC_SUBST([ARFLAGS])
 AM_PROG_AR
 AC_PROG_RANLIB
 
-AS_CASE([$host], [x86_64-*linux-gnu*], [ARCH=x86_64],
-	[AC_MSG_ERROR([$host is not supported: pmshim needs Linux and glibc on x86-64])])
+AS_CASE([$host], [x86_64-*linux-gnu*], [ARCH=x86_64], [aarch64-*linux-gnu*], [ARCH=aarch64],
+	[AC_MSG_ERROR([$host is not supported: pmshim needs Linux and glibc on x86-64 or arm64])])
 AC_SUBST([ARCH])
+AM_CONDITIONAL([X86_64], [test $ARCH = x86_64])
 
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [make compiler warnings errors])])
 WARNINGS="-Wall -Wextra"
@@ -33,7 +34,8 @@ AC_DEFUN([PMS_NEED], [
 ])
 PMS_NEED([uthash.h], [], [], [uthash-dev])
 PMS_NEED([perfmon/pfmlib_perf_event.h], [pfm], [pfm_get_os_event_encoding], [libpfm4-dev])
-PMS_NEED([Zydis/Zydis.h], [Zydis], [ZydisDecoderDecodeInstruction], [libzydis-dev])
+AS_IF([test $ARCH = x86_64],
+	[PMS_NEED([Zydis/Zydis.h], [Zydis], [ZydisDecoderDecodeInstruction], [libzydis-dev])])
 PMS_NEED([libiberty/demangle.h], [iberty], [rust_demangle_callback], [libiberty-dev])
 PMS_NEED([json-c/json.h], [json-c], [json_object_get_uint64], [libjson-c-dev])
 PMS_NEED([zlib.h], [z], [gzopen], [zlib1g-dev])

@@ -14,7 +14,7 @@
 
 # launch NAME [VARIABLE=VALUE...]: also waits for any child that still holds stdout.
 launch() {
-	eval "timeout -k 1 60 env \"\${@:2}\" $RUN 2>$1.err" </dev/null | timeout 65 cat >"$1.out"
+	eval "on_target timeout -k 1 100 env \"\${@:2}\" $RUN 2>$1.err" </dev/null | timeout 250 cat >"$1.out"
 	return "${PIPESTATUS[0]}"
 }
 
@@ -39,6 +39,8 @@ run_case() {
 	# clang keeps functions in the order of the source without being asked.
 	# shellcheck disable=SC2034
 	[[ $CC == clang* ]] && IN_ORDER= || IN_ORDER=-fno-toplevel-reorder
+	# shellcheck disable=SC2034
+	[ "$ARCH" = x86_64 ] && NO_PADS=-fcf-protection=none || NO_PADS=
 	cp -r "$CASES/$1"/. .
 	chmod -R u+w .
 	# shellcheck source=/dev/null

@@ -1,11 +1,14 @@
 # shellcheck shell=bash
 # What every test can use. A test runs in an empty directory of its own, under `set -eu`, with
-# TESTS (this directory) and BUILT (the build tree) set.
+# TESTS (this directory), BUILT (the build tree) and ARCH set. With SYSROOT set, what is profiled runs
+# in an arm64 guest, and its reports are read here.
 
 CASES=$TESTS/programs
-LIBRARY=$BUILT/libpmshim.so
-BIN=$BUILT/tests/bin
+TARGET=$BUILT${SYSROOT:+/arm64}
+LIBRARY=$TARGET/libpmshim.so
+BIN=$TARGET/tests/bin
 PATH=$BUILT:$BIN:$PATH
+UNDER=${SYSROOT:+on_target}
 CC="${CC:-cc -O2} -D_GNU_SOURCE -I$CASES"
 CXX="${CXX:-c++ -O2} -I$CASES"
 
@@ -19,18 +22,41 @@ skip() {
 	exit 77
 }
 
+on_target() {
+	if [ -n "${SYSROOT-}" ]; then
+		"$TESTS/arm64/lab" run env PATH="$TARGET:$BIN:/usr/bin:/bin" "$@"
+	else
+		"$@"
+	fi
+}
+
+has_library() {
+	if [ -n "${SYSROOT-}" ]; then
+		[ -e "$SYSROOT/usr/lib/aarch64-linux-gnu/$1" ]
+	else
+		PATH=$PATH:/sbin ldconfig -p | grep -F "$1 " >/dev/null
+	fi
+}
+
 # needs REQUIREMENT...: skips the test unless each is met.
 needs() {
 	local need
 	for need; do
 		case $need in
-		root) [ "$EUID" = 0 ] || skip "only root can give up root" ;;
+		root) [ "$(on_target id -u)" = 0 ] || skip "only root can give up root" ;;
 		program:*) command -v "${need#*:}" >/dev/null || skip "${need#*:} is not installed" ;;
-		library:*) PATH=$PATH:/sbin ldconfig -p | grep -F "${need#*:} " >/dev/null || skip "${need#*:} is not installed" ;;
-		cpu:*) grep -qw "${need#*:}" /proc/cpuinfo || skip "this CPU has no ${need#*:}" ;;
-		software-events) can-count software || skip "perf_event_open is not allowed here" ;;
+		library:*) has_library "${need#*:}" || skip "${need#*:} is not installed" ;;
+		cpu:*) on_target grep -qw "${need#*:}" /proc/cpuinfo || skip "this CPU or its kernel has no ${need#*:}" ;;
+		native) [ -z "${SYSROOT-}" ] || skip "it cannot be cross-compiled with what is installed" ;;
+		local-files) [ -z "${SYSROOT-}" ] || skip "the guest's file system loses an open file that is renamed" ;;
+		no-signing) [[ $CC != *-mbranch-protection* ]] || skip "libunwind 1.x cannot unwind signed return addresses" ;;
+		arch:*) [ "$ARCH" = "${need#*:}" ] || skip "it is for ${need#*:} only" ;;
+		software-events) on_target can-count software || skip "perf_event_open is not allowed here" ;;
 		pmu) can-count hardware || skip "this machine has no PMU, or it may not be used" ;;
-		ptrace) pmu-sim true 2>/dev/null || skip "ptrace or seccomp is not allowed here" ;;
+		simulator)
+			needs arch:x86_64
+			pmu-sim true 2>/dev/null || skip "ptrace or seccomp is not allowed here"
+			;;
 		*) fail "needs: '$need' is not known" ;;
 		esac
 	done

@@ -6,14 +6,17 @@
  *   PMS_ARCH_RELOC_*, PMS_ARCH_DWARF_*    relocation types and DWARF register numbers
  *   PMS_ARCH_ENTRY_CFA                    CFA minus stack pointer, just after a call
  *   PMS_ARCH_THUNK_RETURN                 where in a thunk its call returns to
- *   PMS_ARCH_PATCH_SIZE, PMS_ARCH_STUB_MAX, PMS_ARCH_REACH, PMS_ARCH_SHORT_REACH
+ *   PMS_ARCH_PATCH_MAX, PMS_ARCH_STUB_MAX, PMS_ARCH_REACH, PMS_ARCH_SHORT_REACH
  *   PMS_ARCH_CLOCKSOURCE                  the kernel's name for the source of pms_arch_ticks()
  *   PMS_ARCH_VDSO_CLOCK                   the vDSO's name for clock_gettime
+ *   PMS_ARCH_COUNTER_READ                 the instruction that reads a counter
+ *   PMS_ARCH_COUNTER_FAULT                the signal that it raises when it is forbidden
+ *   PMS_ARCH_INDEX_MAX                    the greatest index of a perf page that it can read
+ *   PMS_ARCH_ALLOW_USER_READS             how to allow it
  *   PMS_ARCH_FORWARD(name, hook)          defines `name` to enter a probe with *hook
  *   struct pms_regs                       what a trampoline saved, with pms_regs_*() to read it
- *   struct pms_kernel_sigaction
  *   pms_arch_syscall(), pms_arch_ticks(), pms_arch_counter(), pms_arch_increment(),
- *   pms_arch_thread_pointer(), pms_arch_may_return_to(), pms_arch_resolve_ifunc()
+ *   pms_arch_thread_pointer(), pms_arch_seems_open()
  */
 #pragma once
 
@@ -54,6 +57,11 @@ struct pms_insn {
 	int64_t grows;	 /* bytes reserved */
 	bool sets_frame; /* copies the stack pointer to the frame pointer */
 	bool sets_stack; /* loads the stack pointer */
+
+	/* Its use of the link register, where there is one. Saving and restoring it do not count.
+	 */
+	bool reads_link, reuses_link;
+	bool strips_link; /* which is done only in order to look at a return address */
 };
 
 /* NULL if code can be decoded, or else why not. */
@@ -87,12 +95,26 @@ void pms_arch_find_references(const struct pms_search *search);
  */
 bool pms_arch_reference_only_calls(const uint8_t *code, size_t at, size_t size);
 
+/* A jump table whose entries are distances from `origin`, in units of `scale` bytes. */
+struct pms_table {
+	uint64_t address, origin;
+	unsigned width, scale;
+	unsigned count; /* 0 if it is not known */
+	bool is_signed;
+};
+
+/* The table of the jump at code[at], where that takes more than the addresses in `data` to find. */
+bool pms_arch_find_table(const uint8_t *code, size_t at, uint64_t address, struct pms_table *table);
+
 /* Patching */
+
+/* How many bytes a patch replaces, if it begins with this instruction. */
+unsigned pms_arch_patch_size(const uint8_t *code, size_t size);
 
 struct pms_patch {
 	uintptr_t at;
 	uint8_t size;
-	uint8_t bytes[PMS_ARCH_PATCH_SIZE];
+	uint8_t bytes[PMS_ARCH_PATCH_MAX];
 };
 
 /* A call that would return into the patch is made from a relay, which unwinders see through. */
@@ -117,16 +139,19 @@ struct pms_stub {
 
 /* NULL, or why these instructions cannot be moved. */
 const char *pms_arch_build_stub(struct pms_stub *stub);
-/* A patch that makes the reference at `field` name `to` instead. False when that is too far. */
+/* A patch that makes the reference at `field` name `to` instead. False if there is none. */
 bool pms_arch_encode_reference(uintptr_t field, uintptr_t to, struct pms_patch *patch);
 void pms_arch_code_written(uintptr_t start, size_t size);
+/* The PROT_ flags beyond reading and running that the loader gives code with this property note. */
+int pms_arch_code_protection(const uint8_t *properties, size_t size);
 
 /* The trampolines and their banks */
 
 /* Saves the registers, calls pms_probe_enter() and goes on through the thunk that it returns. */
 extern PMS_HIDDEN const char pms_arch_enter[];
-/* Index 1 is for libunwind 1.x, and index 0 for every other unwinder. */
-extern PMS_HIDDEN const char pms_arch_thunks[2][PMS_SITES][PMS_THUNK_SIZE];
+/* libunwind 1.x has thunks of its own, and the second bank of relays. */
+extern PMS_HIDDEN const char pms_arch_thunks[PMS_SITES][PMS_THUNK_SIZE];
+extern PMS_HIDDEN const char pms_arch_libunwind_thunks[PMS_SITES][PMS_THUNK_SIZE];
 extern PMS_HIDDEN const char pms_arch_relay_code[2][PMS_RELAYS][PMS_THUNK_SIZE];
 extern PMS_HIDDEN const char pms_arch_got_stubs[PMS_GOT_STUBS][PMS_THUNK_SIZE];
 /* The tables that entry i of each bank reads. */
@@ -136,16 +161,53 @@ extern PMS_HIDDEN struct pms_hook *pms_got_hooks[PMS_GOT_STUBS];
 /* A page of text that never runs, on which patching is tried first. */
 extern PMS_HIDDEN char pms_arch_trial_page[];
 
+/* NULL if functions can be called from thunks, or else why not. */
+const char *pms_arch_thunk_problem(void);
+
+/* What is still on the stack */
+
+struct pms_open_call {
+	uintptr_t frame, thunk, site;
+	uintptr_t stack_low, stack_high; /* of the thread's own stack, which holds `frame` */
+	bool keeps_frame_pointer;	 /* its function does */
+};
+
+/* False only if the call can no longer return. */
+bool pms_arch_may_return(const struct pms_open_call *call);
 /* The word that shows whether a probe whose registers were at `regs` is still on the stack. */
 uintptr_t pms_arch_probe_witness(uintptr_t regs);
 bool pms_arch_is_probe_witness(uintptr_t word);
 
+/* The PMU */
+
+struct perf_event_attr;
+
+/* Whether an event that opens also counts. */
+enum pms_event_presence { PMS_EVENT_PRESENT, PMS_EVENT_ABSENT, PMS_EVENT_UNCONFIRMED };
+
+enum pms_event_presence pms_arch_event_presence(uint32_t type, uint64_t config);
+/* Opens a hardware event through `open_event`, so that user space may read it. */
+int pms_arch_open_counter(struct perf_event_attr *attr, int leader,
+			  int (*open_event)(const struct perf_event_attr *, int));
+/* True if they are known to be, whatever a perf page says. */
+bool pms_arch_user_reads_are_off(void);
+/* If pms_arch_counter() has faulted in this ucontext_t, makes it return with another sequence. */
+bool pms_arch_skip_counter(void *context);
+
 /* The rest */
 
-/* Context: setup, before any of the following. */
+struct pms_kernel_sigaction {
+	uintptr_t handler;
+	unsigned long flags;
+	uintptr_t restorer;
+	uint64_t mask;
+};
+
+/* Context: setup, before anything else in the library. */
 void pms_arch_init(void);
-/* Runs work(data) on the stack that ends at `top`. Vector registers are saved in its top 4 KiB. */
+/* Runs work(data) on the stack that ends at `top`. Vector registers are saved in its top 10 KiB. */
 void pms_arch_call_on_stack(void (*work)(void *), void *data, void *top);
+uintptr_t pms_arch_resolve_ifunc(uintptr_t resolver);
 void pms_arch_complete_sigaction(struct pms_kernel_sigaction *action);
 void pms_arch_cpu_name(char *name, size_t size);
 

@@ -17,9 +17,10 @@ struct pms_text_record {
 
 struct pms_event_record {
 	pms_ref name;
-	pms_ref source; /* how it is read; 0 when it is not supported */
-	pms_ref reason; /* why not in a better way, or not at all */
-	uint8_t column; /* its place in a row's sums */
+	pms_ref source;	  /* how it is read; 0 when it is not supported */
+	pms_ref reason;	  /* why not in a better way, or not at all */
+	pms_ref if_still; /* the reason to call it not supported, should it never move */
+	uint8_t column;	  /* its place in a row's sums */
 	bool in_nanoseconds, in_ticks;
 };
 

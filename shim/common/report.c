@@ -11,6 +11,7 @@ struct writer {
 	const struct pms_header *header;
 	unsigned events, columns;
 	struct pms_json *json;
+	bool supported[PMS_EVENTS_MAX];
 };
 
 static void text_at(const struct writer *w, const char *key, pms_ref ref)
@@ -74,6 +75,29 @@ static void write_process(const struct writer *w)
 	write_lines(w, "notes", &header->notes);
 }
 
+static bool has_moved(const struct writer *w, unsigned column)
+{
+	const struct pms_thread_record *thread;
+	const struct pms_row *row;
+
+	PMS_ARENA_EACH(w->arena, &w->header->threads, thread, sizeof(*thread))
+		PMS_ARENA_EACH(w->arena, &thread->rows, row,
+			       sizeof(*row) + w->columns * sizeof(*row->sums))
+			if (row->sums[column].self || row->sums[column].idle_total)
+				return true;
+	return false;
+}
+
+static void find_supported(struct writer *w)
+{
+	for (unsigned i = 0; i < w->events; i++) {
+		const struct pms_event_record *event = &w->header->events[i];
+
+		w->supported[i] = event->source && event->column < w->columns &&
+				  (!event->if_still || has_moved(w, event->column));
+	}
+}
+
 static void write_events(const struct writer *w)
 {
 	open_line(w, "events", '[');
@@ -83,9 +107,10 @@ static void write_events(const struct writer *w)
 		open_line(w, NULL, '{');
 		text_at(w, "name", event->name);
 		pms_json_text(w->json, "unit", event->in_nanoseconds ? "ns" : "count");
-		pms_json_bool(w->json, "supported", event->source);
-		text_at(w, "source", event->source);
-		text_at(w, "reason", event->reason);
+		pms_json_bool(w->json, "supported", w->supported[i]);
+		text_at(w, "source", w->supported[i] ? event->source : 0);
+		text_at(w, "reason",
+			event->source && !w->supported[i] ? event->if_still : event->reason);
 		pms_json_close(w->json, '}');
 	}
 	pms_json_close(w->json, ']');
@@ -204,7 +229,7 @@ static void write_row(const struct writer *w, const struct pms_row *row, bool li
 	for (unsigned i = 0; i < w->events; i++) {
 		const struct pms_event_record *event = &w->header->events[i];
 
-		if (event->source && event->column < w->columns)
+		if (w->supported[i])
 			write_sums(w, event, row->sums[event->column]);
 	}
 	pms_json_close(w->json, '}');
@@ -281,9 +306,14 @@ int pms_report_write(const struct pms_arena *arena, int fd)
 {
 	const struct pms_header *header = pms_arena_header(arena);
 	struct pms_json json = {.fd = fd};
-	struct writer w = {arena, header, PMS_MIN(header->event_count, PMS_EVENTS_MAX),
-			   PMS_MIN(header->columns, PMS_EVENTS_MAX), &json};
+	struct writer w = {arena,
+			   header,
+			   PMS_MIN(header->event_count, PMS_EVENTS_MAX),
+			   PMS_MIN(header->columns, PMS_EVENTS_MAX),
+			   &json,
+			   {0}};
 
+	find_supported(&w);
 	pms_json_open(&json, NULL, '{');
 	write_process(&w);
 	write_events(&w);

@@ -58,8 +58,8 @@ static const char *why_system_reads(const struct pms_group *group, int kind)
 	if (group->map_error)
 		return "its page cannot be mapped, so each reading is a system call; raise 'ulimit "
 		       "-l'";
-	return "user-space reads are off, so each reading is a system call; write 1 to "
-	       "/sys/bus/event_source/devices/cpu/rdpmc";
+	return "user-space reads are off, so each reading is a system "
+	       "call; " PMS_ARCH_ALLOW_USER_READS;
 }
 
 static int kind_of(const struct pms_event *event)
@@ -73,16 +73,17 @@ static int kind_of(const struct pms_event *event)
 static void try_events(struct pms_group *group, const struct pms_event_list *list, int kind,
 		       const char **problems)
 {
+	bool user_reads = kind == PMS_HARDWARE && list->count && !pms_arch_user_reads_are_off();
 	int error = 0;
 
 	for (unsigned i = 0; i < list->count; i++) {
 		const struct pms_event *event = &list->events[i];
 
 		if (kind_of(event) == kind && !problems[i] &&
-		    (error = pms_group_add(group, &event->code)))
+		    (error = pms_group_add(group, &event->code, user_reads)))
 			problems[i] = explain(error, &event->code, !group->count);
 	}
-	error = group->count ? pms_group_start(group, kind == PMS_HARDWARE) : 0;
+	error = group->count ? pms_group_start(group, user_reads) : 0;
 	for (unsigned i = 0; i < list->count && error; i++)
 		if (kind_of(&list->events[i]) == kind && !problems[i])
 			problems[i] = explain(error, &list->events[i].code, true);
@@ -101,7 +102,8 @@ static void plan_group(const struct pms_event_list *list, int kind, const char *
 			continue;
 		plan->codes[plan->count++] = list->events[i].code;
 		records[i].column = pms_header->columns++;
-		records[i].source = pms_process_add_text(plan->user_reads ? "rdpmc" : "read");
+		records[i].source =
+			pms_process_add_text(plan->user_reads ? PMS_ARCH_COUNTER_READ : "read");
 		records[i].reason = pms_process_add_text(why_system_reads(&group, kind));
 	}
 	pms_group_close(&group);
@@ -127,6 +129,20 @@ static void say_problem(const struct pms_event_list *list, const char **problems
 		pms_debug("%s: not counted: %s", buffer, problems[first]);
 }
 
+static const char *check_presence(const struct pms_event *event, struct pms_event_record *record)
+{
+	enum pms_event_presence presence =
+		pms_arch_event_presence(event->code.type, event->code.config);
+
+	if (presence == PMS_EVENT_UNCONFIRMED)
+		record->if_still = pms_process_add_text("it stayed at zero, and sysfs does not say "
+							"that this core has it; check the "
+							"code in the core's manual");
+	return presence == PMS_EVENT_ABSENT
+		       ? "this core does not implement it; take another from 'perf list'"
+		       : NULL;
+}
+
 void pms_counters_init(const struct pms_event_list *list)
 {
 	const char *problems[PMS_COUNTERS_MAX] = {0};
@@ -138,8 +154,11 @@ void pms_counters_init(const struct pms_event_list *list)
 	pms_header->columns = 1;
 	pms_header->event_count = 1 + list->count;
 
-	for (unsigned i = 0; i < list->count; i++)
+	for (unsigned i = 0; i < list->count; i++) {
 		problems[i] = killed ? filter_kills : list->events[i].problem;
+		if (!problems[i])
+			problems[i] = check_presence(&list->events[i], &pms_header->events[1 + i]);
+	}
 	for (int kind = 0; kind < PMS_GROUP_KINDS; kind++)
 		plan_group(list, kind, problems);
 
@@ -155,17 +174,44 @@ void pms_counters_init(const struct pms_event_list *list)
 	}
 }
 
+bool pms_counters_use_user_reads(void)
+{
+	return pms_load(&plans[PMS_HARDWARE].user_reads);
+}
+
+void pms_counters_give_up_user_reads(void)
+{
+	if (__atomic_exchange_n(&plans[PMS_HARDWARE].user_reads, false, __ATOMIC_RELAXED)) {
+		pms_warn("counters: each reading is a system call from now on: user-space reads "
+			 "have "
+			 "been switched off; " PMS_ARCH_ALLOW_USER_READS " before the next run");
+		pms_process_bump_epoch();
+	}
+}
+
+bool pms_counters_are_outdated(const struct pms_counters *counters)
+{
+	const struct pms_group *group = &counters->groups[PMS_HARDWARE];
+
+	if (group->mode != PMS_GROUP_USER_READS)
+		return false;
+	if (!group->pages[0]->index && pms_arch_user_reads_are_off())
+		pms_counters_give_up_user_reads();
+	return !pms_counters_use_user_reads();
+}
+
 static int open_group(struct pms_group *group, const struct plan *plan)
 {
+	bool user_reads = pms_load(&plan->user_reads);
 	int error = 0;
 
 	for (unsigned i = 0; i < plan->count && !error; i++)
-		error = pms_group_add(group, &plan->codes[i]);
+		error = pms_group_add(group, &plan->codes[i], user_reads);
 	if (error) {
 		pms_group_close(group);
 		return error;
 	}
-	return pms_group_start(group, plan->user_reads);
+	return pms_group_start(group, user_reads);
 }
 
 void pms_counters_open(struct pms_counters *counters)
@@ -199,7 +245,10 @@ void pms_counters_open(struct pms_counters *counters)
 					 "counters: some threads have time alone: the kernel would "
 					 "no longer "
 					 "open their events; check kernel.perf_event_paranoid");
-		else if (plan->user_reads && group->mode == PMS_GROUP_SYSTEM_READS)
+		else if (kind == PMS_HARDWARE && group->mode == PMS_GROUP_SYSTEM_READS &&
+			 !group->map_error)
+			pms_counters_give_up_user_reads();
+		else if (pms_load(&plan->user_reads) && group->mode == PMS_GROUP_SYSTEM_READS)
 			pms_process_lose(
 				PMS_LOSS_USER_READS,
 				"counters: some threads use the slower read(): their pages exceed "

@@ -20,6 +20,12 @@ void pms_counters_init(const struct pms_event_list *list);
 void pms_counters_open(struct pms_counters *counters);
 void pms_counters_close(struct pms_counters *counters);
 
+/* Root can switch user-space reads off at any time. The threads then move to read(). */
+bool pms_counters_use_user_reads(void);
+void pms_counters_give_up_user_reads(void);
+/* Whether the groups have to be opened again for that reason. */
+bool pms_counters_are_outdated(const struct pms_counters *counters);
+
 /*
  * Context: hot path. The dearest source is read furthest from the call, so that it stays out of
  * the others. False if the groups have to be opened again.

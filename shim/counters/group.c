@@ -17,7 +17,7 @@ void pms_group_attempt_open(void *unused)
 	open_event(NULL, -1);
 }
 
-int pms_group_add(struct pms_group *group, const struct pms_event_code *code)
+int pms_group_add(struct pms_group *group, const struct pms_event_code *code, bool user_reads)
 {
 	struct perf_event_attr attr = {
 		.size = sizeof(attr),
@@ -31,7 +31,9 @@ int pms_group_add(struct pms_group *group, const struct pms_event_code *code)
 		.exclude_user = !code->user,
 		.exclude_kernel = !code->kernel,
 	};
-	int fd = open_event(&attr, group->count ? group->fds[0] : -1);
+	int leader = group->count ? group->fds[0] : -1;
+	int fd = user_reads ? pms_arch_open_counter(&attr, leader, open_event)
+			    : open_event(&attr, leader);
 
 	if (fd < 0)
 		return fd;
@@ -59,6 +61,13 @@ void pms_group_close_descriptors(struct pms_group *group)
 	}
 }
 
+void pms_group_blank_pages(const struct pms_group *group)
+{
+	for (unsigned i = 0; i < group->count && group->mode == PMS_GROUP_USER_READS; i++)
+		pms_sys_mmap((uintptr_t)group->pages[i], pms_page_size, PROT_READ,
+			     MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, NULL);
+}
+
 void pms_group_close(struct pms_group *group)
 {
 	group->mode = PMS_GROUP_CLOSED;
@@ -82,6 +91,17 @@ static bool map_pages(struct pms_group *group, unsigned first)
 	return readable;
 }
 
+/* A page may invite reads that are switched off, and then names no counter even while it counts. */
+static bool runs_with_no_index(const struct pms_group *group)
+{
+	const volatile struct perf_event_mmap_page *page = group->pages[0];
+	uint32_t sequence = page->lock;
+	uint64_t words[3 + PMS_COUNTERS_MAX] = {0}; /* count, time enabled, time running, values */
+
+	return !page->index && pms_sys(SYS_read, group->fds[0], words, sizeof(words)) > 0 &&
+	       words[2] && words[1] == words[2] && page->lock == sequence;
+}
+
 int pms_group_start(struct pms_group *group, bool user_reads)
 {
 	long result;
@@ -90,6 +110,7 @@ int pms_group_start(struct pms_group *group, bool user_reads)
 	 */
 	user_reads = map_pages(group, user_reads ? 0 : 1);
 	result = pms_sys(SYS_ioctl, group->fds[0], PERF_EVENT_IOC_ENABLE, 0);
+	user_reads = user_reads && !runs_with_no_index(group);
 
 	for (unsigned i = 0; i < group->count && result == 0; i++) {
 		if (group->pages[i] && (user_reads || i > 0)) {

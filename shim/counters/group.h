@@ -31,12 +31,14 @@ struct pms_group {
 /* All but the reads: signals blocked. Failure is a negative errno. */
 
 /* Adds an event to a group that is all zeros or still being built. */
-int pms_group_add(struct pms_group *group, const struct pms_event_code *code);
+int pms_group_add(struct pms_group *group, const struct pms_event_code *code, bool user_reads);
 /* Starts counting, by user reads if they are wanted and work. Closes the group on failure. */
 int pms_group_start(struct pms_group *group, bool user_reads);
 void pms_group_close(struct pms_group *group);
 /* For a forked child, which inherits the descriptors but not the pages. */
 void pms_group_close_descriptors(struct pms_group *group);
+/* For a forked child that is still to read the pages: gives it blank ones. */
+void pms_group_blank_pages(const struct pms_group *group);
 /* The same system call as pms_group_add(), made so that it fails. */
 void pms_group_attempt_open(void *unused);
 
@@ -54,9 +56,9 @@ PMS_INLINE struct pms_reading pms_page_read(const volatile struct perf_event_mma
 	unsigned spare_bits = -page->pmc_width & 63;
 	uint64_t raw;
 
-	if (pms_unlikely(!index || !page->cap_user_rdpmc))
+	if (pms_unlikely(index - 1 >= PMS_ARCH_INDEX_MAX || !page->cap_user_rdpmc))
 		return (struct pms_reading){0, PMS_UNREAD};
-	raw = pms_arch_counter(index);
+	raw = pms_arch_counter(index, &sequence);
 	return (struct pms_reading){offset + ((int64_t)(raw << spare_bits) >> spare_bits),
 				    gap | -(uint64_t)(page->lock != sequence)};
 }

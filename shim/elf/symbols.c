@@ -30,8 +30,10 @@ static void add_table(struct pms_object *object, const struct pms_symbol_table *
 		if (symbol->st_shndx == SHN_UNDEF || symbol->st_shndx == SHN_ABS ||
 		    !symbol->st_name)
 			continue;
+		/* $x and $d only mark where code and data begin. */
 		if (type != STT_FUNC && type != STT_GNU_IFUNC &&
-		    (type != STT_NOTYPE || !pms_image_code(&object->image, symbol->st_value).size))
+		    (type != STT_NOTYPE || *name == '$' ||
+		     !pms_image_code(&object->image, symbol->st_value).size))
 			continue;
 		object->symbols[object->symbol_count++] = (struct pms_symbol){
 			.address = symbol->st_value,

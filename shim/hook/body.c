@@ -6,7 +6,8 @@
 #include "elf/names.h"
 #include "hook/special.h"
 
-#define MOST_TAIL_CALLS 4 /* in a row */
+#define MOST_TAIL_CALLS 4  /* in a row */
+#define FORWARDER_LENGTH 6 /* instructions */
 #define MOST_OPERANDS 256
 #define MOST_CASES 65536
 #define MOST_BYTES (4 * PMS_MIB)
@@ -25,7 +26,8 @@ struct subject {
 /* Where the return address lies, as one goes through the code. */
 struct tracker {
 	struct pms_cfi cfi;
-	bool described; /* if not, cfi.cfa is a guess from the prologue */
+	bool described;	  /* if not, cfi.cfa is a guess from the prologue */
+	bool link_reused; /* the link register has been given other work */
 };
 
 static unsigned walk(struct pms_reader *reader, struct subject *subject, uint64_t start,
@@ -96,6 +98,14 @@ static unsigned stack_traits(struct tracker *tracker, uint64_t address, const st
 	return traits;
 }
 
+static unsigned link_traits(struct tracker *tracker, const struct pms_insn *insn)
+{
+	bool reads = insn->strips_link || (insn->reads_link && !tracker->link_reused);
+
+	tracker->link_reused |= insn->reuses_link;
+	return reads ? READS_RETURN_ADDRESS : 0;
+}
+
 static unsigned slot_traits(const struct pms_reader *reader, uint64_t slot)
 {
 	for (size_t i = 0; i < reader->slot_count; i++)
@@ -107,15 +117,18 @@ static unsigned slot_traits(const struct pms_reader *reader, uint64_t slot)
 /* The GOT entry that the code at `address` jumps through at once, as in a PLT; or else 0. */
 static uint64_t forwarded_slot(const struct pms_image *image, uint64_t address)
 {
-	struct pms_insn insn = {.landing_pad = true};
+	struct pms_insn insn = {0};
+	uint64_t slot = 0;
 
-	for (int i = 0; i < 2 && insn.landing_pad; i++) {
+	for (int i = 0; i < FORWARDER_LENGTH && insn.flow == PMS_FLOW_NEXT; i++) {
 		struct pms_bytes code = pms_image_code(image, address += insn.length);
 
-		if (!pms_arch_decode(code.data, code.size, address, &insn))
+		if (!pms_arch_decode(code.data, code.size, address, &insn) || insn.touches ||
+		    insn.sets_stack || insn.reads_link || (slot && insn.data))
 			return 0;
+		slot |= insn.data;
 	}
-	return insn.flow == PMS_FLOW_JUMP && insn.indirect ? insn.data : 0;
+	return insn.flow == PMS_FLOW_JUMP && insn.indirect ? slot : 0;
 }
 
 /* NOLINTBEGIN(misc-no-recursion): MOST_TAIL_CALLS bounds it. */
@@ -171,7 +184,7 @@ static unsigned traits_of_jump(struct pms_reader *reader, struct subject *subjec
 
 static bool is_in_patch(const struct pms_target *target, uint64_t address)
 {
-	return address > target->address && address < target->patch_at + PMS_ARCH_PATCH_SIZE;
+	return address > target->address && address < target->patch_end;
 }
 
 static void forbid_inline(struct pms_target *target, const char *reason)
@@ -193,38 +206,54 @@ static bool is_a_case(const struct pms_image *image, const struct subject *subje
 		(pms_cfi_find(&cfi, image, cfi.start) && !pms_cfi_is_entry(&cfi)));
 }
 
-/* A table holds offsets from its own start, or addresses, which may be relocated by now. */
-static bool table_enters_patch(const struct pms_image *image, const struct subject *subject,
-			       uint64_t table, size_t width)
+static uint64_t case_at(const struct pms_table *table, const uint8_t *entry)
 {
-	struct pms_bytes bytes = pms_image_bytes(image, table);
+	unsigned spare_bits = 64 - 8 * table->width;
+	uint64_t distance = 0;
 
-	for (size_t i = 0; i < subject->operand_count; i++)
-		if (subject->operands[i] > table)
-			bytes.size = PMS_MIN(bytes.size, subject->operands[i] - table);
-	for (size_t i = 0; i < PMS_MIN(bytes.size / width, MOST_CASES); i++) {
-		uint64_t to = 0;
+	memcpy(&distance, entry, table->width);
+	if (table->is_signed)
+		distance = (int64_t)(distance << spare_bits) >> spare_bits;
+	return table->origin + distance * table->scale;
+}
 
-		memcpy(&to, bytes.data + i * width, width);
-		if (width == sizeof(int32_t))
-			to = table + (int32_t)to;
-		else if (!is_a_case(image, subject, to))
+/* With no origin, a table holds addresses, which may be relocated by now. */
+static void check_table(const struct pms_image *image, const struct subject *subject,
+			struct pms_table table)
+{
+	struct pms_bytes bytes = pms_image_bytes(image, table.address);
+	size_t most = table.count ? table.count : MOST_CASES;
+
+	for (size_t i = 0; i < subject->operand_count && !table.count; i++)
+		if (subject->operands[i] > table.address)
+			bytes.size = PMS_MIN(bytes.size, subject->operands[i] - table.address);
+	for (size_t i = 0; i < PMS_MIN(bytes.size / table.width, most); i++) {
+		uint64_t to = case_at(&table, bytes.data + i * table.width);
+
+		if (!table.origin && !is_a_case(image, subject, to))
 			to -= image->base;
 		if (!is_a_case(image, subject, to))
 			break;
 		if (is_in_patch(subject->target, to) ||
-		    (width == sizeof(int32_t) && to == subject->target->address))
-			return true;
+		    (table.origin && to == subject->target->address))
+			forbid_inline(subject->target, "a jump table leads into its first bytes");
 	}
-	return false;
 }
 
 static void check_tables(const struct pms_image *image, struct subject *subject)
 {
-	for (size_t i = 0; i < subject->operand_count; i++)
-		if (table_enters_patch(image, subject, subject->operands[i], sizeof(int32_t)) ||
-		    table_enters_patch(image, subject, subject->operands[i], sizeof(uint64_t)))
-			forbid_inline(subject->target, "a jump table leads into its first bytes");
+	for (size_t i = 0; i < subject->operand_count; i++) {
+		uint64_t at = subject->operands[i];
+
+		check_table(image, subject,
+			    (struct pms_table){.address = at,
+					       .origin = at,
+					       .width = 4,
+					       .scale = 1,
+					       .is_signed = true});
+		check_table(image, subject,
+			    (struct pms_table){.address = at, .width = 8, .scale = 1});
+	}
 	subject->operand_count = 0;
 }
 
@@ -238,6 +267,7 @@ static void check_own(const struct pms_image *image, struct subject *subject,
 	else if (insn->target == target->address && insn->flow != PMS_FLOW_CALL)
 		forbid_inline(target,
 			      "it loops back to its entry, and each turn would count as a call");
+	target->keeps_frame_pointer |= insn->sets_frame;
 	subject->jumps_indirectly |= insn->flow == PMS_FLOW_JUMP && insn->indirect;
 	if (subject->operand_count == MOST_OPERANDS)
 		check_tables(image, subject);
@@ -251,9 +281,11 @@ static unsigned walk(struct pms_reader *reader, struct subject *subject, uint64_
 	const struct pms_image *image = &reader->object->image;
 	struct pms_bytes code = pms_image_code(image, start);
 	struct tracker tracker;
+	struct pms_table table;
 	struct pms_insn insn;
-	unsigned traits = 0;
+	unsigned traits = 0, loaded = 0;
 
+	tracker.link_reused = false;
 	tracker.described = pms_cfi_find(&tracker.cfi, image, start);
 	if (!tracker.described)
 		tracker.cfi.cfa =
@@ -269,14 +301,21 @@ static unsigned walk(struct pms_reader *reader, struct subject *subject, uint64_
 		}
 		if (insn.touches || insn.sets_stack || !tracker.described)
 			traits |= stack_traits(&tracker, start + at, &insn);
+		traits |= link_traits(&tracker, &insn);
 		if (subject)
 			check_own(image, subject, &insn);
+		/* A GOT entry may be loaded first, and jumped through later. */
+		if (insn.data && insn.flow != PMS_FLOW_CALL)
+			loaded |= slot_traits(reader, insn.data);
 		if (insn.flow != PMS_FLOW_JUMP && insn.flow != PMS_FLOW_BRANCH)
 			continue;
 		if (insn.indirect)
-			traits |= slot_traits(reader, insn.data);
+			traits |= loaded;
 		else if (!pms_within(insn.target, start, size))
 			traits |= traits_of_jump(reader, subject, insn.target, depth);
+		if (insn.indirect && subject &&
+		    pms_arch_find_table(code.data, at, start + at, &table))
+			check_table(image, subject, table);
 	}
 	return traits;
 }

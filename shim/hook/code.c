@@ -10,6 +10,15 @@
 #define WRITABLE (PROT_READ | PROT_WRITE)
 #define RUNNABLE (PROT_READ | PROT_EXEC)
 #define LOWEST_ADDRESS (64 * PMS_KIB)
+#define GAP_SEARCH (64 * PMS_MIB)
+
+/* Code that the loader has guarded stays guarded. */
+static int runnable_in(const struct pms_image *image)
+{
+	struct pms_bytes properties = pms_image_note(image, "GNU", NT_GNU_PROPERTY_TYPE_0);
+
+	return RUNNABLE | pms_arch_code_protection(properties.data, properties.size);
+}
 
 /* A policy may allow the way to writable and forbid the way back, so that is tried on a spare. */
 static bool rewrite_trial_page(void)
@@ -68,17 +77,24 @@ bool pms_code_reserve(struct pms_region *region, const struct pms_image *image, 
 	low = pms_round_down(low + image->base, pms_page_size);
 	high = pms_round_up(high + image->base, pms_page_size);
 	region->size = size = pms_round_up(size, pms_page_size);
+	/* Nothing is in reach of all of a huge module. Its code comes first, and its data last. */
+	high = PMS_MIN(high, low + PMS_ARCH_REACH / 2);
 	if (try_at(region, 0, low, high))
 		return true;
 	for (uint64_t gap = 0; gap < PMS_ARCH_REACH && gap + size + LOWEST_ADDRESS <= low;
 	     gap += PMS_MAX(pms_round_down(gap / 4, pms_page_size), size))
 		if (try_at(region, low - gap - size, low, high))
 			return true;
-	/* Above is the last choice, and as far as can be, because the heap grows there. */
+	/* Above comes second, and as far as can be, because the heap grows there. */
 	for (int sixteenths = 15; sixteenths > 0; sixteenths--)
 		if (try_at(region,
 			   pms_round_down(low + PMS_ARCH_REACH / 16 * sixteenths, pms_page_size),
 			   low, high))
+			return true;
+	/* Among many large libraries, all that is left is the gaps that their alignment leaves. */
+	for (uint64_t gap = 0; gap < GAP_SEARCH && gap + size + LOWEST_ADDRESS <= low; gap += size)
+		if (try_at(region, low - gap - size, low, high) ||
+		    try_at(region, high + gap, low, high))
 			return true;
 	return false;
 }
@@ -132,6 +148,6 @@ bool pms_code_patch(const struct pms_image *image, const struct pms_patch *patch
 		memcpy((void *)patches[i].at, patches[i].bytes, patches[i].size);
 		pms_arch_code_written(patches[i].at, patches[i].size);
 	}
-	set_protection(image, patches, count, RUNNABLE);
+	set_protection(image, patches, count, runnable_in(image));
 	return writable;
 }

@@ -12,7 +12,8 @@ struct pms_region {
 /* NULL if code can be written now, or else why not. The first refusal is also a warning. */
 const char *pms_code_forbidden(void);
 
-/* Writable memory that all of a loaded module can reach with a direct jump. */
+/* Writable memory that a loaded module can reach with a direct jump: all of it, unless it is huge.
+ */
 bool pms_code_reserve(struct pms_region *region, const struct pms_image *image, size_t size);
 /* Gives back what lies past `used`, and makes the rest read-only and executable. */
 bool pms_code_seal(struct pms_region *region, size_t used);

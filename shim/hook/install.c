@@ -75,8 +75,11 @@ static bool create_hook(struct pms_module_hook *entry, const struct pms_module *
 	entry->entry_only = target->entry_only;
 	if (!entry->entry_only && target->options.count_only)
 		entry->entry_only = "/count asks for entries only";
+	if (!entry->entry_only && pms_header->columns)
+		entry->entry_only = pms_arch_thunk_problem();
 
 	hook->options = target->options;
+	hook->keeps_frame_pointer = target->keeps_frame_pointer;
 	hook->measured = !entry->entry_only && pms_header->columns;
 	if (target->role == PMS_ROLE_SWITCHES_STACKS)
 		hook->action = switch_stacks;
@@ -134,8 +137,8 @@ static const char *build_stub(struct pms_stub *stub, struct pms_module_hook *ent
 	unsigned relay = entry->relay ? entry->relay - 1U : relay_count;
 	const char *problem;
 
-	stub->relay_code = (uintptr_t)
-		pms_arch_relay_code[pms_thunks != pms_arch_thunks[0]][relay % PMS_RELAYS];
+	stub->relay_code =
+		(uintptr_t)pms_arch_relay_code[pms_thunks != pms_arch_thunks][relay % PMS_RELAYS];
 	problem = pms_arch_build_stub(stub);
 	if (problem)
 		return problem;

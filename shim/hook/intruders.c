@@ -14,7 +14,7 @@ static struct pms_target *patched_at(const struct pms_targets *targets, uint64_t
 	struct pms_target *target = rank ? &targets->items[rank - 1] : NULL;
 
 	return target && pms_target_is_inline(target) && address > target->address &&
-			       address < target->patch_at + PMS_ARCH_PATCH_SIZE
+			       address < target->patch_end
 		       ? target
 		       : NULL;
 }
@@ -49,7 +49,7 @@ static void search_near(struct hunt *hunt, const struct pms_target *target)
 	const struct pms_image *image = &hunt->object->image;
 	uint64_t into = target->address - pms_image_segment_at(image, target->address)->p_vaddr;
 	uint64_t start = target->address - PMS_MIN(into, PMS_ARCH_SHORT_REACH);
-	uint64_t end = target->patch_at + PMS_ARCH_PATCH_SIZE;
+	uint64_t end = target->patch_end;
 	struct pms_bytes code = pms_image_code(image, start);
 
 	pms_arch_find_short_branches(&(struct pms_search){
@@ -96,7 +96,7 @@ void pms_intruders_find(const struct pms_object *object, struct pms_targets *tar
 
 		if (pms_target_is_inline(target)) {
 			low = PMS_MIN(low, target->address);
-			high = target->patch_at + PMS_ARCH_PATCH_SIZE;
+			high = target->patch_end;
 			search_near(&hunt, target);
 		}
 	}

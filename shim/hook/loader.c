@@ -80,7 +80,7 @@ static bool watch_loader(void)
 	if (!loader || loader->may_run || pms_arch_decoder_problem())
 		return false;
 	target.address = loader_state->r_brk - loader->object.image.base;
-	pms_plan_patch(&loader->object, &target, PMS_ARCH_PATCH_SIZE);
+	pms_plan_patch(&loader->object, &target, PMS_ARCH_PATCH_MAX);
 	return pms_install_internal(&loader->object.image, &target, &hook);
 }
 
@@ -96,7 +96,7 @@ static int choose_bank(struct dl_phdr_info *info, size_t size, void *unused)
 	if (!pms_dynamic_find(&dynamic, &image, "_Unwind_RaiseException", NULL))
 		return 0;
 	if (pms_dynamic_find(&dynamic, &image, "_U_dyn_register", NULL))
-		pms_thunks = pms_arch_thunks[1];
+		pms_thunks = pms_arch_libunwind_thunks;
 	return 1;
 }
 

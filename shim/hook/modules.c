@@ -134,7 +134,7 @@ static void add_module(const struct dl_phdr_info *info, const struct look *look)
 	pms_image_extent(&image, &low, &high);
 	low += image.base;
 	high += image.base;
-	if (pms_within(getauxval(AT_SYSINFO_EHDR), low, high - low))
+	if (low == getauxval(AT_SYSINFO_EHDR))
 		return;
 	module =
 		take_module(look->first ? find_program_file(&image) : info->dlpi_name, look->first);

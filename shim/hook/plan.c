@@ -39,19 +39,27 @@ static const char *why_not_an_entry(const struct pms_object *object, uint64_t ad
 	return pms_cfi_is_entry(&cfi) ? NULL : "it is not entered by an ordinary call";
 }
 
-static const char *find_moved(const struct pms_image *image, struct pms_target *target,
-			      uint64_t size)
+static void place_patch(struct pms_bytes code, struct pms_target *target)
 {
-	struct pms_bytes code = pms_image_code(image, target->address);
-	uint64_t at = 0, first = 0;
+	struct pms_insn insn;
+	size_t first = 0;
+
+	if (pms_arch_decode(code.data, code.size, target->address, &insn) && insn.landing_pad)
+		first = insn.length;
+	target->patch_at = target->address + first;
+	target->patch_end =
+		target->patch_at + pms_arch_patch_size(code.data + first, code.size - first);
+}
+
+static const char *find_moved(struct pms_bytes code, struct pms_target *target, uint64_t size)
+{
+	uint64_t first = target->patch_at - target->address;
 	struct pms_insn insn;
 	bool goes_on = true;
 
-	for (; at < first + PMS_ARCH_PATCH_SIZE; at += insn.length) {
+	for (uint64_t at = first; at < target->patch_end - target->address; at += insn.length) {
 		if (!pms_arch_decode(code.data + at, code.size - at, target->address + at, &insn))
 			return goes_on ? "its first instructions are not understood" : too_short;
-		if (at == 0 && insn.landing_pad)
-			target->patch_at += first = insn.length;
 		if (goes_on ? at >= size : !insn.padding)
 			return at >= size ? too_short
 					  : "it ends and goes on within its first bytes";
@@ -64,12 +72,13 @@ static const char *find_moved(const struct pms_image *image, struct pms_target *
 
 void pms_plan_patch(const struct pms_object *object, struct pms_target *target, uint64_t size)
 {
+	struct pms_bytes code = pms_image_code(&object->image, target->address);
 	uint64_t before, after;
 
-	target->patch_at = target->address;
-	target->not_inline = find_moved(&object->image, target, size);
+	place_patch(code, target);
+	target->not_inline = find_moved(code, target, size);
 	pms_object_neighbours(object, target->address, &before, &after);
-	if (!target->not_inline && after < target->patch_at + PMS_ARCH_PATCH_SIZE)
+	if (!target->not_inline && after < target->patch_end)
 		target->not_inline = after - target->address >= size
 					     ? too_short
 					     : "another entry lies within its first bytes";

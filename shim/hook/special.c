@@ -31,6 +31,8 @@ static const char *const never_called[] = {
 	"__start_context",
 	"_dl_runtime_*",
 	"_dl_start_user",
+	"_dl_tlsdesc_*",
+	"OUTLINED_FUNCTION_*",
 	"__x86_indirect_thunk*",
 	"__x86_return_thunk",
 	"__x86.get_pc_thunk*",
@@ -41,7 +43,7 @@ static const char *const never_called[] = {
 
 const char *pms_special_refusal(const char *name)
 {
-	if (*name != '_')
+	if (*name != '_' && *name != 'O')
 		return NULL;
 	if (strcmp(name, "_dl_debug_state") == 0)
 		return "debuggers and pmshim watch the loader there";

@@ -19,9 +19,9 @@ struct pms_target {
 	const char *entry_only; /* it cannot be called from a thunk */
 
 	enum pms_role role;
-	bool is_ifunc;
-	uint64_t patch_at; /* past any landing pad */
-	unsigned moved;	   /* bytes from there on that go to the stub */
+	bool is_ifunc, keeps_frame_pointer;
+	uint64_t patch_at, patch_end; /* past any landing pad */
+	unsigned moved;		      /* bytes from patch_at on that go to the stub */
 };
 
 /* Sorted by address, each address once. */

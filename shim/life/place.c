@@ -125,6 +125,9 @@ bool pms_place_is_older(const char *path)
 	if (pms_file_stat(path, AT_SYMLINK_NOFOLLOW, &status) < 0 || S_ISDIR(status.st_mode))
 		return false;
 	written = status.st_mtim.tv_sec * PMS_NS_PER_SECOND + status.st_mtim.tv_nsec;
+	/* Some file systems keep only whole seconds, or every other one. */
+	if (!status.st_mtim.tv_nsec)
+		written += 2 * PMS_NS_PER_SECOND;
 	if (written >= latest_start)
 		return false;
 	owner = pms_report_owner(path);

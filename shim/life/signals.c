@@ -2,6 +2,7 @@
 
 #include <ucontext.h>
 
+#include "counters/counters.h"
 #include "life/ending.h"
 #include "record/guard.h"
 #include "record/stacks.h"
@@ -44,12 +45,22 @@ static void report(int number, enum pms_finality finality)
 	pms_ending_report(how, finality);
 }
 
+/* True if the signal came from a read of ours, which is now given up. */
+static bool skip_forbidden_read(int number, const siginfo_t *info, void *context)
+{
+	if (number != PMS_ARCH_COUNTER_FAULT || !info || info->si_code <= 0 ||
+	    !pms_arch_skip_counter(context))
+		return false;
+	pms_counters_give_up_user_reads();
+	return true;
+}
+
 /* The signal is sent again, to arrive where the first did, so that a core dump is the same. */
 static void at_default(int number, siginfo_t *info, void *context)
 {
 	int pid = pms_sys_pid(), tid = pms_sys_tid();
 
-	if (!default_kills(number))
+	if (skip_forbidden_read(number, info, context) || !default_kills(number))
 		return;
 	report(number, PMS_ENDING_FATAL);
 	change_action(number, &(struct pms_kernel_sigaction){0}, NULL);
@@ -60,13 +71,25 @@ static void at_default(int number, siginfo_t *info, void *context)
 		*(uint64_t *)&((ucontext_t *)context)->uc_sigmask &= ~PMS_SIGNAL_BIT(number);
 }
 
-/* Around a handler after which the default comes back without the program's asking. */
+static void stand_in(int number, const struct pms_kernel_sigaction *action, uintptr_t before);
+
+/* Around a handler that could get a fault of ours, or after which the default comes back unasked.
+ */
 static void around_handler(int number, siginfo_t *info, void *context)
 {
 	struct pms_kernel_sigaction action = hidden[number];
 
-	if (action.flags & SA_RESETHAND)
+	if (skip_forbidden_read(number, info, context)) {
+		if (action.flags & SA_RESETHAND)
+			stand_in(number, &action, (uintptr_t)SIG_DFL);
+		return;
+	}
+	if (action.flags & SA_RESETHAND) {
 		pms_signals_review(number);
+		/* The kernel has kept the flags that we gave it. */
+		if (hidden[number].handler == (uintptr_t)SIG_DFL)
+			hidden[number].flags = action.flags;
+	}
 	if (action.handler == (uintptr_t)SIG_DFL) {
 		at_default(number, NULL, context);
 		return;
@@ -87,7 +110,7 @@ struct pms_kernel_sigaction pms_signals_hidden(int number)
 	return hidden[number >= 1 && number <= SIGNALS ? number : 0];
 }
 
-static void stand_in(int number, const struct pms_kernel_sigaction *action)
+static void stand_in(int number, const struct pms_kernel_sigaction *action, uintptr_t before)
 {
 	struct pms_kernel_sigaction ours = *action, replaced = *action;
 
@@ -96,15 +119,17 @@ static void stand_in(int number, const struct pms_kernel_sigaction *action)
 						     .flags = SA_SIGINFO | SA_ONSTACK | SA_RESTART,
 						     .mask = ~(FAULTS & ~PMS_SIGNAL_BIT(number))};
 		pms_arch_complete_sigaction(&ours);
-	} else if (action->flags & SA_RESETHAND || number == SIGABRT) {
+	} else if (action->flags & SA_RESETHAND || number == SIGABRT ||
+		   (number == PMS_ARCH_COUNTER_FAULT && pms_counters_use_user_reads())) {
 		ours.handler = (uintptr_t)around_handler;
+		ours.flags |= SA_SIGINFO;
 	} else {
 		return;
 	}
 	hidden[number] = *action;
 	change_action(number, &ours, &replaced);
 	/* Another thread has set its own in between. */
-	if (replaced.handler != action->handler && !pms_signals_is_ours(replaced.handler))
+	if (replaced.handler != before && !pms_signals_is_ours(replaced.handler))
 		change_action(number, &replaced, NULL);
 }
 
@@ -120,7 +145,7 @@ void pms_signals_review(int number)
 	if (action.handler != (uintptr_t)SIG_DFL && action.flags & SA_ONSTACK)
 		pms_stacks_withdraw_spares();
 	if (default_kills(number))
-		stand_in(number, &action);
+		stand_in(number, &action, action.handler);
 }
 
 void pms_signals_init(void)

@@ -64,18 +64,21 @@ static bool shares_stack(const struct pms_call *call, uintptr_t stack, uintptr_t
 }
 
 /* Only the thread's own stack is sure to be still mapped. */
-static bool may_be_running(const struct pms_call *call)
+static bool may_be_running(const struct pms_thread *thread, const struct pms_call *call)
 {
-	/* Between a probe and its thunk, the slot holds the real return address. */
 	return stack_of(call) != OWN_STACK ||
-	       pms_arch_may_return_to(call->frame, call->thunk + PMS_ARCH_THUNK_RETURN) ||
-	       pms_arch_may_return_to(call->frame, pms_site_of(call->thunk));
+	       pms_arch_may_return(&(struct pms_open_call){
+		       call->frame, call->thunk, pms_site_of(call->thunk), thread->stack_low,
+		       thread->bottom->frame, call->hook->keeps_frame_pointer});
 }
 
-static bool encloses(const struct pms_call *call, uintptr_t frame, uintptr_t tail_thunk)
+static bool top_encloses(const struct pms_thread *thread, uintptr_t frame, uintptr_t tail_thunk)
 {
-	return pms_call_frame(call) == frame ? call->thunk == tail_thunk
-					     : pms_call_frame(call) > frame && may_be_running(call);
+	const struct pms_call *call = thread->top;
+
+	return pms_call_frame(call) == frame
+		       ? call->thunk == tail_thunk
+		       : pms_call_frame(call) > frame && may_be_running(thread, call);
 }
 
 /* Returns whether the top call now encloses `frame`; if not, it is on another stack. */
@@ -87,10 +90,10 @@ static bool drop_finished(struct pms_thread *thread, uintptr_t frame, uintptr_t 
 		const struct pms_call *call = thread->top;
 
 		if (shares_stack(call, stack, frame)) {
-			if (encloses(call, frame, tail_thunk))
+			if (top_encloses(thread, frame, tail_thunk))
 				break;
 		} else if (stack == PMS_FRAME_SIGNAL) {
-			if (may_be_running(call))
+			if (may_be_running(thread, call))
 				break;
 		} else if (stack_of(call) != PMS_FRAME_SIGNAL) {
 			return false;
@@ -183,7 +186,7 @@ static void credit_open_calls(struct pms_thread *thread, uint64_t weight)
 		int64_t items = expr.source ? pms_expr_value(expr, call->argument) : 0;
 
 		/* A call that has not returned has no result to count its items by. */
-		if (!may_be_running(call) || expr.source == PMS_SOURCE_RESULT)
+		if (!may_be_running(thread, call) || expr.source == PMS_SOURCE_RESULT)
 			continue;
 		for (unsigned i = 0; i < thread->columns; i++)
 			if (pms_mark_pairs_with(&call->marks[i], &thread->detour_start[i]))

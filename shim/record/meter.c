@@ -2,6 +2,8 @@
 
 #include "record/detour.h"
 
+#define UNREAD_PER_CHECK 4096
+
 void pms_meter_finish_slowly(struct pms_thread *thread, const struct pms_regs *regs)
 {
 	uintptr_t frame = pms_regs_frame(regs);
@@ -13,6 +15,21 @@ void pms_meter_finish_slowly(struct pms_thread *thread, const struct pms_regs *r
 }
 
 /* Any mix of sources */
+
+void pms_meter_review(struct pms_thread *thread)
+{
+	if (pms_counters_are_outdated(&thread->counters)) {
+		pms_counters_close(&thread->counters);
+		pms_meter_open(thread);
+	}
+}
+
+/* An event with no counter is waiting for its turn, unless user reads have been switched off. */
+PMS_INLINE void check_now_and_then(struct pms_thread *thread, const struct pms_group *group)
+{
+	if (pms_unlikely(!group->pages[0]->index) && thread->unread++ % UNREAD_PER_CHECK == 0)
+		thread->epoch = PMS_NO_EPOCH;
+}
 
 static PMS_NOINLINE void reopen(struct pms_thread *thread)
 {
@@ -29,6 +46,8 @@ static PMS_NOINLINE void reopen(struct pms_thread *thread)
 
 static uintptr_t start_any(struct pms_thread *thread, struct pms_call *call, uintptr_t result)
 {
+	if (thread->counters.groups[PMS_HARDWARE].mode == PMS_GROUP_USER_READS)
+		check_now_and_then(thread, &thread->counters.groups[PMS_HARDWARE]);
 	if (pms_unlikely(!pms_counters_read_before(&thread->counters, thread->readings)))
 		reopen(thread);
 	for (unsigned i = 0; i < thread->columns; i++)
@@ -53,6 +72,7 @@ PMS_INLINE uintptr_t start_user(struct pms_thread *thread, struct pms_call *call
 {
 	const struct pms_group *group = &thread->counters.groups[PMS_HARDWARE];
 
+	check_now_and_then(thread, group);
 #pragma GCC unroll 5
 	for (unsigned i = 0; i <= counters; i++)
 		call->marks[i].consumed = thread->consumed[i];

@@ -6,6 +6,8 @@
 
 /* Signals blocked. Opens the thread's counters, and chooses the code that suits them. */
 void pms_meter_open(struct pms_thread *thread);
+/* The same again, if the way to read them has changed. No probe may be running in the thread. */
+void pms_meter_review(struct pms_thread *thread);
 
 /* With thread->readings: closes the call that returns here, and those that reached it by jumps. */
 void pms_meter_finish_slowly(struct pms_thread *thread, const struct pms_regs *regs);

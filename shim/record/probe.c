@@ -126,7 +126,8 @@ uintptr_t pms_probe_enter(struct pms_regs *regs, struct pms_hook *hook)
 	site = pms_site_home(return_address);
 	if (pms_unlikely(pms_load(&pms_sites[site]) != return_address || frame >= top->frame ||
 			 frame < thread->stack_low || top == thread->last ||
-			 !pms_arch_may_return_to(top->frame, top->thunk + PMS_ARCH_THUNK_RETURN))) {
+			 !pms_arch_seems_open(regs, top->frame, top->thunk,
+					      top->hook->keeps_frame_pointer))) {
 		pms_guard_release(thread);
 		return enter_slowly(regs, hook);
 	}

@@ -12,6 +12,7 @@ struct pms_hook {
 	uintptr_t resume; /* where the function goes on; the trampoline expects this first */
 	uint32_t slot;	  /* its place in a thread's direct slots, or PMS_NO_SLOT */
 	bool measured;	  /* or else only its entries are counted */
+	bool keeps_frame_pointer;
 	struct pms_options options;
 	/* Runs at each entry, after the count. It may touch no vector register. */
 	void (*action)(struct pms_hook *hook, const struct pms_regs *regs);

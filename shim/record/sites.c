@@ -4,7 +4,7 @@
 
 #define MOST_PROBES 32
 
-const char (*pms_thunks)[PMS_THUNK_SIZE] = pms_arch_thunks[0];
+const char (*pms_thunks)[PMS_THUNK_SIZE] = pms_arch_thunks;
 
 uintptr_t pms_site_thunk(uintptr_t return_address)
 {

@@ -1,5 +1,6 @@
 #include "record/stacks.h"
 
+#include <link.h>
 #include <pthread.h>
 #include <sys/resource.h>
 
@@ -8,21 +9,33 @@
 /* Linux keeps at least 128 MiB below the main stack free of other mappings. */
 #define MAIN_STACK_LEAST (120 * PMS_MIB)
 #define MAIN_STACK_MOST (4096 * PMS_MIB)
-/* glibc's thread descriptor is at least this large, and lies this near the top of its stack. */
+/* glibc's thread descriptor is at least this large. */
 #define DESCRIPTOR_WORDS 224
-#define DESCRIPTOR_REACH (64 * PMS_KIB)
 
 extern void *__libc_stack_end; /* NOLINT(bugprone-reserved-identifier) */
 
 static uintptr_t main_thread_pointer, descriptor_offset, main_stack_size;
+/* How near the top of its stack a descriptor lies. Thread-local variables may lie above it. */
+static size_t descriptor_reach = 64 * PMS_KIB;
 static bool spares_withdrawn;
 static PMS_TLS uintptr_t signal_stack, signal_stack_size;
 static PMS_TLS void *spare_stack;
+
+static int allow_for_variables(struct dl_phdr_info *info, size_t size, void *unused)
+{
+	(void)size;
+	(void)unused;
+	for (size_t i = 0; i < info->dlpi_phnum; i++)
+		if (info->dlpi_phdr[i].p_type == PT_TLS)
+			descriptor_reach += info->dlpi_phdr[i].p_memsz;
+	return 0;
+}
 
 void pms_stacks_init(void)
 {
 	struct rlimit limit = {0};
 
+	dl_iterate_phdr(allow_for_variables, NULL);
 	pms_sys(SYS_prlimit64, 0, RLIMIT_STACK, 0, &limit);
 	main_stack_size = PMS_MIN(PMS_MAX(limit.rlim_cur, MAIN_STACK_LEAST), MAIN_STACK_MOST);
 	main_thread_pointer = pms_arch_thread_pointer();
@@ -42,7 +55,7 @@ static uintptr_t find_stack_start(const uintptr_t *descriptor)
 
 		if (start > size && start < here && size >= 8 * PMS_KIB &&
 		    pms_within(start + size, here + DESCRIPTOR_WORDS * sizeof(uintptr_t),
-			       DESCRIPTOR_REACH))
+			       descriptor_reach))
 			return start;
 	}
 	return UINTPTR_MAX;
@@ -50,6 +63,7 @@ static uintptr_t find_stack_start(const uintptr_t *descriptor)
 
 void pms_stacks_learn(struct pms_thread *thread)
 {
+	static const struct pms_hook no_hook;
 	const uintptr_t *end = (const uintptr_t *)(pms_arch_thread_pointer() + descriptor_offset);
 
 	if (pms_arch_thread_pointer() == main_thread_pointer) {
@@ -60,6 +74,7 @@ void pms_stacks_learn(struct pms_thread *thread)
 	}
 	/* The word there never changes, so the bottom passes for a call that is still running. */
 	thread->bottom->frame = (uintptr_t)end;
+	thread->bottom->hook = &no_hook;
 	thread->bottom->thunk = *end - PMS_ARCH_THUNK_RETURN;
 }
 

@@ -11,11 +11,9 @@
 #include "record/stacks.h"
 #include "rt/sys.h"
 
-#define NO_EPOCH UINT64_MAX
-
-static struct pms_thread unborn = {.epoch = NO_EPOCH};
-struct pms_thread pms_thread_counting = {.epoch = NO_EPOCH};
-struct pms_thread pms_thread_muted = {.epoch = NO_EPOCH};
+static struct pms_thread unborn = {.epoch = PMS_NO_EPOCH};
+struct pms_thread pms_thread_counting = {.epoch = PMS_NO_EPOCH};
+struct pms_thread pms_thread_muted = {.epoch = PMS_NO_EPOCH};
 PMS_TLS struct pms_thread *pms_self = &unborn;
 
 static pthread_key_t exit_key;
@@ -36,8 +34,16 @@ static void at_thread_exit(void *unused)
 	pms_sys_restore_signals(mask);
 }
 
+/* A signal handler that has interrupted a probe may fork, and the child then finishes the probe. */
+static void after_fork(void)
+{
+	if (pms_self->guard)
+		pms_group_blank_pages(&pms_self->counters.groups[PMS_HARDWARE]);
+}
+
 void pms_threads_init(void)
 {
+	pthread_atfork(NULL, NULL, after_fork);
 	pms_stacks_init();
 	/* glibc sets its first 32 keys without allocating. */
 	has_exit_key = pthread_key_create(&exit_key, at_thread_exit) == 0 && exit_key < 32;
@@ -120,7 +126,13 @@ struct pms_thread *pms_thread_refresh(void)
 	/* A signal handler may have got here first. */
 	thread = detour.valid ? detour.self : create();
 	if (thread) {
-		thread->epoch = pms_acquire(&pms_process.epoch);
+		uint64_t epoch = pms_acquire(&pms_process.epoch);
+
+		/* A probe that a signal has interrupted is still using the counters. */
+		if (!thread->guard) {
+			thread->epoch = epoch;
+			pms_meter_review(thread);
+		}
 		pms_rows_forget_unloaded(thread);
 		pms_stacks_review_spare();
 		detour.self = thread;

@@ -7,6 +7,7 @@
 #include "rt/pool.h"
 
 #define PMS_DEPTH_MAX 4096
+#define PMS_NO_EPOCH UINT64_MAX
 #define PMS_SPARE_STACK (32 * PMS_KIB)
 
 /* One event at the entry of a call. */
@@ -53,7 +54,7 @@ struct pms_thread {
 	 */
 	uint64_t consumed[PMS_EVENTS_MAX];
 
-	unsigned columns;
+	unsigned columns, unread;
 	struct pms_counters counters;
 	struct pms_reading readings[PMS_EVENTS_MAX], detour_start[PMS_EVENTS_MAX];
 	struct pms_call *bottom; /* no call: it stands for the end of the stack */

@@ -38,7 +38,8 @@ test_replaced_before_our_start() {
 }
 
 test_gdb() {
-	needs program:gdb ptrace
+	needs program:gdb
+	gdb -nx -batch -ex run true 2>&1 | grep 'exited normally' >/dev/null || skip 'gdb cannot run a program here'
 	subject plugin_host -g -fno-optimize-sibling-calls
 	plugin alpha a.so
 	mkdir reports
@@ -90,8 +91,8 @@ test_exports_and_imports() {
 	nm -D --undefined-only "$LIBRARY" >imported
 	! grep -E ' (__)?(mem[a-z]+|str[a-z]+|bcmp|mmap|read|write|open|getenv|qsort)(_chk)?@' imported ||
 		fail 'the library calls libc for these'
-	expect_equal 'libraries' "$(readelf -d "$LIBRARY" | sed -n 's/.*NEEDED.*\[\([^.]*\).*/\1/p' | sort | paste -sd' ')" \
-		'ld-linux-x86-64 libZydis libc'
+	expect_equal 'libraries' \
+		"$(readelf -d "$LIBRARY" | sed -n '/ld-linux\|libZydis/d; s/.*NEEDED.*\[\([^.]*\).*/\1/p')" libc
 	expect_equal 'stack' "$(readelf -lW "$LIBRARY" | awk '$1 == "GNU_STACK" { print $7 }')" RW
 }
 

@@ -132,3 +132,12 @@ test_schema() {
 	sed 's/"calls":/"cals":/' reports/*.json >wrong.json
 	! jsonschema -i wrong.json "$TESTS/../docs/report.schema.json" 2>/dev/null || fail 'the schema accepts anything'
 }
+
+# On FAT, 9p and some network file systems, a report of this very second looks older than it is.
+test_file_with_a_coarse_time_is_not_taken_for_older() {
+	echo 'of this second' >r.json
+	touch -d "@$(date +%s)" r.json
+	LD_PRELOAD=$LIBRARY PMSHIM_OUTPUT=r.json PMSHIM_SYMBOLS=main /bin/true 2>err
+	[ ! -e r.json.old ] || fail 'it was moved aside'
+	expect_text r.1.json pmshim
+}

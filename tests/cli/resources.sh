@@ -38,7 +38,7 @@ test_stack_use() {
 	subject stack_use -Wl,-z,now
 	# Under the simulator, the first call also has a filter to try and counters to open.
 	for events in time page-faults,instructions; do
-		[ $events = time ] || { needs ptrace && UNDER=pmu-sim; }
+		[ $events = time ] || { needs simulator && UNDER=pmu-sim; }
 		profile work PMSHIM_EVENTS=$events ./stack_use
 		read -r first later <out
 		expect_between "bytes in the first call, with $events" "$first" 100 1536

@@ -8,7 +8,8 @@
 enum sim_order {
 	SIM_OFF_PMU, /* this thread's groups stop counting, as when another group has its turn */
 	SIM_ON_PMU,
-	SIM_RETIRED, /* returns the instructions that this thread has run while counting */
+	SIM_DENY_USER_READS, /* as when root switches rdpmc off: pages that exist do not show it */
+	SIM_RETIRED,	     /* returns the instructions that this thread has run while counting */
 };
 
 static inline int sim_order(enum sim_order order)

@@ -2,8 +2,12 @@
  * Functions of known length: leaf_long runs 100 instructions more than leaf_short.
  *
  *   leaves CALLS [threads|fork|interrupted]
+ *   leaves CALLS withdrawn|withdrawn-handled [SWITCH]    writes 0 to that file half-way
  */
+#include <fcntl.h>
 #include <pthread.h>
+#include <signal.h>
+#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
@@ -51,6 +55,19 @@ static void *exercise(void *with_interruptions)
 	return NULL;
 }
 
+static void exercise_and_withdraw(bool with_handlers, const char *path)
+{
+	if (with_handlers) {
+		signal(SIGILL, _exit);
+		signal(SIGSEGV, _exit);
+	}
+	for (long i = 0; i < calls; i++)
+		parent();
+	sim_order(SIM_DENY_USER_READS);
+	if (path && write(open(path, O_WRONLY), "0", 1) != 1)
+		exit(1);
+}
+
 int main(int argc, char **argv)
 {
 	const char *mode = argc > 2 ? argv[2] : "";
@@ -64,6 +81,8 @@ int main(int argc, char **argv)
 			pthread_join(threads[i], NULL);
 		return 0;
 	}
+	if (strstr(mode, "withdrawn"))
+		exercise_and_withdraw(strstr(mode, "handled"), argv[3]);
 	exercise(strcmp(mode, "interrupted") == 0 ? argv : NULL);
 	if (strcmp(mode, "interrupted") == 0)
 		parent();

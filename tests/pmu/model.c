@@ -5,12 +5,12 @@
 
 #include "../unit/random.h"
 
-#define WIDTH 48
-#define MASK ((1ULL << WIDTH) - 1)
+#define MASK (~0ULL >> (64 - machine.width))
 
-struct machine machine = {.counters = 4, .page_limit = ~0U};
+struct machine machine = {.counters = 4, .width = 48, .page_limit = ~0U};
 struct statistics statistics;
 
+/* Any raw code opens, and one that means nothing stays at zero. */
 static unsigned weight_of(const struct perf_event_attr *attr)
 {
 	if (attr->type == PERF_TYPE_RAW)
@@ -37,10 +37,10 @@ struct event *model_open(struct thread *thread, const struct perf_event_attr *at
 
 	for (event = thread->events; event; event = event->next)
 		members += event->leader == leader;
-	*error = machine.open_error	       ? machine.open_error
-		 : !weight_of(attr)	       ? ENOENT
-		 : members >= machine.counters ? EINVAL
-					       : 0;
+	*error = machine.open_error				   ? machine.open_error
+		 : !weight_of(attr) && attr->type != PERF_TYPE_RAW ? ENOENT
+		 : members >= machine.counters			   ? EINVAL
+								   : 0;
 	if (*error || !(event = calloc(1, sizeof(*event))))
 		return NULL;
 	*event = (struct event){.leader = leader ? leader : event,
@@ -49,6 +49,7 @@ struct event *model_open(struct thread *thread, const struct perf_event_attr *at
 				.read_format = attr->read_format,
 				.weight = weight_of(attr),
 				.enabled = !attr->disabled,
+				.readable = !machine.deny_user_reads,
 				.process = thread->process,
 				.descriptors = 1};
 	return event;
@@ -68,9 +69,11 @@ static void schedule(struct thread *thread)
 		event->counter = next++ % machine.counters;
 		event->offset = (int64_t)(event->count + below);
 		page->lock += 2;
-		page->cap_user_rdpmc = !machine.deny_user_reads;
-		page->pmc_width = machine.deny_user_reads ? 0 : WIDTH;
-		page->index = event->counting && !machine.deny_user_reads ? event->counter + 1 : 0;
+		page->cap_user_rdpmc = event->readable;
+		page->pmc_width = event->readable ? machine.width : 0;
+		page->index = event->counting && event->readable && !machine.hide_indexes
+				      ? event->counter + 1
+				      : 0;
 		page->offset = page->index ? event->offset : (int64_t)event->count;
 		page->time_enabled = event->time_enabled;
 		page->time_running = event->time_running;
@@ -161,8 +164,8 @@ bool model_rdpmc(struct thread *thread, uint32_t counter, uint64_t *value)
 	for (const struct event *event = thread->events; event; event = event->next)
 		if (event->counting && event->counter == counter)
 			*value = (event->count - event->offset) & MASK;
-	*value |= random_below(1U << (64 - WIDTH)) << WIDTH;
-	if (!machine.deny_user_reads && counter < machine.counters)
+	*value |= random_below(~0ULL) & ~MASK;
+	if (!machine.deny_user_reads && !machine.hide_indexes && counter < machine.counters)
 		return true;
 	statistics.bad_rdpmc++;
 	return false;

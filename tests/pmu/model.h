@@ -11,7 +11,7 @@ struct event {
 	struct thread *thread; /* NULL once that has gone */
 	uint64_t id, read_format;
 	unsigned weight; /* counts for each instruction */
-	bool enabled, counting;
+	bool enabled, counting, readable;
 	uint64_t count, time_enabled, time_running;
 	uint32_t counter;
 	int64_t offset;
@@ -40,10 +40,12 @@ struct thread {
 };
 
 extern struct machine {
-	unsigned counters;
+	unsigned counters, width;
 	unsigned churn;	     /* disturb a thread's events about every this many instructions */
 	unsigned page_limit; /* as RLIMIT_MEMLOCK would */
 	bool deny_user_reads;
+	bool hide_indexes; /* the way in which arm64 denies them: a page invites, and names no
+			      counter */
 	int open_error;
 } machine;
 

@@ -23,6 +23,8 @@ static const char usage[] =
 	"  --counters N       size of the PMU (4)\n"
 	"  --churn N          move indexes and offsets, and wrap, about every N instructions\n"
 	"  --deny-user-reads  as with rdpmc switched off\n"
+	"  --hide-indexes     as with kernel.perf_user_access off\n"
+	"  --width BITS       of a counter (48)\n"
 	"  --pages N          pages that may be mapped at once\n"
 	"  --fail ERRNO       perf_event_open fails for hardware events\n"
 	"  --statistics FILE  what the program did, as NAME VALUE lines\n";
@@ -71,8 +73,11 @@ static int emulate(struct thread *thread, struct user_regs_struct *regs, bool *c
 		statistics.system_calls += opcode == SYSCALL;
 		if (opcode != RDPMC)
 			return 0;
-		if (!model_rdpmc(thread, (uint32_t)regs->rcx, &value))
+		if (!model_rdpmc(thread, (uint32_t)regs->rcx, &value)) {
+			ptrace(PTRACE_SETSIGINFO, thread->tid, 0,
+			       &(siginfo_t){.si_signo = SIGSEGV, .si_code = SI_KERNEL});
 			return SIGSEGV;
+		}
 		regs->rax = (uint32_t)value;
 		regs->rdx = value >> 32;
 		regs->rip += 2;
@@ -167,6 +172,8 @@ static const char *parse_flags(int argc, char **argv)
 		{"counters", required_argument, NULL, 'c'},
 		{"churn", required_argument, NULL, 'u'},
 		{"deny-user-reads", no_argument, NULL, 'd'},
+		{"hide-indexes", no_argument, NULL, 'i'},
+		{"width", required_argument, NULL, 'w'},
 		{"pages", required_argument, NULL, 'p'},
 		{"fail", required_argument, NULL, 'f'},
 		{"statistics", required_argument, NULL, 's'},
@@ -183,6 +190,10 @@ static const char *parse_flags(int argc, char **argv)
 			machine.churn = number;
 		else if (flag == 'd')
 			machine.deny_user_reads = true;
+		else if (flag == 'i')
+			machine.hide_indexes = true;
+		else if (flag == 'w' && number && number <= 64)
+			machine.width = number;
 		else if (flag == 'p')
 			machine.page_limit = number;
 		else if (flag == 'f')

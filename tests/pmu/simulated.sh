@@ -2,7 +2,7 @@
 # The counter path of the shipped library, on the simulated PMU.
 # shellcheck source=tests/pmu/counts.bash
 . "$TESTS/pmu/counts.bash"
-needs ptrace
+needs simulator
 
 # simulate FLAGS SYMBOLS [VARIABLE=VALUE...] COMMAND...
 simulate() {
@@ -84,6 +84,29 @@ test_user_reads_denied() {
 	expect_leaves_differ_by instructions 100
 	pmshim report reports >table
 	expect_text table 'read by read: user-space reads are off'
+}
+
+test_user_reads_withdrawn() {
+	local mode
+	for mode in withdrawn withdrawn-handled; do
+		UNDER=pmu-sim profile 'leaf_*' leaves 5 $mode
+		expect_one_line 'user-space reads have been switched off'
+		expect_equal 'calls' "$(cell leaf_long calls)" 10
+		expect_between 'measured' "$(cell leaf_long measured cycles)" 9 10
+	done
+}
+
+test_counter_widths() {
+	local width
+	for width in 32 64; do
+		simulate "--width $width --churn 400" 'leaf_*' leaves 10
+		expect_leaves_differ_by instructions 100
+	done
+}
+
+test_page_names_no_counter() {
+	simulate --hide-indexes 'leaf_*' leaves 5
+	expect_equal 'source and measured' "$(source_of cycles) $(cell leaf_long measured cycles)" 'read 5'
 }
 
 test_out_of_locked_memory() {

@@ -143,7 +143,10 @@ static long obey(struct thread *thread, enum sim_order order)
 {
 	if (order == SIM_RETIRED)
 		return (long)thread->retired;
-	model_set_off_pmu(thread, order == SIM_OFF_PMU);
+	if (order == SIM_DENY_USER_READS)
+		machine.deny_user_reads = true;
+	else
+		model_set_off_pmu(thread, order == SIM_OFF_PMU);
 	return 0;
 }
 

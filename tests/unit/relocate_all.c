@@ -70,7 +70,7 @@ static bool same_call(const struct cursor *original, struct cursor *moved,
 
 	if (indirect && !(next_is(moved, "push ", callee) && next_is(moved, "pop ", "[rsp-0x10]")))
 		return false;
-	if (original->address < stub->from + PMS_ARCH_PATCH_SIZE)
+	if (original->address < stub->from + PMS_ARCH_PATCH_MAX)
 		return next_jumps_to(moved, RELAY_AT) && stub->relay.site == original->address &&
 		       stub->relay.resume == moved->address;
 	if (!next(moved) || moved->last.info.mnemonic != ZYDIS_MNEMONIC_CALL ||
@@ -107,7 +107,7 @@ static bool is_equivalent(const struct pms_stub *stub)
 			  (mnemonic != ZYDIS_MNEMONIC_CALL || stub->relay.site == original.address);
 	}
 	return (!goes_on ||
-		(stub->size >= PMS_ARCH_PATCH_SIZE && next_jumps_to(&moved, original.address))) &&
+		(stub->size >= PMS_ARCH_PATCH_MAX && next_jumps_to(&moved, original.address))) &&
 	       moved.size == 0;
 }
 
@@ -183,7 +183,7 @@ int main(int argc, char **argv)
 		moved++;
 		CHECK(is_equivalent(&stub), "%#lx", target->address);
 		CHECK(!memchr(destinations + target->address + 1, 1,
-			      target->patch_at + PMS_ARCH_PATCH_SIZE - target->address - 1),
+			      target->patch_end - target->address - 1),
 		      "something leads into the patch of %#lx", target->address);
 	}
 	printf("%zu %zu\n", moved, targets.count - moved);

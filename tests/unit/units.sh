@@ -12,6 +12,7 @@ test_relocator() {
 # Unnamed cold parts, which are refused, are up to a third of a stripped file's entries.
 expect_relocated() {
 	local moved refused
+	needs arch:x86_64
 	[ -f "$1" ] || skip "$1 is not installed"
 	relocate-all "$1" >counts
 	read -r moved refused <counts

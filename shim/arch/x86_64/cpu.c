@@ -24,6 +24,19 @@ void pms_arch_init(void)
 	}
 }
 
+const char *pms_arch_thunk_problem(void)
+{
+	return NULL;
+}
+
+bool pms_arch_may_return(const struct pms_open_call *call)
+{
+	uintptr_t slot = *(const uintptr_t *)call->frame;
+
+	/* Between a probe and its thunk, the slot holds the real return address. */
+	return slot == call->thunk + PMS_ARCH_THUNK_RETURN || slot == call->site;
+}
+
 uintptr_t pms_arch_probe_witness(uintptr_t regs)
 {
 	return regs - sizeof(uintptr_t);
@@ -32,6 +45,18 @@ uintptr_t pms_arch_probe_witness(uintptr_t regs)
 bool pms_arch_is_probe_witness(uintptr_t word)
 {
 	return word == (uintptr_t)pms_arch_after_enter || word == (uintptr_t)pms_arch_after_leave;
+}
+
+uintptr_t pms_arch_resolve_ifunc(uintptr_t resolver)
+{
+	return ((uintptr_t(*)(void))resolver)();
+}
+
+int pms_arch_code_protection(const uint8_t *properties, size_t size)
+{
+	(void)properties;
+	(void)size;
+	return 0;
 }
 
 void pms_arch_code_written(uintptr_t start, size_t size)

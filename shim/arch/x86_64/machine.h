@@ -16,12 +16,16 @@
 #define PMS_ARCH_ENTRY_CFA 8
 #define PMS_ARCH_PAGE_MAX 4096
 #define PMS_ARCH_THUNK_RETURN 4
-#define PMS_ARCH_PATCH_SIZE 5
+#define PMS_ARCH_PATCH_MAX 5
 #define PMS_ARCH_STUB_MAX 128
 #define PMS_ARCH_REACH (0x7fffffffUL - 4096)
 #define PMS_ARCH_SHORT_REACH 132
 #define PMS_ARCH_CLOCKSOURCE "tsc"
 #define PMS_ARCH_VDSO_CLOCK "__vdso_clock_gettime"
+#define PMS_ARCH_COUNTER_READ "rdpmc"
+#define PMS_ARCH_COUNTER_FAULT SIGSEGV
+#define PMS_ARCH_INDEX_MAX UINT32_MAX
+#define PMS_ARCH_ALLOW_USER_READS "write 1 to /sys/bus/event_source/devices/cpu/rdpmc"
 
 #define PMS_ARCH_FORWARD(name, hook)                                                               \
 	__asm__(".pushsection .text\n"                                                             \
@@ -42,13 +46,6 @@ struct pms_regs {
 	uint64_t rax, r10, r11;
 	uint64_t thunk, hook;
 	uintptr_t return_address;
-};
-
-struct pms_kernel_sigaction {
-	uintptr_t handler;
-	unsigned long flags;
-	uintptr_t restorer;
-	uint64_t mask;
 };
 
 /* `index` counts from 0. */
@@ -73,10 +70,13 @@ PMS_INLINE uintptr_t pms_regs_frame(const struct pms_regs *regs)
 	return (uintptr_t)&regs->return_address;
 }
 
-/* False only if the call at `frame` can no longer return to `address`. */
-PMS_INLINE bool pms_arch_may_return_to(uintptr_t frame, uintptr_t address)
+/* A quick pms_arch_may_return(), which has the last word when this is false. */
+PMS_INLINE bool pms_arch_seems_open(const struct pms_regs *regs, uintptr_t frame, uintptr_t thunk,
+				    bool keeps_frame_pointer)
 {
-	return *(const uintptr_t *)frame == address;
+	(void)regs;
+	(void)keeps_frame_pointer;
+	return *(const uintptr_t *)frame == thunk + PMS_ARCH_THUNK_RETURN;
 }
 
 PMS_INLINE long pms_arch_syscall(long number, long a, long b, long c, long d, long e, long f)
@@ -100,12 +100,14 @@ PMS_INLINE uint64_t pms_arch_ticks(void)
 	return high << 32 | low;
 }
 
-/* `index` is that of a perf page, and is not 0. */
-PMS_INLINE uint64_t pms_arch_counter(uint32_t index)
+/* `index` is that of a perf page, and is not 0. pms_arch_skip_counter() may change *sequence. */
+PMS_INLINE uint64_t pms_arch_counter(uint32_t index, uint32_t *sequence)
 {
+	register uint32_t kept __asm__("r11") = *sequence;
 	uint64_t low, high;
 
-	__asm__ volatile("rdpmc" : "=a"(low), "=d"(high) : "c"(index - 1));
+	__asm__ volatile("rdpmc" : "=a"(low), "=d"(high), "+r"(kept) : "c"(index - 1));
+	*sequence = kept;
 	return high << 32 | low;
 }
 
@@ -121,9 +123,4 @@ PMS_INLINE uintptr_t pms_arch_thread_pointer(void)
 
 	__asm__("mov %%fs:0, %0" : "=r"(pointer));
 	return pointer;
-}
-
-PMS_INLINE uintptr_t pms_arch_resolve_ifunc(uintptr_t resolver)
-{
-	return ((uintptr_t(*)(void))resolver)();
 }

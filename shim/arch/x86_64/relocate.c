@@ -173,7 +173,7 @@ static bool move(struct builder *b, const uint8_t *code, const ZydisDecodedInstr
 	} else if (insn.flow == PMS_FLOW_CALL) {
 		if (insn.indirect)
 			emit_fetch_callee(b, code, in, insn.data);
-		if (next >= b->stub->from + PMS_ARCH_PATCH_SIZE) {
+		if (next >= b->stub->from + PMS_ARCH_PATCH_MAX) {
 			emit_call_returning_home(b, &insn, next);
 			return false;
 		}
@@ -189,6 +189,13 @@ static bool move(struct builder *b, const uint8_t *code, const ZydisDecodedInstr
 	return insn.flow != PMS_FLOW_JUMP && insn.flow != PMS_FLOW_END;
 }
 
+unsigned pms_arch_patch_size(const uint8_t *code, size_t size)
+{
+	(void)code;
+	(void)size;
+	return PMS_ARCH_PATCH_MAX;
+}
+
 const char *pms_arch_build_stub(struct pms_stub *stub)
 {
 	struct constants constants = {stub->hook, stub->trampoline, stub->relay_code, 0};
@@ -200,8 +207,8 @@ const char *pms_arch_build_stub(struct pms_stub *stub)
 	stub->relay = (struct pms_relay){0};
 	emit(&b, &constants, sizeof(constants));
 
-	stub->patch = (struct pms_patch){stub->from, PMS_ARCH_PATCH_SIZE, {JUMP}};
-	if (!encode_offset(stub->patch.bytes + 1, stub->from + PMS_ARCH_PATCH_SIZE, here(&b)))
+	stub->patch = (struct pms_patch){stub->from, PMS_ARCH_PATCH_MAX, {JUMP}};
+	if (!encode_offset(stub->patch.bytes + 1, stub->from + PMS_ARCH_PATCH_MAX, here(&b)))
 		return too_far;
 	emit_push_constant(&b, offsetof(struct constants, hook));
 	emit_far_jump(&b, stub->trampoline, offsetof(struct constants, trampoline));

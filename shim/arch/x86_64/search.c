@@ -74,3 +74,13 @@ void pms_arch_find_references(const struct pms_search *search)
 		if ((search->code[at - 1] & 0xc7) == 0x05)
 			report(search, at, at + 4, offset_at(search->code + at));
 }
+
+/* A table's own address, which an operand names, is all that it takes to read it. */
+bool pms_arch_find_table(const uint8_t *code, size_t at, uint64_t address, struct pms_table *table)
+{
+	(void)code;
+	(void)at;
+	(void)address;
+	(void)table;
+	return false;
+}

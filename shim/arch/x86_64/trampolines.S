@@ -1,27 +1,14 @@
 /* Entry and exit of a probe, and the banks of ready-made code. docs/design.md draws the flow. */
 #include "arch/arch.h"
+#include "arch/dwarf.h"
 
 /* struct pms_regs */
 #define THUNK 72
 #define HOOK 80
 #define SAVED 88
 
-#define DW_CFA_def_cfa_expression 0x0f
-#define DW_CFA_expression 0x10
-#define DW_CFA_val_expression 0x16
-#define DW_OP_and 0x1a
-#define DW_OP_minus 0x1c
-#define DW_OP_plus 0x22
-#define DW_OP_plus_uconst 0x23
-#define DW_OP_shl 0x24
-#define DW_OP_ge 0x2a
-#define DW_OP_const1s 0x09
-#define DW_OP_dup 0x12
-#define DW_OP_deref_size 0x94
-#define LITERAL(n) (0x30 + n)
 #define RSP 7
 #define RIP 16
-#define VALUE_OF(reg) (0x70 + reg), 0
 
 /* Eight bytes: 8 once a bank entry has pushed a word, which is from its tenth byte on; else 0. */
 #define PUSHED VALUE_OF(RIP), LITERAL(15), DW_OP_and, LITERAL(10), DW_OP_ge, LITERAL(3), DW_OP_shl
@@ -168,8 +155,10 @@ SYMBOL pms_arch_after_leave
 	.balign PMS_THUNK_SIZE
 SYMBOL pms_arch_thunks
 	THUNKS 0
-	THUNKS 1
 	.size pms_arch_thunks, . - pms_arch_thunks
+SYMBOL pms_arch_libunwind_thunks
+	THUNKS 1
+	.size pms_arch_libunwind_thunks, . - pms_arch_libunwind_thunks
 
 SYMBOL pms_arch_relay_code
 	RELAYS 0
@@ -197,21 +186,5 @@ SYMBOL pms_arch_trial_page
 	.fill 4096, 1, 0xcc
 	.size pms_arch_trial_page, 4096
 
-/* The unwind rule above takes a table to lie after its bank, as .bss does after .text. */
-.macro TABLE name, local, size
-	.globl \name
-	.hidden \name
-	.type \name, @object
-	.size \name, \size
-\name:
-\local:
-	.zero \size
-.endm
-
-	.bss
-	.balign 64
-	TABLE pms_sites, .Lsites, (8*PMS_SITES)
-	TABLE pms_relays, .Lrelays, (16*PMS_RELAYS)
-	TABLE pms_got_hooks, .Lgot_hooks, (8*PMS_GOT_STUBS)
-
+#include "arch/tables.inc"
 #include "arch/x86_64/notes.inc"

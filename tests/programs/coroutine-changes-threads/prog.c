@@ -5,9 +5,19 @@
 #include "case.h"
 
 void switch_stack(void **save, void *load);
+#ifdef __x86_64__
 FUNCTION(switch_stack, "push %rbx; push %rbp; push %r12; push %r13; push %r14; push %r15;"
 		       "mov %rsp, (%rdi); mov %rsi, %rsp;"
 		       "pop %r15; pop %r14; pop %r13; pop %r12; pop %rbp; pop %rbx; ret");
+#else
+#define SAVED(operation)                                                                           \
+	operation " x19, x20, [sp];" operation " x21, x22, [sp, #16];" operation                   \
+		  " x23, x24, [sp, #32];" operation " x25, x26, [sp, #48];" operation              \
+		  " x27, x28, [sp, #64];" operation " x30, x29, [sp, #80];"
+FUNCTION(switch_stack,
+	 "sub sp, sp, #96;" SAVED("stp") "mov x2, sp; str x2, [x0]; mov sp, x1;" SAVED(
+		 "ldp") "add sp, sp, #96; ret");
+#endif
 
 static _Alignas(16) void *stack[8192];
 static void *task, *scheduler;
@@ -56,7 +66,7 @@ int main(void)
 	pthread_t threads[2];
 
 	stack[8190] = (void *)run_task;
-	task = &stack[8184];
+	task = &stack[BY_ARCH(8184, 8180)];
 	for (int i = 0; i < 2; i++)
 		sem_init(&turns[i], 0, i == 0);
 	for (int i = 0; i < 2; i++)

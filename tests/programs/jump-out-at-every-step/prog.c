@@ -5,8 +5,10 @@
 #include "case.h"
 #include "step.h"
 
+#define STRIDE BY_ARCH(1, 7) /* a step is slow under QEMU */
+
 static sigjmp_buf again;
-static volatile int steps_left, round_number;
+static volatile int steps_left, round_number, finished;
 static volatile long sum;
 
 OPAQUE long busy(long n)
@@ -53,10 +55,14 @@ OPAQUE void all_rounds(void)
 
 		sigaction(SIGTRAP, &action, NULL);
 		steps_left = round_number % 600;
-		if (!sigsetjmp(again, 1)) {
+		finished &= steps_left > 0;
+		if (sigsetjmp(again, 1)) {
+			/* The handler has jumped out. */
+		} else if (!finished && round_number % STRIDE == 0) {
 			start_stepping();
 			through_a_frame(1);
 			stop_stepping();
+			finished = 1;
 		}
 		sum += from_far_deeper(round_number);
 	}

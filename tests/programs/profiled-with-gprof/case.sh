@@ -4,4 +4,6 @@ BUILD='$CC -shared -fPIC -o libplugin.so "$CASES/dlopen-constructor/lib.c"
 RUN='./prog'
 HOOK='add_entry,main'
 EXPECT='add_entry=11 main=1'
-MEASURED=$EXPECT
+MEASURED='add_entry=11'
+# On arm64, such a function hands its return address to _mcount, and so is only counted.
+[ "$ARCH" != x86_64 ] || MEASURED=$EXPECT

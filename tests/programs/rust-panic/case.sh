@@ -1,5 +1,5 @@
 WHAT='A Rust panic passes hooked frames, which are named as in the source'
-NEEDS='program:rustc'
+NEEDS='native program:rustc'
 ONCE=yes
 BUILD='rustc -O -D warnings -o prog prog.rs'
 RUN='./prog'

@@ -1,8 +1,7 @@
 #include "case.h"
 
 extern "C" int dispatch(int n, int (*callee)(int));
-FUNCTION(dispatch, "push %rax; .cfi_adjust_cfa_offset 8; call *%rsi;"
-		   "pop %rcx; .cfi_adjust_cfa_offset -8; ret");
+DISPATCHER(dispatch);
 
 extern "C" OPAQUE int refuse(int n)
 {

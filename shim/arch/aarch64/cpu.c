@@ -1,0 +1,108 @@
+/* The running CPU, and the C side of the assembly files. */
+#include <asm/hwcap.h>
+#include <string.h>
+#include <sys/auxv.h>
+#include <sys/ifunc.h>
+#include <sys/mman.h>
+
+#include "arch/aarch64/vectors.h"
+#include "arch/arch.h"
+#include "rt/text.h"
+
+#define HAS_SME (1UL << 23) /* HWCAP2_SME */
+
+extern PMS_HIDDEN uint32_t pms_a64_vectors;
+
+/* For each bank: added to half of a thunk's return address, this gives its entry in pms_sites. */
+uintptr_t pms_a64_site_bases[2];
+
+static __ifunc_arg_t features;
+
+static uintptr_t site_base(const void *bank)
+{
+	return (uintptr_t)pms_sites - ((uintptr_t)bank + PMS_ARCH_THUNK_RETURN) / 2;
+}
+
+void pms_arch_init(void)
+{
+	features = (__ifunc_arg_t){._size = offsetof(__ifunc_arg_t, _hwcap2) +
+					    sizeof(features._hwcap2),
+				   ._hwcap = getauxval(AT_HWCAP),
+				   ._hwcap2 = getauxval(AT_HWCAP2)};
+	pms_a64_vectors = !!(features._hwcap & HWCAP_SVE) << PMS_A64_SVE_BIT |
+			  !!(features._hwcap2 & HAS_SME) << PMS_A64_SME_BIT;
+	pms_a64_site_bases[0] = site_base(pms_arch_thunks);
+	pms_a64_site_bases[1] = site_base(pms_arch_libunwind_thunks);
+}
+
+/* An unwind rule cannot ask the CPU, so the thunks' rule takes an address to be 48 bits. */
+const char *pms_arch_thunk_problem(void)
+{
+	register uintptr_t link __asm__("x30") = 1UL << 47;
+
+	__asm__("hint 7" : "+r"(link)); /* xpaclri */
+	return link ? NULL
+		    : "this kernel signs return addresses of under 48 bits, which could not be "
+		      "unwound";
+}
+
+uintptr_t pms_arch_resolve_ifunc(uintptr_t resolver)
+{
+	return ((uintptr_t(*)(uint64_t, const __ifunc_arg_t *))resolver)(
+		features._hwcap | _IFUNC_ARG_HWCAP, &features);
+}
+
+int pms_arch_code_protection(const uint8_t *properties, size_t size)
+{
+	uint32_t property[3]; /* type, size, and the first word of the value */
+
+	for (size_t at = 0; at + sizeof(property) <= size; at += 8 + pms_round_up(property[1], 8)) {
+		memcpy(property, properties + at, sizeof(property));
+		if (property[0] == GNU_PROPERTY_AARCH64_FEATURE_1_AND &&
+		    property[2] & GNU_PROPERTY_AARCH64_FEATURE_1_BTI &&
+		    features._hwcap2 & HWCAP2_BTI)
+			return PROT_BTI;
+	}
+	return 0;
+}
+
+/* Cleans the data cache and invalidates the instruction cache, on every core. */
+void pms_arch_code_written(uintptr_t start, size_t size)
+{
+	__builtin___clear_cache((char *)start, (char *)start + size);
+}
+
+/* Handlers return through the vDSO. */
+void pms_arch_complete_sigaction(struct pms_kernel_sigaction *action)
+{
+	(void)action;
+}
+
+void pms_arch_cpu_name(char *name, size_t size)
+{
+	static const struct {
+		uint8_t maker;
+		uint16_t part;
+		const char *name;
+	} cores[] = {
+		{0x41, 0xd03, "Cortex-A53"},  {0x41, 0xd07, "Cortex-A57"},
+		{0x41, 0xd08, "Cortex-A72"},  {0x41, 0xd0b, "Cortex-A76"},
+		{0x41, 0xd0c, "Neoverse N1"}, {0x41, 0xd40, "Neoverse V1"},
+		{0x41, 0xd49, "Neoverse N2"}, {0x41, 0xd4f, "Neoverse V2"},
+		{0x41, 0xd84, "Neoverse V3"}, {0x41, 0xd8e, "Neoverse N3"},
+		{0x43, 0x0af, "ThunderX2"},   {0x46, 0x001, "A64FX"},
+		{0xc0, 0xac3, "AmpereOne"},
+	};
+	uint64_t id = 0;
+	unsigned maker, part;
+
+	/* The kernel answers this read. */
+	if (features._hwcap & HWCAP_CPUID)
+		__asm__("mrs %0, midr_el1" : "=r"(id));
+	maker = id >> 24 & 0xff;
+	part = id >> 4 & 0xfff;
+	pms_format(name, size, "arm64 implementer 0x%02x, part 0x%03x", maker, part);
+	for (size_t i = 0; i < PMS_COUNT(cores); i++)
+		if (cores[i].maker == maker && cores[i].part == part)
+			pms_format(name, size, "%s", cores[i].name);
+}

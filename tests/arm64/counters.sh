@@ -1,0 +1,82 @@
+# shellcheck shell=bash
+# The counter path, on Linux's own driver for the Arm PMU. QEMU counts one cycle an instruction.
+# shellcheck source=tests/pmu/counts.bash
+. "$TESTS/pmu/counts.bash"
+
+SWITCH=/proc/sys/kernel/perf_user_access
+
+# expect_exact MEASURED_AT_LEAST: read from user space, with nothing to say.
+expect_exact() {
+	expect_silence
+	expect_equal 'source' "$(source_of instructions) $(source_of cycles)" 'mrs mrs'
+	expect_between 'measured' "$(cell leaf_long measured instructions)" "$1" "$(cell leaf_long calls)"
+	expect_leaves_differ_by instructions 100
+	expect_leaves_differ_by cycles 100
+}
+
+test_leaves_differ_exactly() {
+	profile 'leaf_*,parent' leaves 1000
+	expect_exact 990
+	expect_equal 'the clock' "$(source_of time)" arch_sys_counter
+}
+
+test_threads_and_children() {
+	profile 'leaf_*' leaves 50000 threads
+	expect_exact 149000
+	profile 'leaf_*' leaves 1000 fork
+	expect_equal 'reports' "$(count_reports)" 2
+	expect_exact 1990
+}
+
+# With the cycle counter taken too, cycles has to use an ordinary one.
+test_whichever_counter() {
+	local held cost
+	for held in '0 0' '1 0' '2 1' '3 0' '4 1' '5 0'; do
+		UNDER="on_target compete $held 0" profile 'leaf_*' leaves 100
+		expect_exact 95
+		expect_equal "instructions beside $held" "$(per_call leaf_long instructions)" \
+			"${cost:=$(per_call leaf_long instructions)}"
+	done
+}
+
+test_other_events_take_turns() {
+	UNDER='on_target compete 0 0 12' profile 'leaf_*' leaves 200000
+	expect_exact 1000
+	expect_between 'measured' "$(cell leaf_long measured instructions)" 1000 190000
+}
+
+test_narrow_counters() {
+	LAB_CPU=cortex-a72 LAB_GUESTS=1 UNDER="$TESTS/arm64/lab with $TARGET $PWD -- $TESTS/arm64/lab run" \
+		profile 'leaf_*' "$BIN/leaves" 1000 fork
+	expect_text "$(find reports -type f | head -n 1)" Cortex-A72
+	expect_exact 1990
+}
+
+test_user_access_off() {
+	printf 'echo 0 >%s; exec "$@"\n' $SWITCH >off
+	UNDER='on_target sh off' profile 'leaf_*' leaves 100
+	expect_equal 'source and measured' "$(source_of cycles) $(cell leaf_long measured cycles)" 'read 100'
+	expect_leaves_differ_by instructions 100
+	pmshim report reports | tr '\n' ' ' | tr -s ' ' >table
+	expect_text table 'sudo sysctl kernel.perf_user_access=1'
+}
+
+test_user_access_withdrawn() {
+	local mode
+	for mode in withdrawn withdrawn-handled; do
+		profile 'leaf_*' leaves 100 $mode $SWITCH
+		expect_one_line 'user-space reads have been switched off'
+		expect_equal 'calls' "$(cell leaf_long calls)" 200
+		expect_between 'measured' "$(cell leaf_long measured cycles)" 195 200
+	done
+}
+
+# The first is L1D_CACHE, which QEMU lacks. Only a core's manual could tell of the second.
+test_events_that_the_core_lacks() {
+	profile 'leaf_*' PMSHIM_EVENTS=r4,r80,r8 leaves 10
+	expect_one_line 'r4: not counted: this core does not implement it'
+	expect_equal 'rows' "$(cell leaf_long calls r4) $(cell leaf_long calls r80)" 'absent absent'
+	expect_leaves_differ_by r8 100
+	pmshim report reports >table
+	expect_text table 'r80: not supported: it stayed at zero'
+}

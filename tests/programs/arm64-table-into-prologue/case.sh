@@ -1,0 +1,6 @@
+WHAT='A jump table, a neighbour and a loop each lead into the patch of a function'
+BUILD='$CC -o prog prog.c'
+RUN='./prog'
+HOOK='by_table,by_neighbour,by_loop,plain'
+EXPECT='by_table=10 by_neighbour=10 by_loop=10 plain=10'
+MAY_REFUSE='by_table,by_neighbour,by_loop'
