@@ -12,6 +12,7 @@ libcommon_a_CFLAGS = $(GUEST_CFLAGS)
 libcommon_a_SOURCES = \
 	shim/arch/arch.h \
 	shim/common/arena.c shim/common/arena.h shim/common/events.c shim/common/events.h \
+	shim/common/formula.c shim/common/formula.h \
 	shim/common/glob.c shim/common/glob.h shim/common/json_out.c shim/common/json_out.h \
 	shim/common/options.c shim/common/options.h shim/common/parse.c shim/common/parse.h \
 	shim/common/pfm.c shim/common/pfm.h shim/common/records.h shim/common/report.c \

@@ -18,6 +18,9 @@ AS_CASE([$host], [x86_64-*linux-gnu*], [ARCH=x86_64], [aarch64-*linux-gnu*], [AR
 AC_SUBST([ARCH])
 AM_CONDITIONAL([X86_64], [test $ARCH = x86_64])
 
+dnl libunwind 1.x, which a program may use, crashes on a frame whose return address is signed.
+AC_CHECK_DECL([__ARM_FEATURE_PAC_DEFAULT], [CFLAGS="$CFLAGS -mbranch-protection=bti"])
+
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [make compiler warnings errors])])
 WARNINGS="-Wall -Wextra"
 AS_IF([test "x$enable_werror" = xyes], [WARNINGS="$WARNINGS -Werror"])

@@ -14,7 +14,7 @@
 
 # launch NAME [VARIABLE=VALUE...]: also waits for any child that still holds stdout.
 launch() {
-	eval "on_target timeout -k 1 100 env \"\${@:2}\" $RUN 2>$1.err" </dev/null | timeout 250 cat >"$1.out"
+	eval "$UNDER timeout -k 1 100 env \"\${@:2}\" $RUN 2>$1.err" </dev/null | timeout 250 cat >"$1.out"
 	return "${PIPESTATUS[0]}"
 }
 

@@ -91,11 +91,11 @@ static void add_events(struct pms_event_list *list, const char *text, struct pms
 
 		if (!*name || listed(list, name))
 			continue;
-		if (list->count == PMS_COUNTERS_MAX) {
+		if (list->count == PMS_CHOSEN_MAX) {
 			pms_parse_complain(parser,
 					   "PMSHIM_EVENTS: '%.*s': at most %d events are read at "
 					   "once; shorten the list",
-					   200, name, PMS_COUNTERS_MAX);
+					   200, name, PMS_CHOSEN_MAX);
 		} else if (!pms_format(event->name, sizeof(event->name), "%s", name)) {
 			pms_parse_complain(parser,
 					   "PMSHIM_EVENTS: '%s...': the name is too long; use the "
@@ -139,6 +139,8 @@ static void finish(struct pms_event *event, struct pms_parser *parser)
 {
 	uint64_t config = event->code.config;
 
+	if (event->code.type == PERF_TYPE_SOFTWARE || event->code.type == PERF_TYPE_TRACEPOINT)
+		event->code.scope = PMS_SCOPE_KERNEL;
 	if (event->problem == pms_pfm_unknown) {
 		pms_parse_complain(parser, "PMSHIM_EVENTS: '%s': %s", event->name, event->problem);
 	} else if (!event->problem && event->code.type == PERF_TYPE_SOFTWARE) {

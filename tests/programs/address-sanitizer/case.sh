@@ -4,3 +4,4 @@ RUN='./prog'
 HOOK='*,malloc,free'
 EXPECT='outer=30 middle=30 inner=30 main=1 malloc>=10'
 MEASURED='outer=20 middle=20 inner=20'
+[[ $CC != clang* ]] || NEEDS=native

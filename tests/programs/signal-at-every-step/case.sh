@@ -4,3 +4,4 @@ RUN='./prog'
 HOOK='outer,inner,relayed,in_handler,strlen'
 EXPECT='outer=4 inner=8 relayed=4 in_handler=20000 strlen>=4'
 MEASURED='outer=4 inner=8 relayed=4'
+[[ $CC != clang* ]] || NEEDS=no-signing
