@@ -17,6 +17,14 @@ test_views() {
 	COLUMNS=80 pmshim report "$SAMPLE" | diff - "$TESTS/golden/table.txt"
 }
 
+test_probes_are_taken_out_of_the_sum() {
+	sed 's/"self":600000,/&"self_probe":700000,"total_probe":1000,/; s/"idle_total":1000/&,"idle_probe":2000/' "$SAMPLE" >probes.json
+	load probes.json
+	expect_equal corrected "$(cell lookup self) $(cell lookup total) $(cell lookup idle_total)" '200000 899000 0'
+	load --raw probes.json
+	expect_equal raw "$(cell lookup self) $(cell lookup total) $(cell lookup idle_total)" '900000 900000 1000'
+}
+
 test_table_fits_any_width() {
 	local width flags
 	for width in 20 33 47 60 80 100 133; do

@@ -14,12 +14,12 @@ static const char help[] =
 	"  --format table|csv   a table that fits the terminal (the default), or CSV\n"
 	"  --by callee|thread   sum over threads (the default), or show each\n"
 	"  --hooks              how each function was hooked, or why it was not\n"
-	"  --raw                leave the probes' own cost in, as all figures do for now\n"
+	"  --raw                leave the probes' own cost in\n"
 	"\n"
 	"Example: pmshim report --by thread pmshim.server.4711.json\n";
 
 struct request {
-	bool csv, by_thread, hooks, help;
+	bool csv, by_thread, hooks, raw, help;
 };
 
 /* Sets *second to whether the flag's value is the second of its two. */
@@ -43,6 +43,7 @@ static bool parse_flags(struct request *request, int count, char **arguments)
 
 	for (int flag; good && (flag = getopt_long(count, arguments, ":h", flags, NULL)) != -1;) {
 		request->hooks |= flag == 'k';
+		request->raw |= flag == 'r';
 		request->help |= flag == 'h';
 		if (flag == 'f') {
 			good = choose("--format", "table", "csv", &request->csv);
@@ -89,6 +90,7 @@ int report_command(int count, char **arguments)
 		return 0;
 	}
 	profile.by_thread = request.by_thread;
+	profile.raw = request.raw;
 	done = load_paths(&profile, arguments + optind, count - optind) &&
 	       print(&request, &profile);
 	profile_free(&profile);

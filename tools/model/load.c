@@ -49,6 +49,11 @@ static uint64_t get_count(struct loader *loader, struct json_object *object, con
 	return json_object_get_uint64(value);
 }
 
+static uint64_t get_optional(struct loader *loader, struct json_object *object, const char *key)
+{
+	return json_object_object_get_ex(object, key, NULL) ? get_count(loader, object, key) : 0;
+}
+
 static const char *get_text(struct loader *loader, struct json_object *object, const char *key)
 {
 	struct json_object *value = get(loader, object, key, json_type_string);
@@ -183,7 +188,7 @@ static void load_sums(struct loader *loader, struct row *row, struct json_object
 {
 	for (size_t i = 0; i < loader->event_count; i++) {
 		struct json_object *object;
-		struct pms_sums sums;
+		struct sums sums = {0};
 
 		if (!json_object_object_get_ex(events, loader->events[i].name, &object))
 			continue;
@@ -194,6 +199,11 @@ static void load_sums(struct loader *loader, struct row *row, struct json_object
 		sums.self = get_count(loader, object, "self");
 		sums.idle = get_count(loader, object, "idle");
 		sums.idle_total = get_count(loader, object, "idle_total");
+		if (!loader->profile->raw) {
+			sums.total_probe = get_optional(loader, object, "total_probe");
+			sums.self_probe = get_optional(loader, object, "self_probe");
+			sums.idle_probe = get_optional(loader, object, "idle_probe");
+		}
 		if (!row_add_sums(row, loader->events[i].index, &sums))
 			reject(loader, "events");
 	}

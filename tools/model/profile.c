@@ -106,24 +106,30 @@ struct row *profile_row(struct profile *profile, const struct row *model)
 	return row;
 }
 
-bool row_add_sums(struct row *row, size_t event, const struct pms_sums *sums)
+bool row_add_sums(struct row *row, size_t event, const struct sums *sums)
 {
-	struct pms_sums *to;
+	struct sums *to;
 
 	if (event >= row->sum_count) {
 		row->sums = checked(reallocarray(row->sums, event + 1, sizeof(*to)));
 		while (row->sum_count <= event)
-			row->sums[row->sum_count++] = (struct pms_sums){0};
+			row->sums[row->sum_count++] = (struct sums){0};
 	}
 	to = &row->sums[event];
 #define OVERFLOWS(field) __builtin_add_overflow(to->field, sums->field, &to->field)
 	return !(OVERFLOWS(measured) || OVERFLOWS(outer) || OVERFLOWS(total) || OVERFLOWS(self) ||
-		 OVERFLOWS(items) || OVERFLOWS(idle) || OVERFLOWS(idle_total));
+		 OVERFLOWS(items) || OVERFLOWS(idle) || OVERFLOWS(idle_total) ||
+		 OVERFLOWS(total_probe) || OVERFLOWS(self_probe) || OVERFLOWS(idle_probe));
 }
 
-struct pms_sums row_sums(const struct row *row, size_t event)
+struct sums row_sums(const struct row *row, size_t event)
 {
-	return event < row->sum_count ? row->sums[event] : (struct pms_sums){0};
+	struct sums sums = event < row->sum_count ? row->sums[event] : (struct sums){0};
+
+	sums.total -= PMS_MIN(sums.total, sums.total_probe);
+	sums.self -= PMS_MIN(sums.self, sums.self_probe);
+	sums.idle_total -= PMS_MIN(sums.idle_total, sums.idle_probe);
+	return sums;
 }
 
 int profile_find_event(const struct profile *profile, const char *name)

@@ -3,7 +3,7 @@
 
 #include <uthash.h>
 
-#include "common/records.h"
+#include "rt/base.h"
 
 #define PROFILE_EVENTS_MAX 64
 
@@ -30,13 +30,18 @@ struct thread {
 	const char *name;
 };
 
+struct sums {
+	uint64_t measured, outer, items, total, self, idle, idle_total;
+	uint64_t total_probe, self_probe, idle_probe;
+};
+
 struct row {
 	struct function function; /* `name` has the key appended */
 	const char *key;	  /* or NULL */
 	struct thread thread;	  /* all zeros unless the profile is by thread */
 	bool has_items;
 	uint64_t calls, open;
-	struct pms_sums *sums; /* by the profile's events; see row_sums() */
+	struct sums *sums; /* by the profile's events; see row_sums() */
 	size_t sum_count;
 	UT_hash_handle hh;
 };
@@ -54,7 +59,7 @@ struct text {
 };
 
 struct profile {
-	bool by_thread; /* the one field to set beforehand */
+	bool by_thread, raw; /* the fields to set beforehand */
 
 	size_t report_count;
 	uint64_t thread_count;
@@ -81,8 +86,9 @@ void profile_add_pattern(struct profile *profile, const struct pattern *pattern)
 /* Finds or makes the row that `model` names. Its strings must come from profile_text(). */
 struct row *profile_row(struct profile *profile, const struct row *model);
 /* False if a sum would pass 64 bits. */
-bool row_add_sums(struct row *row, size_t event, const struct pms_sums *sums);
-struct pms_sums row_sums(const struct row *row, size_t event);
+bool row_add_sums(struct row *row, size_t event, const struct sums *sums);
+/* With the probes' cost taken out. */
+struct sums row_sums(const struct row *row, size_t event);
 bool same_thread(const struct row *a, const struct row *b);
 
 /* The index of a supported event that goes by this name, with or without :u; or -1. */

@@ -25,7 +25,7 @@ static void put_if_measured(FILE *out, uint64_t calls, uint64_t value)
 	fputc(',', out);
 }
 
-static void put_row(FILE *out, const struct row *row, const char *event, struct pms_sums sums)
+static void put_row(FILE *out, const struct row *row, const char *event, struct sums sums)
 {
 	put_field(out, row->function.name, ',');
 	put_field(out, row->function.module, ',');
@@ -53,7 +53,7 @@ void render_rows_csv(FILE *out, const struct profile *profile)
 			if (profile->events[i].source)
 				put_row(out, row, profile->events[i].name, row_sums(row, i));
 		if (!profile->event_count)
-			put_row(out, row, "", (struct pms_sums){0});
+			put_row(out, row, "", (struct sums){0});
 	}
 }
 

@@ -15,7 +15,7 @@ struct table {
 };
 
 /* Each gives a cell's text, or NULL for a blank. */
-typedef char *cell_maker(struct table *table, const struct row *row, struct pms_sums sums);
+typedef char *cell_maker(struct table *table, const struct row *row, struct sums sums);
 
 static char *not_measured(struct table *table)
 {
@@ -37,7 +37,7 @@ static char *cost(struct table *table, uint64_t amount, uint64_t calls, uint64_t
 #define MAYBE_UNUSED __attribute__((unused))
 #define CELL(name)                                                                                 \
 	static char *name(MAYBE_UNUSED struct table *table, MAYBE_UNUSED const struct row *row,    \
-			  MAYBE_UNUSED struct pms_sums sums)
+			  MAYBE_UNUSED struct sums sums)
 
 CELL(module_cell)
 {
@@ -114,7 +114,7 @@ CELL(batch_cell)
 /* Each event is averaged over its own measured calls. */
 CELL(ipc_cell)
 {
-	struct pms_sums instructions =
+	struct sums instructions =
 		row_sums(row, profile_find_event(table->profile, "instructions"));
 
 	if (!sums.measured || !instructions.measured || !sums.self)
@@ -191,7 +191,7 @@ static void add_time_columns(struct table *table)
 
 	for (const struct row *row = table->first; row && same_thread(row, table->first);
 	     row = row->hh.next) {
-		struct pms_sums sums = row_sums(row, table->event);
+		struct sums sums = row_sums(row, table->event);
 
 		table->all_self += (double)sums.self;
 		only_leaves &= sums.total == sums.self;
