@@ -78,7 +78,7 @@ endif
 bin_PROGRAMS = pmshim
 pmshim_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/tools -DPMS_LIBDIR='"$(libdir)"'
 pmshim_LDFLAGS = -Wl,--as-needed
-pmshim_LDADD = $(COMMON_LIBS) -ljson-c -lz
+pmshim_LDADD = $(COMMON_LIBS) -ldw -lelf -ljson-c -lz
 pmshim_SOURCES = \
 	tools/cmd/commands.h tools/cmd/report.c tools/cmd/run.c tools/launch/launch.c \
 	tools/launch/launch.h tools/launch/program.c tools/launch/program.h tools/main.c \
