@@ -3,24 +3,50 @@
 
 #include "rt/base.h"
 
-enum pms_source { PMS_SOURCE_NONE, PMS_SOURCE_ARGUMENT, PMS_SOURCE_RESULT };
-enum pms_key_kind { PMS_KEY_NONE, PMS_KEY_CALLEE, PMS_KEY_SIGNED, PMS_KEY_UNSIGNED };
+#define PMS_LOADS_MAX 4
+#define PMS_KEY_PARTS 3 /* callee=, name= and key= */
 
+enum pms_source { PMS_SOURCE_NONE, PMS_SOURCE_ARGUMENT, PMS_SOURCE_RESULT };
+enum pms_key_kind { PMS_KEY_NONE, PMS_KEY_CALLEE, PMS_KEY_SIGNED, PMS_KEY_UNSIGNED, PMS_KEY_NAME };
+
+/*
+ * The value starts as the argument. Each load replaces it by what lies at value + offsets[i]; the
+ * last has the expression's width, and the others are pointers. `addend` is added at the end.
+ */
 struct pms_expr {
-	uint8_t source;	  /* enum pms_source */
+	uint8_t source;	  /* enum pms_source. The result takes no loads */
 	uint8_t argument; /* from 0 */
 	uint8_t spare_bits;
 	bool is_signed;
+	uint8_t loads;
+	int32_t offsets[PMS_LOADS_MAX];
+	int32_t addend; /* 0 except for name= */
 };
 
 struct pms_options {
-	struct pms_expr items, key;
-	uint8_t key_kind; /* enum pms_key_kind */
+	struct pms_expr items;
+	/* In the order in which they were written. */
+	struct pms_key {
+		struct pms_expr expr;
+		uint8_t kind; /* enum pms_key_kind */
+	} keys[PMS_KEY_PARTS];
+	uint8_t key_count;
 	bool count_only;
 };
 
+/* The problem of an option that names a parameter or a field. Only the tool can resolve those. */
+extern const char pms_options_need_types[];
+
 /* Adds one option, and may write on its text. Returns NULL, or the cause and the next step. */
 const char *pms_options_parse(struct pms_options *options, char *text);
+
+static inline bool pms_options_have_key(const struct pms_options *options, enum pms_key_kind kind)
+{
+	for (unsigned i = 0; i < options->key_count; i++)
+		if (options->keys[i].kind == kind)
+			return true;
+	return false;
+}
 
 /* Narrows a register to the expression's type, and widens it again. */
 PMS_INLINE int64_t pms_expr_value(struct pms_expr expr, uint64_t raw)

@@ -36,3 +36,26 @@ char *pms_parse_cut(char **rest, const char *separators)
 	*rest = NULL;
 	return start;
 }
+
+const char *pms_parse_integer(const char *text, uint64_t *value)
+{
+	return pms_starts_with_nocase(text, "0x") ? pms_parse_number(text + 2, 16, value)
+						  : pms_parse_number(text, 10, value);
+}
+
+bool pms_starts_with_nocase(const char *text, const char *prefix)
+{
+	while (*prefix && pms_lower(*text++) == *prefix)
+		prefix++;
+	return !*prefix;
+}
+
+size_t pms_word_length(const char *text)
+{
+	const char *at = text;
+
+	while (*at == '_' || (*at >= '0' && *at <= '9') ||
+	       (pms_lower(*at) >= 'a' && pms_lower(*at) <= 'z'))
+		at++;
+	return at - text;
+}

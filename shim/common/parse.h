@@ -19,3 +19,10 @@ PMS_PRINTF(2) void pms_parse_complain(struct pms_parser *parser, const char *for
  * before it. Moves *rest past the separator, or to NULL at the end.
  */
 char *pms_parse_cut(char **rest, const char *separators);
+
+/* Reads a decimal number, or a hexadecimal one after 0x. Returns its end, or NULL. */
+const char *pms_parse_integer(const char *text, uint64_t *value);
+/* `prefix` is in lower case. */
+bool pms_starts_with_nocase(const char *text, const char *prefix);
+/* How many letters, digits and underscores the text begins with. */
+size_t pms_word_length(const char *text);

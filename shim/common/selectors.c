@@ -65,7 +65,7 @@ static const char *parse_selector(struct pms_selector *selector, char *item)
 		problem = "there is no module after the @; name one, as in @libz*, or drop the @";
 	while (!problem && options)
 		problem = pms_options_parse(&selector->options, pms_parse_cut(&options, "/"));
-	selector->has_options = selector->options.items.source || selector->options.key_kind ||
+	selector->has_options = selector->options.items.source || selector->options.key_count ||
 				selector->options.count_only;
 	if (!problem && selector->excludes && selector->has_options)
 		problem = "an exclusion takes no options; drop them, or drop the !";

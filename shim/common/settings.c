@@ -1,24 +1,43 @@
 #include "common/settings.h"
 
+#include "common/glob.h"
 #include "common/template.h"
 #include "rt/sys.h"
 
+#define SAMPLE_MAX 1000000000
+#define THREAD_NAME_MAX 15
+
 const char *const pms_setting_names[PMS_SETTINGS] = {
-	[PMS_SET_SYMBOLS] = "PMSHIM_SYMBOLS", [PMS_SET_BUNDLE] = "PMSHIM_BUNDLE",
-	[PMS_SET_EVENTS] = "PMSHIM_EVENTS",   [PMS_SET_OUTPUT] = "PMSHIM_OUTPUT",
-	[PMS_SET_PROGRAM] = "PMSHIM_PROGRAM", [PMS_SET_LOG] = "PMSHIM_LOG",
+	[PMS_SET_SYMBOLS] = "PMSHIM_SYMBOLS",
+	[PMS_SET_BUNDLE] = "PMSHIM_BUNDLE",
+	[PMS_SET_EVENTS] = "PMSHIM_EVENTS",
+	[PMS_SET_OUTPUT] = "PMSHIM_OUTPUT",
+	[PMS_SET_PROGRAM] = "PMSHIM_PROGRAM",
+	[PMS_SET_LOG] = "PMSHIM_LOG",
+	[PMS_SET_BUNDLE_PATH] = "PMSHIM_BUNDLE_PATH",
+	[PMS_SET_CALLGRAPH] = "PMSHIM_CALLGRAPH",
+	[PMS_SET_THREADS] = "PMSHIM_THREADS",
+	[PMS_SET_DETAIL] = "PMSHIM_DETAIL",
+	[PMS_SET_SAMPLE] = "PMSHIM_SAMPLE",
+	[PMS_SET_START] = "PMSHIM_START",
 	[PMS_SET_RUN] = "PMSHIM_RUN",
 };
 
-/* The level that the text names, or -1. */
-static int log_level(const char *text)
-{
-	static const char *const names[] = {
-		[PMS_LOG_QUIET] = "quiet", [PMS_LOG_WARN] = "warn", [PMS_LOG_DEBUG] = "debug"};
+static const char *const log_levels[] = {
+	[PMS_LOG_QUIET] = "quiet", [PMS_LOG_WARN] = "warn", [PMS_LOG_DEBUG] = "debug", NULL};
+static const char *const callgraphs[] = {[PMS_CALLGRAPH_OFF] = "off",
+					 [PMS_CALLGRAPH_HOOKED] = "hooked",
+					 [PMS_CALLGRAPH_FULL] = "full",
+					 NULL};
+/* The odd ones mean on. */
+static const char *const switches[] = {"off", "on", "0", "1", "no", "yes", "false", "true", NULL};
 
-	for (size_t level = 0; level < PMS_COUNT(names); level++)
-		if (pms_equal_nocase(text ? text : "warn", names[level]))
-			return (int)level;
+/* The index of the word that the text is, or -1. */
+static int find_word(const char *const *words, const char *text)
+{
+	for (int i = 0; text && words[i]; i++)
+		if (pms_equal_nocase(text, words[i]))
+			return i;
 	return -1;
 }
 
@@ -57,7 +76,7 @@ void pms_settings_read(struct pms_settings *settings, char **environment, struct
 			copy = pms_trim(copy);
 		settings->values[i] = copy && *copy ? copy : NULL;
 	}
-	level = log_level(settings->values[PMS_SET_LOG]);
+	level = find_word(log_levels, settings->values[PMS_SET_LOG]);
 	settings->log = level < 0 ? PMS_LOG_WARN : level;
 	parser->directory = read_run(settings);
 	if (!parser->directory)
@@ -75,18 +94,83 @@ static const char *fallback_output(char **environment, const struct pms_parser *
 	return pms_template_parse(PMS_DEFAULT_OUTPUT, environment, &there);
 }
 
+static void reject(const struct pms_settings *settings, enum pms_setting setting,
+		   const char *problem, struct pms_parser *parser)
+{
+	pms_parse_complain(parser, "%s: '%.*s': %s", pms_setting_names[setting], 200,
+			   settings->values[setting], problem);
+}
+
+/* The index of the setting's word; `usual` when it is unset or wrong. */
+static int choose(const struct pms_settings *settings, enum pms_setting setting,
+		  const char *const *words, int usual, const char *problem,
+		  struct pms_parser *parser)
+{
+	int found = find_word(words, settings->values[setting]);
+
+	if (found < 0 && settings->values[setting])
+		reject(settings, setting, problem, parser);
+	return found < 0 ? usual : found;
+}
+
+static void parse_words(struct pms_settings *settings, struct pms_parser *parser)
+{
+	static const char no_switch[] = "the value is not understood; use on or off";
+
+	choose(settings, PMS_SET_LOG, log_levels, PMS_LOG_WARN,
+	       "there is no such level; use quiet, warn or debug", parser);
+	settings->callgraph = choose(settings, PMS_SET_CALLGRAPH, callgraphs, PMS_CALLGRAPH_OFF,
+				     "there is no such mode; use off, hooked or full", parser);
+	settings->detail = choose(settings, PMS_SET_DETAIL, switches, false, no_switch, parser) % 2;
+	settings->starts_off =
+		choose(settings, PMS_SET_START, switches, true, no_switch, parser) % 2 == 0;
+}
+
+static void parse_sample(struct pms_settings *settings, struct pms_parser *parser)
+{
+	const char *text = settings->values[PMS_SET_SAMPLE], *end;
+	uint64_t period;
+
+	settings->sample = 1;
+	settings->sample_auto = !settings->selectors.names_functions;
+	if (!text)
+		return;
+	end = pms_parse_number(text, 10, &period);
+	if (pms_equal_nocase(text, "auto")) {
+		settings->sample_auto = true;
+	} else if (end && !*end && period >= 1 && period <= SAMPLE_MAX) {
+		settings->sample = period;
+		settings->sample_auto = false;
+	} else {
+		reject(settings, PMS_SET_SAMPLE,
+		       "it is not a whole number from 1 to 1000000000; use 100 to measure one call "
+		       "in 100, or auto",
+		       parser);
+	}
+}
+
+static void check_threads(const struct pms_settings *settings, struct pms_parser *parser)
+{
+	const char *glob = settings->values[PMS_SET_THREADS];
+
+	if (glob && strlen(glob) > THREAD_NAME_MAX && !pms_glob_has_wildcard(glob) &&
+	    !strchr(glob, '\\'))
+		reject(settings, PMS_SET_THREADS,
+		       "no thread can match, because Linux keeps 15 bytes of a name; give only "
+		       "those",
+		       parser);
+}
+
 void pms_settings_parse(struct pms_settings *settings, char **environment,
 			struct pms_parser *parser)
 {
 	const char *const *values = settings->values;
 
-	if (log_level(values[PMS_SET_LOG]) < 0)
-		pms_parse_complain(
-			parser,
-			"PMSHIM_LOG: '%.*s': there is no such level; use quiet, warn or debug", 200,
-			values[PMS_SET_LOG]);
+	parse_words(settings, parser);
+	check_threads(settings, parser);
 	if (values[PMS_SET_SYMBOLS])
 		pms_selectors_parse(&settings->selectors, values[PMS_SET_SYMBOLS], parser);
+	parse_sample(settings, parser);
 	pms_events_parse(&settings->events, values[PMS_SET_BUNDLE], values[PMS_SET_EVENTS],
 			 environment, parser);
 

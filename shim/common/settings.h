@@ -11,12 +11,19 @@ enum pms_setting {
 	PMS_SET_OUTPUT,
 	PMS_SET_PROGRAM,
 	PMS_SET_LOG,
+	PMS_SET_BUNDLE_PATH,
+	PMS_SET_CALLGRAPH,
+	PMS_SET_THREADS,
+	PMS_SET_DETAIL,
+	PMS_SET_SAMPLE,
+	PMS_SET_START,
 	/* Set by `pmshim run` as START_NS:PID:DIRECTORY, so that its processes know each other. */
 	PMS_SET_RUN,
 	PMS_SETTINGS,
 };
 
 enum pms_log_level { PMS_LOG_QUIET, PMS_LOG_WARN, PMS_LOG_DEBUG };
+enum pms_callgraph { PMS_CALLGRAPH_OFF, PMS_CALLGRAPH_HOOKED, PMS_CALLGRAPH_FULL };
 
 struct pms_settings {
 	const char *values[PMS_SETTINGS]; /* NULL when unset or empty */
@@ -27,6 +34,9 @@ struct pms_settings {
 	struct pms_selectors selectors;
 	struct pms_event_list events;
 	const char *output, *fallback_output; /* see pms_template_parse() */
+	enum pms_callgraph callgraph;
+	bool detail, starts_off, sample_auto;
+	uint32_t sample; /* 1 under auto */
 };
 
 extern const char *const pms_setting_names[PMS_SETTINGS];

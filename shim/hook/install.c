@@ -43,7 +43,7 @@ static bool add_hook_record(struct pms_hook *hook, const struct pms_module *modu
 		.id = hook_count,
 		.module_id = module->id - 1,
 		.address = target->address,
-		.key_kind = target->options.key_kind,
+		.key_kind = target->options.keys[0].kind,
 		.has_items = target->options.items.source,
 	};
 	char buffer[PMS_NAME_MAX];
@@ -85,7 +85,7 @@ static bool create_hook(struct pms_module_hook *entry, const struct pms_module *
 		hook->action = switch_stacks;
 	else if (target->role == PMS_ROLE_ENDS_IMAGE)
 		hook->action = pms_install_ending_action;
-	hook->slot = hook->action || target->options.key_kind ? PMS_NO_SLOT : hook_count;
+	hook->slot = hook->action || target->options.key_count ? PMS_NO_SLOT : hook_count;
 	return add_hook_record(hook, module, target);
 }
 
@@ -233,6 +233,10 @@ bool pms_install(struct pms_module *module, struct pms_targets *targets, struct 
 	const char *problem = NULL;
 	size_t wanted = 0;
 
+	for (struct pms_target *t = targets->items; t < targets->items + targets->count; t++)
+		if (t->options.items.loads || t->options.keys[0].expr.loads ||
+		    t->options.key_count > 1 || t->options.keys[0].kind == PMS_KEY_NAME)
+			t->refusal = "loads, names and several keys cannot be read";
 	if (!patches || !create_hooks(module, targets))
 		return false;
 	for (size_t i = 0; i < targets->count; i++)

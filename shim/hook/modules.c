@@ -50,7 +50,7 @@ bool pms_modules_init(const char *program, const char *argument_zero)
 {
 	for (const struct pms_selector *item = pms_settings.selectors.first; item;
 	     item = item->next)
-		has_callee_keys |= item->options.key_kind == PMS_KEY_CALLEE;
+		has_callee_keys |= pms_options_have_key(&item->options, PMS_KEY_CALLEE);
 	program_paths[0] = program;
 	program_paths[1] = argument_zero;
 	program_paths[2] = PROGRAM_FILE;

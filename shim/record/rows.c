@@ -142,12 +142,12 @@ struct pms_row *pms_rows_get(struct pms_thread *thread, const struct pms_hook *h
 			     const struct pms_regs *regs, bool nested)
 {
 	struct pms_row_key key = {.hook = hook->record_ref};
-	struct pms_expr expr = hook->options.key;
+	struct pms_expr expr = hook->options.keys[0].expr;
 	struct pms_row *row;
 
 	if (hook->slot < pms_acquire(&thread->slot_count) && thread->slots[hook->slot])
 		return thread->slots[hook->slot];
-	if (hook->options.key_kind) {
+	if (hook->options.key_count) {
 		key.key = pms_expr_value(expr, pms_regs_argument(regs, expr.argument));
 		key.variant = PMS_ROW_KEYED;
 	}

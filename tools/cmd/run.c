@@ -26,9 +26,11 @@ static const char help[] =
 	"command did. Each flag sets the variable that is named after it.\n"
 	"\n"
 	"  -s, --symbols LIST   functions to hook: [!]PATTERN[@MODULE][/OPTION], or @FILE\n"
-	"                       options: items=EXPR, callee=EXPR, key=EXPR, count\n"
+	"                       options: items=EXPR, callee=EXPR, name=EXPR, key=EXPR, count\n"
 	"  -b, --bundle NAME    inst-and-clock (the default), or calls to count entries only\n"
 	"  -e, --events LIST    events, as perf or libpfm4 names them\n"
+	"  -g, --callgraph HOW  off, hooked (paths through hooked functions) or full\n"
+	"  -d, --detail         keep latency histograms, the slowest calls and cost by batch size\n"
 	"  -o, --output PATH    the report, with %p, %e, %h, %r, %q{VAR} and %%\n"
 	"  -q, --quiet          no warnings and no summary (PMSHIM_LOG=quiet)\n"
 	"  -v, --verbose        say what the library does (PMSHIM_LOG=debug)\n"
@@ -51,14 +53,20 @@ static void set_from_flag(enum pms_setting setting, const char *value, bool is_l
 static int parse_flags(int count, char **arguments)
 {
 	static const struct option flags[] = {
-		{"symbols", required_argument, NULL, 's'}, {"bundle", required_argument, NULL, 'b'},
-		{"events", required_argument, NULL, 'e'},  {"output", required_argument, NULL, 'o'},
-		{"quiet", no_argument, NULL, 'q'},	   {"verbose", no_argument, NULL, 'v'},
-		{"help", no_argument, NULL, 'h'},	   {0},
+		{"symbols", required_argument, NULL, 's'},
+		{"bundle", required_argument, NULL, 'b'},
+		{"events", required_argument, NULL, 'e'},
+		{"output", required_argument, NULL, 'o'},
+		{"quiet", no_argument, NULL, 'q'},
+		{"verbose", no_argument, NULL, 'v'},
+		{"callgraph", required_argument, NULL, 'g'},
+		{"detail", no_argument, NULL, 'd'},
+		{"help", no_argument, NULL, 'h'},
+		{0},
 	};
 
 	for (int flag;
-	     (flag = getopt_long(count, arguments, "+:s:b:e:o:qvh", flags, NULL)) != -1;) {
+	     (flag = getopt_long(count, arguments, "+:s:b:e:o:g:dqvh", flags, NULL)) != -1;) {
 		switch (flag) {
 		case 's':
 			set_from_flag(PMS_SET_SYMBOLS, optarg, true);
@@ -71,6 +79,12 @@ static int parse_flags(int count, char **arguments)
 			break;
 		case 'o':
 			set_from_flag(PMS_SET_OUTPUT, optarg, false);
+			break;
+		case 'g':
+			set_from_flag(PMS_SET_CALLGRAPH, optarg, false);
+			break;
+		case 'd':
+			set_from_flag(PMS_SET_DETAIL, "on", false);
 			break;
 		case 'q':
 		case 'v':
