@@ -29,6 +29,22 @@ libcommon_a_SOURCES = \
 	shim/rt/sys.c shim/rt/sys.h shim/rt/text.c shim/rt/text.h
 COMMON_LIBS = libcommon.a -liberty
 
+# Choosing events. Bundles and presets are text files, compiled in.
+libcommon_a_SOURCES += \
+	shim/common/bundle.c shim/common/bundle.h shim/common/family.c shim/common/family.h \
+	shim/common/files.c shim/common/files.h shim/common/generic.c shim/common/generic.h \
+	shim/common/pmus.c shim/common/pmus.h shim/common/spelling.c shim/common/spelling.h
+if X86_64
+libcommon_a_SOURCES += shim/arch/x86_64/events.c
+else
+libcommon_a_SOURCES += shim/arch/aarch64/events.c
+endif
+nodist_libcommon_a_SOURCES = built_in.c
+CLEANFILES = built_in.c
+dist_noinst_DATA = shim/bundles shim/embed shim/presets
+built_in.c: $(dist_noinst_DATA) $(srcdir)/shim/bundles/*.bundle $(srcdir)/shim/presets/*.preset
+	$(AM_V_GEN)$(SHELL) $(srcdir)/shim/embed $(srcdir)/shim >$@.tmp && mv $@.tmp $@
+
 # Built as a program: nothing links against it, so it needs neither libtool nor a version.
 shimexecdir = $(libdir)
 shimexec_PROGRAMS = libpmshim.so
@@ -106,6 +122,9 @@ check_PROGRAMS += tests/bin/bench-calls tests/bin/pmu-sim tests/bin/relocate-all
 tests_bin_bench_calls_SOURCES = tests/bench/calls.c
 tests_bin_pmu_sim_SOURCES = tests/pmu/model.c tests/pmu/model.h tests/pmu/sim.c \
 	tests/pmu/syscalls.c tests/pmu/syscalls.h
+check_PROGRAMS += tests/bin/unit-bundles
+tests_bin_unit_bundles_SOURCES = tests/unit/bundles.c
+tests_bin_unit_bundles_LDADD = $(COMMON_LIBS) -lpfm
 tests_bin_relocate_all_SOURCES = tests/unit/relocate_all.c
 tests_bin_relocate_all_LDADD = $(COMMON_LIBS)
 tests_bin_unit_relocate_SOURCES = tests/unit/relocate_x86_64.c

@@ -194,6 +194,18 @@ bool pms_arch_user_reads_are_off(void);
 /* If pms_arch_counter() has faulted in this ucontext_t, makes it return with another sequence. */
 bool pms_arch_skip_counter(void *context);
 
+/* The codes of events */
+
+/* The name of this CPU's family, as in common/family.c. */
+const char *pms_arch_cpu_family(void);
+/* The PMU that a family's codes are for, where other cores code events otherwise. May be NULL. */
+const char *pms_arch_main_core_pmu(void);
+/* What a file such as format/umask of a core's PMU usually holds in sysfs, or NULL. */
+const char *pms_arch_usual_pmu_file(const char *path);
+/* The raw code of the pipeline's slots, or 0; and which share of them a raw code is, or -1. */
+uint64_t pms_arch_slots_config(void);
+int pms_arch_share_byte(uint64_t config);
+
 /* The rest */
 
 struct pms_kernel_sigaction {

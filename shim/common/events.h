@@ -8,6 +8,7 @@
 #define PMS_EVENTS_MAX (PMS_CHOSEN_MAX + 1) /* in a report, with time */
 #define PMS_CORE_KINDS_MAX 4
 #define PMS_EVENT_NAME_MAX 128
+#define PMS_SPELLING_MAX 512
 #define PMS_DEFAULT_BUNDLE "inst-and-clock"
 
 enum pms_event_role {
@@ -39,6 +40,13 @@ struct pms_event {
 	bool in_nanoseconds;
 	/* NULL once `code` is filled in, or else the cause and the next step. */
 	const char *problem;
+	bool is_mistake; /* the problem is the user's, and has had a complaint */
+	bool is_named;	 /* by name= */
+	const char *spelling;
+	const char *origin; /* the variable, or FILE:LINE; NULL in a built-in bundle */
+	/* The one PMU that it is for, or NULL. With PMS_SCOPE_SYSTEM, it stands for all its units.
+	 */
+	const char *pmu;
 };
 
 struct pms_metric {
@@ -69,7 +77,7 @@ struct pms_event_list {
 
 /*
  * Either text may be NULL. An event with no code stays in the list, with its problem.
- * `environment` is for libpfm4, which reads LIBPFM_* from it.
+ * `environment` has PMSHIM_BUNDLE_PATH, and libpfm4's LIBPFM_*.
  */
 void pms_events_parse(struct pms_event_list *list, const char *bundles, const char *events,
 		      char **environment, struct pms_parser *parser);

@@ -20,6 +20,20 @@ void pms_parse_complain(struct pms_parser *parser, const char *format, ...)
 	parser->complain(line);
 }
 
+const char *pms_parse_format(struct pms_parser *parser, const char *format, ...)
+{
+	char buffer[PMS_PATH_MAX];
+	struct pms_text text = PMS_TEXT(buffer);
+	const char *copy;
+	va_list arguments;
+
+	va_start(arguments, format);
+	pms_text_vadd(&text, format, arguments);
+	va_end(arguments);
+	copy = pms_pool_copy(parser->pool, buffer);
+	return copy ? copy : "";
+}
+
 char *pms_parse_cut(char **rest, const char *separators)
 {
 	char *start = *rest;

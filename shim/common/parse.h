@@ -9,10 +9,13 @@ struct pms_parser {
 	/* Gets one line for each bad item. Parsing goes on with the next. */
 	void (*complain)(const char *line);
 	unsigned complaints;
+	bool takes_fields; /* in PMSHIM_SYMBOLS: the caller will turn them into loads */
 };
 
 /* Says only the first few: a wrong file can be wrong on every line. */
 PMS_PRINTF(2) void pms_parse_complain(struct pms_parser *parser, const char *format, ...);
+/* A text of under PMS_PATH_MAX bytes in the pool. It is empty when memory runs out. */
+PMS_PRINTF(2) const char *pms_parse_format(struct pms_parser *parser, const char *format, ...);
 
 /*
  * Cuts the text at *rest at the first unescaped character of `separators` and returns the part

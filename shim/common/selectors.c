@@ -1,14 +1,14 @@
 #include "common/selectors.h"
 
+#include "common/files.h"
 #include "common/glob.h"
-#include "rt/file.h"
-#include "rt/sys.h"
 #include "rt/text.h"
 
 /* Where an item came from, for messages. */
 struct origin {
 	const char *name;
 	unsigned line; /* 0 for the variable itself */
+	const char *preset;
 };
 
 static void parse_list(struct pms_selectors *list, char *text, struct origin origin,
@@ -54,7 +54,7 @@ static const char *parse_pattern(struct pms_selector *selector, char *pattern)
 	return NULL;
 }
 
-static const char *parse_selector(struct pms_selector *selector, char *item)
+static const char *parse_selector(struct pms_selector *selector, char *item, bool takes_fields)
 {
 	char *module, *options = item + selector->excludes;
 	const char *problem;
@@ -63,17 +63,24 @@ static const char *parse_selector(struct pms_selector *selector, char *item)
 	problem = parse_pattern(selector, pms_trim(pms_parse_cut(&module, "@")));
 	if (!problem && module && !*(selector->module = pms_trim(module)))
 		problem = "there is no module after the @; name one, as in @libz*, or drop the @";
-	while (!problem && options)
+	while (!problem && options) {
 		problem = pms_options_parse(&selector->options, pms_parse_cut(&options, "/"));
+		if (problem == pms_options_need_types && takes_fields) {
+			selector->has_fields = true;
+			problem = NULL;
+		}
+	}
 	selector->has_options = selector->options.items.source || selector->options.key_count ||
-				selector->options.count_only;
+				selector->options.count_only || selector->has_fields;
 	if (!problem && selector->excludes && selector->has_options)
 		problem = "an exclusion takes no options; drop them, or drop the !";
 	return problem;
 }
 
-static const char *add_selector(struct pms_selectors *list, const char *item, struct pms_pool *pool)
+static const char *add_selector(struct pms_selectors *list, const char *item, const char *preset,
+				struct pms_parser *parser)
 {
+	struct pms_pool *pool = parser->pool;
 	struct pms_selector *selector;
 	const char *problem;
 	char *copy;
@@ -86,37 +93,14 @@ static const char *add_selector(struct pms_selectors *list, const char *item, st
 	if (!selector || !copy)
 		return "out of memory; shorten the list";
 	*selector = (struct pms_selector){
-		.position = list->count, .text = item, .excludes = *item == '!'};
-	problem = parse_selector(selector, copy);
+		.position = list->count, .text = item, .preset = preset, .excludes = *item == '!'};
+	problem = parse_selector(selector, copy, parser->takes_fields);
 	if (problem)
 		return problem;
 	*(list->last ? &list->last->next : &list->first) = selector;
 	list->last = selector;
 	list->count++;
 	return NULL;
-}
-
-/* Returns the text, or NULL with the cause and the next step in `problem`. */
-static char *read_list_file(const char *path, struct pms_pool *pool, struct pms_text *problem)
-{
-	struct stat status;
-	long length = pms_file_stat(path, 0, &status);
-	char *text = NULL;
-
-	/* Each process reads the file anew, and a pipe would be empty the second time. */
-	if (length == 0 && !S_ISREG(status.st_mode)) {
-		pms_text_add(problem, "it is not a regular file; save the list in one");
-	} else if ((uint64_t)status.st_size > PMS_SELECTOR_FILE_MAX) {
-		pms_text_add(problem, "the file is larger than 8 MiB; use globs to shorten it");
-	} else {
-		text = pms_pool_take(pool, status.st_size + 1);
-		length = text ? pms_file_read(path, text, status.st_size + 1) : -ENOMEM;
-		if (length < 0)
-			pms_text_add(problem, "%s; check the path", pms_error_text(length));
-		else if (strlen(text) != (size_t)length)
-			pms_text_add(problem, "the file is binary or UTF-16; save it as UTF-8");
-	}
-	return problem->length ? NULL : text;
 }
 
 /* NOLINTBEGIN(misc-no-recursion): PMS_SELECTOR_FILES_MAX bounds it. */
@@ -133,40 +117,50 @@ static void add_file(struct pms_selectors *list, char *item, struct origin origi
 				      *name == '/' ? "" : parser->directory, name))
 		pms_text_add(&problem, "the path is too long; use a shorter one");
 	else
-		text = read_list_file(path, parser->pool, &problem);
+		text = pms_files_read_text(path, PMS_SELECTOR_FILE_MAX, parser->pool, &problem);
 
 	if (text) {
-		text += pms_starts_with(text, "\xef\xbb\xbf") ? 3 : 0;
-		parse_list(list, text, (struct origin){name, 1}, parser);
+		parse_list(list, text, (struct origin){.name = name, .line = 1}, parser);
 	} else {
 		list->names_functions = true;
 		reject(parser, origin, item, cause);
 	}
 }
 
-/* A # inside a name, as in {lambda()#1}, starts no comment. */
-static void cut_comment(char *line)
+static bool names_preset(const char *item)
 {
-	for (char *at = line; (at = strchr(at, '#')); at++) {
-		if (at == line || pms_is_space(at[-1]) || at[-1] == ',') {
-			*at = '\0';
-			return;
-		}
-	}
+	return pms_starts_with_nocase(item, PMS_PRESET_PREFIX) &&
+	       item[strlen(PMS_PRESET_PREFIX)] != ':';
+}
+
+static void add_preset(struct pms_selectors *list, char *item, struct origin origin,
+		       struct pms_parser *parser)
+{
+	const struct pms_built_in *preset =
+		pms_built_in_find(pms_built_in_presets, pms_trim(item + strlen(PMS_PRESET_PREFIX)));
+
+	list->names_functions = true;
+	if (!preset)
+		reject(parser, origin, item, "there is no such preset; see 'pmshim list presets'");
+	else if (++list->files > PMS_SELECTOR_FILES_MAX)
+		reject(parser, origin, item, "more than 64 files and presets are read; name fewer");
+	else
+		parse_list(list, pms_pool_copy(parser->pool, preset->text),
+			   (struct origin){.name = item, .line = 1, .preset = item}, parser);
 }
 
 static void parse_line(struct pms_selectors *list, char *line, struct origin origin,
 		       struct pms_parser *parser)
 {
-	if (origin.line)
-		cut_comment(line);
 	while (line) {
 		char *item = pms_trim(pms_parse_cut(&line, ","));
 		const char *problem;
 
 		if (*item == '@')
 			add_file(list, item, origin, parser);
-		else if (*item && (problem = add_selector(list, item, parser->pool)))
+		else if (names_preset(item))
+			add_preset(list, item, origin, parser);
+		else if (*item && (problem = add_selector(list, item, origin.preset, parser)))
 			reject(parser, origin, item, problem);
 	}
 }
@@ -174,18 +168,25 @@ static void parse_line(struct pms_selectors *list, char *line, struct origin ori
 static void parse_list(struct pms_selectors *list, char *text, struct origin origin,
 		       struct pms_parser *parser)
 {
-	for (; text; origin.line += origin.line != 0) {
-		char *line = pms_parse_cut(&text, "\n");
-
-		while (line)
-			parse_line(list, pms_parse_cut(&line, "\r"), origin, parser);
-	}
+	for (; text; origin.line += origin.line != 0)
+		parse_line(list,
+			   origin.line ? pms_files_cut_line(&text) : pms_parse_cut(&text, "\r\n"),
+			   origin, parser);
 }
 /* NOLINTEND(misc-no-recursion) */
+
+bool pms_selector_has_matched(const struct pms_selector *selector)
+{
+	for (const struct pms_selector *item = selector;
+	     item && item->preset && item->preset == selector->preset; item = item->next)
+		if (item->matched && !item->excludes)
+			return true;
+	return selector->matched;
+}
 
 void pms_selectors_parse(struct pms_selectors *list, const char *text, struct pms_parser *parser)
 {
 	*list = (struct pms_selectors){0};
-	parse_list(list, pms_pool_copy(parser->pool, text), (struct origin){"PMSHIM_SYMBOLS", 0},
-		   parser);
+	parse_list(list, pms_pool_copy(parser->pool, text),
+		   (struct origin){.name = "PMSHIM_SYMBOLS"}, parser);
 }

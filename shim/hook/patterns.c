@@ -24,15 +24,20 @@ static size_t pattern_count;
 
 bool pms_patterns_init(const struct pms_selectors *list)
 {
+	const char *preset = NULL;
+
 	patterns = PMS_POOL_NEW(&pms_module_pool, struct pattern, list->count);
 	for (const struct pms_selector *item = list->first; item && patterns; item = item->next) {
 		struct pms_pattern_record record = {0};
 		pms_ref ref;
 
 		patterns[pattern_count++].selector = item;
-		if (item->excludes)
+		/* A preset covers many versions and builds, and so has one record for all its
+		 * items. */
+		if (item->excludes || (item->preset && item->preset == preset))
 			continue;
-		record.text = pms_process_add_text(item->text);
+		preset = item->preset;
+		record.text = pms_process_add_text(preset ? preset : item->text);
 		ref = pms_arena_add(&pms_arena, &pms_header->patterns, &record, sizeof(record));
 		patterns[item->position].record = pms_arena_at(&pms_arena, ref, sizeof(record));
 	}
@@ -115,7 +120,7 @@ static void search_module(const struct pms_module *module, struct pattern **want
 
 static bool is_unmatched(const struct pattern *pattern)
 {
-	return pattern->record && !pattern->selector->matched;
+	return pattern->record && !pms_selector_has_matched(pattern->selector);
 }
 
 void pms_patterns_consider(const struct pms_module *module)
@@ -155,7 +160,10 @@ static void advise(const struct pattern *pattern)
 	char buffer[512];
 	struct pms_text advice = PMS_TEXT(buffer);
 
-	if (!pattern->searched) {
+	if (pattern->selector->preset) {
+		pms_text_add(&advice, "none of its functions is here; see what it needs with "
+				      "'pmshim list presets'");
+	} else if (!pattern->searched) {
 		pms_text_add(&advice, "no module of that name was loaded; check it with ldd");
 	} else if (pattern->nearest && *pattern->nearest[0].name) {
 		pms_text_add(&advice, "no function matches; the nearest names are");
@@ -178,8 +186,9 @@ void pms_patterns_conclude(bool aloud)
 
 	for (struct pattern *pattern = patterns; pattern < patterns + pattern_count; pattern++) {
 		if (pattern->record)
-			pattern->record->matched = pattern->selector->matched;
-		if (is_unmatched(pattern) && !pattern->record->advice && count < SUGGESTIONS_MAX &&
+			pattern->record->matched = !is_unmatched(pattern);
+		if (is_unmatched(pattern) && !pattern->record->advice &&
+		    !pattern->selector->preset && count < SUGGESTIONS_MAX &&
 		    (pattern->nearest = PMS_POOL_NEW(&pms_module_pool, struct suggestion, NEAREST)))
 			unmatched[count++] = pattern;
 	}
@@ -191,7 +200,7 @@ void pms_patterns_conclude(bool aloud)
 		if (!pattern->record->advice)
 			advise(pattern);
 		if (aloud && !pattern->absence_told && told++ < SUGGESTIONS_MAX)
-			pms_say("'%s': %s", pattern->selector->text,
+			pms_say("'%s': %s", pms_arena_text(&pms_arena, pattern->record->text),
 				pms_arena_text(&pms_arena, pattern->record->advice));
 		pattern->absence_told |= aloud;
 	}

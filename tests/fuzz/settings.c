@@ -1,6 +1,8 @@
-/* The input is an environment, each variable ended by a NUL. It is also the file `list`. */
+/* The input is an environment, each variable ended by a NUL. It is also the files `list` and
+ * `mine.bundle`. */
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "common/glob.h"
 #include "common/pfm.h"
@@ -33,7 +35,8 @@ static bool leaves_directory(const char *text)
 		if (*at == '/')
 			return true;
 	}
-	return strstr(text, "..") || pms_starts_with(text, "PMSHIM_RUN");
+	return strstr(text, "..") || pms_starts_with(text, "PMSHIM_RUN") ||
+	       pms_starts_with(text, "PMSHIM_BUNDLE_PATH");
 }
 
 static void use(struct pms_settings *settings, struct pms_pool *pool)
@@ -67,6 +70,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		pms_settings_read(&settings, environment, &parser);
 		pms_settings_parse(&settings, environment, &parser);
 		use(&settings, &pool);
+		/* It fails once the link is there. */
+		(void)!symlink("list", "mine.bundle");
+		pms_events_parse(&settings.events, "mine", NULL,
+				 (char *[]){"PMSHIM_BUNDLE_PATH=.", NULL}, &parser);
 	}
 	pms_pool_release(&pool);
 	return 0;

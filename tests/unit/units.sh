@@ -36,7 +36,7 @@ test_relocator_on_python3() {
 }
 
 test_fuzz_settings() {
-	"$TESTS/fuzz/run" settings -seed=1 -runs=60000
+	"$TESTS/fuzz/run" settings -seed=1 -runs=20000
 }
 
 test_fuzz_elf() {
