@@ -27,6 +27,10 @@ libcommon_a_SOURCES = \
 	shim/rt/file.c shim/rt/file.h shim/rt/filter.c shim/rt/filter.h shim/rt/hash.h \
 	shim/rt/lock.c shim/rt/lock.h shim/rt/pool.c shim/rt/pool.h shim/rt/sort.c shim/rt/sort.h \
 	shim/rt/sys.c shim/rt/sys.h shim/rt/text.c shim/rt/text.h
+libcommon_a_SOURCES += \
+	shim/common/figures.c shim/common/figures.h shim/common/report_rows.c \
+	shim/common/report_rows.h shim/common/row.h shim/counters/group.c shim/counters/group.h \
+	shim/counters/schedule.c shim/counters/schedule.h shim/counters/usage.c shim/counters/usage.h
 COMMON_LIBS = libcommon.a -liberty
 
 # Choosing events. Bundles and presets are text files, compiled in.
@@ -55,8 +59,8 @@ libpmshim_so_LDADD = $(COMMON_LIBS)
 EXTRA_libpmshim_so_DEPENDENCIES = shim/exports.map
 libpmshim_so_SOURCES = \
 	shim/arch/dwarf.h shim/arch/tables.inc shim/counters/clock.c shim/counters/clock.h \
-	shim/counters/counters.c shim/counters/counters.h shim/counters/group.c \
-	shim/counters/group.h shim/hook/callees.c shim/hook/callees.h shim/hook/code.c \
+	shim/counters/counters.c shim/counters/counters.h shim/counters/setup.c \
+	shim/counters/setup.h shim/hook/callees.c shim/hook/callees.h shim/hook/code.c \
 	shim/hook/code.h shim/hook/got.c shim/hook/got.h shim/hook/install.c shim/hook/install.h \
 	shim/hook/loader.c shim/hook/loader.h shim/hook/module.h shim/hook/modules.c \
 	shim/hook/modules.h shim/hook/patterns.c shim/hook/patterns.h shim/life/ending.c \
@@ -68,15 +72,20 @@ libpmshim_so_SOURCES = \
 	shim/record/probe.c shim/record/probe.h shim/record/roster.c \
 	shim/record/roster.h shim/record/rows.c shim/record/rows.h shim/record/sites.c \
 	shim/record/sites.h shim/record/stacks.c shim/record/stacks.h shim/record/thread.c \
+	shim/record/calibrate.c shim/record/calibrate.h shim/record/debt.c shim/record/debt.h \
+	shim/record/detail.c shim/record/detail.h shim/record/hook.c shim/record/label.c \
+	shim/record/label.h shim/record/peek.c shim/record/peek.h shim/record/sampling.c \
+	shim/record/sampling.h shim/record/turns.c shim/record/turns.h shim/record/walk.c \
+	shim/record/walk.h shim/record/whole.c shim/record/whole.h \
 	shim/record/thread.h shim/rt/string.c
 
 if X86_64
 COMMON_LIBS += -lZydis
 libcommon_a_SOURCES += \
 	shim/arch/x86_64/decode.c shim/arch/x86_64/decode.h shim/arch/x86_64/machine.h \
-	shim/arch/x86_64/relocate.c shim/arch/x86_64/search.c
+	shim/arch/x86_64/pmu.c shim/arch/x86_64/relocate.c shim/arch/x86_64/search.c
 libpmshim_so_SOURCES += \
-	shim/arch/x86_64/cpu.c shim/arch/x86_64/notes.inc shim/arch/x86_64/pmu.c \
+	shim/arch/x86_64/cpu.c shim/arch/x86_64/asm.inc shim/arch/x86_64/specimens.S \
 	shim/arch/x86_64/support.S shim/arch/x86_64/trampolines.S
 else
 # A probe walks frame records, leaves a shadow call stack alone, and needs nothing from libgcc that
@@ -85,9 +94,9 @@ GUEST_CFLAGS += -fno-omit-frame-pointer -ffixed-x18 -mno-outline-atomics
 libcommon_a_SOURCES += \
 	shim/arch/aarch64/asm.inc shim/arch/aarch64/decode.c shim/arch/aarch64/encoding.h \
 	shim/arch/aarch64/machine.h shim/arch/aarch64/relocate.c shim/arch/aarch64/search.c \
-	shim/arch/aarch64/support.S shim/arch/aarch64/vectors.h
+	shim/arch/aarch64/pmu.c shim/arch/aarch64/support.S shim/arch/aarch64/vectors.h
 libpmshim_so_SOURCES += \
-	shim/arch/aarch64/cpu.c shim/arch/aarch64/frames.c shim/arch/aarch64/pmu.c \
+	shim/arch/aarch64/cpu.c shim/arch/aarch64/frames.c shim/arch/aarch64/specimens.S \
 	shim/arch/aarch64/trampolines.S
 endif
 
@@ -125,6 +134,7 @@ tests_bin_pmu_sim_SOURCES = tests/pmu/model.c tests/pmu/model.h tests/pmu/sim.c 
 check_PROGRAMS += tests/bin/unit-bundles
 tests_bin_unit_bundles_SOURCES = tests/unit/bundles.c
 tests_bin_unit_bundles_LDADD = $(COMMON_LIBS) -lpfm
+tests_bin_pmu_sim_LDADD = -lZydis
 tests_bin_relocate_all_SOURCES = tests/unit/relocate_all.c
 tests_bin_relocate_all_LDADD = $(COMMON_LIBS)
 tests_bin_unit_relocate_SOURCES = tests/unit/relocate_x86_64.c
@@ -156,5 +166,5 @@ soak: all
 dist_doc_DATA = README.md docs/design.md docs/limits.md docs/performance.md docs/report.md \
 	docs/report.schema.json docs/services.md docs/testing.md docs/usage.md
 EXTRA_DIST = bootstrap.sh shim/exports.map tests/arm64 tests/bench/run tests/case.sh tests/cli tests/fuzz \
-	tests/golden tests/lib.sh tests/pmu/counts.bash tests/pmu/real.sh tests/pmu/simulated.sh \
+	tests/golden tests/lib.sh tests/pmu \
 	tests/programs tests/run tests/soak tests/subjects tests/unit/units.sh

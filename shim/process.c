@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 #include <time.h>
 
+#include "counters/clock.h"
 #include "rt/file.h"
 #include "rt/sys.h"
 #include "rt/text.h"
@@ -35,7 +36,8 @@ static void begin_lineage(void)
 {
 	pms_header->pid = pms_process.pid = pms_sys_pid();
 	pms_header->parent = (int)pms_sys(SYS_getppid);
-	pms_header->started_ns = pms_sys_clock_ns(CLOCK_REALTIME);
+	pms_header->origin_ns = pms_header->started_ns = pms_sys_clock_ns(CLOCK_REALTIME);
+	pms_header->origin_clock = pms_clock_now();
 	pms_process.lineage = last_epoch + 1;
 	pms_process_bump_epoch();
 }
@@ -58,6 +60,7 @@ bool pms_process_start(void)
 	pms_header = pms_arena_header(&pms_arena);
 	pms_sys(SYS_madvise, &pms_process, sizeof(pms_process), MADV_WIPEONFORK);
 	pthread_atfork(NULL, NULL, after_fork);
+	pms_clock_init();
 	begin_lineage();
 	return true;
 }
@@ -74,7 +77,7 @@ void pms_process_adopt(void)
 	pms_header->threads = (struct pms_list){0};
 	PMS_ARENA_EACH(&pms_arena, &pms_header->hooks, hook, sizeof(*hook))
 		if (hook->strays)
-			hook->strays = 0;
+			hook->strays = hook->strays_baseline = 0;
 	begin_lineage();
 }
 

@@ -37,6 +37,12 @@ bool pms_process_start(void);
 bool pms_process_is_borrowed(void);
 /* With the arena lock, in a forked child: empties the report of all that the parent counted. */
 void pms_process_adopt(void);
+
+PMS_INLINE uint64_t pms_process_epoch(void)
+{
+	return pms_load(&pms_process.epoch);
+}
+
 /* Makes every thread's next probe look for news. */
 void pms_process_bump_epoch(void);
 

@@ -16,7 +16,7 @@
  *   PMS_ARCH_FORWARD(name, hook)          defines `name` to enter a probe with *hook
  *   struct pms_regs                       what a trampoline saved, with pms_regs_*() to read it
  *   pms_arch_syscall(), pms_arch_ticks(), pms_arch_counter(), pms_arch_increment(),
- *   pms_arch_thread_pointer(), pms_arch_seems_open()
+ *   pms_arch_thread_pointer(), pms_arch_seems_open(), pms_arch_fence(), pms_arch_plain_address()
  */
 #pragma once
 
@@ -25,6 +25,9 @@
 #define PMS_GOT_STUBS 4096 /* functions that can be hooked through the GOT */
 #define PMS_RELAYS 2048	   /* functions with a call that returns into their patch */
 #define PMS_THUNK_SIZE 16
+#define PMS_SPECIMENS 12
+#define PMS_SPECIMEN_SIZE 32
+#define PMS_SPECIMEN_NOPS 16
 
 #ifndef __ASSEMBLER__
 
@@ -134,6 +137,8 @@ struct pms_stub {
 	size_t length;
 	uintptr_t resume;	/* the moved instructions */
 	struct pms_relay relay; /* all zeros when none is needed */
+	int extra_plain,
+		extra_jumps;	/* instructions that a call runs from `resume` on, beyond its own */
 	struct pms_patch patch; /* the jump from the function to the stub */
 };
 
@@ -163,6 +168,18 @@ extern PMS_HIDDEN char pms_arch_trial_page[];
 
 /* NULL if functions can be called from thunks, or else why not. */
 const char *pms_arch_thunk_problem(void);
+
+/* Specimens, for calibration. Each begins with a landing pad. */
+
+/* Calls the two in turn, `count` times, with the address of pms_specimen_hooks as the argument. */
+void pms_specimen_driver(uintptr_t first, uintptr_t second, unsigned long count);
+extern PMS_HIDDEN const char pms_specimen_first_site[], pms_specimen_second_site[];
+/* Entry i is like a patched function and its stub, for hook i. */
+extern PMS_HIDDEN const char pms_specimen_entries[PMS_SPECIMENS][PMS_SPECIMEN_SIZE];
+extern PMS_HIDDEN struct pms_hook *pms_specimen_hooks[PMS_SPECIMENS];
+/* These return at once; after PMS_SPECIMEN_NOPS instructions; and by a jump to the first body. */
+extern PMS_HIDDEN const char pms_specimen_bodies[4][PMS_SPECIMEN_SIZE], pms_specimen_longer[],
+	pms_specimen_jumping[];
 
 /* What is still on the stack */
 
@@ -207,6 +224,14 @@ uint64_t pms_arch_slots_config(void);
 int pms_arch_share_byte(uint64_t config);
 
 /* The rest */
+
+struct pms_peeked {
+	uint64_t value, done;
+};
+
+/* Loads a word. If that faults, pms_arch_skip_peek() on the ucontext_t makes it return undone. */
+struct pms_peeked pms_arch_peek(uintptr_t address);
+bool pms_arch_skip_peek(void *context);
 
 struct pms_kernel_sigaction {
 	uintptr_t handler;

@@ -39,12 +39,6 @@ void *pms_arena_at(const struct pms_arena *arena, pms_ref ref, size_t size);
 /* "" unless a whole string lies at `ref`. */
 const char *pms_arena_text(const struct pms_arena *arena, pms_ref ref);
 
-static inline size_t pms_row_size(unsigned columns)
-{
-	return pms_round_up(sizeof(struct pms_row) + columns * sizeof(struct pms_sums),
-			    PMS_CACHE_LINE);
-}
-
 /* Walks a list of records of `size` bytes. A damaged list that loops still comes to an end. */
 #define PMS_ARENA_EACH(arena, list, record, size)                                                  \
 	for (size_t record##_budget = pms_arena_header(arena)->used / 8,                           \

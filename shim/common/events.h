@@ -4,8 +4,8 @@
 #include "common/parse.h"
 
 #define PMS_COUNTERS_MAX 12 /* read at once */
-#define PMS_CHOSEN_MAX 12
-#define PMS_EVENTS_MAX (PMS_CHOSEN_MAX + 1) /* in a report, with time */
+#define PMS_CHOSEN_MAX 48
+#define PMS_EVENTS_MAX 64 /* in a report, with time */
 #define PMS_CORE_KINDS_MAX 4
 #define PMS_EVENT_NAME_MAX 128
 #define PMS_SPELLING_MAX 512

@@ -87,6 +87,14 @@ void pms_json_number(struct pms_json *json, const char *key, uint64_t number)
 	put_plain(json, digits);
 }
 
+void pms_json_hundredths(struct pms_json *json, const char *key, uint64_t hundredths)
+{
+	pms_json_number(json, key, hundredths / 100);
+	put(json, '.');
+	put(json, (char)('0' + hundredths / 10 % 10));
+	put(json, (char)('0' + hundredths % 10));
+}
+
 void pms_json_bool(struct pms_json *json, const char *key, bool value)
 {
 	begin_value(json, key);

@@ -17,6 +17,7 @@ void pms_json_close(struct pms_json *json, char bracket);
 /* A byte that is not part of valid UTF-8 becomes the text \xNN. */
 void pms_json_text(struct pms_json *json, const char *key, const char *text);
 void pms_json_number(struct pms_json *json, const char *key, uint64_t number);
+void pms_json_hundredths(struct pms_json *json, const char *key, uint64_t hundredths);
 void pms_json_bool(struct pms_json *json, const char *key, bool value);
 /* The next value starts a line. */
 void pms_json_line(struct pms_json *json);

@@ -20,8 +20,70 @@ struct pms_event_record {
 	pms_ref source;	  /* how it is read; 0 when it is not supported */
 	pms_ref reason;	  /* why not in a better way, or not at all */
 	pms_ref if_still; /* the reason to call it not supported, should it never move */
-	uint8_t column;	  /* its place in a row's sums */
 	bool in_nanoseconds, in_ticks;
+};
+
+struct pms_metric_record {
+	pms_ref next, bundle, name, unit, formula, help;
+};
+
+/*
+ * A lane is a set of events that are read together, and so measure the same calls. A reading has a
+ * column for time, then one for each event of the hardware lane whose turn it is, then the
+ * software.
+ */
+enum {
+	PMS_LANE_TIME,
+	PMS_LANE_SOFTWARE,
+	PMS_LANE_HARDWARE,
+	PMS_LANES_MAX = PMS_LANE_HARDWARE + 32
+};
+#define PMS_COLUMNS_MAX (1 + 2 * PMS_COUNTERS_MAX)
+
+struct pms_lane {
+	uint16_t at; /* of its sums, among a row's words */
+	uint8_t count, column;
+	uint8_t events[PMS_COUNTERS_MAX]; /* in the header */
+};
+
+/* What a probe costs, in each column. docs/accuracy.md says how these are found and used. */
+enum pms_cost {
+	/* Taken out of a report by the counts in its rows */
+	PMS_COST_INNER, /* to a measured call's own reading */
+	PMS_COST_OUTER, /* to its caller's */
+	PMS_COST_PLAIN, /* of an instruction that a stub adds */
+	PMS_COST_JUMP,
+	PMS_COST_NOISE,
+	/* Taken out at once */
+	PMS_COST_COUNTED, /* all of a call that is only counted */
+	/* The same, as the difference from the usual path */
+	PMS_COST_LATE_ENTRY,
+	PMS_COST_LATE_EXIT,
+	PMS_COST_TAIL_CALLER,
+	PMS_COST_TAIL_CALLEE,
+	PMS_COST_TAIL_EXIT,
+	PMS_COST_PAUSE,
+	PMS_COST_EARLY_PAUSE,
+	PMS_COST_SPECIAL,
+	PMS_COST_LOOKUP,
+	PMS_COST_LOAD,
+	PMS_COSTS,
+};
+
+#define PMS_COST_FRACTION 8 /* bits */
+
+struct pms_costs {
+	int64_t of[PMS_COSTS][PMS_COLUMNS_MAX];
+};
+
+/* One choice of events, read in one way. Its rows have one layout, and its probes one cost. */
+struct pms_setup_record {
+	pms_ref next, source;
+	uint16_t words; /* of all lanes */
+	uint8_t lane_count;
+	struct pms_lane lanes[PMS_LANES_MAX];
+	/* By the hardware lane that was being read. Those of the time lane are for none. */
+	pms_ref costs[PMS_LANES_MAX];
 };
 
 struct pms_module_record {
@@ -36,9 +98,10 @@ struct pms_hook_record {
 	uint32_t id, module_id;
 	uint64_t address; /* as in the file */
 	/* Entries that no thread could take. The one count that threads share, so it is atomic. */
-	uint64_t strays;
-	uint8_t method;	  /* enum pms_method */
-	uint8_t key_kind; /* enum pms_key_kind */
+	uint64_t strays, strays_baseline;
+	uint8_t method; /* enum pms_method */
+	/* Instructions that its stub adds to each call's own. */
+	int8_t extra_plain, extra_jumps;
 	bool has_items;
 };
 
@@ -49,26 +112,10 @@ struct pms_pattern_record {
 	bool matched;
 };
 
-/* One event of one row. docs/report.md defines the fields. */
+/* One event of one row, as a report has it. docs/report.md defines the fields. */
 struct pms_sums {
 	uint64_t measured, outer, total, self;
 	uint64_t items, idle, idle_total;
-};
-
-enum {
-	PMS_ROW_KEYED = 1,
-	PMS_ROW_OVERFLOW = 2, /* takes the keys past the limit */
-	PMS_ROW_UNLOADED = 4, /* its callee is gone, and the address may be another's by now */
-};
-
-/* A call with only the clock and no items touches just the first cache line. */
-struct pms_row {
-	pms_ref next, hook;
-	pms_ref callee; /* the name of `key`, filled in late */
-	uint16_t flags;
-	uint16_t open; /* calls now running */
-	uint64_t key, calls;
-	struct pms_sums sums[];
 };
 
 enum pms_thread_state {
@@ -96,20 +143,23 @@ enum pms_loss {
 	PMS_LOSS_KEYS,
 	PMS_LOSS_USER_READS,
 	PMS_LOSS_COUNTERS,
+	PMS_LOSS_CALIBRATION,
 	PMS_LOSSES,
 };
 
 struct pms_header {
 	uint32_t used; /* bytes of the arena */
-	uint32_t columns;
 	int32_t pid, parent;
 	uint64_t run;
-	uint64_t started_ns, duration_ns;
+	uint64_t origin_ns, started_ns, duration_ns;
+	uint64_t origin_clock;
 	uint64_t clock_ticks, clock_ns; /* the same span in both units */
-	pms_ref program, host, kernel, arch, bundle, symbols;
+	pms_ref program, host, kernel, arch, bundle, symbols, rank, sample;
+	uint8_t callgraph; /* enum pms_callgraph */
 	char cpu[64], ending[32];
 	uint32_t event_count;
 	struct pms_event_record events[PMS_EVENTS_MAX];
-	struct pms_list command, notes, patterns, modules, hooks, threads;
+	struct pms_list command, notes, metrics, setups, patterns, modules, hooks, threads;
 	bool losses[PMS_LOSSES];
+	bool is_running; /* and so a row that is half-changed will be finished */
 };

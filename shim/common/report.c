@@ -1,26 +1,19 @@
 #include "common/report.h"
 
-#include "common/json_out.h"
-#include "common/options.h"
+#include "common/report_rows.h"
 #include "rt/file.h"
 #include "rt/sys.h"
 #include "rt/text.h"
 
-struct writer {
-	const struct pms_arena *arena;
-	const struct pms_header *header;
-	unsigned events, columns;
-	struct pms_json *json;
-	bool supported[PMS_EVENTS_MAX];
-};
+#define PATIENCE_MS 2000
 
-static void text_at(const struct writer *w, const char *key, pms_ref ref)
+static void text_at(const struct pms_writer *w, const char *key, pms_ref ref)
 {
 	pms_json_text(w->json, key, pms_arena_text(w->arena, ref));
 }
 
 /* For a field that need not be terminated. */
-static void text_field(const struct writer *w, const char *key, const char *field, size_t size)
+static void text_field(const struct pms_writer *w, const char *key, const char *field, size_t size)
 {
 	char copy[sizeof(w->header->cpu) + 1];
 
@@ -28,13 +21,13 @@ static void text_field(const struct writer *w, const char *key, const char *fiel
 	pms_json_text(w->json, key, copy);
 }
 
-static void open_line(const struct writer *w, const char *key, char bracket)
+static void open_line(const struct pms_writer *w, const char *key, char bracket)
 {
 	pms_json_line(w->json);
 	pms_json_open(w->json, key, bracket);
 }
 
-static void write_lines(const struct writer *w, const char *key, const struct pms_list *list)
+static void write_lines(const struct pms_writer *w, const char *key, const struct pms_list *list)
 {
 	const struct pms_text_record *line;
 
@@ -44,8 +37,9 @@ static void write_lines(const struct writer *w, const char *key, const struct pm
 	pms_json_close(w->json, ']');
 }
 
-static void write_process(const struct writer *w)
+static void write_process(const struct pms_writer *w)
 {
+	static const char *const callgraphs[] = {"off", "hooked", "full"};
 	const struct pms_header *header = w->header;
 	char run[24];
 
@@ -60,6 +54,7 @@ static void write_process(const struct writer *w)
 	pms_json_text(w->json, "generator", "pmshim " PACKAGE_VERSION);
 	pms_json_number(w->json, "parent", (uint32_t)header->parent);
 	text_at(w, "program", header->program);
+	pms_json_number(w->json, "origin_ns", header->origin_ns);
 	pms_json_number(w->json, "started_ns", header->started_ns);
 	pms_json_number(w->json, "duration_ns", header->duration_ns);
 	text_field(w, "ending", header->ending, sizeof(header->ending));
@@ -72,33 +67,78 @@ static void write_process(const struct writer *w)
 	text_field(w, "cpu", header->cpu, sizeof(header->cpu));
 	text_at(w, "bundle", header->bundle);
 	text_at(w, "symbols", header->symbols);
+	text_at(w, "rank", header->rank);
+	text_at(w, "sample", header->sample);
+	pms_json_text(w->json, "callgraph", callgraphs[header->callgraph % PMS_COUNT(callgraphs)]);
 	write_lines(w, "notes", &header->notes);
 }
 
-static bool has_moved(const struct writer *w, unsigned column)
-{
-	const struct pms_thread_record *thread;
-	const struct pms_row *row;
-
-	PMS_ARENA_EACH(w->arena, &w->header->threads, thread, sizeof(*thread))
-		PMS_ARENA_EACH(w->arena, &thread->rows, row,
-			       sizeof(*row) + w->columns * sizeof(*row->sums))
-			if (row->sums[column].self || row->sums[column].idle_total)
-				return true;
-	return false;
-}
-
-static void find_supported(struct writer *w)
+static void find_supported(struct pms_writer *w)
 {
 	for (unsigned i = 0; i < w->events; i++) {
 		const struct pms_event_record *event = &w->header->events[i];
 
-		w->supported[i] = event->source && event->column < w->columns &&
-				  (!event->if_still || has_moved(w, event->column));
+		w->supported[i] = event->source && (!event->if_still || pms_report_has_moved(w, i));
 	}
 }
 
-static void write_events(const struct writer *w)
+static void write_metrics(const struct pms_writer *w)
+{
+	const struct pms_metric_record *metric;
+
+	open_line(w, "metrics", '[');
+	PMS_ARENA_EACH(w->arena, &w->header->metrics, metric, sizeof(*metric)) {
+		open_line(w, NULL, '{');
+		text_at(w, "bundle", metric->bundle);
+		text_at(w, "name", metric->name);
+		text_at(w, "unit", metric->unit);
+		text_at(w, "formula", metric->formula);
+		text_at(w, "help", metric->help);
+		pms_json_close(w->json, '}');
+	}
+	pms_json_close(w->json, ']');
+}
+
+static void write_costs(const struct pms_writer *w, const struct pms_setup_record *setup,
+			unsigned index)
+{
+	static const char *const names[] = {
+		[PMS_COST_INNER] = "inner", [PMS_COST_OUTER] = "outer", [PMS_COST_NOISE] = "noise"};
+	struct pms_lane lane = setup->lanes[index];
+
+	for (unsigned i = 0;
+	     i < PMS_MIN(lane.count, PMS_COUNTERS_MAX) && lane.events[i] < w->events; i++) {
+		open_line(w, NULL, '{');
+		text_at(w, "event", w->header->events[lane.events[i]].name);
+		text_at(w, "source", setup->source);
+		for (unsigned cost = 0; cost < PMS_COUNT(names); cost++) {
+			int64_t value =
+				pms_figures_cost(w->arena, setup, index, cost, lane.column + i);
+
+			if (names[cost])
+				pms_json_hundredths(
+					w->json, names[cost],
+					pms_report_in_unit(w, lane.events[i],
+							   100 * (uint64_t)PMS_MAX(value, 0)) >>
+						PMS_COST_FRACTION);
+		}
+		pms_json_close(w->json, '}');
+	}
+}
+
+static void write_calibration(const struct pms_writer *w)
+{
+	const struct pms_setup_record *setup;
+
+	open_line(w, "calibration", '[');
+	PMS_ARENA_EACH(w->arena, &w->header->setups, setup, sizeof(*setup))
+		for (unsigned lane = 0; lane < PMS_MIN(setup->lane_count, PMS_LANES_MAX); lane++)
+			if (lane < PMS_LANE_HARDWARE || setup->costs[lane])
+				write_costs(w, setup, lane);
+	pms_json_close(w->json, ']');
+}
+
+static void write_events(const struct pms_writer *w)
 {
 	open_line(w, "events", '[');
 	for (unsigned i = 0; i < w->events; i++) {
@@ -116,7 +156,7 @@ static void write_events(const struct writer *w)
 	pms_json_close(w->json, ']');
 }
 
-static void write_patterns(const struct writer *w)
+static void write_patterns(const struct pms_writer *w)
 {
 	const struct pms_pattern_record *pattern;
 
@@ -131,14 +171,14 @@ static void write_patterns(const struct writer *w)
 	pms_json_close(w->json, ']');
 }
 
-static void write_modules(const struct writer *w)
+static void write_modules(struct pms_writer *w)
 {
 	const struct pms_module_record *module;
 
 	open_line(w, "modules", '[');
 	PMS_ARENA_EACH(w->arena, &w->header->modules, module, sizeof(*module)) {
 		open_line(w, NULL, '{');
-		pms_json_number(w->json, "id", module->id);
+		pms_json_number(w->json, "id", w->modules++);
 		text_at(w, "name", module->name);
 		text_at(w, "path", module->path);
 		text_at(w, "build_id", module->build_id);
@@ -147,7 +187,7 @@ static void write_modules(const struct writer *w)
 	pms_json_close(w->json, ']');
 }
 
-static void write_hooks(const struct writer *w)
+static void write_hooks(struct pms_writer *w)
 {
 	static const char *const methods[] = {
 		[PMS_METHOD_REFUSED] = "refused",
@@ -160,9 +200,11 @@ static void write_hooks(const struct writer *w)
 
 	open_line(w, "hooks", '[');
 	PMS_ARENA_EACH(w->arena, &w->header->hooks, hook, sizeof(*hook)) {
+		if (hook->module_id >= w->modules)
+			break;
 		pms_format(address, sizeof(address), "0x%lx", hook->address);
 		open_line(w, NULL, '{');
-		pms_json_number(w->json, "id", hook->id);
+		pms_json_number(w->json, "id", w->hooks++);
 		text_at(w, "name", hook->name);
 		text_at(w, "symbol", hook->symbol);
 		pms_json_number(w->json, "module", hook->module_id);
@@ -175,71 +217,7 @@ static void write_hooks(const struct writer *w)
 	pms_json_close(w->json, ']');
 }
 
-static uint64_t in_unit(const struct writer *w, const struct pms_event_record *event, uint64_t sum)
-{
-	uint64_t ticks = w->header->clock_ticks;
-
-	if (!event->in_ticks || !ticks)
-		return sum;
-	return (uint64_t)(((unsigned __int128)sum * w->header->clock_ns + ticks / 2) / ticks);
-}
-
-static void write_sums(const struct writer *w, const struct pms_event_record *event,
-		       struct pms_sums sums)
-{
-	pms_json_open(w->json, pms_arena_text(w->arena, event->name), '{');
-	pms_json_number(w->json, "measured", sums.measured);
-	pms_json_number(w->json, "outer", sums.outer);
-	pms_json_number(w->json, "items", sums.items);
-	pms_json_number(w->json, "total", in_unit(w, event, sums.total));
-	pms_json_number(w->json, "self", in_unit(w, event, sums.self));
-	pms_json_number(w->json, "idle", sums.idle);
-	pms_json_number(w->json, "idle_total", in_unit(w, event, sums.idle_total));
-	pms_json_close(w->json, '}');
-}
-
-static void write_key(const struct writer *w, const struct pms_row *row, uint8_t kind)
-{
-	char number[24];
-
-	if (row->flags & PMS_ROW_OVERFLOW) {
-		pms_json_text(w->json, "key", "(other)");
-	} else if (row->callee) {
-		text_at(w, "key", row->callee);
-	} else if (row->flags & PMS_ROW_KEYED) {
-		pms_format(number, sizeof(number),
-			   kind == PMS_KEY_CALLEE   ? "0x%lx"
-			   : kind == PMS_KEY_SIGNED ? "%ld"
-						    : "%lu",
-			   row->key);
-		pms_json_text(w->json, "key", number);
-	}
-}
-
-static void write_row(const struct writer *w, const struct pms_row *row, bool live)
-{
-	const struct pms_hook_record *hook = pms_arena_at(w->arena, row->hook, sizeof(*hook));
-
-	if (!hook || !row->calls)
-		return;
-	open_line(w, NULL, '{');
-	pms_json_number(w->json, "hook", hook->id);
-	write_key(w, row, hook->key_kind);
-	pms_json_open(w->json, "events", '{');
-	for (unsigned i = 0; i < w->events; i++) {
-		const struct pms_event_record *event = &w->header->events[i];
-
-		if (w->supported[i])
-			write_sums(w, event, row->sums[event->column]);
-	}
-	pms_json_close(w->json, '}');
-	/* Read last, so that it is never behind `measured` in a thread that runs on. */
-	pms_json_number(w->json, "calls", pms_acquire(&row->calls));
-	pms_json_number(w->json, "open", live ? row->open : 0);
-	pms_json_close(w->json, '}');
-}
-
-static void open_thread(const struct writer *w, const struct pms_thread_record *thread,
+static void open_thread(const struct pms_writer *w, const struct pms_thread_record *thread,
 			const char *state)
 {
 	open_line(w, NULL, '{');
@@ -247,23 +225,28 @@ static void open_thread(const struct writer *w, const struct pms_thread_record *
 	text_field(w, "name", thread->name, sizeof(thread->name));
 	pms_json_text(w->json, "state", state);
 	pms_json_number(w->json, "count", thread->count);
+	pms_report_whole(w, thread);
 	pms_json_open(w->json, "rows", '[');
 }
 
-static void close_thread(const struct writer *w)
+static void close_thread(const struct pms_writer *w)
 {
 	pms_json_close(w->json, ']');
 	pms_json_close(w->json, '}');
 }
 
-static void write_strays(const struct writer *w)
+static void write_strays(const struct pms_writer *w)
 {
-	const struct pms_hook_record *hook;
+	struct pms_hook_record *hook;
 	bool opened = false;
 
 	PMS_ARENA_EACH(w->arena, &w->header->hooks, hook, sizeof(*hook)) {
-		if (!pms_load(&hook->strays))
+		uint64_t calls = pms_load(&hook->strays) - hook->strays_baseline;
+
+		if (!calls || hook->id >= w->hooks)
 			continue;
+		if (w->resets)
+			hook->strays_baseline += calls;
 		if (!opened)
 			open_thread(w, &(struct pms_thread_record){.name = "(unknown)"}, "unknown");
 		opened = true;
@@ -271,7 +254,7 @@ static void write_strays(const struct writer *w)
 		pms_json_number(w->json, "hook", hook->id);
 		pms_json_open(w->json, "events", '{');
 		pms_json_close(w->json, '}');
-		pms_json_number(w->json, "calls", pms_load(&hook->strays));
+		pms_json_number(w->json, "calls", calls);
 		pms_json_number(w->json, "open", 0);
 		pms_json_close(w->json, '}');
 	}
@@ -279,13 +262,12 @@ static void write_strays(const struct writer *w)
 		close_thread(w);
 }
 
-static void write_threads(const struct writer *w)
+static void write_threads(const struct pms_writer *w)
 {
 	static const char *const states[] = {[PMS_THREAD_LIVE] = "live",
 					     [PMS_THREAD_EXITED] = "exited",
 					     [PMS_THREAD_FOLDED] = "folded"};
 	const struct pms_thread_record *thread;
-	const struct pms_row *row;
 
 	open_line(w, "threads", '[');
 	PMS_ARENA_EACH(w->arena, &w->header->threads, thread, sizeof(*thread)) {
@@ -294,29 +276,33 @@ static void write_threads(const struct writer *w)
 		if (state == PMS_THREAD_FREE || state >= PMS_COUNT(states))
 			continue;
 		open_thread(w, thread, states[state]);
-		PMS_ARENA_EACH(w->arena, &thread->rows, row, pms_row_size(w->columns))
-			write_row(w, row, state == PMS_THREAD_LIVE);
+		pms_report_rows(w, thread, state == PMS_THREAD_LIVE);
 		close_thread(w);
 	}
 	write_strays(w);
 	pms_json_close(w->json, ']');
 }
 
-int pms_report_write(const struct pms_arena *arena, int fd)
+int pms_report_write(const struct pms_arena *arena, int fd, bool resets)
 {
 	const struct pms_header *header = pms_arena_header(arena);
 	struct pms_json json = {.fd = fd};
-	struct writer w = {arena,
-			   header,
-			   PMS_MIN(header->event_count, PMS_EVENTS_MAX),
-			   PMS_MIN(header->columns, PMS_EVENTS_MAX),
-			   &json,
-			   {0}};
+	struct pms_row_copy copy;
+	struct pms_writer w = {.arena = arena,
+			       .header = header,
+			       .json = &json,
+			       .copy = &copy,
+			       .resets = resets,
+			       .events =
+				       PMS_MIN(pms_acquire(&header->event_count), PMS_EVENTS_MAX)};
 
+	copy.patience = header->is_running ? PATIENCE_MS : 0;
 	find_supported(&w);
 	pms_json_open(&json, NULL, '{');
 	write_process(&w);
 	write_events(&w);
+	write_metrics(&w);
+	write_calibration(&w);
 	write_patterns(&w);
 	write_modules(&w);
 	write_hooks(&w);

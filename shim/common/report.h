@@ -7,10 +7,11 @@
 #define PMS_REPORT_VERSION 1
 
 /*
- * Context: signal, with signals blocked and 10 KiB of stack. Checks every offset, and tolerates
- * threads that are still counting. Returns 0 or -errno.
+ * Context: signal, with signals blocked and 40 KiB of stack. Checks every offset, and tolerates
+ * threads that are still counting. With `resets`, what it has written is left out of later reports.
+ * Returns 0 or -errno.
  */
-int pms_report_write(const struct pms_arena *arena, int fd);
+int pms_report_write(const struct pms_arena *arena, int fd, bool resets);
 
 /* Whose report a file is, from its first line. All zeros for any other file. */
 struct pms_report_owner {

@@ -20,6 +20,7 @@ const char *const pms_setting_names[PMS_SETTINGS] = {
 	[PMS_SET_DETAIL] = "PMSHIM_DETAIL",
 	[PMS_SET_SAMPLE] = "PMSHIM_SAMPLE",
 	[PMS_SET_START] = "PMSHIM_START",
+	[PMS_SET_FENCE] = "PMSHIM_FENCE",
 	[PMS_SET_RUN] = "PMSHIM_RUN",
 };
 
@@ -122,6 +123,7 @@ static void parse_words(struct pms_settings *settings, struct pms_parser *parser
 	settings->callgraph = choose(settings, PMS_SET_CALLGRAPH, callgraphs, PMS_CALLGRAPH_OFF,
 				     "there is no such mode; use off, hooked or full", parser);
 	settings->detail = choose(settings, PMS_SET_DETAIL, switches, false, no_switch, parser) % 2;
+	settings->fenced = choose(settings, PMS_SET_FENCE, switches, false, no_switch, parser) % 2;
 	settings->starts_off =
 		choose(settings, PMS_SET_START, switches, true, no_switch, parser) % 2 == 0;
 }

@@ -17,6 +17,7 @@ enum pms_setting {
 	PMS_SET_DETAIL,
 	PMS_SET_SAMPLE,
 	PMS_SET_START,
+	PMS_SET_FENCE,
 	/* Set by `pmshim run` as START_NS:PID:DIRECTORY, so that its processes know each other. */
 	PMS_SET_RUN,
 	PMS_SETTINGS,
@@ -35,7 +36,7 @@ struct pms_settings {
 	struct pms_event_list events;
 	const char *output, *fallback_output; /* see pms_template_parse() */
 	enum pms_callgraph callgraph;
-	bool detail, starts_off, sample_auto;
+	bool detail, fenced, starts_off, sample_auto;
 	uint32_t sample; /* 1 under auto */
 };
 

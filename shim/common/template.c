@@ -10,7 +10,7 @@ const char *pms_environment_get(char **environment, const char *name, size_t len
 	return NULL;
 }
 
-static const char *rank_in(char **environment)
+const char *pms_environment_rank(char **environment)
 {
 	static const char *const names[] = {"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK",
 					    "MV2_COMM_WORLD_RANK", "SLURM_PROCID"};
@@ -21,7 +21,7 @@ static const char *rank_in(char **environment)
 		if (rank)
 			return rank;
 	}
-	return "0";
+	return NULL;
 }
 
 static void add_literal(struct pms_text *out, const char *text)
@@ -46,7 +46,8 @@ static const char *fill_in(struct pms_text *out, const char *text, char **enviro
 		} else if (*++text && strchr("peh%", *text)) {
 			pms_text_put(out, text - 1, 2);
 		} else if (*text == 'r') {
-			add_value(out, environment, rank_in(environment));
+			end = pms_environment_rank(environment);
+			add_value(out, environment, end ? end : "0");
 		} else if (*text == 'q' && text[1] == '{' && (end = strchr(text, '}'))) {
 			add_value(out, environment,
 				  pms_environment_get(environment, text + 2, end - text - 2));

@@ -23,3 +23,5 @@ void pms_template_expand(struct pms_text *path, const char *form,
 
 /* The value of a variable, or NULL when it is unset or empty. */
 const char *pms_environment_get(char **environment, const char *name, size_t length);
+/* The MPI or Slurm rank, or NULL. */
+const char *pms_environment_rank(char **environment);

@@ -20,6 +20,7 @@ bool pms_clock_uses_ticks;
 /* Called directly: libc's wrapper may be hooked. The vDSO uses no vector registers. */
 static int (*vdso_clock)(clockid_t, struct timespec *);
 static struct instant origin;
+static const char *not_ticks;
 
 static void find_vdso_clock(void)
 {
@@ -80,20 +81,34 @@ static const char *why_not_ticks(void)
 	return NULL;
 }
 
-void pms_clock_init(struct pms_event_record *record)
+void pms_clock_init(void)
 {
-	const char *reason = why_not_ticks();
+	not_ticks = why_not_ticks();
+	pms_clock_uses_ticks = !not_ticks;
+	if (pms_clock_uses_ticks)
+		origin = both_clocks();
+}
 
-	pms_clock_uses_ticks = !reason;
+void pms_clock_describe(struct pms_event_record *record)
+{
 	*record = (struct pms_event_record){
 		.name = pms_process_add_text("time"),
-		.source = pms_process_add_text(reason ? "clock_gettime" : PMS_ARCH_CLOCKSOURCE),
-		.reason = pms_process_add_text(reason),
+		.source = pms_process_add_text(not_ticks ? "clock_gettime" : PMS_ARCH_CLOCKSOURCE),
+		.reason = pms_process_add_text(not_ticks),
 		.in_nanoseconds = true,
 		.in_ticks = pms_clock_uses_ticks,
 	};
-	if (pms_clock_uses_ticks)
-		origin = both_clocks();
+}
+
+uint64_t pms_clock_span_of(uint64_t nanoseconds)
+{
+	struct instant now;
+
+	if (!pms_clock_uses_ticks)
+		return nanoseconds;
+	now = both_clocks();
+	return (unsigned __int128)nanoseconds * (now.ticks - origin.ticks) /
+	       PMS_MAX(now.ns - origin.ns, 1);
 }
 
 void pms_clock_store_rate(struct pms_header *header)

@@ -1,53 +1,45 @@
-/*
- * A thread's readings. Column 0 is time; then come the hardware events, as one group, and the
- * software events, as another, because those cannot be read from user space.
- */
+/* A thread's open groups, and its readings. */
 #pragma once
 
 #include "counters/clock.h"
-#include "counters/group.h"
+#include "counters/setup.h"
 
-enum { PMS_HARDWARE, PMS_SOFTWARE, PMS_GROUP_KINDS };
+enum { PMS_HARDWARE, PMS_SOFTWARE };
 
-struct pms_counters {
-	struct pms_group groups[PMS_GROUP_KINDS];
+struct pms_reading {
+	uint64_t gaps[2];
+	uint64_t values[PMS_COLUMNS_MAX];
 };
 
-/* Context: setup. Tries each event, and enters in the arena how it is read, or why not. */
-void pms_counters_init(const struct pms_event_list *list);
+struct pms_counters {
+	struct pms_group *active; /* the hardware group that is being read, or `none` */
+	unsigned lane;		  /* its lane, or that of time */
+	struct pms_setup *setup;
+	unsigned group_count;
+	struct pms_group none, software, groups[PMS_GROUPS_MAX];
+};
 
-/* Signals blocked. Opens this thread's groups; what fails is reported, and reads as unread. */
-void pms_counters_open(struct pms_counters *counters);
+/* Signals blocked. What fails is reported and left out. False without memory. */
+bool pms_counters_open(struct pms_counters *counters);
 void pms_counters_close(struct pms_counters *counters);
-
-/* Root can switch user-space reads off at any time. The threads then move to read(). */
-bool pms_counters_use_user_reads(void);
-void pms_counters_give_up_user_reads(void);
-/* Whether the groups have to be opened again for that reason. */
+void pms_counters_close_descriptors(struct pms_counters *counters);
+/* Whether the groups have to be opened again. */
 bool pms_counters_are_outdated(const struct pms_counters *counters);
 
-/*
- * Context: hot path. The dearest source is read furthest from the call, so that it stays out of
- * the others. False if the groups have to be opened again.
- */
-PMS_INLINE bool pms_counters_read_before(const struct pms_counters *counters,
-					 struct pms_reading *readings)
+/* Context: hot path, from here on. */
+
+/* The lane of the next group that is on the PMU, which may be the active one; or that of time. */
+unsigned pms_counters_next_lane(struct pms_counters *counters);
+/* Keeps every reading of the active group so far from pairing with a later one. */
+void pms_counters_spoil(struct pms_counters *counters);
+void pms_counters_activate(struct pms_counters *counters, unsigned lane);
+
+/* The dearest source is read furthest from the call, so that it stays out of the others. */
+void pms_counters_read_before(struct pms_counters *counters, struct pms_reading *reading);
+void pms_counters_read_after(struct pms_counters *counters, struct pms_reading *reading);
+uint64_t pms_counters_read_software(struct pms_counters *counters, uint64_t *values);
+
+PMS_INLINE bool pms_gaps_pair(uint64_t first, uint64_t second)
 {
-	const struct pms_group *hardware = &counters->groups[PMS_HARDWARE];
-	bool whole =
-		pms_group_read(&counters->groups[PMS_SOFTWARE], readings + 1 + hardware->count);
-
-	whole &= pms_group_read(hardware, readings + 1);
-	readings[0] = (struct pms_reading){pms_clock_now(), 0};
-	return whole;
-}
-
-PMS_INLINE void pms_counters_read_after(const struct pms_counters *counters,
-					struct pms_reading *readings)
-{
-	const struct pms_group *hardware = &counters->groups[PMS_HARDWARE];
-
-	readings[0] = (struct pms_reading){pms_clock_now(), 0};
-	pms_group_read(hardware, readings + 1);
-	pms_group_read(&counters->groups[PMS_SOFTWARE], readings + 1 + hardware->count);
+	return first == second && second != PMS_UNREAD;
 }

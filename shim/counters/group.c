@@ -4,20 +4,33 @@
 #include <sys/mman.h>
 
 #include "rt/file.h"
+#include "rt/filter.h"
 #include "rt/sys.h"
+
+/* A call has to dwarf the probe, and a share's step of 1/255 of all slots since they were zeroed.
+ */
+#define LEAST_SLOTS 200000
+#define LEAST_PART_OF_SLOTS 3
 
 static int open_event(const struct perf_event_attr *attr, int leader)
 {
 	return (int)pms_sys(SYS_perf_event_open, attr, 0, -1, leader, PERF_FLAG_FD_CLOEXEC);
 }
 
-void pms_group_attempt_open(void *unused)
+static void attempt_open(void *unused)
 {
 	(void)unused;
 	open_event(NULL, -1);
 }
 
-int pms_group_add(struct pms_group *group, const struct pms_event_code *code, bool user_reads)
+bool pms_group_may_open(void)
+{
+	static struct pms_filter_trial trial = {.attempt = attempt_open};
+
+	return pms_filter_survives(&trial);
+}
+
+static int add(struct pms_group *group, const struct pms_event_code *code, bool user_reads)
 {
 	struct perf_event_attr attr = {
 		.size = sizeof(attr),
@@ -28,13 +41,16 @@ int pms_group_add(struct pms_group *group, const struct pms_event_code *code, bo
 		.read_format = PERF_FORMAT_GROUP | PERF_FORMAT_TOTAL_TIME_ENABLED |
 			       PERF_FORMAT_TOTAL_TIME_RUNNING,
 		.disabled = group->count == 0,
+		.pinned = group->count == 0 && group->plan->pinned,
 		.exclude_user = !code->user,
 		.exclude_kernel = !code->kernel,
 	};
-	int leader = group->count ? group->fds[0] : -1;
-	int fd = user_reads ? pms_arch_open_counter(&attr, leader, open_event)
-			    : open_event(&attr, leader);
+	int leader = group->count ? group->fds[0] : -1, fd = -EOPNOTSUPP;
 
+	/* Apple's PMU cannot count in guests, and wants to be told not to. */
+	for (int tries = 0; tries < 2 && fd == -EOPNOTSUPP; attr.exclude_guest = ++tries)
+		fd = user_reads ? pms_arch_open_counter(&attr, leader, open_event)
+				: open_event(&attr, leader);
 	if (fd < 0)
 		return fd;
 	pms_sys(SYS_ioctl, fd, PERF_EVENT_IOC_ID, &group->ids[group->count]);
@@ -91,18 +107,34 @@ static bool map_pages(struct pms_group *group, unsigned first)
 	return readable;
 }
 
+static bool read_totals(const struct pms_group *group, struct pms_group_totals *totals)
+{
+	totals->count = 0;
+	pms_sys(SYS_read, group->fds[0], totals, sizeof(*totals));
+	return totals->count == group->count;
+}
+
+static bool runs_by_system(const struct pms_group *group)
+{
+	struct pms_group_totals totals;
+	uint64_t running;
+
+	if (!read_totals(group, &totals))
+		return false;
+	running = totals.running;
+	return read_totals(group, &totals) && totals.running > running;
+}
+
 /* A page may invite reads that are switched off, and then names no counter even while it counts. */
 static bool runs_with_no_index(const struct pms_group *group)
 {
 	const volatile struct perf_event_mmap_page *page = group->pages[0];
 	uint32_t sequence = page->lock;
-	uint64_t words[3 + PMS_COUNTERS_MAX] = {0}; /* count, time enabled, time running, values */
 
-	return !page->index && pms_sys(SYS_read, group->fds[0], words, sizeof(words)) > 0 &&
-	       words[2] && words[1] == words[2] && page->lock == sequence;
+	return !page->index && runs_by_system(group) && page->lock == sequence;
 }
 
-int pms_group_start(struct pms_group *group, bool user_reads)
+static int start(struct pms_group *group, bool user_reads)
 {
 	long result;
 
@@ -111,37 +143,127 @@ int pms_group_start(struct pms_group *group, bool user_reads)
 	user_reads = map_pages(group, user_reads ? 0 : 1);
 	result = pms_sys(SYS_ioctl, group->fds[0], PERF_EVENT_IOC_ENABLE, 0);
 	user_reads = user_reads && !runs_with_no_index(group);
+	group->mode = user_reads ? PMS_GROUP_USER_READS : PMS_GROUP_SYSTEM_READS;
 
+	/* Only read() gives the shares of a whole thread. */
 	for (unsigned i = 0; i < group->count && result == 0; i++) {
-		if (group->pages[i] && (user_reads || i > 0)) {
+		if (group->pages[i] && (i > 0 || (user_reads && !group->plan->has_shares))) {
 			pms_file_close(group->fds[i]);
 			group->fds[i] = -1;
 		} else if ((group->fds[i] = pms_file_move_high(group->fds[i])) < 0) {
 			result = group->fds[i];
 		}
 	}
-	if (result < 0)
-		pms_group_close(group);
-	else
-		group->mode = user_reads ? PMS_GROUP_USER_READS : PMS_GROUP_SYSTEM_READS;
 	return (int)result;
 }
 
-bool pms_group_read_by_system(const struct pms_group *group, struct pms_reading *readings)
+int pms_group_open(struct pms_group *group, const struct pms_group_plan *plan, bool user_reads)
 {
-	struct {
-		uint64_t count, enabled, running, values[PMS_COUNTERS_MAX];
-	} result;
-	bool open = group->mode == PMS_GROUP_SYSTEM_READS, valid;
+	int error = 0;
 
-	result.count = 0;
-	if (open && still_ours(group, 0))
-		pms_sys(SYS_read, group->fds[0], &result, sizeof(result));
-	valid = result.count == group->count;
-	for (unsigned i = 0; i < group->count; i++) {
-		readings[i].value = valid ? result.values[i] : 0;
-		readings[i].gap =
-			valid ? result.enabled - result.running + group->generation : PMS_UNREAD;
+	*group = (struct pms_group){.plan = plan, .generation = group->generation};
+	for (unsigned i = 0; i < plan->count && !error; i++)
+		error = add(group, &plan->codes[i], user_reads);
+	if (!error && plan->count)
+		error = start(group, user_reads);
+	if (error) {
+		pms_group_close(group);
+		group->count = 0;
 	}
-	return valid || !open;
+	return error;
+}
+
+bool pms_group_is_running(struct pms_group *group)
+{
+	if (group->mode == PMS_GROUP_USER_READS)
+		return group->pages[0]->index;
+	return group->mode == PMS_GROUP_SYSTEM_READS && still_ours(group, 0) &&
+	       runs_by_system(group);
+}
+
+static uint64_t read_by_system(struct pms_group *group, uint64_t *values)
+{
+	struct pms_group_totals totals;
+
+	group->lost = !still_ours(group, 0);
+	if (group->lost || !read_totals(group, &totals))
+		return PMS_UNREAD;
+	for (unsigned i = 0; i < group->count; i++)
+		values[i] = totals.values[i];
+	return totals.enabled - totals.running + group->generation;
+}
+
+/* The kernel may zero both registers whenever it rewrites the page, so that spoils a pair too. */
+static uint64_t read_shares(const struct pms_group *group, uint64_t *values)
+{
+	const volatile struct perf_event_mmap_page *leader = group->pages[0];
+	uint32_t before = leader->lock, sequence = before;
+	uint64_t shares = 0;
+
+	for (unsigned i = 0; i < group->count; i++) {
+		const struct pms_event_code *code = &group->plan->codes[i];
+		const volatile struct perf_event_mmap_page *page = group->pages[i];
+		uint32_t index = page->index;
+
+		if (!pms_page_names_a_counter(index))
+			return PMS_UNREAD;
+		if (i == 0) {
+			values[i] = pms_arch_counter(index, &sequence) &
+				    ~0ULL >> (-page->pmc_width & 63);
+		} else if (code->role == PMS_EVENT_SHARE) {
+			shares = shares ? shares : pms_arch_counter(index, &sequence);
+			values[i] =
+				(shares >> 8 * (code->share_byte & 7) & 0xff) * values[0] / 0xff;
+		} else {
+			sequence += page->lock;
+			values[i] = pms_page_value(page, pms_arch_counter(index, &sequence));
+			sequence -= page->lock;
+		}
+	}
+	return leader->lock == sequence ? before + group->generation : PMS_UNREAD;
+}
+
+uint64_t pms_group_read(struct pms_group *group, uint64_t *values)
+{
+	if (group->mode == PMS_GROUP_USER_READS)
+		return group->plan->has_shares ? read_shares(group, values)
+					       : pms_group_read_pages(group, values, group->count);
+	return group->mode == PMS_GROUP_CLOSED ? PMS_UNREAD : read_by_system(group, values);
+}
+
+bool pms_group_resolves(const struct pms_group *group, uint64_t elapsed, uint64_t slots)
+{
+	return !group->plan->has_shares ||
+	       ((int64_t)elapsed >= LEAST_SLOTS &&
+		(group->mode != PMS_GROUP_USER_READS || elapsed >= slots / LEAST_PART_OF_SLOTS));
+}
+
+/* Off the PMU, a page holds the count itself. */
+static bool totals_from_pages(const struct pms_group *group, bool own,
+			      struct pms_group_totals *totals)
+{
+	const volatile struct perf_event_mmap_page *leader = group->pages[0];
+	uint32_t sequence = pms_acquire(&leader->lock);
+
+	totals->enabled = leader->time_enabled;
+	totals->running = leader->time_running;
+	if (leader->index)
+		return own &&
+		       pms_group_read_pages(group, totals->values, group->count) != PMS_UNREAD &&
+		       leader->lock == sequence;
+	for (unsigned i = 0; i < group->count; i++)
+		totals->values[i] = group->pages[i]->offset;
+	__atomic_thread_fence(__ATOMIC_ACQUIRE);
+	return leader->lock == sequence && sequence % 2 == 0;
+}
+
+bool pms_group_totals(struct pms_group *group, bool own, struct pms_group_totals *totals)
+{
+	if (group->mode == PMS_GROUP_CLOSED)
+		return false;
+	if (group->mode == PMS_GROUP_USER_READS && !group->plan->has_shares)
+		return totals_from_pages(group, own, totals);
+	/* A read() of the shares zeroes the registers. */
+	group->generation += group->plan->has_shares ? 1ULL << 40 : 0;
+	return still_ours(group, 0) && read_totals(group, totals);
 }

@@ -6,13 +6,18 @@
 #include "arch/arch.h"
 #include "common/events.h"
 
-/* The `gap` of a reading that cannot be used. */
+/*
+ * A reading of a group is its values and a gap: the time that it has spent off the PMU. It counted
+ * all through a call if that did not change. This gap marks a reading that cannot be used.
+ */
 #define PMS_UNREAD UINT64_MAX
 
-struct pms_reading {
-	uint64_t value;
-	/* Time spent off the PMU. An event counted all through a call if this did not change. */
-	uint64_t gap;
+struct pms_group_plan {
+	unsigned count;
+	bool has_shares; /* of the slots that lead it */
+	bool pinned;
+	uint8_t events[PMS_COUNTERS_MAX]; /* in their list */
+	struct pms_event_code codes[PMS_COUNTERS_MAX];
 };
 
 enum pms_group_mode { PMS_GROUP_CLOSED, PMS_GROUP_USER_READS, PMS_GROUP_SYSTEM_READS };
@@ -20,54 +25,84 @@ enum pms_group_mode { PMS_GROUP_CLOSED, PMS_GROUP_USER_READS, PMS_GROUP_SYSTEM_R
 struct pms_group {
 	enum pms_group_mode mode;
 	unsigned count;
+	uint64_t generation; /* added to each gap. A change keeps readings from pairing */
 	/* A mapped page keeps its event alive, so that its descriptor can be closed. */
 	const volatile struct perf_event_mmap_page *pages[PMS_COUNTERS_MAX];
+	const struct pms_group_plan *plan;
 	int fds[PMS_COUNTERS_MAX];
 	uint64_t ids[PMS_COUNTERS_MAX];
-	uint64_t generation; /* added to each gap, so that readings of two openings never pair */
+	uint64_t calibration[PMS_COUNTERS_MAX]; /* the part of its totals that was spent on that */
 	int map_error;
+	bool lost; /* the program has closed its descriptor */
+};
+
+/* What read() gives. */
+struct pms_group_totals {
+	uint64_t count, enabled, running, values[PMS_COUNTERS_MAX];
 };
 
 /* All but the reads: signals blocked. Failure is a negative errno. */
 
-/* Adds an event to a group that is all zeros or still being built. */
-int pms_group_add(struct pms_group *group, const struct pms_event_code *code, bool user_reads);
-/* Starts counting, by user reads if they are wanted and work. Closes the group on failure. */
-int pms_group_start(struct pms_group *group, bool user_reads);
+/* Starts counting, by user reads if they are wanted and work. It stays closed on failure. */
+int pms_group_open(struct pms_group *group, const struct pms_group_plan *plan, bool user_reads);
 void pms_group_close(struct pms_group *group);
 /* For a forked child, which inherits the descriptors but not the pages. */
 void pms_group_close_descriptors(struct pms_group *group);
 /* For a forked child that is still to read the pages: gives it blank ones. */
 void pms_group_blank_pages(const struct pms_group *group);
-/* The same system call as pms_group_add(), made so that it fails. */
-void pms_group_attempt_open(void *unused);
+/* Whether this thread's system call filter, if it has one, would let it live through an opening. */
+bool pms_group_may_open(void);
 
-/* False if the program has closed the group's descriptor. */
-bool pms_group_read_by_system(const struct pms_group *group, struct pms_reading *readings);
+/* Whether it is on the PMU at this moment. */
+bool pms_group_is_running(struct pms_group *group);
+/* Since it was opened. Another thread can learn them only while the group's own is off the CPU. */
+bool pms_group_totals(struct pms_group *group, bool own, struct pms_group_totals *totals);
 
-/*
- * Context: hot path. A reading that the kernel disturbed is given up, not retried: a retry would
- * add its own instructions to every call that is open.
+/* Context: hot path. These return the gap. */
+uint64_t pms_group_read(struct pms_group *group, uint64_t *values);
+/* Whether two readings of the slots are far enough apart for the shares between them to be known.
  */
-PMS_INLINE struct pms_reading pms_page_read(const volatile struct perf_event_mmap_page *page)
-{
-	uint32_t sequence = page->lock, index = page->index;
-	uint64_t gap = page->time_enabled - page->time_running, offset = page->offset;
-	unsigned spare_bits = -page->pmc_width & 63;
-	uint64_t raw;
+bool pms_group_resolves(const struct pms_group *group, uint64_t elapsed, uint64_t slots);
 
-	if (pms_unlikely(index - 1 >= PMS_ARCH_INDEX_MAX || !page->cap_user_rdpmc))
-		return (struct pms_reading){0, PMS_UNREAD};
-	raw = pms_arch_counter(index, &sequence);
-	return (struct pms_reading){offset + ((int64_t)(raw << spare_bits) >> spare_bits),
-				    gap | -(uint64_t)(page->lock != sequence)};
+PMS_INLINE bool pms_page_names_a_counter(uint32_t index)
+{
+	return index - 1 < PMS_ARCH_INDEX_MAX;
 }
 
-PMS_INLINE bool pms_group_read(const struct pms_group *group, struct pms_reading *readings)
+PMS_INLINE uint64_t pms_page_value(const volatile struct perf_event_mmap_page *page, uint64_t raw)
 {
-	if (group->mode != PMS_GROUP_USER_READS)
-		return !group->count || pms_group_read_by_system(group, readings);
-	for (unsigned i = 0; i < group->count; i++)
-		readings[i] = pms_page_read(group->pages[i]);
-	return true;
+	unsigned spare_bits = -page->pmc_width & 63;
+
+	return page->offset + ((int64_t)(raw << spare_bits) >> spare_bits);
+}
+
+/*
+ * The first `count` events, from user space. A reading that the kernel disturbed is given up, not
+ * retried: a retry would add its own instructions to every call that is open. Locks only rise, so
+ * one sum checks them all.
+ */
+PMS_INLINE uint64_t pms_group_read_pages(const struct pms_group *group, uint64_t *values,
+					 unsigned count)
+{
+	const volatile struct perf_event_mmap_page *leader = group->pages[0];
+	uint32_t locks = leader->lock;
+	uint64_t gap = leader->time_enabled - leader->time_running + group->generation;
+
+	if (pms_unlikely(!leader->cap_user_rdpmc))
+		return PMS_UNREAD;
+#pragma GCC unroll 4
+	for (unsigned i = 0; i < count; i++) {
+		const volatile struct perf_event_mmap_page *page = i ? group->pages[i] : leader;
+		uint32_t index;
+
+		if (i)
+			locks += page->lock;
+		index = page->index;
+		if (pms_unlikely(!pms_page_names_a_counter(index)))
+			return PMS_UNREAD;
+		values[i] = pms_page_value(page, pms_arch_counter(index, &locks));
+		if (i)
+			locks -= page->lock;
+	}
+	return gap | -(uint64_t)(locks != leader->lock);
 }

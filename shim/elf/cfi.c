@@ -6,6 +6,8 @@
 
 enum { PE_UDATA4 = 0x03, PE_SDATA4 = 0x0b, PE_DATA_RELATIVE = 0x30 };
 
+enum { OP_LOAD = 0x06, OP_REGISTER_PLUS = 0x70 };
+
 enum {
 	CFA_ADVANCE = 0x40,
 	CFA_OFFSET = 0x80,
@@ -127,10 +129,13 @@ void pms_cfi_neighbours(const struct pms_image *image, uint64_t address, uint64_
 		*after = index.base + index.entries[next][0];
 }
 
-static void set_rule(struct pms_cfi *cfi, uint64_t reg, bool as_at_entry)
+/* A function that realigns its stack has expressions that begin with the frame pointer. */
+static bool take_from_fp(struct pms_bytes *expression, int64_t *offset)
 {
-	if (reg == cfi->return_register)
-		cfi->cfa.return_address_moved = !as_at_entry;
+	bool matches = take_fixed(expression, 1) == OP_REGISTER_PLUS + PMS_ARCH_DWARF_FP;
+
+	*offset = (int64_t)take_leb(expression, true);
+	return matches;
 }
 
 static int64_t take_factored(struct pms_cfi *cfi, bool is_signed)
@@ -140,14 +145,18 @@ static int64_t take_factored(struct pms_cfi *cfi, bool is_signed)
 
 static void run_register_rule(struct pms_cfi *cfi, uint8_t operation, uint64_t reg)
 {
-	struct pms_bytes *in = &cfi->program;
+	struct pms_bytes *in = &cfi->program, expression;
+	struct pms_saved saved = {PMS_SAVED_UNKNOWN, 0};
+	bool as_at_entry = operation == CFA_RESTORE_EXTENDED;
+	int64_t offset;
 
 	switch (operation) {
 	case CFA_OFFSET_EXTENDED:
 	case CFA_OFFSET_SIGNED:
-		set_rule(cfi, reg,
-			 take_factored(cfi, operation == CFA_OFFSET_SIGNED) == -PMS_ARCH_ENTRY_CFA);
-		return;
+		offset = take_factored(cfi, operation == CFA_OFFSET_SIGNED);
+		saved = (struct pms_saved){PMS_SAVED_FROM_CFA, (int32_t)offset};
+		as_at_entry = offset == -PMS_ARCH_ENTRY_CFA;
+		break;
 	case CFA_REGISTER:
 	case CFA_VALUE_OFFSET:
 	case CFA_VALUE_OFFSET_SIGNED:
@@ -155,12 +164,24 @@ static void run_register_rule(struct pms_cfi *cfi, uint8_t operation, uint64_t r
 		break;
 	case CFA_EXPRESSION:
 	case CFA_VALUE_EXPRESSION:
-		take(in, take_leb(in, false));
+		expression = take(in, take_leb(in, false));
+		if (operation == CFA_EXPRESSION && take_from_fp(&expression, &offset) &&
+		    !expression.size)
+			saved = (struct pms_saved){PMS_SAVED_FROM_FP, (int32_t)offset};
+		break;
+	case CFA_RESTORE_EXTENDED:
+	case CFA_SAME_VALUE:
+		saved.base = PMS_SAVED_NOWHERE;
 		break;
 	default:
 		break;
 	}
-	set_rule(cfi, reg, operation == CFA_RESTORE_EXTENDED);
+	if (reg == cfi->return_register) {
+		cfi->cfa.return_address_moved = !as_at_entry;
+		cfi->cfa.link = saved;
+	} else if (reg == PMS_ARCH_DWARF_FP) {
+		cfi->cfa.fp = saved;
+	}
 }
 
 static void run_frame_rule(struct pms_cfi *cfi, uint8_t operation)
@@ -169,13 +190,19 @@ static void run_frame_rule(struct pms_cfi *cfi, uint8_t operation)
 	struct pms_cfa *cfa = &cfi->cfa;
 
 	if (operation == CFA_DEFINE_EXPRESSION) {
-		take(in, take_leb(in, false));
+		struct pms_bytes expression = take(in, take_leb(in, false));
+		int64_t offset;
+
 		cfa->computed = true;
+		cfa->loaded =
+			take_from_fp(&expression, &offset) && take_fixed(&expression, 2) == OP_LOAD;
+		if (cfa->loaded)
+			cfa->offset = offset;
 		return;
 	}
 	if (operation != CFA_DEFINE_OFFSET && operation != CFA_DEFINE_OFFSET_SIGNED) {
 		cfa->reg = take_leb(in, false);
-		cfa->computed = false;
+		cfa->computed = cfa->loaded = false;
 	}
 	if (operation == CFA_DEFINE || operation == CFA_DEFINE_OFFSET)
 		cfa->offset = (int64_t)take_leb(in, false);

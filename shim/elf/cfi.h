@@ -1,6 +1,6 @@
 /*
- * A module's unwind tables, read for two things that symbols do not tell: where unnamed functions
- * begin and end, and where the return address lies at each instruction.
+ * A module's unwind tables, read for what symbols do not tell: where unnamed functions begin and
+ * end, and where the return address and the frame pointer lie at each instruction.
  */
 #pragma once
 
@@ -8,11 +8,19 @@
 
 #define PMS_CFI_SAVED_ROWS 8
 
+/* Where the caller's value of a register is. */
+struct pms_saved {
+	enum { PMS_SAVED_NOWHERE, PMS_SAVED_FROM_CFA, PMS_SAVED_FROM_FP, PMS_SAVED_UNKNOWN } base;
+	int32_t offset;
+};
+
 /* The canonical frame address: a register plus an offset, unless `computed`. */
 struct pms_cfa {
 	uint64_t reg;
 	int64_t offset;
 	bool computed;
+	bool loaded; /* it is computed, as the word at the frame pointer plus `offset` */
+	struct pms_saved link, fp;
 	bool return_address_moved; /* it has a rule other than the one for a function's entry */
 };
 

@@ -1,5 +1,6 @@
 #include "hook/callees.h"
 
+#include "common/row.h"
 #include "elf/names.h"
 #include "process.h"
 
@@ -37,36 +38,37 @@ static pms_ref describe(struct pms_module *module, uintptr_t pointer)
 	return pms_arena_add_text(&pms_arena, buffer);
 }
 
-/* Returns whether the row points into `leaving`. */
-static bool name_row(struct pms_row *row, struct pms_module *leaving)
+static void name_part(struct pms_row *row, struct pms_part *part, struct pms_module *leaving)
 {
-	const struct pms_hook_record *hook = pms_arena_at(&pms_arena, row->hook, sizeof(*hook));
 	struct pms_module *module;
 
-	if (row->flags != PMS_ROW_KEYED || !hook || hook->key_kind != PMS_KEY_CALLEE)
-		return false;
-	module = leaving ? leaving : pms_module_at(row->key);
-	if (!module || !pms_within(row->key, module->low, module->high - module->low))
-		return false;
-	if (!row->callee)
-		row->callee = describe(module, row->key);
-	if (leaving && row->callee)
-		row->flags |= PMS_ROW_UNLOADED;
-	return leaving;
+	if (part->unloaded || (part->kind != PMS_KEY_CALLEE && part->kind != PMS_PART_FRAME))
+		return;
+	module = leaving ? leaving : pms_module_at(part->value);
+	if (!module || !pms_within(part->value, module->low, module->high - module->low))
+		return;
+	if (!part->text)
+		pms_publish(&part->text, describe(module, part->value));
+	/* The address may become another's. No call has this key, so that one gets a row of its
+	 * own. */
+	if (leaving) {
+		part->unloaded = true;
+		pms_publish(&row->key, row->key ^ (pms_hash(part->text) | 1ULL << 31) << 32);
+	}
 }
 
 static void name_rows(struct pms_module *leaving)
 {
 	const struct pms_thread_record *thread;
 	struct pms_row *row;
-	bool closed = false;
 
 	pms_lock(&pms_process.arena_lock);
 	PMS_ARENA_EACH(&pms_arena, &pms_header->threads, thread, sizeof(*thread))
 		PMS_ARENA_EACH(&pms_arena, &thread->rows, row, sizeof(*row))
-			closed |= name_row(row, leaving);
+			for (unsigned i = 0; i < row->part_count; i++)
+				name_part(row, &pms_row_parts(row)[i], leaving);
 	pms_unlock(&pms_process.arena_lock);
-	if (closed)
+	if (leaving)
 		pms_process_bump_epoch();
 }
 

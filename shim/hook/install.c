@@ -43,7 +43,6 @@ static bool add_hook_record(struct pms_hook *hook, const struct pms_module *modu
 		.id = hook_count,
 		.module_id = module->id - 1,
 		.address = target->address,
-		.key_kind = target->options.keys[0].kind,
 		.has_items = target->options.items.source,
 	};
 	char buffer[PMS_NAME_MAX];
@@ -75,17 +74,17 @@ static bool create_hook(struct pms_module_hook *entry, const struct pms_module *
 	entry->entry_only = target->entry_only;
 	if (!entry->entry_only && target->options.count_only)
 		entry->entry_only = "/count asks for entries only";
-	if (!entry->entry_only && pms_header->columns)
+	if (!entry->entry_only)
 		entry->entry_only = pms_arch_thunk_problem();
 
 	hook->options = target->options;
 	hook->keeps_frame_pointer = target->keeps_frame_pointer;
-	hook->measured = !entry->entry_only && pms_header->columns;
+	hook->measured = !entry->entry_only;
 	if (target->role == PMS_ROLE_SWITCHES_STACKS)
 		hook->action = switch_stacks;
 	else if (target->role == PMS_ROLE_ENDS_IMAGE)
 		hook->action = pms_install_ending_action;
-	hook->slot = hook->action || target->options.key_count ? PMS_NO_SLOT : hook_count;
+	pms_hook_prepare(hook, hook_count);
 	return add_hook_record(hook, module, target);
 }
 
@@ -170,6 +169,7 @@ static const char *patch_module(struct pms_module *module, struct pms_targets *t
 
 	for (size_t i = 0; i < targets->count; i++) {
 		struct pms_target *target = &targets->items[i];
+		struct pms_hook_record *record = module->hooks[i].hook.record;
 		struct pms_stub stub;
 
 		if (!pms_target_is_inline(target))
@@ -180,6 +180,10 @@ static const char *patch_module(struct pms_module *module, struct pms_targets *t
 		if (!target->not_inline) {
 			used += pms_round_up(stub.length, STUB_ALIGNMENT);
 			patches[count++] = stub.patch;
+			/* A landing pad is the function's own, but runs before the probe. */
+			record->extra_plain =
+				(int8_t)(stub.extra_plain - (target->patch_at != target->address));
+			record->extra_jumps = (int8_t)stub.extra_jumps;
 		}
 	}
 	if (!pms_code_seal(&module->stubs, used) || !pms_code_patch(image, patches, count))
@@ -195,7 +199,7 @@ void pms_install_confirm(struct pms_module_hook *entry, enum pms_method method)
 	char buffer[384];
 	struct pms_text reason = PMS_TEXT(buffer);
 
-	if (record->method == shown)
+	if (record->method == shown || record->method == PMS_METHOD_ENTRY_ONLY)
 		return;
 	if (entry->entry_only)
 		pms_text_add(&reason, "%s%s", entry->entry_only,
@@ -233,10 +237,6 @@ bool pms_install(struct pms_module *module, struct pms_targets *targets, struct 
 	const char *problem = NULL;
 	size_t wanted = 0;
 
-	for (struct pms_target *t = targets->items; t < targets->items + targets->count; t++)
-		if (t->options.items.loads || t->options.keys[0].expr.loads ||
-		    t->options.key_count > 1 || t->options.keys[0].kind == PMS_KEY_NAME)
-			t->refusal = "loads, names and several keys cannot be read";
 	if (!patches || !create_hooks(module, targets))
 		return false;
 	for (size_t i = 0; i < targets->count; i++)

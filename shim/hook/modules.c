@@ -10,6 +10,7 @@
 #include "hook/patterns.h"
 #include "hook/plan.h"
 #include "process.h"
+#include "record/walk.h"
 #include "rt/file.h"
 #include "rt/sort.h"
 #include "rt/sys.h"
@@ -21,7 +22,7 @@ struct pms_pool pms_module_pool;
 
 static struct pms_chooser chooser;
 static const char *program_paths[3]; /* where its file may be, best first */
-static bool has_callee_keys;
+static bool names_addresses;
 static unsigned batch;
 
 struct look {
@@ -46,11 +47,21 @@ struct pms_module_hook *pms_module_hook_at(const struct pms_module *module, uint
 	return rank && module->hooks[rank - 1].address == address ? &module->hooks[rank - 1] : NULL;
 }
 
+/* A module is never freed, and one that is on a thread's stack stays loaded. */
+static const struct pms_image *image_at(uintptr_t address)
+{
+	const struct pms_module *module = pms_module_at(address);
+
+	return module ? &module->object.image : NULL;
+}
+
 bool pms_modules_init(const char *program, const char *argument_zero)
 {
 	for (const struct pms_selector *item = pms_settings.selectors.first; item;
 	     item = item->next)
-		has_callee_keys |= pms_options_have_key(&item->options, PMS_KEY_CALLEE);
+		names_addresses |= pms_options_have_key(&item->options, PMS_KEY_CALLEE);
+	names_addresses |= pms_settings.callgraph == PMS_CALLGRAPH_FULL;
+	pms_walk_image_at = image_at;
 	program_paths[0] = program;
 	program_paths[1] = argument_zero;
 	program_paths[2] = PROGRAM_FILE;
@@ -203,7 +214,7 @@ static int add_if_new(struct dl_phdr_info *info, size_t size, void *data)
 
 static void unload(struct pms_module *module)
 {
-	if (has_callee_keys)
+	if (names_addresses)
 		pms_callees_unload(module);
 	pms_object_close(&module->callee_names);
 	pms_code_release(&module->stubs);
@@ -240,12 +251,12 @@ static void plan_module(struct pms_module *module)
 	struct pms_pool scratch = {0};
 
 	module->stage = PMS_MODULE_PLANNED;
-	if (covered || has_callee_keys)
+	if (covered || names_addresses)
 		pms_object_open(&module->object, module->path);
 	if (covered && !hook_module(module, &scratch))
 		pms_warn("%s: not hooked: out of memory or address space; raise 'ulimit -v'",
 			 module->path);
-	if (has_callee_keys)
+	if (names_addresses)
 		pms_callees_keep_files(module);
 	pms_object_close(&module->object);
 	pms_pool_release(&scratch);
@@ -306,7 +317,7 @@ bool pms_modules_sync(enum pms_load_event event, bool watched)
 
 void pms_modules_conclude(bool aloud)
 {
-	if (has_callee_keys)
+	if (names_addresses)
 		pms_callees_name_all();
 	pms_patterns_conclude(aloud);
 }

@@ -8,9 +8,10 @@
 #include "hook/loader.h"
 #include "hook/modules.h"
 #include "life/output.h"
-#include "record/calls.h"
 #include "record/detour.h"
+#include "record/meter.h"
 #include "record/roster.h"
+#include "record/whole.h"
 #include "rt/file.h"
 #include "rt/sys.h"
 #include "rt/text.h"
@@ -28,15 +29,17 @@ struct ending {
 };
 
 /* The ending may come on a small signal stack, or on one that has just overflowed. */
-static _Alignas(64) char stack[96 * PMS_KIB];
+static _Alignas(64) char stack[160 * PMS_KIB];
 static uint64_t first_lineage;
 
 static bool any_calls(void)
 {
+	const struct pms_thread_record *thread;
 	const struct pms_hook_record *hook;
 
-	if (pms_header->threads.first)
-		return true;
+	PMS_ARENA_EACH(&pms_arena, &pms_header->threads, thread, sizeof(*thread))
+		if (thread->rows.first)
+			return true;
 	PMS_ARENA_EACH(&pms_arena, &pms_header->hooks, hook, sizeof(*hook))
 		if (pms_load(&hook->strays))
 			return true;
@@ -86,7 +89,10 @@ static void write_report(struct ending *ending)
 {
 	struct pms_thread *self = ending->detour.valid ? ending->detour.self : NULL;
 	uint64_t now = pms_sys_clock_ns(CLOCK_REALTIME);
+	bool settles;
 
+	if (self)
+		pms_whole_publish(self, true);
 	if (ending->finality != PMS_ENDING_MAYBE) {
 		pms_publish(&pms_process.stopped, true);
 		pms_process_bump_epoch();
@@ -100,13 +106,19 @@ static void write_report(struct ending *ending)
 	pms_header->duration_ns = now - PMS_MIN(now, pms_header->started_ns);
 	pms_clock_store_rate(pms_header);
 
-	if (ending->detour.measuring)
-		pms_calls_settle(self, ending->here);
+	if (ending->detour.pauses)
+		pms_calls_tidy(self, ending->here);
+	settles = ending->detour.pauses && self->paused;
+	if (settles)
+		pms_meter_settle(self, 1);
 	pms_lock(&pms_process.arena_lock);
 	pms_output_write();
 	pms_unlock(&pms_process.arena_lock);
-	if (ending->detour.measuring)
-		pms_calls_unsettle(self);
+	if (settles) {
+		pms_calls_tidy(self, 0);
+		pms_meter_settle(self, -1);
+		pms_calls_tidy(self, 0);
+	}
 }
 
 static void report_if_worth_it(void *ending)

@@ -81,7 +81,7 @@ void pms_output_init(void)
 
 static int write_and_close(int fd)
 {
-	int error = pms_report_write(&pms_arena, fd);
+	int error = pms_report_write(&pms_arena, fd, false);
 	long closed;
 
 	pms_place_stamp(fd);
@@ -113,7 +113,7 @@ static int write_reserved(void)
 	if (!error)
 		error = pms_sys(SYS_lseek, fd, 0, SEEK_SET);
 	if (!error)
-		error = pms_report_write(&pms_arena, fd);
+		error = pms_report_write(&pms_arena, fd, false);
 	pms_place_stamp(fd);
 	return (int)error;
 }
@@ -130,7 +130,7 @@ static int write_where_wanted(const char *wanted)
 		return write_file(wanted, false);
 	fd = pms_file_open(wanted, O_WRONLY | O_APPEND | O_NONBLOCK);
 	if (fd >= 0) {
-		int error = pms_report_write(&pms_arena, fd);
+		int error = pms_report_write(&pms_arena, fd, false);
 
 		pms_file_close(fd);
 		return error;

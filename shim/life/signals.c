@@ -5,6 +5,7 @@
 #include "counters/counters.h"
 #include "life/ending.h"
 #include "record/guard.h"
+#include "record/peek.h"
 #include "record/stacks.h"
 #include "rt/sys.h"
 #include "rt/text.h"
@@ -45,13 +46,22 @@ static void report(int number, enum pms_finality finality)
 	pms_ending_report(how, finality);
 }
 
+static bool may_be_ours(int number)
+{
+	return (number == PMS_ARCH_COUNTER_FAULT && pms_setup_uses_user_reads()) ||
+	       ((number == SIGSEGV || number == SIGBUS) && pms_peek_may_fault());
+}
+
 /* True if the signal came from a read of ours, which is now given up. */
 static bool skip_forbidden_read(int number, const siginfo_t *info, void *context)
 {
-	if (number != PMS_ARCH_COUNTER_FAULT || !info || info->si_code <= 0 ||
-	    !pms_arch_skip_counter(context))
+	if (!info || info->si_code <= 0)
 		return false;
-	pms_counters_give_up_user_reads();
+	if ((number == SIGSEGV || number == SIGBUS) && pms_arch_skip_peek(context))
+		return true;
+	if (number != PMS_ARCH_COUNTER_FAULT || !pms_arch_skip_counter(context))
+		return false;
+	pms_setup_give_up_user_reads();
 	return true;
 }
 
@@ -119,8 +129,7 @@ static void stand_in(int number, const struct pms_kernel_sigaction *action, uint
 						     .flags = SA_SIGINFO | SA_ONSTACK | SA_RESTART,
 						     .mask = ~(FAULTS & ~PMS_SIGNAL_BIT(number))};
 		pms_arch_complete_sigaction(&ours);
-	} else if (action->flags & SA_RESETHAND || number == SIGABRT ||
-		   (number == PMS_ARCH_COUNTER_FAULT && pms_counters_use_user_reads())) {
+	} else if (action->flags & SA_RESETHAND || number == SIGABRT || may_be_ours(number)) {
 		ours.handler = (uintptr_t)around_handler;
 		ours.flags |= SA_SIGINFO;
 	} else {

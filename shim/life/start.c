@@ -7,6 +7,7 @@
 #include <sys/utsname.h>
 
 #include "common/glob.h"
+#include "common/template.h"
 #include "hook/loader.h"
 #include "hook/modules.h"
 #include "hook/special.h"
@@ -14,6 +15,7 @@
 #include "life/interpose.h"
 #include "life/signals.h"
 #include "record/detour.h"
+#include "record/peek.h"
 #include "rt/sys.h"
 
 struct launch {
@@ -64,6 +66,7 @@ static void describe_process(const struct launch *launch)
 {
 	const char *bundle = pms_settings.values[PMS_SET_BUNDLE];
 	struct utsname system = {0};
+	char sample[16];
 
 	pms_sys(SYS_uname, &system);
 	pms_header->run = pms_settings.run_start;
@@ -74,6 +77,10 @@ static void describe_process(const struct launch *launch)
 	pms_header->symbols = pms_process_add_text(pms_settings.values[PMS_SET_SYMBOLS]);
 	pms_header->bundle =
 		pms_process_add_text(pms_settings.events.chosen ? bundle : PMS_DEFAULT_BUNDLE);
+	pms_format(sample, sizeof(sample), "%u", pms_settings.sample);
+	pms_header->sample = pms_process_add_text(pms_settings.sample_auto ? "auto" : sample);
+	pms_header->rank = pms_process_add_text(pms_environment_rank(launch->environment));
+	pms_header->callgraph = pms_settings.callgraph;
 	for (char **argument = launch->arguments; *argument; argument++)
 		pms_arena_add_line(&pms_arena, &pms_header->command, *argument);
 }
@@ -85,7 +92,20 @@ static bool prepare(const struct launch *launch, struct pms_parser *parser)
 	pms_settings_parse(&pms_settings, launch->environment, parser);
 	describe_process(launch);
 	return pms_settings.output && pms_settings.fallback_output &&
+	       pms_setup_choose(&pms_settings.events) &&
 	       pms_modules_init(launch->path, launch->arguments[0] ? launch->arguments[0] : "");
+}
+
+static void expect_faults(void)
+{
+	for (const struct pms_selector *item = pms_settings.selectors.first; item;
+	     item = item->next)
+		for (unsigned i = 0; i < PMS_KEY_PARTS; i++)
+			if (item->options.items.loads || item->options.keys[i].expr.loads ||
+			    item->options.keys[i].kind == PMS_KEY_NAME)
+				pms_peek_expect_faults();
+	if (pms_settings.callgraph == PMS_CALLGRAPH_FULL)
+		pms_peek_expect_faults();
 }
 
 static void set_up(const struct launch *launch)
@@ -101,8 +121,8 @@ static void set_up(const struct launch *launch)
 			launch->path);
 		return;
 	}
-	pms_counters_init(&pms_settings.events);
 	pms_threads_init();
+	expect_faults();
 	pms_ending_init();
 	pms_signals_init();
 	pms_loader_start();

@@ -1,7 +1,5 @@
 #include "record/calls.h"
 
-#include <string.h>
-
 #include "record/guard.h"
 #include "record/rows.h"
 #include "record/sites.h"
@@ -34,9 +32,10 @@ static void drop_top(struct pms_thread *thread)
 
 	call->row->open--;
 	thread->top = pms_call_below(thread, call);
+	thread->top->children += call->children;
 }
 
-static void drop_all(struct pms_thread *thread)
+void pms_calls_drop_all(struct pms_thread *thread)
 {
 	while (thread->top != thread->bottom)
 		drop_top(thread);
@@ -64,7 +63,7 @@ static bool shares_stack(const struct pms_call *call, uintptr_t stack, uintptr_t
 }
 
 /* Only the thread's own stack is sure to be still mapped. */
-static bool may_be_running(const struct pms_thread *thread, const struct pms_call *call)
+bool pms_calls_may_be_running(const struct pms_thread *thread, const struct pms_call *call)
 {
 	return stack_of(call) != OWN_STACK ||
 	       pms_arch_may_return(&(struct pms_open_call){
@@ -78,7 +77,7 @@ static bool top_encloses(const struct pms_thread *thread, uintptr_t frame, uintp
 
 	return pms_call_frame(call) == frame
 		       ? call->thunk == tail_thunk
-		       : pms_call_frame(call) > frame && may_be_running(thread, call);
+		       : pms_call_frame(call) > frame && pms_calls_may_be_running(thread, call);
 }
 
 /* Returns whether the top call now encloses `frame`; if not, it is on another stack. */
@@ -93,7 +92,7 @@ static bool drop_finished(struct pms_thread *thread, uintptr_t frame, uintptr_t 
 			if (top_encloses(thread, frame, tail_thunk))
 				break;
 		} else if (stack == PMS_FRAME_SIGNAL) {
-			if (may_be_running(thread, call))
+			if (pms_calls_may_be_running(thread, call))
 				break;
 		} else if (stack_of(call) != PMS_FRAME_SIGNAL) {
 			return false;
@@ -111,18 +110,19 @@ bool pms_calls_make_room(struct pms_thread *thread, uintptr_t frame, uintptr_t t
 		/* The child of posix_spawn has a stack of its own, and the parent has not moved. */
 		if (pms_process_is_borrowed())
 			return false;
-		drop_all(thread);
+		pms_calls_drop_all(thread);
 	}
 	if (thread->top == thread->last) {
-		pms_process_lose(
-			PMS_LOSS_DEPTH,
-			"recursion: calls inside 4096 other hooked calls are counted but not "
-			"measured; add /count to the function that recurses");
+		pms_process_lose(PMS_LOSS_DEPTH,
+				 "recursion: calls inside thousands of other hooked calls are "
+				 "counted but not "
+				 "measured; add /count to the function that recurses");
 		return false;
 	}
 	call = pms_call_above(thread, thread->top);
 	call->frame = stack == OWN_STACK ? frame : stack;
 	call->foreign_frame = frame;
+	call->foreign_since = stack == PMS_FRAME_FOREIGN ? pms_clock_now() : 0;
 	return true;
 }
 
@@ -134,7 +134,7 @@ bool pms_calls_unwind_to(struct pms_thread *thread, uintptr_t frame)
 	while (call != thread->bottom && pms_call_frame(call) != frame)
 		call = pms_call_below(thread, call);
 	if (call != thread->bottom &&
-	    !(foreign && pms_load(orphan_entry(frame)) > call->marks[0].start)) {
+	    !(foreign && pms_load(orphan_entry(frame)) > call->foreign_since)) {
 		while (thread->top != call)
 			drop_top(thread);
 		return true;
@@ -142,7 +142,7 @@ bool pms_calls_unwind_to(struct pms_thread *thread, uintptr_t frame)
 	if (foreign)
 		pms_calls_note_orphan(frame);
 	if (foreign || !drop_finished(thread, frame, 0))
-		drop_all(thread);
+		pms_calls_drop_all(thread);
 	return false;
 }
 
@@ -153,7 +153,7 @@ void pms_calls_switch_stacks(const struct pms_regs *regs)
 	if (!thread || thread->guard)
 		return;
 	pms_guard_take(thread, regs);
-	drop_all(thread);
+	pms_calls_drop_all(thread);
 	pms_guard_release(thread);
 }
 
@@ -171,44 +171,18 @@ void pms_calls_recover(struct pms_thread *thread, uintptr_t guard)
 	if (thread->top != thread->bottom &&
 	    pms_call_frame(thread->top) == pms_regs_frame((const struct pms_regs *)guard))
 		drop_top(thread);
+	thread->paused = false;
 	recount(thread);
 }
 
-static void credit_open_calls(struct pms_thread *thread, uint64_t weight)
+void pms_calls_tidy(struct pms_thread *thread, uintptr_t here)
 {
-	uint64_t consumed[PMS_EVENTS_MAX];
+	bool paused = thread->paused;
 
-	memcpy(consumed, thread->consumed, sizeof(consumed));
-	for (struct pms_call *call = thread->top; call != thread->bottom;
-	     call = pms_call_below(thread, call)) {
-		struct pms_expr expr = call->hook->options.items;
-		bool outer = --call->row->open == 0;
-		int64_t items = expr.source ? pms_expr_value(expr, call->argument) : 0;
-
-		/* A call that has not returned has no result to count its items by. */
-		if (!may_be_running(thread, call) || expr.source == PMS_SOURCE_RESULT)
-			continue;
-		for (unsigned i = 0; i < thread->columns; i++)
-			if (pms_mark_pairs_with(&call->marks[i], &thread->detour_start[i]))
-				pms_call_credit(&call->row->sums[i], &consumed[i], &call->marks[i],
-						thread->detour_start[i].value, outer,
-						expr.source && items <= 0, items, weight);
-	}
-}
-
-void pms_calls_settle(struct pms_thread *thread, uintptr_t here)
-{
 	if (thread->guard)
 		pms_calls_recover(thread, thread->guard);
+	thread->paused = paused;
 	if (here && !drop_finished(thread, here, 0))
-		drop_all(thread);
-	recount(thread);
-	credit_open_calls(thread, 1);
-}
-
-void pms_calls_unsettle(struct pms_thread *thread)
-{
-	recount(thread);
-	credit_open_calls(thread, -1);
+		pms_calls_drop_all(thread);
 	recount(thread);
 }

@@ -22,34 +22,18 @@ PMS_INLINE uintptr_t pms_call_frame(const struct pms_call *call)
 	return call->frame > PMS_FRAME_SIGNAL ? call->frame : call->foreign_frame;
 }
 
-/* Adds one event of a finished call to its row, or with a weight of -1 takes it back. */
-PMS_INLINE void pms_call_credit(struct pms_sums *sums, uint64_t *consumed,
-				const struct pms_mark *mark, uint64_t now, bool outer, bool idle,
-				uint64_t items, uint64_t weight)
+/* Whether the top call is on the thread's own stack, and plainly encloses an entry. */
+PMS_INLINE bool pms_calls_top_encloses(const struct pms_thread *thread, const struct pms_regs *regs)
 {
-	uint64_t elapsed = now - mark->start, self = elapsed - (*consumed - mark->consumed);
+	const struct pms_call *top = thread->top;
+	uintptr_t frame = pms_regs_frame(regs);
 
-	/* A source that ran backwards has measured nothing. */
-	if (pms_unlikely((int64_t)(self | elapsed) < 0))
-		return;
-	*consumed += self;
-	if (idle) {
-		sums->idle += weight;
-		sums->idle_total += weight * elapsed;
-		return;
-	}
-	sums->self += weight * self;
-	sums->total += weight * elapsed & -(uint64_t)outer;
-	sums->outer += weight * outer;
-	sums->measured += weight;
-	if (items)
-		sums->items += weight * items;
+	return frame < top->frame && frame >= thread->stack_low &&
+	       pms_arch_seems_open(regs, top->frame, top->thunk, top->hook->keeps_frame_pointer);
 }
 
-PMS_INLINE bool pms_mark_pairs_with(const struct pms_mark *mark, const struct pms_reading *reading)
-{
-	return mark->gap == reading->gap && reading->gap != PMS_UNREAD;
-}
+bool pms_calls_may_be_running(const struct pms_thread *thread, const struct pms_call *call);
+void pms_calls_drop_all(struct pms_thread *thread);
 
 /*
  * Drops what cannot enclose a new call at `frame`, and fills in the frame of the call above the
@@ -67,9 +51,5 @@ void pms_calls_switch_stacks(const struct pms_regs *regs);
 /* After the probe that held this guard was abandoned half-way. */
 void pms_calls_recover(struct pms_thread *thread, uintptr_t guard);
 
-/*
- * In a detour that is measuring, for a report: credits the open calls as if they had returned at
- * its start, and takes that back, should the process go on. `here` is a live stack address.
- */
-void pms_calls_settle(struct pms_thread *thread, uintptr_t here);
-void pms_calls_unsettle(struct pms_thread *thread);
+/* Before a report, drops the calls that are over. `here` is a live stack address, or 0. */
+void pms_calls_tidy(struct pms_thread *thread, uintptr_t here);

@@ -1,6 +1,6 @@
 /*
  * Work off the fixed path: a first call, a new row, a new module. It runs with signals blocked and
- * a stand-in for the thread, measures itself, and takes that out of every call that is open.
+ * a stand-in for the thread, which is paused meanwhile.
  */
 #pragma once
 
@@ -9,11 +9,11 @@
 struct pms_detour {
 	struct pms_thread *self; /* what pms_self was, and will be again */
 	bool valid;		 /* `self` is this thread's state in this process */
-	bool measuring;		 /* self->detour_start holds a reading */
+	bool pauses;
 	uint64_t mask;
 };
 
-/* `owns_calls` is false under an interrupted probe, whose open calls must not be touched. */
+/* `owns_calls` is false if the thread is paused already, or under an interrupted probe. */
 void pms_detour_begin(struct pms_detour *detour, struct pms_thread *stand_in, bool owns_calls);
 /* For the library's own work outside a probe, whose calls to libc are not the program's. */
 void pms_detour_begin_muted(struct pms_detour *detour);

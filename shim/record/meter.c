@@ -1,66 +1,116 @@
 #include "record/meter.h"
 
-#include "record/detour.h"
+#include <string.h>
 
-#define UNREAD_PER_CHECK 4096
+#include "record/debt.h"
+#include "record/detour.h"
+#include "record/turns.h"
+
+static PMS_NOINLINE void pop(struct pms_thread *thread, const struct pms_regs *regs)
+{
+	if (thread->clock_only)
+		pms_meter_pop(thread, regs, &thread->reading, 0);
+	else
+		pms_meter_pop(thread, regs, &thread->reading, PMS_METER_ANY);
+}
+
+static void pop_all_at(struct pms_thread *thread, const struct pms_regs *regs)
+{
+	uintptr_t frame = pms_regs_frame(regs);
+	unsigned tails = 0;
+
+	pms_debt_pay(thread);
+	for (; pms_call_frame(pms_call_below(thread, thread->top)) == frame; tails++) {
+		pms_debt_charge(thread, PMS_COST_TAIL_CALLEE, 1);
+		pop(thread, regs);
+	}
+	pop(thread, regs);
+	pms_debt_charge(thread, PMS_COST_TAIL_EXIT, tails);
+}
 
 void pms_meter_finish_slowly(struct pms_thread *thread, const struct pms_regs *regs)
 {
 	uintptr_t frame = pms_regs_frame(regs);
 
-	if (thread->top->frame == frame || pms_calls_unwind_to(thread, frame))
-		while (thread->top != thread->bottom && pms_call_frame(thread->top) == frame)
-			pms_meter_pop(thread, regs, thread->readings, thread->columns);
+	if (thread->top->frame == frame) {
+		pop_all_at(thread, regs);
+		pms_debt_charge(thread, PMS_COST_LATE_EXIT, 1);
+	} else {
+		if (pms_calls_unwind_to(thread, frame))
+			pop_all_at(thread, regs);
+		/* The search takes as long as it takes, so it is a pause that began at the reading.
+		 */
+		thread->paused = thread->top != thread->bottom;
+		memcpy(&thread->paused_at, &thread->reading,
+		       offsetof(struct pms_reading, values) + thread->columns * sizeof(uint64_t));
+		pms_debt_resume(thread);
+	}
 	pms_guard_release(thread);
+}
+
+void pms_meter_settle(struct pms_thread *thread, uint64_t weight)
+{
+	uint64_t consumed[PMS_COLUMNS_MAX];
+	bool detailed = thread->detailed;
+
+	memcpy(consumed, thread->consumed, sizeof(consumed));
+	thread->detailed = false;
+	for (struct pms_call *call = thread->top; call != thread->bottom;
+	     call = pms_call_below(thread, call)) {
+		struct pms_credit credit = {.call = call,
+					    .values = thread->paused_at.values,
+					    .debt = thread->debt,
+					    .consumed = consumed,
+					    .weight = weight};
+
+		/* A call that has not returned has no result to count its items by. */
+		if (pms_calls_may_be_running(thread, call) && !call->hook->counts_result)
+			pms_meter_add(thread, &credit, &thread->paused_at, call->argument,
+				      PMS_METER_ANY);
+		else
+			call->row->open--;
+	}
+	thread->detailed = detailed;
 }
 
 /* Any mix of sources */
 
-void pms_meter_review(struct pms_thread *thread)
-{
-	if (pms_counters_are_outdated(&thread->counters)) {
-		pms_counters_close(&thread->counters);
-		pms_meter_open(thread);
-	}
-}
-
-/* An event with no counter is waiting for its turn, unless user reads have been switched off. */
-PMS_INLINE void check_now_and_then(struct pms_thread *thread, const struct pms_group *group)
-{
-	if (pms_unlikely(!group->pages[0]->index) && thread->unread++ % UNREAD_PER_CHECK == 0)
-		thread->epoch = PMS_NO_EPOCH;
-}
-
-static PMS_NOINLINE void reopen(struct pms_thread *thread)
+/* The program has closed a descriptor of ours. Returns whether the call is still open. */
+static PMS_NOINLINE bool reopen(struct pms_thread *thread)
 {
 	struct pms_detour detour;
 
-	if (pms_process_is_borrowed())
-		return;
+	if (pms_process_is_borrowed() || thread->calibrating)
+		return true;
 	pms_detour_begin(&detour, &pms_thread_counting, true);
-	pms_counters_close(&thread->counters);
-	pms_meter_open(thread);
+	pms_turns_review(thread, false);
 	pms_detour_end(&detour);
-	pms_counters_read_before(&thread->counters, thread->readings);
+	if (thread->top != thread->bottom)
+		pms_counters_read_before(&thread->counters, &thread->reading);
+	return thread->top != thread->bottom;
 }
 
 static uintptr_t start_any(struct pms_thread *thread, struct pms_call *call, uintptr_t result)
 {
-	if (thread->counters.groups[PMS_HARDWARE].mode == PMS_GROUP_USER_READS)
-		check_now_and_then(thread, &thread->counters.groups[PMS_HARDWARE]);
-	if (pms_unlikely(!pms_counters_read_before(&thread->counters, thread->readings)))
-		reopen(thread);
-	for (unsigned i = 0; i < thread->columns; i++)
-		call->marks[i] = (struct pms_mark){thread->readings[i].value, thread->consumed[i],
-						   thread->readings[i].gap};
+	struct pms_counters *counters = &thread->counters;
+
+	pms_counters_read_before(counters, &thread->reading);
+	if (pms_likely(!counters->active->lost && !counters->software.lost) || reopen(thread)) {
+		for (unsigned i = 0; i < thread->columns; i++) {
+			pms_meter_mark(thread, call, i, thread->reading.values[i]);
+			call->marks[i].consumed = thread->consumed[i];
+		}
+		call->gaps[PMS_HARDWARE] = thread->reading.gaps[PMS_HARDWARE];
+		call->gaps[PMS_SOFTWARE] = thread->reading.gaps[PMS_SOFTWARE];
+	}
 	pms_guard_release(thread);
 	return result;
 }
 
 static void stop_any(struct pms_thread *thread, const struct pms_regs *regs)
 {
-	pms_counters_read_after(&thread->counters, thread->readings);
-	pms_meter_finish_slowly(thread, regs);
+	pms_counters_read_after(&thread->counters, &thread->reading);
+	pms_meter_finish(thread, regs, &thread->reading, PMS_METER_ANY);
 }
 
 /* The CPU's ticks and a fixed number of counters, all read from user space */
@@ -70,34 +120,31 @@ static void stop_any(struct pms_thread *thread, const struct pms_regs *regs)
 PMS_INLINE uintptr_t start_user(struct pms_thread *thread, struct pms_call *call, uintptr_t result,
 				unsigned counters)
 {
-	const struct pms_group *group = &thread->counters.groups[PMS_HARDWARE];
+	uint64_t values[MOST_UNROLLED] = {0};
 
-	check_now_and_then(thread, group);
 #pragma GCC unroll 5
 	for (unsigned i = 0; i <= counters; i++)
 		call->marks[i].consumed = thread->consumed[i];
-#pragma GCC unroll 5
-	for (unsigned i = 1; i <= counters; i++) {
-		struct pms_reading reading = pms_page_read(group->pages[i - 1]);
-
-		call->marks[i].start = reading.value;
-		call->marks[i].gap = reading.gap;
-	}
-	call->marks[0].start = pms_arch_ticks();
+	call->gaps[PMS_HARDWARE] = pms_group_read_pages(thread->counters.active, values, counters);
+#pragma GCC unroll 4
+	for (unsigned i = 0; i < counters; i++)
+		pms_meter_mark(thread, call, 1 + i, values[i]);
+	pms_meter_mark(thread, call, 0, pms_arch_ticks());
 	pms_guard_release(thread);
 	return result;
 }
 
 PMS_INLINE void stop_user(struct pms_thread *thread, const struct pms_regs *regs, unsigned counters)
 {
-	const struct pms_group *group = &thread->counters.groups[PMS_HARDWARE];
-	struct pms_reading readings[1 + MOST_UNROLLED];
+	struct pms_reading reading;
 
-	readings[0] = (struct pms_reading){pms_arch_ticks(), 0};
 #pragma GCC unroll 5
 	for (unsigned i = 1; i <= counters; i++)
-		readings[i] = pms_page_read(group->pages[i - 1]);
-	pms_meter_finish(thread, regs, readings, 1 + counters);
+		reading.values[i] = 0;
+	reading.values[0] = pms_arch_ticks();
+	reading.gaps[PMS_HARDWARE] =
+		pms_group_read_pages(thread->counters.active, reading.values + 1, counters);
+	pms_meter_finish(thread, regs, &reading, counters);
 }
 
 #define DEFINE_METER(n)                                                                            \
@@ -116,18 +163,39 @@ DEFINE_METER(2)
 DEFINE_METER(3)
 DEFINE_METER(4)
 
-void pms_meter_open(struct pms_thread *thread)
+static void stop_nothing(struct pms_thread *thread, const struct pms_regs *regs)
+{
+	pms_calls_note_orphan(pms_regs_frame(regs));
+	pms_guard_release(thread);
+}
+
+void pms_meter_switch_off(struct pms_thread *thread)
+{
+	thread->timed = thread->clock_only = false;
+	thread->meter.stop = stop_nothing;
+}
+
+void pms_meter_choose(struct pms_thread *thread)
 {
 	static const struct pms_meter meters[1 + MOST_UNROLLED] = {
 		{start_any, stop_any}, {start_1, stop_1}, {start_2, stop_2},
 		{start_3, stop_3},     {start_4, stop_4},
 	};
-	const struct pms_group *hardware = &thread->counters.groups[PMS_HARDWARE];
-	bool unrolled;
+	const struct pms_setup *setup = thread->counters.setup;
+	const struct pms_group *group = thread->counters.active;
+	bool plain = pms_clock_uses_ticks && !pms_settings.fenced &&
+		     !setup->layout.lanes[PMS_LANE_SOFTWARE].count;
+	bool unrolled = plain && group->mode == PMS_GROUP_USER_READS && !group->plan->has_shares &&
+			group->count <= MOST_UNROLLED;
+	size_t depth;
 
-	pms_counters_open(&thread->counters);
-	unrolled = pms_clock_uses_ticks && hardware->mode == PMS_GROUP_USER_READS &&
-		   thread->columns == 1 + hardware->count && hardware->count <= MOST_UNROLLED;
-	thread->meter = meters[unrolled ? hardware->count : 0];
-	thread->clock_only = pms_clock_uses_ticks && thread->columns == 1;
+	thread->meter = meters[unrolled ? group->count : 0];
+	thread->clock_only = plain && setup->columns == 1;
+	thread->detailed = pms_settings.detail;
+	thread->columns = setup->columns;
+	thread->idle_at = setup->layout.words;
+	thread->hardware_at = setup->layout.lanes[thread->counters.lane].at;
+	thread->call_size = sizeof(struct pms_call) + setup->columns * sizeof(struct pms_mark);
+	depth = PMS_MIN(PMS_CALLS_ROOM / thread->call_size - 1, PMS_DEPTH_MAX);
+	thread->last = (struct pms_call *)((char *)thread->bottom + depth * thread->call_size);
 }

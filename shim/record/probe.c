@@ -5,138 +5,241 @@
  */
 #include "record/probe.h"
 
-#include "record/calls.h"
-#include "record/guard.h"
+#include "record/debt.h"
 #include "record/meter.h"
 #include "record/rows.h"
+#include "record/sampling.h"
 #include "record/sites.h"
+#include "record/turns.h"
 
 PMS_INLINE bool is_ready(const struct pms_thread *thread)
 {
-	return thread->epoch == pms_load(&pms_process.epoch) && !thread->guard;
+	return thread->epoch == pms_process_epoch() && !thread->guard;
 }
 
 /* Entry */
 
-/* Everything but the readings. The frame of the call above the top is already filled in. */
-PMS_INLINE void push_call(struct pms_thread *thread, struct pms_call *call, struct pms_row *row,
-			  const struct pms_hook *hook, const struct pms_regs *regs, uintptr_t thunk)
+/*
+ * The frame of the call above the top is already filled in. The meter is the last thing that runs,
+ * and so is jumped to: the way out is always the same.
+ */
+PMS_INLINE uintptr_t start(struct pms_thread *thread, struct pms_call *call,
+			   const struct pms_hook *hook, struct pms_row *row, uint64_t argument,
+			   uintptr_t thunk, uintptr_t result)
 {
 	call->thunk = thunk;
 	call->row = row;
 	call->hook = hook;
-	call->argument = pms_regs_argument(regs, hook->options.items.argument);
+	call->argument = argument;
+	call->probes = thread->probes;
+	call->children = 0;
 	pms_barrier();
 	thread->top = call;
 	row->open++;
-}
-
-PMS_INLINE uintptr_t start_clock(struct pms_thread *thread, struct pms_call *call, uintptr_t result)
-{
+	if (!thread->clock_only)
+		return thread->meter.start(thread, call, result);
 	call->marks[0].consumed = thread->consumed[0];
-	call->marks[0].start = pms_arch_ticks();
+	pms_meter_mark(thread, call, 0, pms_arch_ticks());
 	pms_guard_release(thread);
 	return result;
 }
 
-/* The meter is the last thing that runs, and so is jumped to: the way out is always the same. */
-PMS_INLINE uintptr_t start(struct pms_thread *thread, struct pms_call *call, uintptr_t result)
+PMS_INLINE uintptr_t count_and_start(struct pms_thread *thread, const struct pms_regs *regs,
+				     const struct pms_hook *hook, struct pms_row *row,
+				     uint64_t argument, uintptr_t thunk, uintptr_t result)
 {
-	return thread->clock_only ? start_clock(thread, call, result)
-				  : thread->meter.start(thread, call, result);
+	struct pms_call *call = pms_call_above(thread, thread->top);
+
+	pms_arch_increment(&row->calls);
+	call->frame = pms_regs_frame(regs);
+	return start(thread, call, hook, row, argument, thunk, result);
 }
 
-/* Counts the entry. Returns the row, with the guard held, if the call can also be measured. */
-static struct pms_row *count_entry(const struct pms_hook *hook, const struct pms_regs *regs)
+static void count_stray(const struct pms_hook *hook)
+{
+	if (hook->record && !pms_load(&pms_process.stopped))
+		__atomic_fetch_add(&hook->record->strays, 1, __ATOMIC_RELAXED);
+}
+
+static PMS_NOINLINE uintptr_t act(struct pms_hook *hook, const struct pms_regs *regs)
+{
+	if (hook->action)
+		hook->action(hook, regs);
+	return 0;
+}
+
+/* Anything of no fixed length. */
+static PMS_NOINLINE uintptr_t enter_paused(struct pms_regs *regs, struct pms_hook *hook,
+					   struct pms_thread *thread, bool measures,
+					   enum pms_cost way_in)
+{
+	uintptr_t return_address = pms_regs_return_address(regs), thunk = 0;
+	/* A tail call from a hooked function already returns through a thunk. */
+	uintptr_t tail_thunk = pms_site_thunk_around(return_address);
+	struct pms_row *row;
+
+	pms_debt_pause(thread);
+	if (measures && !*thread->gate)
+		pms_turns_take(thread);
+	if (measures)
+		thunk = tail_thunk ? tail_thunk : pms_site_thunk(return_address);
+	if ((thunk || (hook->follows_paths && thread->timed)) &&
+	    !pms_calls_make_room(thread, pms_regs_frame(regs), tail_thunk))
+		thunk = 0;
+	row = pms_rows_get(thread, hook, regs, false);
+	if (row)
+		pms_arch_increment(&row->calls);
+	else
+		count_stray(hook);
+	if (row && measures && pms_settings.sample_auto && row->calls % PMS_SAMPLING_REVIEW == 0 &&
+	    hook->record)
+		pms_sampling_review(thread, hook, row);
+	if (thread->paused)
+		pms_debt_charge(thread, way_in, 1);
+	if (thread->paused && row && thunk && tail_thunk) {
+		pms_debt_charge(thread, PMS_COST_TAIL_CALLER, 1);
+		pms_debt_charge(thread, PMS_COST_LATE_ENTRY, -1);
+	}
+	pms_debt_resume(thread);
+	if (row && thunk)
+		return start(thread, pms_call_above(thread, thread->top), hook, row,
+			     thread->argument, thunk, tail_thunk ? 0 : thunk);
+	thread->owed++;
+	pms_guard_release(thread);
+	return act(hook, regs);
+}
+
+PMS_INLINE bool is_usual(const struct pms_thread *thread, const struct pms_regs *regs, size_t site)
+{
+	return pms_load(&pms_sites[site]) == pms_regs_return_address(regs) &&
+	       pms_calls_top_encloses(thread, regs) && thread->top != thread->last && *thread->gate;
+}
+
+/* A tail call, and a call that follows some that were only counted, have fixed paths of their own.
+ */
+static PMS_NOINLINE uintptr_t enter_unusually(struct pms_regs *regs, struct pms_hook *hook,
+					      struct pms_thread *thread, struct pms_row *row,
+					      uint64_t argument)
+{
+	uintptr_t return_address = pms_regs_return_address(regs);
+	const struct pms_call *top = thread->top;
+	size_t site = pms_site_home(return_address);
+	bool is_tail = top->frame == pms_regs_frame(regs) &&
+		       return_address == top->thunk + PMS_ARCH_THUNK_RETURN;
+	uintptr_t thunk = is_tail ? top->thunk : (uintptr_t)pms_thunks[site];
+
+	if (is_tail ? top == thread->last || !*thread->gate : !is_usual(thread, regs, site))
+		return enter_paused(regs, hook, thread, true, PMS_COST_PAUSE);
+	pms_debt_pay(thread);
+	pms_debt_charge(thread, is_tail ? PMS_COST_TAIL_CALLER : PMS_COST_LATE_ENTRY, 1);
+	return count_and_start(thread, regs, hook, row, argument, thunk, is_tail ? 0 : thunk);
+}
+
+PMS_INLINE uintptr_t enter_measured(struct pms_regs *regs, struct pms_hook *hook,
+				    struct pms_thread *thread, struct pms_row *row,
+				    uint64_t argument)
+{
+	size_t site = pms_site_home(pms_regs_return_address(regs));
+	uintptr_t thunk = (uintptr_t)pms_thunks[site];
+
+	if (pms_unlikely(!is_usual(thread, regs, site) || thread->owed))
+		return enter_unusually(regs, hook, thread, row, argument);
+	return count_and_start(thread, regs, hook, row, argument, thunk, thunk);
+}
+
+PMS_INLINE bool is_measured(struct pms_thread *thread, const struct pms_hook *hook,
+			    const struct pms_regs *regs)
+{
+	return hook->measured & thread->timed &&
+	       (thread->top != thread->bottom || thread->sampler.period <= 1 ||
+		!pms_sampling_skips(thread, hook, regs));
+}
+
+/* A new thread, a new epoch, or a signal handler inside a probe. */
+static PMS_NOINLINE uintptr_t enter_unready(struct pms_regs *regs, struct pms_hook *hook)
 {
 	struct pms_thread *thread = pms_self;
 	struct pms_row *row = NULL;
-	bool nested = false;
 
-	if (thread->epoch != pms_load(&pms_process.epoch))
+	if (thread == &pms_thread_muted)
+		return 0;
+	if (!hook->record && !thread->calibrating)
+		return act(hook, regs);
+	if (thread->epoch != pms_process_epoch() && !thread->calibrating)
 		thread = pms_thread_refresh();
-	if (thread) {
-		nested = thread->guard && pms_guard_is_held(thread, (uintptr_t)regs);
-		if (!nested)
-			pms_guard_take(thread, regs);
-		row = pms_rows_get(thread, hook, regs, nested);
+	if (thread && thread->stopped)
+		return act(hook, regs);
+	if (thread && !(thread->guard && pms_guard_is_held(thread, (uintptr_t)regs))) {
+		pms_guard_take(thread, regs);
+		return enter_paused(regs, hook, thread, is_measured(thread, hook, regs),
+				    PMS_COST_EARLY_PAUSE);
 	}
+	if (thread)
+		row = pms_rows_get(thread, hook, regs, true);
 	if (row)
 		pms_arch_increment(&row->calls);
-	else if (!pms_load(&pms_process.stopped))
-		__atomic_fetch_add(&hook->record->strays, 1, __ATOMIC_RELAXED);
-
-	if (!thread || nested)
-		return NULL;
-	if (row && hook->measured)
-		return row;
-	pms_guard_release(thread);
-	return NULL;
+	else
+		count_stray(hook);
+	return act(hook, regs);
 }
 
-static PMS_NOINLINE uintptr_t enter_slowly(struct pms_regs *regs, struct pms_hook *hook)
+/* A first call, keys, paths and sampling. */
+static PMS_NOINLINE uintptr_t enter_special(struct pms_regs *regs, struct pms_hook *hook,
+					    struct pms_thread *thread)
 {
-	uintptr_t return_address, tail_thunk, thunk;
-	struct pms_thread *thread;
-	struct pms_call *call;
-	struct pms_row *row;
+	bool looks_up = hook->home == PMS_NO_SLOT, measures;
+	struct pms_row *row = NULL;
 
-	if (pms_self == &pms_thread_muted)
-		return 0;
-	row = hook->record ? count_entry(hook, regs) : NULL;
-	if (!row) {
-		if (hook->action)
-			hook->action(hook, regs);
-		return 0;
+	if (pms_unlikely(thread->stopped || (hook->action && !hook->record)))
+		return act(hook, regs);
+	pms_guard_take(thread, regs);
+	measures = is_measured(thread, hook, regs);
+	if (pms_unlikely(!hook->is_quick))
+		return enter_paused(regs, hook, thread, measures, PMS_COST_EARLY_PAUSE);
+	if (looks_up) {
+		row = pms_rows_get_quickly(thread, hook, regs);
+	} else if (hook->home < thread->slot_count) {
+		row = thread->slots[hook->home];
+		thread->argument = pms_regs_argument(regs, hook->items.argument);
 	}
-
-	/* A tail call from a hooked function already returns through a thunk. */
-	thread = pms_self;
-	return_address = pms_regs_return_address(regs);
-	tail_thunk = pms_site_thunk_around(return_address);
-	thunk = tail_thunk ? tail_thunk : pms_site_thunk(return_address);
-	if (!thunk || !pms_calls_make_room(thread, pms_regs_frame(regs), tail_thunk)) {
+	if (pms_unlikely(!row || (measures ? (pms_settings.sample_auto &
+					      ((row->calls + 1) % PMS_SAMPLING_REVIEW == 0))
+					   : hook->follows_paths && thread->top != thread->bottom &&
+						     !pms_calls_top_encloses(thread, regs))))
+		return enter_paused(regs, hook, thread, measures, PMS_COST_EARLY_PAUSE);
+	if (!measures) {
+		pms_arch_increment(&row->calls);
+		thread->owed++;
 		pms_guard_release(thread);
 		return 0;
 	}
-	call = pms_call_above(thread, thread->top);
-	push_call(thread, call, row, hook, regs, thunk);
-	return start(thread, call, tail_thunk ? 0 : thunk);
+	/* With nothing open, there is nothing to take it out of. */
+	if (thread->top != thread->bottom) {
+		pms_debt_charge(thread, looks_up ? PMS_COST_LOOKUP : PMS_COST_SPECIAL, 1);
+		if (pms_unlikely(hook->loads))
+			pms_debt_charge(thread, PMS_COST_LOAD, hook->loads);
+	}
+	return enter_measured(regs, hook, thread, row, thread->argument);
 }
 
 uintptr_t pms_probe_enter(struct pms_regs *regs, struct pms_hook *hook)
 {
 	struct pms_thread *thread = pms_self;
-	uintptr_t frame = pms_regs_frame(regs), return_address, thunk;
-	struct pms_call *top, *call;
+	uint32_t slot = pms_load(&hook->slot);
 	struct pms_row *row;
-	size_t site;
 
-	if (pms_unlikely(!is_ready(thread) || hook->slot >= pms_acquire(&thread->slot_count) ||
-			 !(row = thread->slots[hook->slot])))
-		return enter_slowly(regs, hook);
-	if (!hook->measured) {
+	if (pms_unlikely(!is_ready(thread)))
+		return enter_unready(regs, hook);
+	if (pms_unlikely(slot >= pms_acquire(&thread->slot_count) || !(row = thread->slots[slot])))
+		return enter_special(regs, hook, thread);
+	if (!(hook->measured & thread->timed)) {
 		pms_arch_increment(&row->calls);
+		thread->owed++;
 		return 0;
 	}
-
 	pms_guard_take(thread, regs);
-	top = thread->top;
-	return_address = pms_regs_return_address(regs);
-	site = pms_site_home(return_address);
-	if (pms_unlikely(pms_load(&pms_sites[site]) != return_address || frame >= top->frame ||
-			 frame < thread->stack_low || top == thread->last ||
-			 !pms_arch_seems_open(regs, top->frame, top->thunk,
-					      top->hook->keeps_frame_pointer))) {
-		pms_guard_release(thread);
-		return enter_slowly(regs, hook);
-	}
-	pms_arch_increment(&row->calls);
-	thunk = (uintptr_t)pms_thunks[site];
-	call = pms_call_above(thread, top);
-	call->frame = frame;
-	push_call(thread, call, row, hook, regs, thunk);
-	return start(thread, call, thunk);
+	return enter_measured(regs, hook, thread, row,
+			      pms_regs_argument(regs, hook->items.argument));
 }
 
 /* Return */
@@ -157,14 +260,18 @@ static PMS_NOINLINE void leave_slowly(const struct pms_regs *regs)
 void pms_probe_leave(struct pms_regs *regs)
 {
 	struct pms_thread *thread = pms_self;
+	struct pms_reading reading;
 
 	if (pms_unlikely(!is_ready(thread))) {
 		leave_slowly(regs);
 		return;
 	}
 	pms_guard_take(thread, regs);
-	if (thread->clock_only)
-		pms_meter_finish(thread, regs, &(struct pms_reading){pms_arch_ticks(), 0}, 1);
-	else
+	if (!thread->clock_only) {
 		thread->meter.stop(thread, regs);
+		return;
+	}
+	reading.values[0] = pms_arch_ticks();
+	reading.gaps[PMS_HARDWARE] = PMS_UNREAD;
+	pms_meter_finish(thread, regs, &reading, 0);
 }

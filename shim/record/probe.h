@@ -6,20 +6,44 @@
 #include "common/records.h"
 
 #define PMS_NO_SLOT UINT32_MAX
+#define PMS_FIRST_SLOT 4 /* those before it are for calibration */
 
-/* Lives as long as the process, and does not change while its function can be called. */
+/* Narrows a register to a type. It needs no branch, so every hook costs the same. */
+struct pms_narrowing {
+	uint64_t mask; /* 0 when there is no such value */
+	uint8_t argument, spare_bits;
+};
+
+/* Lives as long as the process. Only `slot` and `measured` change while it can be called. */
 struct pms_hook {
 	uintptr_t resume; /* where the function goes on; the trampoline expects this first */
-	uint32_t slot;	  /* its place in a thread's direct slots, or PMS_NO_SLOT */
+	uint32_t slot;	  /* `home`, or PMS_NO_SLOT if an entry needs more than the usual */
 	bool measured;	  /* or else only its entries are counted */
 	bool keeps_frame_pointer;
-	struct pms_options options;
-	/* Runs at each entry, after the count. It may touch no vector register. */
-	void (*action)(struct pms_hook *hook, const struct pms_regs *regs);
+	bool counts_result; /* items=ret */
+	bool has_items;
+	struct pms_narrowing items, key;
+
+	uint32_t
+		home; /* its place in a thread's direct slots, or PMS_NO_SLOT if it has many rows */
+	bool follows_paths;
+	bool is_quick; /* an entry needs no pause */
+	uint8_t loads;
+	pms_ref record_ref;
 	/* NULL in a hook that is there only for its action. */
 	struct pms_hook_record *record;
-	pms_ref record_ref;
+	/* Runs at each entry, after the count. It may touch no vector register. */
+	void (*action)(struct pms_hook *hook, const struct pms_regs *regs);
+	struct pms_options options;
 };
+
+PMS_INLINE int64_t pms_narrow(const struct pms_narrowing *type, uint64_t raw)
+{
+	return ((int64_t)(raw << type->spare_bits) >> type->spare_bits) & (int64_t)type->mask;
+}
+
+/* Context: setup. Fills in all that follows from `options`, `action` and the settings. */
+void pms_hook_prepare(struct pms_hook *hook, uint32_t number);
 
 /* Returns the thunk to call the function from, or 0 to jump to it. */
 uintptr_t pms_probe_enter(struct pms_regs *regs, struct pms_hook *hook);

@@ -5,6 +5,7 @@
 #include <utlist.h>
 
 #include "record/rows.h"
+#include "record/whole.h"
 #include "rt/file.h"
 #include "rt/sys.h"
 #include "rt/text.h"
@@ -110,8 +111,7 @@ static void retire(struct pms_thread *thread)
 		roster.free_records = thread->record_ref;
 	}
 	pms_counters_close(&thread->counters);
-	pms_pool_release(&thread->pool);
-	pms_sys_unmap(thread->mapping, thread->mapping_size);
+	pms_thread_unmap(thread);
 }
 
 static bool is_gone(const struct pms_thread *thread)
@@ -146,13 +146,12 @@ void pms_roster_reap(void)
 static void close_inherited(struct pms_thread *thread)
 {
 	for (unsigned budget = 1U << 22; thread && budget; thread = thread->next, budget--)
-		for (int kind = 0; kind < PMS_GROUP_KINDS; kind++)
-			pms_group_close_descriptors(&thread->counters.groups[kind]);
+		pms_counters_close_descriptors(&thread->counters);
 }
 
 void pms_roster_forget(void)
 {
-	if (pms_header->columns > 1) {
+	if (pms_header->event_count > 1) {
 		close_inherited(roster.running);
 		close_inherited(roster.exiting);
 	}
@@ -182,20 +181,21 @@ void pms_roster_review(void)
 	pms_unlock(&pms_process.arena_lock);
 }
 
-static bool any_in_a_probe(const struct pms_thread *self)
+/* A thread that is on a CPU tells its totals itself, at its next hooked call. */
+static bool all_are_still(const struct pms_thread *self)
 {
-	const struct pms_thread *thread;
+	bool still = true;
 
 	pms_lock(&pms_process.arena_lock);
-	thread = roster.running;
-	while (thread && (thread == self || !pms_acquire(&thread->guard)))
-		thread = thread->next;
+	for (struct pms_thread *thread = roster.running; thread; thread = thread->next)
+		if (thread != self)
+			still &= !pms_acquire(&thread->guard) && pms_whole_publish(thread, false);
 	pms_unlock(&pms_process.arena_lock);
-	return thread;
+	return still;
 }
 
 void pms_roster_await_probes(const struct pms_thread *self)
 {
-	for (int step = 0; step < AWAIT_STEPS && any_in_a_probe(self); step++)
+	for (int step = 0; !all_are_still(self) && step < AWAIT_STEPS; step++)
 		pms_sys_sleep_us(AWAIT_STEP_US);
 }

@@ -19,8 +19,11 @@ uintptr_t pms_site_thunk(uintptr_t return_address)
 		    __atomic_compare_exchange_n(&pms_sites[index], &owner, return_address, false,
 						__ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST))
 			owner = return_address;
-		if (owner == return_address)
+		if (owner == return_address) {
+			/* Now, so that the call is not charged with the page fault. */
+			(void)*(const volatile char *)pms_thunks[index];
 			return (uintptr_t)pms_thunks[index];
+		}
 		index = (index + step) & (PMS_SITES - 1);
 	}
 	pms_process_lose(

@@ -61,9 +61,20 @@ static uintptr_t find_stack_start(const uintptr_t *descriptor)
 	return UINTPTR_MAX;
 }
 
-void pms_stacks_learn(struct pms_thread *thread)
+/* The word there never changes, so the bottom passes for a call that is still running. */
+void pms_stacks_set_end(struct pms_thread *thread, const uintptr_t *end)
 {
 	static const struct pms_hook no_hook;
+	static struct pms_row no_row;
+
+	thread->bottom->frame = (uintptr_t)end;
+	thread->bottom->hook = &no_hook;
+	thread->bottom->row = &no_row;
+	thread->bottom->thunk = *end - PMS_ARCH_THUNK_RETURN;
+}
+
+void pms_stacks_learn(struct pms_thread *thread)
+{
 	const uintptr_t *end = (const uintptr_t *)(pms_arch_thread_pointer() + descriptor_offset);
 
 	if (pms_arch_thread_pointer() == main_thread_pointer) {
@@ -72,10 +83,7 @@ void pms_stacks_learn(struct pms_thread *thread)
 	} else {
 		thread->stack_low = find_stack_start(end);
 	}
-	/* The word there never changes, so the bottom passes for a call that is still running. */
-	thread->bottom->frame = (uintptr_t)end;
-	thread->bottom->hook = &no_hook;
-	thread->bottom->thunk = *end - PMS_ARCH_THUNK_RETURN;
+	pms_stacks_set_end(thread, end);
 }
 
 void pms_stacks_set_signal_stack(const stack_t *stack)

@@ -10,6 +10,7 @@
 void pms_stacks_init(void);
 /* Fills in `stack_low` and the bottom call. If they cannot be known, every stack is foreign. */
 void pms_stacks_learn(struct pms_thread *thread);
+void pms_stacks_set_end(struct pms_thread *thread, const uintptr_t *end);
 
 PMS_INLINE bool pms_stacks_is_own(const struct pms_thread *thread, uintptr_t address)
 {

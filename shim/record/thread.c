@@ -4,12 +4,18 @@
 #include <sys/mman.h>
 #include <sys/prctl.h>
 
+#include "common/glob.h"
+#include "record/calibrate.h"
 #include "record/detour.h"
-#include "record/meter.h"
 #include "record/roster.h"
 #include "record/rows.h"
 #include "record/stacks.h"
+#include "record/turns.h"
+#include "record/walk.h"
+#include "record/whole.h"
 #include "rt/sys.h"
+
+#define MAPPING_SIZE (PMS_SPARE_STACK + sizeof(struct pms_thread) + PMS_CALLS_ROOM)
 
 static struct pms_thread unborn = {.epoch = PMS_NO_EPOCH};
 struct pms_thread pms_thread_counting = {.epoch = PMS_NO_EPOCH};
@@ -30,6 +36,7 @@ static void at_thread_exit(void *unused)
 		return;
 	mask = pms_sys_block_signals();
 	pms_sys(SYS_prctl, PR_GET_NAME, thread->record->name);
+	pms_whole_publish(thread, true);
 	pms_roster_mark_exiting(thread);
 	pms_sys_restore_signals(mask);
 }
@@ -37,14 +44,15 @@ static void at_thread_exit(void *unused)
 /* A signal handler that has interrupted a probe may fork, and the child then finishes the probe. */
 static void after_fork(void)
 {
-	if (pms_self->guard)
-		pms_group_blank_pages(&pms_self->counters.groups[PMS_HARDWARE]);
+	for (unsigned i = 0; pms_self->guard && i < pms_self->counters.group_count; i++)
+		pms_group_blank_pages(&pms_self->counters.groups[i]);
 }
 
 void pms_threads_init(void)
 {
 	pthread_atfork(NULL, NULL, after_fork);
 	pms_stacks_init();
+	pms_calibrate_init();
 	/* glibc sets its first 32 keys without allocating. */
 	has_exit_key = pthread_key_create(&exit_key, at_thread_exit) == 0 && exit_key < 32;
 }
@@ -56,27 +64,26 @@ static void watch_for_exit(void *thread)
 	pms_self = &pms_thread_counting;
 }
 
-static struct pms_thread *map_state(void)
+struct pms_thread *pms_thread_map(void)
 {
-	unsigned columns = pms_header->columns;
-	size_t call_size = sizeof(struct pms_call) + columns * sizeof(struct pms_mark);
-	size_t size = PMS_SPARE_STACK + sizeof(struct pms_thread) +
-		      (columns ? PMS_DEPTH_MAX + 1 : 1) * call_size;
-	char *mapping = pms_sys_map(size);
+	char *mapping = pms_sys_map(MAPPING_SIZE);
 	struct pms_thread *thread;
 
 	if (!mapping)
 		return NULL;
-	pms_sys(SYS_madvise, mapping, size, MADV_NOHUGEPAGE);
+	pms_sys(SYS_madvise, mapping, MAPPING_SIZE, MADV_NOHUGEPAGE);
 	thread = (struct pms_thread *)(mapping + PMS_SPARE_STACK);
 	thread->mapping = mapping;
-	thread->mapping_size = size;
-	thread->columns = columns;
-	thread->call_size = call_size;
-	thread->top = thread->bottom = (struct pms_call *)(thread + 1);
-	thread->last = (struct pms_call *)(mapping + size - call_size);
+	thread->top = thread->bottom = thread->last = (struct pms_call *)(thread + 1);
 	thread->lineage = pms_process.lineage;
+	pms_rows_forget_places(thread);
 	return thread;
+}
+
+void pms_thread_unmap(struct pms_thread *thread)
+{
+	pms_pool_release(&thread->pool);
+	pms_sys_unmap(thread->mapping, MAPPING_SIZE);
 }
 
 static struct pms_thread *create(void)
@@ -85,9 +92,9 @@ static struct pms_thread *create(void)
 
 	pms_threads_adopt();
 	pms_roster_reap();
-	thread = map_state();
+	thread = pms_thread_map();
 	if (thread && !pms_roster_add(thread)) {
-		pms_sys_unmap(thread->mapping, thread->mapping_size);
+		pms_thread_unmap(thread);
 		thread = NULL;
 	}
 	if (!thread) {
@@ -98,8 +105,28 @@ static struct pms_thread *create(void)
 	if (has_exit_key)
 		pms_arch_call_on_stack(watch_for_exit, thread, thread);
 	pms_stacks_offer_spare(thread->mapping);
-	pms_meter_open(thread);
+	thread->sampler =
+		(struct pms_sampler){.period = pms_settings.sample, .random = pms_clock_now()};
 	return thread;
+}
+
+/* A thread's name is looked at again whenever the program sets one. */
+static bool is_wanted(void)
+{
+	const char *wanted = pms_settings.values[PMS_SET_THREADS];
+	char name[16] = "";
+
+	if (wanted)
+		pms_sys(SYS_prctl, PR_GET_NAME, name);
+	return !wanted || pms_glob_match(wanted, name);
+}
+
+static void catch_up(struct pms_thread *thread)
+{
+	thread->epoch = pms_process_epoch();
+	__atomic_thread_fence(__ATOMIC_ACQUIRE);
+	pms_turns_review(thread, !is_wanted());
+	pms_walk_forget(thread);
 }
 
 void pms_threads_adopt(void)
@@ -117,8 +144,11 @@ struct pms_thread *pms_thread_refresh(void)
 	struct pms_thread *thread = pms_thread_existing();
 	struct pms_detour detour;
 
-	if (pms_self == &pms_thread_counting || pms_load(&pms_process.stopped))
+	if (pms_self == &pms_thread_counting || pms_load(&pms_process.stopped)) {
+		if (thread && !thread->guard && !thread->whole.is_final)
+			pms_whole_conclude(thread);
 		return NULL;
+	}
 	if (pms_process_is_borrowed())
 		return thread;
 
@@ -126,14 +156,9 @@ struct pms_thread *pms_thread_refresh(void)
 	/* A signal handler may have got here first. */
 	thread = detour.valid ? detour.self : create();
 	if (thread) {
-		uint64_t epoch = pms_acquire(&pms_process.epoch);
-
 		/* A probe that a signal has interrupted is still using the counters. */
-		if (!thread->guard) {
-			thread->epoch = epoch;
-			pms_meter_review(thread);
-		}
-		pms_rows_forget_unloaded(thread);
+		if (!thread->guard)
+			catch_up(thread);
 		pms_stacks_review_spare();
 		detour.self = thread;
 	}

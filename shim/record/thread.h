@@ -1,6 +1,7 @@
 /* A thread's private state, and how a probe finds it. */
 #pragma once
 
+#include "common/row.h"
 #include "counters/counters.h"
 #include "process.h"
 #include "record/probe.h"
@@ -8,13 +9,13 @@
 
 #define PMS_DEPTH_MAX 4096
 #define PMS_NO_EPOCH UINT64_MAX
+#define PMS_CALLS_ROOM PMS_MIB
 #define PMS_SPARE_STACK (32 * PMS_KIB)
 
-/* One event at the entry of a call. */
+/* One column at the entry of a call. */
 struct pms_mark {
-	uint64_t start;
+	uint64_t start;	   /* the reading, less the thread's `debt` */
 	uint64_t consumed; /* the thread's `consumed` then */
-	uint64_t gap;
 };
 
 /* Values of `frame` for a call that is not on the thread's own stack. */
@@ -26,8 +27,12 @@ struct pms_call {
 	uintptr_t thunk;
 	struct pms_row *row;
 	const struct pms_hook *hook;
-	uint64_t argument;	 /* the one that items= names */
+	uint64_t argument; /* what items= names */
+	uint64_t probes;   /* the thread's `probes` at its entry */
+	uint64_t children;
+	uint64_t gaps[2];
 	uintptr_t foreign_frame; /* the real frame, when `frame` is one of the values above */
+	uint64_t foreign_since;
 	struct pms_mark marks[];
 };
 
@@ -40,28 +45,62 @@ struct pms_meter {
 };
 
 struct pms_thread {
-	/* The fast path */
+	/* The fast path. The trampolines know the places of the first seven. */
 	uint64_t epoch;
 	uintptr_t guard; /* the stack address of the probe that is running, or 0 */
-	struct pms_call *top, *last;
-	uintptr_t stack_low;
 	struct pms_row **slots;
 	uint32_t slot_count;
-	bool clock_only; /* and that clock is the CPU's ticks */
+	bool timed;    /* or else it only counts */
+	bool stopped;  /* it does not even count */
+	uint64_t owed; /* calls that were only counted, and are not yet in `debt` */
+	struct pms_call *top, *last;
+	uintptr_t stack_low;
 	size_t call_size;
+	const volatile uint32_t *gate; /* 0 when the next entry has to see whose turn it is */
+	uint64_t probes;	       /* measured calls that have returned */
+	bool clock_only;	       /* and that clock is the CPU's ticks */
+	bool detailed;
+	uint32_t idle_at, hardware_at; /* among a row's words */
 	struct pms_meter meter;
-	/* Each event over all finished calls, none counted twice. Its growth is a call's children.
+	/* Each column over all finished calls, none counted twice. Its growth is a call's children.
 	 */
-	uint64_t consumed[PMS_EVENTS_MAX];
+	uint64_t consumed[PMS_COLUMNS_MAX];
+	/* What the library has spent off the usual path, which is taken out of every reading. */
+	uint64_t debt[PMS_COLUMNS_MAX];
 
-	unsigned columns, unread;
-	struct pms_counters counters;
-	struct pms_reading readings[PMS_EVENTS_MAX], detour_start[PMS_EVENTS_MAX];
 	struct pms_call *bottom; /* no call: it stands for the end of the stack */
+	struct pms_row **cache;	 /* in front of `rows` */
+	uint32_t cache_mask;
+	uint64_t argument; /* for the call that is being entered */
+	struct pms_sampler {
+		uint32_t period, countdown;
+		uint64_t random;
+		/* The outermost call that is going unmeasured */
+		uintptr_t frame, site;
+		bool keeps_frame_pointer;
+	} sampler;
+
+	unsigned columns;
+	const struct pms_costs *costs;
+	uint64_t fine_debt[PMS_COLUMNS_MAX]; /* with PMS_COST_FRACTION more bits */
+	struct pms_reading reading, paused_at;
+	bool paused;	  /* `paused_at` holds a reading */
+	bool missed;	  /* the active group was off the PMU during the last call */
+	bool calibrating; /* this is no thread's own state */
+	unsigned waits;
+	uint64_t turn_ends;
+
+	struct pms_whole {
+		struct pms_row *row;
+		uint64_t began, probes, children;
+		uint64_t total[PMS_COLUMNS_MAX], self[PMS_COLUMNS_MAX];
+		bool is_final;
+	} whole;
 
 	struct pms_row_entry *rows; /* uthash */
 	unsigned keys;
 	struct pms_pool pool;
+	struct pms_walker *walker;
 
 	uint64_t lineage;
 	struct pms_thread_record *record;
@@ -69,7 +108,7 @@ struct pms_thread {
 	bool exiting;
 	struct pms_thread *prev, *next;
 	void *mapping; /* begins with the spare stack */
-	size_t mapping_size;
+	struct pms_counters counters;
 };
 
 /* The thread's state, or a stand-in whose epoch never matches. Never NULL. */
@@ -89,6 +128,9 @@ PMS_INLINE struct pms_thread *pms_thread_existing(void)
 	return thread->lineage && thread->lineage == pms_process.lineage ? thread : NULL;
 }
 
+/* All zeros but for its layout, or NULL. */
+struct pms_thread *pms_thread_map(void);
+void pms_thread_unmap(struct pms_thread *thread);
 /* Creates the state, or acts on a new epoch. NULL when this call cannot have any. */
 struct pms_thread *pms_thread_refresh(void);
 /* With signals blocked: in a forked child, starts its own report if that has not been done. */

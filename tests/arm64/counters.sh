@@ -20,6 +20,30 @@ test_leaves_differ_exactly() {
 	expect_equal 'the clock' "$(source_of time)" arch_sys_counter
 }
 
+test_true_lengths() {
+	local events
+	for events in instructions instructions,cycles instructions,cycles,r8,r11,instructions:u,cycles:u; do
+		profile "$ALL_KINDS" PMSHIM_EVENTS=$events leaves 20 kinds
+		expect_true_lengths
+	done
+}
+
+test_own_events_take_turns() {
+	local event events=(instructions r8 r08 r008 r0008 instructions:u r8:u r08:u r008:u)
+	profile leaf_long PMSHIM_EVENTS="${events[*]/%/,}" leaves 200000
+	for event in "${events[@]}"; do
+		expect_cost leaf_long self "$event" 111 5
+		expect_between "calls that $event measured" "$(cell leaf_long measured "$event")" 20000 180000
+	done
+}
+
+# Without the one that is held, six instructions events would fit.
+test_group_that_never_runs_is_split() {
+	UNDER='on_target compete 1 0 0' profile leaf_long PMSHIM_EVENTS=r8,r08,r008,r0008,r8:u,r08:u leaves 100000
+	expect_cost leaf_long self r8 111 5
+	expect_cost leaf_long self r08:u 111 5
+}
+
 test_threads_and_children() {
 	profile 'leaf_*' leaves 50000 threads
 	expect_exact 149000

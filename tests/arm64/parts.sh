@@ -38,5 +38,5 @@ test_stack_that_a_probe_needs() {
 	profile work ./stack_use
 	read -r first later <out
 	expect_between 'bytes in a first call' "$first" 176 1536
-	expect_between 'bytes in a later call' "$later" 176 640
+	expect_between 'bytes in a later call' "$later" 176 768
 }

@@ -42,7 +42,7 @@ test_stack_use() {
 		profile work PMSHIM_EVENTS=$events ./stack_use
 		read -r first later <out
 		expect_between "bytes in the first call, with $events" "$first" 100 1536
-		expect_between "bytes in a later call, with $events" "$later" 100 512
+		expect_between "bytes in a later call, with $events" "$later" 100 768
 	done
 }
 

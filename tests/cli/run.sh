@@ -49,7 +49,7 @@ test_bad_settings() {
 	expect_rejected "PMSHIM_SYMBOLS: 'f/rows=1'" -s f/rows=1
 	expect_rejected "PMSHIM_BUNDLE: 'cash'" -b cash
 	expect_rejected "PMSHIM_EVENTS: 'instructons'" -e instructons
-	expect_rejected 'at most 12 events' -e "$(printf 'r%x,' {1..13})"
+	expect_rejected 'at most 48 events' -e "$(printf 'r%x,' {1..49})"
 	expect_rejected "PMSHIM_OUTPUT: '%x'" -o %x
 	expect_rejected 'missing/: no such file' -o missing/r.json
 	expect_rejected "'-z' is not one of its flags" -z

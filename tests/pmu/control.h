@@ -9,6 +9,8 @@ enum sim_order {
 	SIM_OFF_PMU, /* this thread's groups stop counting, as when another group has its turn */
 	SIM_ON_PMU,
 	SIM_DENY_USER_READS, /* as when root switches rdpmc off: pages that exist do not show it */
+	SIM_MIGRATE,	     /* to the other kind of core */
+	SIM_STALL,	     /* from now on, the back end takes three of the slots that retired */
 	SIM_RETIRED,	     /* returns the instructions that this thread has run while counting */
 };
 

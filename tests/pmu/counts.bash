@@ -22,3 +22,25 @@ expect_leaves_differ_by() {
 source_of() {
 	sed -n "s/^{\"name\":\"$1\".*\"source\":\"\([a-z_]*\)\".*/\1/p" reports/*.json | head -n 1
 }
+
+# expect_cost CALLEE COLUMN EVENT AMOUNT TOLERANCE: for each measured call, in tenths.
+expect_cost() {
+	local measured
+	measured=$(cell "$1" measured "$3")
+	((measured > 0)) || fail "$1: $3 was never measured"
+	expect_between "tenths of $3 in $2 of $1" $((10 * $(cell "$1" "$2" "$3") / measured)) $((10 * $4 - $5)) $((10 * $4 + $5))
+}
+
+# After `leaves 20 kinds` with every function hooked.
+expect_true_lengths() {
+	expect_cost leaf_tiny self instructions 1 5
+	expect_cost leaf_short self instructions 11 5
+	expect_cost leaf_long self instructions 111 5
+	expect_cost leaf_long total instructions 111 5
+	expect_cost parent self instructions 20 100
+	expect_cost jumper self instructions 10 50
+	expect_cost grandparent self instructions 30 150
+	expect_cost grandparent total instructions 294 300
+}
+
+ALL_KINDS='leaf_*,parent,jumper,grandparent'

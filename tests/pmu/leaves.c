@@ -1,7 +1,9 @@
 /*
- * Functions of known length: leaf_long runs 100 instructions more than leaf_short.
+ * Functions of known length, their return included: leaf_short runs 11 instructions, leaf_long 111
+ * and leaf_tiny 1. `parent` runs 20 of its own and calls the first two; `jumper` runs 10, of which
+ * the last is a jump to leaf_long.
  *
- *   leaves CALLS [threads|fork|interrupted]
+ *   leaves CALLS [threads|fork|interrupted|kinds|migrating|stalling]
  *   leaves CALLS withdrawn|withdrawn-handled [SWITCH]    writes 0 to that file half-way
  */
 #include <fcntl.h>
@@ -13,28 +15,33 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "../programs/case.h"
 #include "control.h"
 
-#define OPAQUE __attribute__((noinline, weak))
-#define NOPS(count) __asm__ volatile(".rept " #count "\n nop\n .endr")
+#define STEPS(count) ".rept " #count "\n" BY_ARCH("mov %ecx, %edx", "mov w3, w4") "\n.endr\n"
+#define CALL(callee) BY_ARCH("call ", "bl ") #callee "\n"
+/* With 3 instructions beside the body. */
+#define CALLER(name, body)                                                                         \
+	FUNCTION(name, BY_ARCH("push %rbx; .cfi_adjust_cfa_offset 8\n" body                        \
+			       "pop %rbx; .cfi_adjust_cfa_offset -8; ret",                         \
+			       "stp x29, x30, [sp, #-16]!\n" body "ldp x29, x30, [sp], #16; ret"))
+
+void leaf_short(void), leaf_long(void), leaf_tiny(void), parent(void), jumper(void),
+	grandparent(long *key);
+FUNCTION(leaf_short, STEPS(10) "ret");
+FUNCTION(leaf_long, STEPS(110) "ret");
+FUNCTION(leaf_tiny, "ret; .balign 16");
+FUNCTION(jumper, STEPS(9) BY_ARCH("jmp ", "b ") "leaf_long");
+CALLER(parent, STEPS(15) CALL(leaf_short) CALL(leaf_long));
+/* 30 instructions */
+CALLER(grandparent, STEPS(24) CALL(leaf_tiny) CALL(parent) CALL(jumper));
 
 static long calls;
+static const char *mode;
 
-OPAQUE void leaf_short(void)
+static bool in_mode(const char *name)
 {
-	NOPS(10);
-}
-
-OPAQUE void leaf_long(void)
-{
-	NOPS(110);
-}
-
-OPAQUE void parent(void)
-{
-	leaf_short();
-	leaf_long();
-	NOPS(1);
+	return strcmp(mode, name) == 0;
 }
 
 OPAQUE void interrupted(void)
@@ -43,21 +50,51 @@ OPAQUE void interrupted(void)
 	sim_order(SIM_ON_PMU);
 }
 
-static void *exercise(void *with_interruptions)
+OPAQUE void migrate(void)
 {
+	sim_order(SIM_MIGRATE);
+}
+
+OPAQUE void long_call(long turns)
+{
+	while (turns--)
+		__asm__ volatile(".rept 98\n nop\n .endr");
+}
+
+OPAQUE void stalled_call(long turns)
+{
+	long_call(turns);
+	__asm__ volatile("");
+}
+
+static void *exercise(void *unused)
+{
+	static long key = 7;
+
 	for (long i = 0; i < calls; i++) {
-		parent();
-		if (with_interruptions)
+		if (in_mode("kinds"))
+			grandparent(&key);
+		else
+			parent();
+		if (in_mode("interrupted"))
 			interrupted();
+		if (in_mode("migrating") && i % 4 == 3)
+			migrate();
+	}
+	if (in_mode("stalling")) {
+		long_call(600);
+		sim_order(SIM_STALL);
+		stalled_call(1200);
+		return NULL;
 	}
 	/* What follows need not be stepped through. */
 	sim_order(SIM_OFF_PMU);
-	return NULL;
+	return unused;
 }
 
-static void exercise_and_withdraw(bool with_handlers, const char *path)
+static void exercise_and_withdraw(const char *path)
 {
-	if (with_handlers) {
+	if (in_mode("withdrawn-handled")) {
 		signal(SIGILL, _exit);
 		signal(SIGSEGV, _exit);
 	}
@@ -70,11 +107,11 @@ static void exercise_and_withdraw(bool with_handlers, const char *path)
 
 int main(int argc, char **argv)
 {
-	const char *mode = argc > 2 ? argv[2] : "";
 	pthread_t threads[3];
 
 	calls = argc > 1 ? strtol(argv[1], NULL, 10) : 0;
-	if (strcmp(mode, "threads") == 0) {
+	mode = argc > 2 ? argv[2] : "";
+	if (in_mode("threads")) {
 		for (int i = 0; i < 3; i++)
 			pthread_create(&threads[i], NULL, exercise, NULL);
 		for (int i = 0; i < 3; i++)
@@ -82,11 +119,11 @@ int main(int argc, char **argv)
 		return 0;
 	}
 	if (strstr(mode, "withdrawn"))
-		exercise_and_withdraw(strstr(mode, "handled"), argv[3]);
-	exercise(strcmp(mode, "interrupted") == 0 ? argv : NULL);
-	if (strcmp(mode, "interrupted") == 0)
+		exercise_and_withdraw(argv[3]);
+	exercise(NULL);
+	if (in_mode("interrupted"))
 		parent();
-	if (strcmp(mode, "fork") == 0 && fork() == 0)
+	if (in_mode("fork") && fork() == 0)
 		exercise(NULL);
 	wait(NULL);
 	return 0;

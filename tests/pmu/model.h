@@ -6,12 +6,18 @@
 #include <stdint.h>
 #include <sys/types.h>
 
+/* The types of the PMUs of a hybrid machine. Those from UNCORE_TYPES on count 1000 for each read.
+ */
+enum { FIRST_CORE_TYPE = 4, SECOND_CORE_TYPE = 10, UNCORE_TYPES = 100 };
+
 struct event {
 	struct event *next, *leader;
 	struct thread *thread; /* NULL once that has gone */
 	uint64_t id, read_format;
 	unsigned weight; /* counts for each instruction */
-	bool enabled, counting, readable;
+	enum { PLAIN, BRANCHES, SLOTS, SHARE, UNCORE } kind;
+	unsigned core, share;
+	bool enabled, pinned, counting, readable;
 	uint64_t count, time_enabled, time_running;
 	uint32_t counter;
 	int64_t offset;
@@ -29,7 +35,10 @@ struct thread {
 	pid_t tid, process;
 	struct event *events;
 	bool off_pmu;
-	uint64_t retired, next_churn;
+	bool stalled, at_a_branch;
+	unsigned core, turn;
+	uint64_t retired, next_churn, next_turn;
+	uint64_t slots, shares[8]; /* since the registers were zeroed */
 
 	/* For the tracer. */
 	bool started, stepping;
@@ -41,12 +50,16 @@ struct thread {
 
 extern struct machine {
 	unsigned counters, width;
-	unsigned churn;	     /* disturb a thread's events about every this many instructions */
+	unsigned churn; /* disturb a thread's events about every this many instructions */
+	unsigned turn;	/* instructions, when groups have to take turns */
+	unsigned held;	/* counters, as the watchdog holds one */
+	bool hybrid;
 	unsigned page_limit; /* as RLIMIT_MEMLOCK would */
 	bool deny_user_reads;
 	bool hide_indexes; /* the way in which arm64 denies them: a page invites, and names no
 			      counter */
 	int open_error;
+	bool fails_software;
 } machine;
 
 extern struct statistics {
@@ -63,10 +76,13 @@ void model_release_if_unused(struct event *event);
 void model_end_thread(struct thread *thread);
 void model_set_off_pmu(struct thread *thread, bool off);
 
+void model_migrate(struct thread *thread);
+
+bool model_counts_branches(const struct thread *thread);
 /* Whether the thread's instructions have to be counted. */
 bool model_is_counting(const struct thread *thread);
 void model_retire(struct thread *thread);
 /* False when the instruction would fault. */
 bool model_rdpmc(struct thread *thread, uint32_t counter, uint64_t *value);
 /* Fills in what read() gives, and returns the number of words. */
-unsigned model_read(const struct event *event, uint64_t *words);
+unsigned model_read(struct event *event, uint64_t *words);

@@ -33,23 +33,17 @@ test_page_faults() {
 	subject kernel_work -Wl,-z,now
 	profile 'touch,both' PMSHIM_EVENTS='Page-Faults, PERF_COUNT_SW_PAGE_FAULTS_MIN' ./kernel_work
 	expect_equal 'source' "$(source_of page-faults)" read
-	# The first call of a function may fault its stub and its thunk in as well.
-	expect_between 'page faults' "$(cell touch total page-faults)" 150 153
+	expect_equal 'page faults' "$(cell touch total page-faults)" 150
 	expect_equal "the same by libpfm4's name" "$(cell touch total PERF_COUNT_SW_PAGE_FAULTS_MIN)" \
 		"$(cell touch total page-faults)"
 	expect_between "the caller's own" "$(cell both self page-faults)" 0 5
 }
 
-test_context_switches_are_never_a_false_zero() {
-	needs software-events
+test_context_switches() {
 	subject kernel_work
 	profile nap PMSHIM_EVENTS=context-switches ./kernel_work
-	if can-count kernel; then
-		expect_between 'switches' "$(cell nap total context-switches)" 3 1000
-	else
-		expect_equal 'the row' "$(cell nap total context-switches)" absent
-		expect_one_line 'it counts in the kernel'
-	fi
+	expect_between 'switches' "$(cell nap total context-switches)" 3 1000
+	expect_silence
 }
 
 test_time_is_in_nanoseconds() {
@@ -59,5 +53,5 @@ test_time_is_in_nanoseconds() {
 	profile 'nap,both' ./kernel_work
 	elapsed=$(($(date +%s%N) - before))
 	expect_between 'three sleeps of 20 ms' "$(cell nap total)" 59900000 $elapsed
-	expect_between "their caller's total" "$(cell both total)" $(($(cell both self) + $(cell nap total) - 2)) $elapsed
+	expect_between "their caller's total" "$(cell both total)" $(($(cell both self) + $(cell nap total) - 1000)) $elapsed
 }

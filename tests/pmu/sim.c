@@ -1,8 +1,10 @@
 /*
  * Runs an unchanged program on a simulated PMU. A thread that has an event counting is
  * single-stepped, which counts its instructions exactly, and its rdpmc is emulated. The events are
- * instructions (also as r00c0), cycles (two for each instruction) and ref-cycles (three).
+ * instructions, branches, cycles (two for each instruction, and four on the second kind of core),
+ * ref-cycles (three), rNNc0 (NN + 1), and Intel's for top-down, with ten slots an instruction.
  */
+#include <Zydis/Zydis.h>
 #include <err.h>
 #include <getopt.h>
 #include <sched.h>
@@ -21,12 +23,17 @@ enum { RDPMC = 0x330f, SYSCALL = 0x050f };
 static const char usage[] =
 	"usage: pmu-sim [FLAG...] COMMAND...\n"
 	"  --counters N       size of the PMU (4)\n"
+	"  --held N           counters that others hold, as the watchdog does\n"
+	"  --turn N           instructions in a turn, when groups do not fit together (20000)\n"
+	"  --hybrid           two kinds of core, whose PMUs have the types 4 and 10\n"
+	"  --sysfs DIR        stands in for /sys/bus/event_source\n"
 	"  --churn N          move indexes and offsets, and wrap, about every N instructions\n"
 	"  --deny-user-reads  as with rdpmc switched off\n"
 	"  --hide-indexes     as with kernel.perf_user_access off\n"
 	"  --width BITS       of a counter (48)\n"
 	"  --pages N          pages that may be mapped at once\n"
 	"  --fail ERRNO       perf_event_open fails for hardware events\n"
+	"  --fail-software    and for software events too\n"
 	"  --statistics FILE  what the program did, as NAME VALUE lines\n";
 
 static struct thread *threads;
@@ -58,9 +65,25 @@ static struct thread *thread_of(pid_t tid)
 	thread = calloc(1, sizeof(*thread));
 	if (!thread)
 		err(125, "calloc");
-	*thread = (struct thread){
-		.next = threads, .tid = tid, .process = process_of(tid), .pending = -1};
+	*thread = (struct thread){.next = threads,
+				  .tid = tid,
+				  .process = process_of(tid),
+				  .pending = -1,
+				  .next_turn = UINT64_MAX};
 	return threads = thread;
+}
+
+static bool is_a_branch(pid_t tid, uintptr_t address)
+{
+	long code[] = {ptrace(PTRACE_PEEKTEXT, tid, address, 0),
+		       ptrace(PTRACE_PEEKTEXT, tid, address + 8, 0)};
+	ZydisDecodedInstruction instruction;
+	ZydisDecoder decoder;
+
+	ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+	return ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(&decoder, NULL, code, sizeof(code),
+							  &instruction)) &&
+	       instruction.meta.branch_type != ZYDIS_BRANCH_TYPE_NONE;
 }
 
 /* Emulates what the thread is about to run, while that is rdpmc. Returns a signal to give it. */
@@ -71,6 +94,8 @@ static int emulate(struct thread *thread, struct user_regs_struct *regs, bool *c
 		uint64_t value;
 
 		statistics.system_calls += opcode == SYSCALL;
+		thread->at_a_branch =
+			model_counts_branches(thread) && is_a_branch(thread->tid, regs->rip);
 		if (opcode != RDPMC)
 			return 0;
 		if (!model_rdpmc(thread, (uint32_t)regs->rcx, &value)) {
@@ -170,6 +195,11 @@ static const char *parse_flags(int argc, char **argv)
 {
 	static const struct option flags[] = {
 		{"counters", required_argument, NULL, 'c'},
+		{"held", required_argument, NULL, 'h'},
+		{"turn", required_argument, NULL, 't'},
+		{"hybrid", no_argument, NULL, 'y'},
+		{"sysfs", required_argument, NULL, 'r'},
+		{"fail-software", no_argument, NULL, 'o'},
 		{"churn", required_argument, NULL, 'u'},
 		{"deny-user-reads", no_argument, NULL, 'd'},
 		{"hide-indexes", no_argument, NULL, 'i'},
@@ -186,6 +216,16 @@ static const char *parse_flags(int argc, char **argv)
 
 		if (flag == 'c' && number)
 			machine.counters = number;
+		else if (flag == 'h')
+			machine.held = number;
+		else if (flag == 't' && number)
+			machine.turn = number;
+		else if (flag == 'y')
+			machine.hybrid = true;
+		else if (flag == 'r')
+			syscalls_sysfs = realpath(optarg, NULL);
+		else if (flag == 'o')
+			machine.fails_software = true;
 		else if (flag == 'u')
 			machine.churn = number;
 		else if (flag == 'd')

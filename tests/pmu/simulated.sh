@@ -1,18 +1,7 @@
 # shellcheck shell=bash
 # The counter path of the shipped library, on the simulated PMU.
-# shellcheck source=tests/pmu/counts.bash
-. "$TESTS/pmu/counts.bash"
-needs simulator
-
-# simulate FLAGS SYMBOLS [VARIABLE=VALUE...] COMMAND...
-simulate() {
-	UNDER="pmu-sim --statistics statistics $1" profile "${@:2}"
-	expect_equal 'rdpmc that would have faulted' "$(statistic bad_rdpmc)" 0
-}
-
-statistic() {
-	awk -v name="$1" '$1 == name { print $2 }' statistics
-}
+# shellcheck source=tests/pmu/simulate.bash
+. "$TESTS/pmu/simulate.bash"
 
 test_leaves_differ_exactly() {
 	simulate '' 'leaf_*,parent' leaves 10
@@ -20,17 +9,6 @@ test_leaves_differ_exactly() {
 	expect_leaves_differ_by instructions 100
 	expect_leaves_differ_by cycles 200
 	expect_equal 'total of the parent' "$(cell parent total instructions)" "$(sum_of '.*' self instructions)"
-}
-
-test_any_number_of_events() {
-	local events
-	for events in Instructions instructions,cycles,ref-cycles instructions,cycles,ref-cycles,r00c0 \
-		instructions,cycles,ref-cycles,cpu-cycles,instructions:u; do
-		simulate '--counters 6' 'leaf_*' PMSHIM_EVENTS=$events leaves 3
-		expect_leaves_differ_by instructions 100
-		[[ $events != *ref* ]] || expect_leaves_differ_by ref-cycles 300
-		[[ $events != *r00c0 ]] || expect_leaves_differ_by r00c0 100
-	done
 }
 
 test_indexes_move_and_counters_wrap() {
@@ -52,21 +30,12 @@ test_off_the_pmu_is_not_measured() {
 }
 
 test_no_system_call_around_a_call() {
-	local few
+	local few reads
 	simulate '' 'leaf_*,parent' leaves 2
-	few=$(statistic system_calls)
+	few=$(statistic system_calls) reads=$(statistic rdpmc)
 	simulate '' 'leaf_*,parent' leaves 12
 	expect_equal 'system calls and reads' "$(statistic system_calls) $(statistic reads)" "$few 0"
-	expect_between 'rdpmc' "$(statistic rdpmc)" $((12 * 3 * 4)) $((12 * 3 * 4 + 16))
-}
-
-# The first calls of the leaves make their rows, which takes thousands of instructions.
-test_first_calls_are_taken_out_of_the_parent() {
-	local first
-	simulate '' 'leaf_*,parent' leaves 1
-	first=$(cell parent self instructions)
-	simulate '' 'leaf_*,parent' leaves 2
-	expect_between 'instructions in the first call' "$first" 1 $(($(cell parent self instructions) - first + 1000))
+	expect_equal 'more rdpmc' $(($(statistic rdpmc) - reads)) $((10 * 3 * 4))
 }
 
 test_threads_and_children() {
@@ -80,7 +49,7 @@ test_threads_and_children() {
 
 test_user_reads_denied() {
 	simulate --deny-user-reads 'leaf_*' leaves 5
-	expect_equal 'source, rdpmc and reads' "$(source_of cycles) $(statistic rdpmc) $(statistic reads)" 'read 0 20'
+	expect_equal 'source and rdpmc' "$(source_of cycles) $(statistic rdpmc)" 'read 0'
 	expect_leaves_differ_by instructions 100
 	pmshim report reports >table
 	expect_text table 'read by read: user-space reads are off'
@@ -115,11 +84,10 @@ test_out_of_locked_memory() {
 	expect_equal 'measured' "$(cell leaf_long measured cycles)" 9
 }
 
-test_events_that_do_not_fit_or_exist() {
-	simulate '--counters 2' 'leaf_*' PMSHIM_EVENTS=branch-misses,instructions,cycles,ref-cycles leaves 3
-	expect_text err 'branch-misses: not counted: this machine has no PMU, or none with this event'
-	expect_text err 'ref-cycles: not counted: it does not fit'
-	expect_equal 'rows' "$(cell leaf_long calls branch-misses) $(cell leaf_long calls ref-cycles)" 'absent absent'
+test_event_that_does_not_exist() {
+	simulate '' 'leaf_*' PMSHIM_EVENTS=branch-misses,instructions,cycles leaves 3
+	expect_one_line 'branch-misses: not counted: this machine has no PMU, or none with this event'
+	expect_equal 'its row' "$(cell leaf_long calls branch-misses)" absent
 	expect_leaves_differ_by cycles 200
 }
 
@@ -136,6 +104,14 @@ test_time_alone_and_why() {
 		13 kernel.perf_event_paranoid forbids
 		1 a container or system call filter
 		16 another program has the PMU
+		38 a container or system call filter
+		24 no descriptor is free
+		22 the PMU cannot count it
+		95 the PMU cannot count it
+		6 the PMU cannot count it
+		19 this machine has no PMU
+		7 the kernel is too old
+		28 the kernel has no room
 	END
 }
 

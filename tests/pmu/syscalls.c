@@ -7,6 +7,7 @@
 #include <linux/seccomp.h>
 #include <stddef.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
@@ -23,6 +24,8 @@
 	BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, number, 0, 1),                                         \
 		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_TRACE)
 
+const char *syscalls_sysfs;
+
 static struct event *events[MOST_EVENTS];
 static unsigned event_count, mapped_pages;
 
@@ -31,6 +34,9 @@ void syscalls_install_filter(void)
 	struct sock_filter rules[] = {
 		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
 		TRACE(SYS_perf_event_open),
+		TRACE(SYS_openat),
+		TRACE(SYS_newfstatat),
+		TRACE(SYS_faccessat),
 		TRACE(SYS_read),
 		TRACE(SYS_ioctl),
 		TRACE(SYS_fcntl),
@@ -103,7 +109,7 @@ static void enter_open(struct thread *thread, struct user_regs_struct *regs)
 	int error;
 
 	if (!copy_in(thread, &attr, regs->rdi, PERF_ATTR_SIZE_VER0) ||
-	    attr.type == PERF_TYPE_SOFTWARE)
+	    (attr.type == PERF_TYPE_SOFTWARE && !machine.fails_software))
 		return;
 	if (event_count == MOST_EVENTS)
 		errx(125, "more than %d events were opened", MOST_EVENTS);
@@ -145,6 +151,10 @@ static long obey(struct thread *thread, enum sim_order order)
 		return (long)thread->retired;
 	if (order == SIM_DENY_USER_READS)
 		machine.deny_user_reads = true;
+	else if (order == SIM_MIGRATE)
+		model_migrate(thread);
+	else if (order == SIM_STALL)
+		thread->stalled = true;
 	else
 		model_set_off_pmu(thread, order == SIM_OFF_PMU);
 	return 0;
@@ -154,6 +164,8 @@ static long control(struct thread *thread, struct event *event, const struct use
 {
 	if (regs->rsi == PERF_EVENT_IOC_ID)
 		return copy_out(thread, regs->rdx, &event->id, sizeof(event->id)) < 0 ? -EFAULT : 0;
+	if (event->kind == UNCORE && regs->rsi != PERF_EVENT_IOC_ENABLE)
+		return 0;
 	if (regs->rsi != PERF_EVENT_IOC_ENABLE)
 		errx(125, "ioctl %#llx on an event is not simulated", regs->rsi);
 	model_enable(event);
@@ -202,12 +214,36 @@ static void enter_unmap(const struct thread *thread, uintptr_t start, uint64_t s
 	}
 }
 
+/* The other path goes below the red zone, and the register is put back afterwards. */
+static void enter_with_path(struct thread *thread, struct user_regs_struct *regs)
+{
+	static const char prefix[] = "/sys/bus/event_source";
+	char path[256] = "", other[1024];
+	int length;
+
+	if (!syscalls_sysfs)
+		return;
+	for (size_t i = 0;
+	     i + 1 < sizeof(path) && copy_in(thread, path + i, regs->rsi + i, 1) && path[i]; i++)
+		if (i < strlen(prefix) && path[i] != prefix[i])
+			return;
+	if (strlen(path) < strlen(prefix))
+		return;
+	length = snprintf(other, sizeof(other), "%s%s", syscalls_sysfs, path + strlen(prefix));
+	await(thread, regs, NULL);
+	regs->rsi = regs->rsp - 256 - sizeof(other);
+	copy_out(thread, regs->rsi, other, length + 1);
+}
+
 void syscalls_enter(struct thread *thread, struct user_regs_struct *regs)
 {
 	struct event *event;
 
 	if (regs->orig_rax == SYS_perf_event_open)
 		enter_open(thread, regs);
+	else if (regs->orig_rax == SYS_openat || regs->orig_rax == SYS_newfstatat ||
+		 regs->orig_rax == SYS_faccessat)
+		enter_with_path(thread, regs);
 	else if (regs->orig_rax == SYS_munmap)
 		enter_unmap(thread, regs->rdi, regs->rsi);
 	else if (regs->orig_rax == SYS_ioctl && regs->rsi == SIM_REQUEST)
@@ -222,6 +258,8 @@ void syscalls_exit(struct thread *thread, struct user_regs_struct *regs)
 
 	if (thread->pending == SYS_perf_event_open) {
 		exit_open(thread, regs);
+	} else if (!thread->subject) {
+		regs->rsi = thread->arguments[1];
 	} else if (thread->pending == SYS_mmap && succeeded) {
 		thread->subject->mapped_at = regs->rax;
 		mapped_pages++;

@@ -9,6 +9,7 @@
 #include "check.h"
 #include "common/glob.h"
 #include "common/report.h"
+#include "common/row.h"
 #include "random.h"
 #include "rt/sort.h"
 #include "rt/text.h"
@@ -101,16 +102,28 @@ static void fill_arena(struct pms_arena *arena)
 {
 	struct pms_header *header = pms_arena_header(arena);
 	struct pms_hook_record hook = {.name = pms_arena_add_text(arena, "name")};
-	struct pms_row row = {.calls = 1};
+	struct pms_setup_record setup = {.words = 2 * PMS_LANE_WORDS(1), .lane_count = 3};
+	static _Alignas(8) char bytes[16384];
+	struct pms_row *row = (struct pms_row *)bytes;
 
-	header->columns = header->event_count = 1;
-	header->events[0].source = hook.name;
-	row.hook = pms_arena_add(arena, &header->hooks, &hook, sizeof(hook));
+	header->event_count = 2;
+	header->events[0].source = header->events[1].source = header->events[1].if_still =
+		hook.name;
+	setup.lanes[0] = (struct pms_lane){.at = 1, .count = 1};
+	setup.lanes[2] = (struct pms_lane){1 + PMS_LANE_WORDS(1), 1, 1, {1}};
+	*row = (struct pms_row){.calls = 1, .part_count = 2};
+	row->hook = pms_arena_add(arena, &header->hooks, &hook, sizeof(hook));
+	row->setup = pms_arena_add(arena, &header->setups, &setup, sizeof(setup));
+	pms_arena_add(arena, &header->modules, &(struct pms_module_record){0},
+		      sizeof(struct pms_module_record));
 	for (int i = 0; i < 20; i++) {
 		struct pms_thread_record thread = {.state = PMS_THREAD_LIVE};
 
 		pms_arena_add_line(arena, &header->notes, "a note");
-		pms_arena_add(arena, &thread.rows, &row, sizeof(row));
+		row->flags = i ? PMS_ROW_IDLE : PMS_ROW_DETAIL;
+		row->word_count = pms_row_words_for(row->flags, setup.words);
+		row->lines = (pms_row_name(row) - bytes) / PMS_CACHE_LINE + 1;
+		pms_arena_add(arena, &thread.rows, row, pms_row_size(row));
 		pms_arena_add(arena, &header->threads, &thread, sizeof(thread));
 	}
 }
@@ -129,11 +142,11 @@ static void check_damaged_arenas(void)
 		fill_arena(&arena);
 		used = pms_arena_header(&arena)->used;
 		words = (uint32_t *)arena.chunks[0];
-		for (int i = 0; i < 20; i++)
+		for (int i = 0; i < 100; i++)
 			words[1 + random_below(used / 4 - 1)] = random_below(2)
 									? random_below(used) & ~7U
 									: random_below(UINT32_MAX);
-		CHECK(pms_report_write(&arena, sink) == 0, "round %d", round);
+		CHECK(pms_report_write(&arena, sink, round % 2) == 0, "round %d", round);
 	}
 }
 

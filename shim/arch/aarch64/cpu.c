@@ -4,6 +4,7 @@
 #include <sys/auxv.h>
 #include <sys/ifunc.h>
 #include <sys/mman.h>
+#include <ucontext.h>
 
 #include "arch/aarch64/vectors.h"
 #include "arch/arch.h"
@@ -44,6 +45,17 @@ const char *pms_arch_thunk_problem(void)
 	return link ? NULL
 		    : "this kernel signs return addresses of under 48 bits, which could not be "
 		      "unwound";
+}
+
+bool pms_arch_skip_peek(void *context)
+{
+	mcontext_t *machine = &((ucontext_t *)context)->uc_mcontext;
+
+	if (machine->pc != (uintptr_t)pms_arch_peek)
+		return false;
+	machine->pc = machine->regs[30];
+	machine->regs[1] = 0;
+	return true;
 }
 
 uintptr_t pms_arch_resolve_ifunc(uintptr_t resolver)

@@ -25,7 +25,7 @@ static bool link_is_saved(const struct pms_open_call *call)
 	if (!pms_within(here, call->stack_low, call->frame - call->stack_low))
 		return true;
 	while ((at -= sizeof(uintptr_t)) > here && call->frame - at < LARGEST_FRAME)
-		if (is_return_of(call, pms_a64_plain(*(const uintptr_t *)at)))
+		if (is_return_of(call, pms_arch_plain_address(*(const uintptr_t *)at)))
 			break;
 	return at > here;
 }
@@ -48,7 +48,7 @@ static bool is_in_the_chain(const struct pms_open_call *call)
 			break;
 		if (at >= call->stack_low && at < mapped)
 			mapped = at;
-		if (is_return_of(call, pms_a64_plain(record->link)))
+		if (is_return_of(call, pms_arch_plain_address(record->link)))
 			break;
 		previous = at;
 		record = record->next;

@@ -70,6 +70,11 @@ PMS_INLINE uintptr_t pms_regs_return_address(const struct pms_regs *regs)
 	return regs->record.link;
 }
 
+PMS_INLINE uintptr_t pms_regs_frame_pointer(const struct pms_regs *regs)
+{
+	return (uintptr_t)regs->record.next;
+}
+
 /* A stack address that is the same at a call's entry and at its return. */
 PMS_INLINE uintptr_t pms_regs_frame(const struct pms_regs *regs)
 {
@@ -77,7 +82,7 @@ PMS_INLINE uintptr_t pms_regs_frame(const struct pms_regs *regs)
 }
 
 /* Without its pointer authentication code. */
-PMS_INLINE uintptr_t pms_a64_plain(uintptr_t link)
+PMS_INLINE uintptr_t pms_arch_plain_address(uintptr_t link)
 {
 	return link & ((1UL << 48) - 1);
 }
@@ -95,7 +100,7 @@ PMS_INLINE bool pms_arch_seems_open(const struct pms_regs *regs, uintptr_t frame
 	for (int left = 16; left && keeps_frame_pointer; left--, record = record->next) {
 		if (!pms_within((uintptr_t)record, low, frame - low))
 			return false;
-		if (pms_a64_plain(record->link) == thunk + PMS_ARCH_THUNK_RETURN)
+		if (pms_arch_plain_address(record->link) == thunk + PMS_ARCH_THUNK_RETURN)
 			break;
 	}
 	return true;
@@ -131,6 +136,12 @@ PMS_INLINE uint64_t pms_arch_counter(uint32_t index, uint32_t *sequence)
 			 : "x30");
 	*sequence = kept;
 	return value;
+}
+
+/* Nothing that follows begins before all that precedes has finished. */
+PMS_INLINE void pms_arch_fence(void)
+{
+	__asm__ volatile("isb" ::: "memory");
 }
 
 /* Atomic against this thread's signal handlers: an exception makes the store fail. */

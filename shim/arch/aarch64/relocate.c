@@ -154,7 +154,7 @@ const char *pms_arch_build_stub(struct pms_stub *stub)
 {
 	unsigned size = pms_arch_patch_size(stub->code, stub->size);
 	uint32_t patch[2];
-	bool goes_on = true;
+	bool goes_on = true, branches = false;
 
 	if (stub->size != size)
 		return "its first instructions are not understood";
@@ -180,7 +180,11 @@ const char *pms_arch_build_stub(struct pms_stub *stub)
 		if (unmovable(word))
 			return unmovable(word);
 		goes_on = move(stub, word, stub->from + at);
+		branches = pms_a64_flow(word) == PMS_FLOW_BRANCH;
 	}
+	/* Of the two ways on from a conditional branch, one is taken. */
+	stub->extra_jumps = goes_on || branches;
+	stub->extra_plain = branches ? 0 : (int)(here(stub) - stub->resume - size) / 4;
 	if (goes_on)
 		emit(stub, B | offset_field(here(stub), stub->from + size, 26));
 	return NULL;

@@ -125,6 +125,33 @@ SYMBOL pms_arch_call_on_stack
 	LEAVE
 	.size pms_arch_call_on_stack, . - pms_arch_call_on_stack
 
+/* Every entry is as long as the others, so a probe costs the same whichever the kernel picks. */
+.macro COUNTER_READ name
+	BTI_C
+	mrs x0, \name
+	ret
+	nop
+.endm
+
+SYMBOL pms_a64_counter_reads
+	.cfi_startproc
+	.irp n, 0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18,19,20,21,22,23,24,25,26,27,28,29,30
+	COUNTER_READ pmevcntr\n\()_el0
+	.endr
+	COUNTER_READ pmccntr_el0
+	COUNTER_READ S3_3_C9_C4_0	/* pmicntr_el0 */
+	.cfi_endproc
+	.size pms_a64_counter_reads, . - pms_a64_counter_reads
+
+/* struct pms_peeked pms_arch_peek(address) */
+SYMBOL pms_arch_peek
+	.cfi_startproc
+	ldr x0, [x0]
+	mov x1, #1
+	ret
+	.cfi_endproc
+	.size pms_arch_peek, . - pms_arch_peek
+
 	.bss
 	.balign 4
 	.globl pms_a64_vectors

@@ -1,5 +1,6 @@
 /* The running CPU, and the C side of the assembly files. */
 #include <cpuid.h>
+#include <ucontext.h>
 
 #include "arch/arch.h"
 #include "rt/text.h"
@@ -8,7 +9,8 @@
 /* x87, SSE, AVX and the three parts of AVX-512. Nothing that we call uses the AMX tiles. */
 #define VECTOR_STATE 0xe7
 
-extern PMS_HIDDEN const char pms_arch_after_enter[], pms_arch_after_leave[], pms_x86_sigreturn[];
+extern PMS_HIDDEN const char pms_arch_after_enter[], pms_arch_after_leave[], pms_x86_sigreturn[],
+	pms_x86_peek_return[];
 
 /* 0 means fxsave. */
 uint32_t pms_x86_xsave_mask;
@@ -45,6 +47,17 @@ uintptr_t pms_arch_probe_witness(uintptr_t regs)
 bool pms_arch_is_probe_witness(uintptr_t word)
 {
 	return word == (uintptr_t)pms_arch_after_enter || word == (uintptr_t)pms_arch_after_leave;
+}
+
+bool pms_arch_skip_peek(void *context)
+{
+	greg_t *regs = ((ucontext_t *)context)->uc_mcontext.gregs;
+
+	if (regs[REG_RIP] != (greg_t)pms_arch_peek)
+		return false;
+	regs[REG_RIP] = (greg_t)pms_x86_peek_return;
+	regs[REG_RDX] = 0;
+	return true;
 }
 
 uintptr_t pms_arch_resolve_ifunc(uintptr_t resolver)

@@ -44,7 +44,8 @@
 struct pms_regs {
 	uint64_t arguments[6];
 	uint64_t rax, r10, r11;
-	uint64_t thunk, hook;
+	uint64_t rbp; /* at an entry. The thunk takes its place afterwards */
+	uint64_t hook;
 	uintptr_t return_address;
 };
 
@@ -62,6 +63,16 @@ PMS_INLINE uint64_t pms_regs_result(const struct pms_regs *regs)
 PMS_INLINE uintptr_t pms_regs_return_address(const struct pms_regs *regs)
 {
 	return regs->return_address;
+}
+
+PMS_INLINE uintptr_t pms_regs_frame_pointer(const struct pms_regs *regs)
+{
+	return regs->rbp;
+}
+
+PMS_INLINE uintptr_t pms_arch_plain_address(uintptr_t return_address)
+{
+	return return_address;
 }
 
 /* A stack address that is the same at a call's entry and at its return. */
@@ -109,6 +120,12 @@ PMS_INLINE uint64_t pms_arch_counter(uint32_t index, uint32_t *sequence)
 	__asm__ volatile("rdpmc" : "=a"(low), "=d"(high), "+r"(kept) : "c"(index - 1));
 	*sequence = kept;
 	return high << 32 | low;
+}
+
+/* Nothing that follows begins before all that precedes has finished. */
+PMS_INLINE void pms_arch_fence(void)
+{
+	__asm__ volatile("lfence" ::: "memory");
 }
 
 /* Atomic against this thread's signal handlers, not against other threads. */

@@ -105,6 +105,7 @@ static void emit_fetch_callee(struct builder *b, const uint8_t *code,
 	push[in->raw.modrm.offset] = (push[in->raw.modrm.offset] & ~MODRM_REG_FIELD) | MODRM_PUSH;
 	emit_copy(b, push, in, data);
 	EMIT(b, 0x8f, 0x44, 0x24, 0xf0); /* pop -16(%rsp) */
+	b->stub->extra_plain += 2;
 }
 
 static bool shadow_stack_active(void)
@@ -130,6 +131,8 @@ static void emit_call_returning_home(struct builder *b, const struct pms_insn *i
 		EMIT(b, 0x3e, 0xff, 0x64, 0x24, 0xf8); /* notrack jmp *-8(%rsp) */
 	else
 		emit_jump(b, insn->target);
+	b->stub->extra_plain += 2;
+	b->stub->extra_jumps++;
 }
 
 static void emit_call_by_relay(struct builder *b, uintptr_t home)
@@ -138,6 +141,7 @@ static void emit_call_by_relay(struct builder *b, uintptr_t home)
 		b->problem = "two of its calls return into the patch";
 	emit_far_jump(b, b->stub->relay_code, offsetof(struct constants, relay));
 	b->stub->relay = (struct pms_relay){.resume = here(b), .site = home};
+	b->stub->extra_jumps += 2;
 }
 
 static const char *unmovable(const ZydisDecodedInstruction *in, const struct pms_insn *insn)
@@ -183,7 +187,9 @@ static bool move(struct builder *b, const uint8_t *code, const ZydisDecodedInstr
 		emit_offset(b, insn.target);
 	} else if (insn.flow == PMS_FLOW_JUMP && !insn.indirect) {
 		emit_jump(b, insn.target);
-	} else if (!insn.padding) {
+	} else if (insn.padding) {
+		b->stub->extra_plain--;
+	} else {
 		emit_copy(b, code, in, insn.data);
 	}
 	return insn.flow != PMS_FLOW_JUMP && insn.flow != PMS_FLOW_END;
@@ -203,7 +209,7 @@ const char *pms_arch_build_stub(struct pms_stub *stub)
 	ZydisDecodedInstruction in;
 	bool goes_on = true;
 
-	stub->length = 0;
+	stub->length = stub->extra_plain = stub->extra_jumps = 0;
 	stub->relay = (struct pms_relay){0};
 	emit(&b, &constants, sizeof(constants));
 
@@ -221,6 +227,7 @@ const char *pms_arch_build_stub(struct pms_stub *stub)
 	}
 	if (goes_on)
 		emit_jump(&b, stub->from + stub->size);
+	stub->extra_jumps += goes_on;
 	return b.problem;
 }
 

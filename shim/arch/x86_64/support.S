@@ -1,16 +1,13 @@
 /* The parts of arch.h that C cannot express, apart from the trampolines. */
 #include <asm/unistd.h>
 
+#include "arch/x86_64/asm.inc"
+
 #define XSAVE_AREA 4096
 #define XSAVE_HEADER 512
 
-	.text
-
 /* void pms_arch_call_on_stack(work, data, top) */
-	.globl pms_arch_call_on_stack
-	.hidden pms_arch_call_on_stack
-	.type pms_arch_call_on_stack, @function
-pms_arch_call_on_stack:
+SYMBOL pms_arch_call_on_stack
 	.cfi_startproc
 	push %rbp
 	.cfi_def_cfa_offset 16
@@ -49,12 +46,17 @@ pms_arch_call_on_stack:
 
 /* Unwinders know a signal frame by exactly these instructions, when nothing describes them. */
 	nop
-	.globl pms_x86_sigreturn
-	.hidden pms_x86_sigreturn
-	.type pms_x86_sigreturn, @function
-pms_x86_sigreturn:
+SYMBOL pms_x86_sigreturn
 	movq $__NR_rt_sigreturn, %rax
 	syscall
 	.size pms_x86_sigreturn, . - pms_x86_sigreturn
 
-#include "arch/x86_64/notes.inc"
+/* struct pms_peeked pms_arch_peek(address) */
+SYMBOL pms_arch_peek
+	.cfi_startproc
+	mov (%rdi), %rax
+	mov $1, %edx
+SYMBOL pms_x86_peek_return
+	ret
+	.cfi_endproc
+	.size pms_arch_peek, . - pms_arch_peek

@@ -1,6 +1,7 @@
 /* Entry and exit of a probe, and the banks of ready-made code. docs/design.md draws the flow. */
 #include "arch/arch.h"
 #include "arch/dwarf.h"
+#include "arch/x86_64/asm.inc"
 
 /* struct pms_regs */
 #define THUNK 72
@@ -12,13 +13,6 @@
 
 /* Eight bytes: 8 once a bank entry has pushed a word, which is from its tenth byte on; else 0. */
 #define PUSHED VALUE_OF(RIP), LITERAL(15), DW_OP_and, LITERAL(10), DW_OP_ge, LITERAL(3), DW_OP_shl
-
-.macro SYMBOL name
-	.globl \name
-	.hidden \name
-	.type \name, @function
-\name:
-.endm
 
 /* Every scratch register: with -fipa-ra, callers keep values in any that the callee leaves alone. */
 .macro EACH_SCRATCH action
@@ -41,8 +35,6 @@
 	mov \offset(%rsp), \reg
 .endm
 
-	.text
-
 /* On the stack: the hook, then the caller's return address. */
 	.balign 64
 SYMBOL pms_arch_enter
@@ -52,6 +44,7 @@ SYMBOL pms_arch_enter
 	sub $HOOK, %rsp
 	.cfi_def_cfa_offset SAVED + 8
 	EACH_SCRATCH SAVE
+	mov %rbp, THUNK(%rsp)
 	mov %rsp, %rdi
 	mov HOOK(%rsp), %rsi
 	call pms_probe_enter
@@ -187,4 +180,3 @@ SYMBOL pms_arch_trial_page
 	.size pms_arch_trial_page, 4096
 
 #include "arch/tables.inc"
-#include "arch/x86_64/notes.inc"

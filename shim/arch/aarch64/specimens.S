@@ -1,0 +1,64 @@
+/* The functions that calibration sends through the trampolines. */
+#include "arch/aarch64/asm.inc"
+#include "arch/arch.h"
+
+	.balign 64
+SYMBOL pms_specimen_driver
+	.cfi_startproc
+	BTI_C
+	stp x29, x30, [sp, #-48]!
+	.cfi_def_cfa_offset 48
+	.cfi_offset x29, -48
+	.cfi_offset x30, -40
+	mov x29, sp
+	stp x0, x1, [sp, #16]
+1:	str x2, [sp, #32]
+	ldr x1, [sp, #16]
+	adrp x0, pms_specimen_hooks
+	add x0, x0, :lo12:pms_specimen_hooks
+	blr x1
+SYMBOL pms_specimen_first_site
+	ldr x1, [sp, #24]
+	blr x1
+SYMBOL pms_specimen_second_site
+	ldr x2, [sp, #32]
+	subs x2, x2, #1
+	b.ne 1b
+	ldp x29, x30, [sp], #48
+	.cfi_def_cfa_offset 0
+	.cfi_restore x29
+	.cfi_restore x30
+	ret
+	.cfi_endproc
+
+	.balign 64
+	.cfi_startproc
+SYMBOL pms_specimen_entries
+	.set .Li, 0
+	.rept PMS_SPECIMENS
+	BTI_C
+	b 1f
+	udf #0
+1:	adrp x17, pms_specimen_hooks + 8 * .Li
+	ldr x17, [x17, :lo12:pms_specimen_hooks + 8 * .Li]
+	b pms_arch_enter
+	.balign PMS_SPECIMEN_SIZE
+	.set .Li, .Li + 1
+	.endr
+
+SYMBOL pms_specimen_bodies
+	.rept 4
+	BTI_C
+	ret
+	.balign PMS_SPECIMEN_SIZE
+	.endr
+SYMBOL pms_specimen_longer
+	BTI_C
+	.rept PMS_SPECIMEN_NOPS
+	nop
+	.endr
+	ret
+SYMBOL pms_specimen_jumping
+	BTI_C
+	b pms_specimen_bodies
+	.cfi_endproc

@@ -1,0 +1,14 @@
+/* What the assembly files share. */
+
+/* Without these notes, the program would get an executable stack and lose CET. */
+#include <cet.h>
+	.section .note.GNU-stack, "", @progbits
+
+.macro SYMBOL name
+	.globl \name
+	.hidden \name
+	.type \name, @function
+\name:
+.endm
+
+	.text

@@ -1,0 +1,64 @@
+/* The functions that calibration sends through the trampolines. */
+#include "arch/arch.h"
+#include "arch/x86_64/asm.inc"
+
+	.balign 64
+SYMBOL pms_specimen_driver
+	.cfi_startproc
+	endbr64
+	.irp register, rbx, r12, r13
+	push %\register
+	.cfi_adjust_cfa_offset 8
+	.cfi_rel_offset %\register, 0
+	.endr
+	mov %rdi, %rbx
+	mov %rsi, %r12
+	mov %rdx, %r13
+1:	lea pms_specimen_hooks(%rip), %rdi
+	call *%rbx
+SYMBOL pms_specimen_first_site
+	lea pms_specimen_hooks(%rip), %rdi
+	call *%r12
+SYMBOL pms_specimen_second_site
+	dec %r13
+	jnz 1b
+	.irp register, r13, r12, rbx
+	pop %\register
+	.cfi_adjust_cfa_offset -8
+	.cfi_restore %\register
+	.endr
+	ret
+	.cfi_endproc
+
+	.balign 64
+SYMBOL pms_specimen_entries
+	.set .Li, 0
+	.rept PMS_SPECIMENS
+	.cfi_startproc
+	endbr64
+	jmp 1f
+	int3
+1:	pushq pms_specimen_hooks + 8 * .Li(%rip)
+	.cfi_adjust_cfa_offset 8
+	jmp pms_arch_enter
+	.cfi_endproc
+	.balign PMS_SPECIMEN_SIZE
+	.set .Li, .Li + 1
+	.endr
+
+	.cfi_startproc
+SYMBOL pms_specimen_bodies
+	.rept 4
+	endbr64
+	ret
+	.balign PMS_SPECIMEN_SIZE
+	.endr
+SYMBOL pms_specimen_longer
+	endbr64
+	.fill PMS_SPECIMEN_NOPS, 1, 0x90
+	ret
+	.balign PMS_SPECIMEN_SIZE
+SYMBOL pms_specimen_jumping
+	endbr64
+	jmp pms_specimen_bodies
+	.cfi_endproc

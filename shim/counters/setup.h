@@ -1,0 +1,36 @@
+/* The events that are being read now, entered in the arena. Signals blocked. */
+#pragma once
+
+#include "common/records.h"
+#include "counters/schedule.h"
+
+/* The library's own copy of a setup record, which others may write to. */
+struct pms_setup {
+	const struct pms_choice *choice;
+	struct pms_setup_record layout, *record;
+	pms_ref ref;
+	unsigned columns;
+	const struct pms_costs *costs[PMS_LANES_MAX];
+	uint8_t failed_calibrations[PMS_LANES_MAX];
+};
+
+struct pms_choice {
+	struct pms_schedule schedule;
+	bool timed, user_reads;
+	uint8_t events[PMS_CHOSEN_MAX]; /* their places in the header */
+	/* By the hardware groups' mode, and by whether the software group is open. */
+	struct pms_setup *setups[3][2];
+};
+
+extern PMS_HIDDEN struct pms_choice *pms_choice;
+
+/* With the module lock. Tries the events, says what is wrong, and makes them the choice. */
+bool pms_setup_choose(const struct pms_event_list *list);
+/* NULL without memory. */
+struct pms_setup *pms_setup_for(struct pms_choice *choice, enum pms_group_mode mode, bool software);
+/* The first to be given stay. */
+void pms_setup_set_costs(struct pms_setup *setup, unsigned lane, const struct pms_costs *costs);
+
+/* Root can switch user-space reads off at any time. The threads then move to read(). */
+bool pms_setup_uses_user_reads(void);
+void pms_setup_give_up_user_reads(void);

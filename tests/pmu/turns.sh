@@ -1,0 +1,82 @@
+# shellcheck shell=bash
+# More events than counters, counters that others hold, two kinds of core, and top-down.
+# shellcheck source=tests/pmu/simulate.bash
+. "$TESTS/pmu/simulate.bash"
+
+EIGHT=r00c0,r01c0,r02c0,r03c0,r04c0,r05c0,r06c0,r07c0
+
+expect_each_of_eight() {
+	local event weight=0
+	for event in ${EIGHT//,/ }; do
+		expect_cost leaf_long self "$event" $((111 * ++weight)) $((5 * weight))
+		expect_between "calls that $event measured" "$(cell leaf_long measured "$event")" 5 $(($1 * 3 / 4))
+	done
+	expect_equal 'calls that were timed' "$(cell leaf_long measured)" "$1"
+}
+
+test_eight_events_on_four_counters() {
+	simulate '--turn 9000' leaf_long PMSHIM_EVENTS=$EIGHT leaves 80
+	expect_silence
+	expect_each_of_eight 80
+}
+
+test_turns_by_system_reads() {
+	simulate '--turn 12000 --deny-user-reads' leaf_long PMSHIM_EVENTS=$EIGHT leaves 40
+	expect_each_of_eight 40
+}
+
+test_a_long_call_loses_only_the_events_that_left() {
+	simulate '--turn 9000' 'long_call,leaf_long' PMSHIM_EVENTS=$EIGHT leaves 30 stalling
+	expect_equal 'measured' "$(cell long_call measured) $(cell long_call measured r00c0) $(cell long_call self r07c0)" '2 0 '
+}
+
+test_group_that_never_runs_is_split() {
+	simulate '--held 1 --turn 9000' leaf_long PMSHIM_EVENTS=r00c0,r01c0,r02c0,r03c0 leaves 80
+	expect_cost leaf_long self r00c0 111 5
+	expect_cost leaf_long self r03c0 444 20
+}
+
+test_every_counter_is_held() {
+	simulate '--held 4' leaf_long leaves 5
+	expect_equal 'measured' "$(cell leaf_long measured) $(cell leaf_long measured cycles) $(cell leaf_long self cycles)" '5 0 '
+	pmshim report reports >table
+	expect_text table 'kernel.nmi_watchdog=0'
+}
+
+test_two_kinds_of_core() {
+	mkdir -p sysfs/devices/cpu_{core,atom}
+	echo 4 >sysfs/devices/cpu_core/type
+	echo 10 >sysfs/devices/cpu_atom/type
+	echo 0 | tee sysfs/devices/cpu_{core,atom}/cpus >/dev/null
+	simulate '--hybrid --sysfs sysfs' 'leaf_long,migrate' leaves 16 migrating
+	expect_equal 'measured' "$(cell leaf_long measured cycles) $(cell migrate measured) $(cell migrate measured cycles)" '16 4 0'
+	expect_cost leaf_long self instructions 111 5
+	expect_cost leaf_long self cycles 333 10
+}
+
+test_top_down_from_ordinary_counters() {
+	simulate '--counters 8' leaf_long LIBPFM_FORCE_PMU=icx PMSHIM_BUNDLE=topdown-level1 leaves 10
+	pmshim report reports >table
+	grep -qE '^leaf_long .* 40(\.0)? +10(\.0)? +20(\.0)? +30(\.0)?$' table || fail "the shares are wrong: $(cat table)"
+}
+
+# Since the registers were zeroed, a fifth of the slots retired. In the second call, a tenth did.
+test_top_down_from_the_metrics_register() {
+	local slots
+	simulate '' 'leaf_long,stalled_call' PMSHIM_EVENTS='{r400,r8000,r8300,r8700}' leaves 5 stalling
+	expect_equal 'short calls' "$(cell leaf_long measured r8000) $(cell leaf_long self r8000)" '0 '
+	slots=$(cell stalled_call self r400)
+	expect_between 'slots' "$slots" 1200000 1220000
+	expect_between 'retiring, in thousandths' $((1000 * $(cell stalled_call self r8000) / slots)) 90 110
+	expect_between 'back end' $((1000 * $(cell stalled_call self r8300) / slots)) 590 610
+	expect_between 'memory' $((1000 * $(cell stalled_call self r8700) / slots)) 490 510
+	grep -q '"whole":.*"r8000":{"total":[1-9]' reports/* || fail 'the whole thread has no shares'
+}
+
+test_software_events_without_perf() {
+	subject kernel_work -Wl,-z,now
+	simulate '--fail 13 --fail-software' 'touch,nap' PMSHIM_EVENTS=context-switches,page-faults,task-clock ./kernel_work
+	expect_equal 'source and page faults' "$(source_of page-faults) $(cell touch total page-faults)" 'getrusage 150'
+	expect_between 'switches' "$(cell nap total context-switches)" 3 1000
+	expect_between 'CPU time of three sleeps of 20 ms' "$(cell nap total task-clock)" 0 20000000
+}
