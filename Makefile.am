@@ -113,6 +113,17 @@ pmshim_SOURCES = \
 	tools/render/table.c tools/render/table.h tools/render/units.c tools/render/units.h \
 	tools/tool.c tools/tool.h
 
+# Choosing what to measure: `list`, `doctor`, and what `run` works out before it starts.
+pmshim_SOURCES += \
+	tools/catalog/bundles.c tools/catalog/catalog.h tools/catalog/events.c \
+	tools/catalog/footnotes.c tools/catalog/markdown.c tools/catalog/presets.c \
+	tools/cmd/doctor.c tools/cmd/list.c tools/inspect/debug.c tools/inspect/debug.h \
+	tools/inspect/fields.c tools/inspect/fields.h tools/inspect/files.c tools/inspect/files.h \
+	tools/inspect/hooks.c tools/inspect/hooks.h tools/inspect/rewrite.c \
+	tools/inspect/rewrite.h tools/launch/amend.c tools/launch/amend.h tools/machine/exam.c \
+	tools/machine/exam.h tools/machine/system.c tools/machine/system.h tools/machine/trial.c \
+	tools/machine/trial.h
+
 noinst_PROGRAMS = examples/graph
 examples_graph_LDFLAGS = -pthread
 
@@ -165,6 +176,7 @@ soak: all
 
 dist_doc_DATA = README.md docs/design.md docs/limits.md docs/performance.md docs/report.md \
 	docs/report.schema.json docs/services.md docs/testing.md docs/usage.md
+dist_doc_DATA += docs/bundles.md docs/tutorials.md
 EXTRA_DIST = bootstrap.sh shim/exports.map tests/arm64 tests/bench/run tests/case.sh tests/cli tests/fuzz \
 	tests/golden tests/lib.sh tests/pmu \
 	tests/programs tests/run tests/soak tests/subjects tests/unit/units.sh

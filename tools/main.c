@@ -11,6 +11,8 @@ static const struct command {
 } commands[] = {
 	{"run", "profile a command and print what its functions cost", run_command},
 	{"report", "print saved reports as a table or as CSV", report_command},
+	{"list", "show bundles, events and presets, or what would be hooked", list_command},
+	{"doctor", "check what this machine can measure, and how to mend it", doctor_command},
 };
 
 static void print_help(FILE *out)

@@ -54,3 +54,22 @@ void complain(const char *format, ...)
 	free(safe);
 	free(line);
 }
+
+void complain_line(const char *line)
+{
+	complain("%s", line);
+}
+
+void print_line(const char *format, ...)
+{
+	va_list arguments;
+	char *line, *safe;
+
+	va_start(arguments, format);
+	line = format_list(format, arguments);
+	va_end(arguments);
+	safe = printable(line);
+	puts(safe);
+	free(safe);
+	free(line);
+}

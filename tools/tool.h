@@ -7,6 +7,10 @@ enum { STATUS_BAD_INPUT = 2, STATUS_RUN_FAILED = 125, STATUS_CANNOT_EXECUTE, STA
 
 /* One line on stderr: a subject, a cause and a next step. */
 PMS_PRINTF(1) void complain(const char *format, ...);
+/* The same, for a parser of settings. */
+void complain_line(const char *line);
+/* One line on stdout, made printable. */
+PMS_PRINTF(1) void print_line(const char *format, ...);
 
 /* These exit when memory runs out. */
 void *checked(void *pointer);

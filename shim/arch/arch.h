@@ -13,6 +13,7 @@
  *   PMS_ARCH_COUNTER_FAULT                the signal that it raises when it is forbidden
  *   PMS_ARCH_INDEX_MAX                    the greatest index of a perf page that it can read
  *   PMS_ARCH_ALLOW_USER_READS             how to allow it
+ *   PMS_ARCH_USER_READS_COMMAND           the same, as a shell command
  *   PMS_ARCH_FORWARD(name, hook)          defines `name` to enter a probe with *hook
  *   struct pms_regs                       what a trampoline saved, with pms_regs_*() to read it
  *   pms_arch_syscall(), pms_arch_ticks(), pms_arch_counter(), pms_arch_increment(),
@@ -222,6 +223,10 @@ const char *pms_arch_usual_pmu_file(const char *path);
 /* The raw code of the pipeline's slots, or 0; and which share of them a raw code is, or -1. */
 uint64_t pms_arch_slots_config(void);
 int pms_arch_share_byte(uint64_t config);
+/* Runs two instructions, one of them a branch, `turns` times. That is at least once. */
+void pms_arch_known_loop(uint64_t turns);
+/* What the CPU says that it runs under, or nothing. */
+void pms_arch_hypervisor_name(char *name, size_t size);
 
 /* The rest */
 

@@ -426,8 +426,9 @@ void pms_bundle_path_parse(struct pms_bundle_path *path, const char *text,
 	for (char *rest = text ? pms_pool_copy(parser->pool, text) : NULL; rest;) {
 		const char *item = pms_trim(pms_parse_cut(&rest, ":,\n"));
 		const char *directory =
-			*item == '/' ? item
-				     : pms_parse_format(parser, "%s/%s", parser->directory, item);
+			*item == '/' || strcmp(parser->directory, ".") == 0
+				? item
+				: pms_parse_format(parser, "%s/%s", parser->directory, item);
 		int error = *item ? pms_files_list(directory, ignore_file, NULL) : 0;
 
 		if (error)

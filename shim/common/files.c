@@ -42,6 +42,21 @@ static char *from_utf16(const uint8_t *in, size_t *size, struct pms_pool *pool)
 	return text;
 }
 
+/* Text that was pasted from a web page has no-break spaces. */
+static char *with_plain_spaces(char *text)
+{
+	char *out = text;
+
+	for (const char *in = text; *in; in++) {
+		bool is_space = pms_starts_with(in, "\xc2\xa0");
+
+		*out++ = (char)(is_space ? ' ' : *in);
+		in += is_space;
+	}
+	*out = '\0';
+	return text;
+}
+
 static char *decode(char *text, size_t length, struct pms_pool *pool, struct pms_text *problem)
 {
 	if (pms_starts_with(text, "\xff\xfe") || pms_starts_with(text, "\xfe\xff"))
@@ -51,7 +66,7 @@ static char *decode(char *text, size_t length, struct pms_pool *pool, struct pms
 	else if (strlen(text) != length)
 		pms_text_add(problem, "the file is not text; save it as UTF-8");
 	else
-		return text + (pms_starts_with(text, "\xef\xbb\xbf") ? 3 : 0);
+		return with_plain_spaces(text + (pms_starts_with(text, "\xef\xbb\xbf") ? 3 : 0));
 	return NULL;
 }
 

@@ -80,6 +80,14 @@ bool pms_pmu_is_unit_of(const struct pms_pmu *pmu, const char *name)
 						is_numbered(pmu->name + strlen("uncore_"), name));
 }
 
+const char *pms_pmu_stem(const struct pms_pmu *pmu, struct pms_pool *pool)
+{
+	const char *last = strrchr(pmu->name, '_');
+	const char *stem = last ? pms_pool_copy_part(pool, pmu->name, last - pmu->name) : NULL;
+
+	return stem && !pmu->is_core && is_numbered(pmu->name, stem) ? stem : pmu->name;
+}
+
 const struct pms_pmu *pms_pmus_find(struct pms_pmus *pmus, const char *name)
 {
 	for (const struct pms_pmu *pmu = pms_pmus_list(pmus); pmu; pmu = pmu->next)

@@ -29,6 +29,8 @@ const struct pms_pmu *pms_pmus_main_core(struct pms_pmus *pmus);
 
 /* Whether it is NAME or NAME_N. As in perf, the name may leave out uncore_. */
 bool pms_pmu_is_unit_of(const struct pms_pmu *pmu, const char *name);
+/* The name that stands for an uncore unit and its like: uncore_imc for uncore_imc_0. */
+const char *pms_pmu_stem(const struct pms_pmu *pmu, struct pms_pool *pool);
 /* One of its files, without the newline. False if there is none. */
 bool pms_pmu_read(const struct pms_pmu *pmu, const char *file, char *text, size_t size);
 uint32_t pms_pmu_type(const struct pms_pmu *pmu);

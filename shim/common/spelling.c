@@ -198,16 +198,6 @@ static const struct pms_pmu *find_listed(struct pms_pmus *pmus, const char *name
 	return NULL;
 }
 
-/* uncore_imc_0 stands for all of uncore_imc. */
-static const char *without_number(const char *unit, struct pms_pool *pool)
-{
-	const char *last = strrchr(unit, '_');
-
-	return last && consists_of(last + 1, "0123456789")
-		       ? pms_pool_copy_part(pool, unit, last - unit)
-		       : unit;
-}
-
 static bool encode_listed(struct pms_event *event, char *name, struct pms_pmus *pmus)
 {
 	char terms[TERMS_MAX];
@@ -220,9 +210,8 @@ static bool encode_listed(struct pms_event *event, char *name, struct pms_pmus *
 	else
 		bind(event, pmu);
 	event->problem = set_listed_terms(event, pmu, terms);
-	if (event->code.scope == PMS_SCOPE_SYSTEM &&
-	    !(event->pmu = without_number(pmu->name, pmus->pool)))
-		event->problem = no_memory;
+	if (event->code.scope == PMS_SCOPE_SYSTEM)
+		event->pmu = pms_pmu_stem(pmu, pmus->pool);
 	for (; *name; name++)
 		*name = pms_lower(*name);
 	return true;

@@ -4,6 +4,8 @@
 #include <getopt.h>
 
 int run_command(int count, char **arguments);
+int list_command(int count, char **arguments);
+int doctor_command(int count, char **arguments);
 int report_command(int count, char **arguments);
 
 /* For when getopt_long(), given a leading colon, has returned ':' or '?'. */

@@ -8,6 +8,8 @@
 #include "common/report.h"
 #include "common/settings.h"
 #include "common/template.h"
+#include "inspect/rewrite.h"
+#include "launch/amend.h"
 #include "launch/launch.h"
 #include "launch/program.h"
 #include "model/load.h"
@@ -25,9 +27,9 @@ static const char help[] =
 	"the\n"
 	"command did. Each flag sets the variable that is named after it.\n"
 	"\n"
-	"  -s, --symbols LIST   functions to hook: [!]PATTERN[@MODULE][/OPTION], or @FILE\n"
+	"  -s, --symbols LIST   functions: [!]PATTERN[@MODULE][/OPTION], @FILE or preset:NAME\n"
 	"                       options: items=EXPR, callee=EXPR, name=EXPR, key=EXPR, count\n"
-	"  -b, --bundle NAME    inst-and-clock (the default), or calls to count entries only\n"
+	"  -b, --bundle LIST    from 'pmshim list bundles'; inst-and-clock is the default\n"
 	"  -e, --events LIST    events, as perf or libpfm4 names them\n"
 	"  -g, --callgraph HOW  off, hooked (paths through hooked functions) or full\n"
 	"  -d, --detail         keep latency histograms, the slowest calls and cost by batch size\n"
@@ -115,9 +117,31 @@ static void announce_run(void)
 	free(directory);
 }
 
-static void say_line(const char *line)
+/* The library reads no debug information, and so is given loads. */
+static bool resolve_fields(const struct pms_selectors *list, const char *command)
 {
-	complain("%s", line);
+	struct program_file *files;
+	char *plain, *path;
+	bool resolved;
+	struct pms_selectors check;
+	struct pms_pool pool = {0};
+	struct pms_parser parser = {.pool = &pool, .complain = complain_line};
+
+	/* exec tells of a missing command. */
+	if (!rewrite_is_needed(list) || !(path = program_find(command)))
+		return true;
+	files = program_files_open(path);
+	plain = files ? rewrite_symbols(list, files) : NULL;
+	if (plain) {
+		pms_selectors_parse(&check, plain, &parser);
+		setenv(pms_setting_names[PMS_SET_SYMBOLS], plain, 1);
+	}
+	pms_pool_release(&pool);
+	program_files_close(files);
+	free(path);
+	resolved = plain && !parser.complaints;
+	free(plain);
+	return resolved;
 }
 
 /* The path with a wildcard for each placeholder. */
@@ -215,36 +239,63 @@ static void print_summary(char **paths, size_t count, const char *directory)
 	profile_free(&profile);
 }
 
-static void summarise(const struct pms_settings *settings, struct pms_parser *parser, int status)
+/* Leaves the paths of this run's reports at the front of `found`, and returns their number. */
+static size_t find_own_reports(glob_t *found, const struct pms_settings *settings,
+			       struct pms_parser *parser)
 {
 	const char *given = settings->values[PMS_SET_OUTPUT];
 	const char *form = given ? pms_template_parse(given, NULL, parser) : settings->output;
-	size_t first_fallback, count;
-	glob_t found = {0};
+	size_t first_fallback;
 
-	find_reports(&found, form ? form : settings->output);
-	first_fallback = found.gl_pathc;
-	find_reports(&found, settings->fallback_output);
-	count = keep_own(&found, first_fallback, settings->run_start);
-	if (count)
-		print_summary(found.gl_pathv, count, parser->directory);
-	else if (status == 128 + SIGKILL)
+	find_reports(found, form ? form : settings->output);
+	first_fallback = found->gl_pathc;
+	find_reports(found, settings->fallback_output);
+	return keep_own(found, first_fallback, settings->run_start);
+}
+
+static void explain_no_report(const struct pms_settings *settings, int status)
+{
+	if (status == 128 + SIGKILL)
 		complain("no report: SIGKILL leaves no time to write one; stop the command with "
 			 "SIGTERM");
 	else if (!pms_starts_with(settings->output, "/dev/"))
 		complain("no report: no process that has ended was profiled; a daemon writes its "
-			 "own when "
-			 "it exits, and -v shows what the library does");
+			 "own when it exits, and -v shows what the library does");
+}
+
+static int profile_command(char **command, const struct pms_settings *settings,
+			   struct pms_parser *parser)
+{
+	bool aloud = settings->log != PMS_LOG_QUIET;
+	struct system_counts system;
+	glob_t found = {0};
+	size_t count = 0;
+	int status, pid;
+
+	system_start(&system, &settings->events);
+	status = launch_command(command, &pid);
+	system_stop(&system);
+	/* The status stays the command's, even if nobody reads the summary. */
+	signal(SIGPIPE, SIG_IGN);
+	if (pid && (aloud || system.wanted))
+		count = find_own_reports(&found, settings, parser);
+	if (count && system.wanted)
+		amend_first_report(found.gl_pathv, count, pid, &system);
+	if (count && aloud)
+		print_summary(found.gl_pathv, count, parser->directory);
+	else if (pid && aloud)
+		explain_no_report(settings, status);
 	globfree(&found);
+	system_free(&system);
+	return status;
 }
 
 int run_command(int count, char **arguments)
 {
 	struct pms_pool pool = {0};
-	struct pms_parser parser = {.pool = &pool, .complain = say_line};
+	struct pms_parser parser = {.pool = &pool, .complain = complain_line, .takes_fields = true};
 	int status = parse_flags(count, arguments);
 	struct pms_settings settings;
-	bool started;
 
 	if (status >= 0)
 		return status;
@@ -252,14 +303,11 @@ int run_command(int count, char **arguments)
 	pms_settings_read(&settings, environ, &parser);
 	pms_settings_parse(&settings, environ, &parser);
 	if (parser.complaints || !settings.output || !output_is_writable(settings.output) ||
-	    !program_can_be_profiled(arguments[optind]) || !launch_preload())
+	    !program_can_be_profiled(arguments[optind]) ||
+	    !resolve_fields(&settings.selectors, arguments[optind]) || !launch_preload())
 		return STATUS_RUN_FAILED;
 
-	status = launch_command(arguments + optind, &started);
-	/* The status stays the command's, even if nobody reads the summary. */
-	signal(SIGPIPE, SIG_IGN);
-	if (started && settings.log != PMS_LOG_QUIET)
-		summarise(&settings, &parser, status);
+	status = profile_command(arguments + optind, &settings, &parser);
 	pms_pool_release(&pool);
 	return status;
 }

@@ -93,7 +93,7 @@ static void become(char **command, const sigset_t *mask, sighandler_t on_child, 
 	_exit(error == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_EXECUTE);
 }
 
-int launch_command(char **command, bool *started)
+int launch_command(char **command, int *started)
 {
 	static const int passed_on[] = {SIGCHLD, SIGHUP,  SIGINT, SIGQUIT,
 					SIGTERM, SIGUSR1, SIGUSR2};
@@ -106,7 +106,7 @@ int launch_command(char **command, bool *started)
 	for (size_t i = 0; i < PMS_COUNT(passed_on); i++)
 		sigaddset(&watched, passed_on[i]);
 	sigprocmask(SIG_BLOCK, &watched, &mask);
-	*started = false;
+	*started = 0;
 	if (pipe2(failure, O_CLOEXEC) < 0 || (child = fork()) < 0) {
 		complain("%s: it cannot be started: %s; check 'ulimit -a'", command[0],
 			 strerror(errno));
@@ -115,7 +115,7 @@ int launch_command(char **command, bool *started)
 	if (child == 0)
 		become(command, &mask, on_child, failure[1]);
 	close(failure[1]);
-	*started = read(failure[0], &(char){0}, 1) == 0;
+	*started = read(failure[0], &(char){0}, 1) == 0 ? child : 0;
 	close(failure[0]);
 	return wait_for(child, &watched);
 }

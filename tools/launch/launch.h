@@ -5,5 +5,6 @@
 
 /* Adds the library to LD_PRELOAD. False after one line that says why. */
 bool launch_preload(void);
-/* Waits for the command, passing signals on. Returns the status that a shell would give. */
-int launch_command(char **command, bool *started);
+/* Waits for the command, passing signals on. Returns the status that a shell would give.
+ * *started is its process id, or 0 if it could not be run. */
+int launch_command(char **command, int *started);

@@ -115,17 +115,23 @@ static const char *obstacle(const char *path)
 	return found;
 }
 
-bool program_can_be_profiled(const char *command)
+char *program_find(const char *command)
 {
 	char *path = find_command(command), *interpreter;
-	const char *problem;
 
 	for (int depth = 0;
 	     path && depth < MOST_INTERPRETERS && (interpreter = interpreter_of(path)); depth++) {
 		free(path);
 		path = interpreter;
 	}
-	problem = path ? obstacle(path) : NULL;
+	return path;
+}
+
+bool program_can_be_profiled(const char *command)
+{
+	char *path = program_find(command);
+	const char *problem = path ? obstacle(path) : NULL;
+
 	if (problem)
 		complain("%s: %s", path, problem);
 	free(path);

@@ -37,3 +37,14 @@ int pms_arch_share_byte(uint64_t config)
 	(void)config;
 	return -1;
 }
+
+void pms_arch_known_loop(uint64_t turns)
+{
+	__asm__ volatile("1: subs %0, %0, #1; b.ne 1b" : "+r"(turns) : : "cc");
+}
+
+/* Only the firmware's tables tell. */
+void pms_arch_hypervisor_name(char *name, size_t size)
+{
+	memset(name, 0, size);
+}

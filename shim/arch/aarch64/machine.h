@@ -11,6 +11,7 @@
 #define PMS_ARCH_RELOC_GLOB_DAT R_AARCH64_GLOB_DAT
 #define PMS_ARCH_RELOC_RELATIVE R_AARCH64_RELATIVE
 #define PMS_ARCH_RELOC_IRELATIVE R_AARCH64_IRELATIVE
+#define PMS_ARCH_DWARF_ARGUMENTS 0, 1, 2, 3, 4, 5
 #define PMS_ARCH_DWARF_FP 29
 #define PMS_ARCH_DWARF_SP 31
 #define PMS_ARCH_ENTRY_CFA 0
@@ -20,6 +21,7 @@
 #define PMS_ARCH_STUB_MAX 80
 #define PMS_ARCH_REACH (128 * PMS_MIB - 4096)
 #define PMS_ARCH_SHORT_REACH 4 /* the long search finds these too */
+#define PMS_ARCH_USER_READS_COMMAND "sudo sysctl kernel.perf_user_access=1"
 #define PMS_ARCH_CLOCKSOURCE "arch_sys_counter"
 #define PMS_ARCH_VDSO_CLOCK "__kernel_clock_gettime"
 #define PMS_ARCH_COUNTER_READ "mrs"

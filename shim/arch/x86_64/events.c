@@ -1,8 +1,8 @@
 /* How the events of x86 PMUs are coded, and whose codes this CPU takes. */
 #include <cpuid.h>
-#include <string.h>
 
 #include "arch/arch.h"
+#include "rt/text.h"
 
 #define SLOTS 0x400
 #define FIRST_SHARE 0x8000
@@ -97,4 +97,19 @@ int pms_arch_share_byte(uint64_t config)
 	return config >= FIRST_SHARE && config <= LAST_SHARE && !(config & 0xff)
 		       ? (int)((config - FIRST_SHARE) >> 8)
 		       : -1;
+}
+
+void pms_arch_known_loop(uint64_t turns)
+{
+	__asm__ volatile("1: dec %0; jnz 1b" : "+r"(turns) : : "cc");
+}
+
+void pms_arch_hypervisor_name(char *name, size_t size)
+{
+	unsigned a, b, c, d, maker[4] = {0};
+
+	__cpuid(1, a, b, c, d);
+	if (c >> 31)
+		__cpuid(0x40000000, a, maker[0], maker[1], maker[2]);
+	pms_format(name, size, "%s", pms_starts_with((char *)maker, "KVM") ? "KVM" : (char *)maker);
 }

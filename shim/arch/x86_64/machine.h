@@ -11,6 +11,7 @@
 #define PMS_ARCH_RELOC_GLOB_DAT R_X86_64_GLOB_DAT
 #define PMS_ARCH_RELOC_RELATIVE R_X86_64_RELATIVE
 #define PMS_ARCH_RELOC_IRELATIVE R_X86_64_IRELATIVE
+#define PMS_ARCH_DWARF_ARGUMENTS 5, 4, 1, 2, 8, 9
 #define PMS_ARCH_DWARF_FP 6
 #define PMS_ARCH_DWARF_SP 7
 #define PMS_ARCH_ENTRY_CFA 8
@@ -20,6 +21,7 @@
 #define PMS_ARCH_STUB_MAX 128
 #define PMS_ARCH_REACH (0x7fffffffUL - 4096)
 #define PMS_ARCH_SHORT_REACH 132
+#define PMS_ARCH_USER_READS_COMMAND "echo 1 | sudo tee /sys/bus/event_source/devices/cpu*/rdpmc"
 #define PMS_ARCH_CLOCKSOURCE "tsc"
 #define PMS_ARCH_VDSO_CLOCK "__vdso_clock_gettime"
 #define PMS_ARCH_COUNTER_READ "rdpmc"

@@ -1,0 +1,45 @@
+# shellcheck shell=bash
+# pmshim doctor, here and on the simulated PMU.
+
+# examine [FLAG...]
+examine() {
+	needs simulator
+	capture pmu-sim "$@" pmshim doctor
+	expect_status 0
+	expect_silence
+}
+
+test_every_check_is_made() {
+	local subject
+	capture pmshim doctor
+	expect_status 0
+	for subject in PMU hypervisor container 'system call filter' perf_event_paranoid 'user reads' watchdog clock limits; do
+		grep -qE "^(ok|note|warn) +$subject " out || fail "no line on $subject: $(cat out)"
+	done
+	(ulimit -n 256 && pmshim doctor) >low
+	expect_text low 'fix: ulimit -n'
+}
+
+test_known_loop() {
+	examine
+	expect_text out '10000 instructions counted, of 10000: the counter is right'
+	expect_text out '5000 branches counted, of 5000: the counter is right'
+	expect_text out 'rdpmc works'
+}
+
+test_user_reads_are_off() {
+	examine --deny-user-reads
+	expect_text out 'fix: echo 1 | sudo tee /sys/bus/event_source/devices/cpu*/rdpmc'
+	expect_text out '10000 instructions counted'
+}
+
+test_failures_to_open() {
+	examine --fail 2
+	expect_text out 'there is none, so only time and software events'
+	examine --fail 13 --fail-software
+	expect_text out 'fix: sudo sysctl kernel.perf_event_paranoid=2'
+	examine --fail 1 --fail-software
+	expect_text out 'SystemCallFilter=perf_event_open'
+	examine --held 4
+	expect_text out 'instructions: not counted: other users'
+}

@@ -1,0 +1,101 @@
+# shellcheck shell=bash
+# Real programs, against their own statistics. Each listens on a socket in the test's directory, or on none.
+
+# await COMMAND...
+await() {
+	for _ in {1..1000}; do
+		"$@" >/dev/null 2>&1 && return
+		sleep 0.02
+	done
+	fail "gave up waiting for $*: $(tail -n 5 log)"
+}
+
+# in_background SYMBOLS COMMAND...
+in_background() {
+	rm -rf reports log
+	mkdir reports
+	pmshim run -s "$1" -o "$PWD/reports/%p.json" -- "${@:2}" <&0 >log 2>err &
+	server=$!
+	trap 'kill $server 2>/dev/null || :' EXIT
+}
+
+# Leaves "COMMAND CALLS" lines in ./theirs.
+serve_redis() {
+	in_background "$1" redis-server --port 0 --unixsocket socket --save ''
+	await grep -qi 'ready to accept' log
+	seq 300 | awk '{ print "SET k" $1, $1; print "GET k" int($1 / 2); print "GET none" }
+		$1 % 2 { print "INCR n" } $1 % 5 == 0 { print "LPUSH list", $1 }
+		$1 % 50 == 0 { print "MULTI\nHSET h f 1\nZADD z 1 m\nEXEC" }' | redis-cli -s socket >/dev/null
+	redis-cli -s socket info commandstats | awk -F '[_:=,]' '$1 == "cmdstat" && $2 !~ /^command/ { print $2, $4 }' | sort >theirs
+	redis-cli -s socket shutdown nosave
+	wait $server
+	load reports
+	expect_equal 'commands in INFO' "$(wc -l <theirs)" 8
+}
+
+# INFO is not in its own figures, SHUTDOWN comes after them, and redis-cli may ask for COMMAND DOCS.
+expect_commandstats() {
+	awk -F, '$3 == "time" { sub(/^call:/, "", $1); sub(/Command$/, "", $1); print $1, $4 }' rows.csv |
+		grep -vE '^(info|shutdown|command)' | sort | diff theirs -
+}
+
+test_redis_by_preset() {
+	needs program:redis-server program:redis-cli
+	serve_redis preset:redis
+	expect_commandstats
+}
+
+# Without debug symbols, the offsets of c->cmd->proc are those of the one such call in call().
+test_redis_by_dispatcher() {
+	local loads
+	needs program:redis-server program:redis-cli arch:x86_64
+	loads=$(objdump --disassemble=call "$(command -v redis-server)" | awk '
+		match($0, /mov +0x[0-9a-f]+\(%r[0-9a-z]+\),%rax$/) { split($NF, part, "("); cmd = part[1] }
+		/call +\*0x[0-9a-f]+\(%rax\)$/ { split($NF, part, "[*(]"); print "[[arg1+" cmd "]+" part[2] "]" }')
+	[ "$(wc -w <<<"$loads")" = 1 ] || skip "the offsets of c->cmd->proc cannot be told from this build's code"
+	serve_redis "call/callee=$loads"
+	expect_commandstats
+}
+
+test_sqlite_preset() {
+	needs program:sqlite3
+	profile preset:sqlite sqlite3 -batch -init /dev/null :memory: \
+		'WITH RECURSIVE c(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM c WHERE i < 1000) SELECT i FROM c'
+	expect_silence
+	expect_between 'steps, for 1000 rows and the schema' "$(cell sqlite3_step calls)" 1001 1003
+}
+
+test_nginx_preset() {
+	needs program:nginx program:curl
+	echo "daemon off; master_process off; pid pid; events {} http { access_log off;
+		$(printf '%s_temp_path .; ' client_body proxy fastcgi uwsgi scgi)
+		server { listen unix:socket; return 200 hello; } }" >nginx.conf
+	in_background preset:nginx nginx -p "$PWD" -e stderr -c nginx.conf
+	await test -s pid
+	curl -s --noproxy '*' --unix-socket socket -w '%{stderr}%{size_request}\n' 'http://localhost/[1-20]' 2>sizes >/dev/null
+	kill -QUIT $server
+	wait $server
+	load reports
+	expect_equal 'requests and bytes' "$(cell ngx_http_free_request calls) $(cell ngx_unix_recv items)" \
+		"20 $(awk '{ sum += $1 } END { print sum }' sizes)"
+}
+
+test_dpdk_preset() {
+	local cpu
+	needs program:dpdk-testpmd
+	cpu=$(awk '$1 == "Cpus_allowed_list:" { print $2 + 0 }' /proc/self/status)
+	mkfifo commands
+	exec 3<>commands
+	RUNTIME_DIRECTORY=$PWD in_background preset:dpdk dpdk-testpmd --lcores "0@$cpu,1@$cpu" --no-huge -m 128 --no-pci \
+		--no-shconf --no-telemetry --vdev net_null0 -- --interactive --total-num-mbufs 4096 --no-flush-rx \
+		--no-mlockall --latencystats 0 <commands
+	await grep -q 'testpmd> ' log
+	echo start >&3
+	sleep 0.5
+	printf 'stop\nquit\n' >&3
+	wait $server
+	load reports
+	expect_between 'packets' "$(cell rte_eth_call_rx_callbacks items)" 1000 10000000000
+	expect_equal 'packets received and sent' "$(cell rte_eth_call_rx_callbacks items) $(cell rte_eth_call_tx_callbacks items)" \
+		"$(awk '$1 ~ /^[RT]X-packets:/ { print $2 }' log | tail -n 2 | paste -sd' ')"
+}

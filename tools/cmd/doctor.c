@@ -1,0 +1,341 @@
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "arch/arch.h"
+#include "cmd/commands.h"
+#include "common/family.h"
+#include "machine/exam.h"
+#include "rt/file.h"
+#include "rt/filter.h"
+#include "rt/text.h"
+#include "tool.h"
+
+#define CLOCKS "/sys/devices/system/clocksource/clocksource0/"
+#define TRAPPED_NS 400 /* a read takes about 10 on bare metal, and an exit from a guest 1000 */
+#define ENOUGH_DESCRIPTORS 8192
+#define ENOUGH_LOCKED (8 * PMS_MIB)
+
+static const char help[] =
+	"usage: pmshim doctor\n"
+	"\n"
+	"Checks what this machine lets pmshim measure, and gives the command that lifts each "
+	"limit.\n"
+	"Where there is a PMU, it counts a loop of known length. It changes nothing.\n"
+	"\n"
+	"The exit status is 1 if a counter is wrong or cannot be read safely, and otherwise 0.\n";
+
+enum grade { OK, NOTE, WARN, FAIL };
+
+struct findings {
+	struct exam_opening opening;
+	struct exam_loop loop;
+	char hypervisor[64];
+	const char *container;
+	enum grade worst;
+};
+
+PMS_PRINTF(4)
+static void say(struct findings *findings, enum grade grade, const char *subject,
+		const char *format, ...)
+{
+	static const char *const grades[] = {"ok", "note", "warn", "FAIL"};
+	char buffer[512];
+	struct pms_text text = PMS_TEXT(buffer);
+	va_list arguments;
+
+	va_start(arguments, format);
+	pms_text_vadd(&text, format, arguments);
+	va_end(arguments);
+	print_line("%-4s  %-20s %s", grades[grade], subject, buffer);
+	findings->worst = PMS_MAX(findings->worst, grade);
+}
+
+static void fix(const char *command)
+{
+	print_line("%-4s  %-20s fix: %s", "", "", command);
+}
+
+/* Empty if it cannot be read. It lasts until the next call. */
+static const char *contents(const char *path)
+{
+	static char text[256];
+
+	return pms_file_read(path, text, sizeof(text)) > 0 ? pms_trim(text) : "";
+}
+
+static void find_hypervisor(char *name, size_t size)
+{
+	static const char *const files[] = {"/sys/hypervisor/type",
+					    "/sys/class/dmi/id/product_name",
+					    "/proc/device-tree/compatible"};
+	static const char *const signs[] = {"xen", "KVM", "QEMU", "Virtual", "dummy-virt"};
+
+	pms_arch_hypervisor_name(name, size);
+	for (size_t file = 0; file < PMS_COUNT(files) && !*name; file++)
+		for (size_t sign = 0; sign < PMS_COUNT(signs); sign++)
+			if (strstr(contents(files[file]), signs[sign]))
+				pms_format(name, size, "%s", contents(files[file]));
+}
+
+static const char *find_container(void)
+{
+	if (getenv("KUBERNETES_SERVICE_HOST"))
+		return "Kubernetes";
+	if (access("/run/.containerenv", F_OK) == 0)
+		return "Podman";
+	if (access("/.dockerenv", F_OK) == 0)
+		return "Docker";
+	return access("/run/systemd/container", F_OK) == 0 ? "one that runs systemd" : NULL;
+}
+
+static bool is_filtered(const struct exam_opening *opening)
+{
+	return opening->is_fatal || opening->hardware == -EPERM || opening->hardware == -ENOSYS;
+}
+
+static void check_pmu(struct findings *findings)
+{
+	const struct exam_count *instructions = &findings->loop.instructions;
+	int error = findings->opening.hardware;
+
+	if (!error || instructions->source) {
+		say(findings, OK, "PMU", "it opens; bundles take this CPU for the family %s",
+		    pms_families[pms_family_here(environ)].name);
+	} else if (is_filtered(&findings->opening) || error == -EACCES) {
+		say(findings, WARN, "PMU",
+		    "it may not be opened, so only time is measured; see below");
+	} else if (error != -ENOENT && error != -EOPNOTSUPP && error != -ENODEV) {
+		say(findings, WARN, "PMU", "it does not open: %s", instructions->reason);
+	} else {
+		say(findings, WARN, "PMU",
+		    "there is none, so only time and software events are measured");
+		fix(*findings->hypervisor
+			    ? "on the host, 'virt-xml GUEST --edit --cpu host-passthrough' or "
+			      "QEMU's "
+			      "'-cpu host,pmu=on'; in a cloud, an instance type that has a PMU"
+			    : "sudo dmesg | grep -iE 'perf|pmu'   (it says why the driver did not "
+			      "start)");
+	}
+}
+
+static void check_hypervisor(struct findings *findings)
+{
+	const struct exam_loop *loop = &findings->loop;
+
+	if (!*findings->hypervisor) {
+		say(findings, OK, "hypervisor", "none was found");
+	} else if (!loop->user_reads) {
+		say(findings, NOTE, "hypervisor",
+		    "%s; given a PMU, it may trap every " PMS_ARCH_COUNTER_READ,
+		    findings->hypervisor);
+	} else if (loop->read_ns < TRAPPED_NS) {
+		say(findings, OK, "hypervisor", "%s; it does not trap " PMS_ARCH_COUNTER_READ,
+		    findings->hypervisor);
+	} else {
+		say(findings, WARN, "hypervisor",
+		    "%s; it traps every " PMS_ARCH_COUNTER_READ ", at %lu ns each",
+		    findings->hypervisor, loop->read_ns);
+		fix("export PMSHIM_SAMPLE=100   (or use bare metal, or a host that passes its PMU "
+		    "through)");
+	}
+}
+
+static void check_container(struct findings *findings)
+{
+	bool is_in_the_way = findings->container && is_filtered(&findings->opening);
+
+	if (!findings->container)
+		say(findings, OK, "container", "none was found");
+	else
+		say(findings, is_in_the_way ? WARN : OK, "container", "%s; it %s perf_event_open",
+		    findings->container, is_in_the_way ? "denies" : "allows");
+	if (is_in_the_way)
+		fix("docker run --cap-add PERFMON ...   (in Kubernetes, add PERFMON to the "
+		    "securityContext's capabilities)");
+}
+
+static void check_filter(struct findings *findings)
+{
+	const struct exam_opening *opening = &findings->opening;
+
+	if (is_filtered(opening)) {
+		say(findings, WARN, "system call filter", "%s",
+		    opening->is_fatal ? "it kills for perf_event_open, so pmshim will not call that"
+				      : "perf_event_open is denied, or not in this kernel");
+		fix("sudo systemctl edit SERVICE, and add SystemCallFilter=perf_event_open; in a "
+		    "container, --cap-add PERFMON");
+	} else {
+		say(findings, OK, "system call filter", "%s",
+		    pms_filter_present() ? "it allows perf_event_open" : "there is none");
+	}
+}
+
+static void check_patching(struct findings *findings)
+{
+	if (exam_can_patch()) {
+		say(findings, OK, "patching", "new code may be made");
+		return;
+	}
+	say(findings, WARN, "patching",
+	    "new code is forbidden, so only calls between modules are seen");
+	fix("sudo systemctl edit SERVICE, and add MemoryDenyWriteExecute=no");
+}
+
+static void check_paranoid(struct findings *findings)
+{
+	static const char subject[] = "perf_event_paranoid";
+	const struct exam_opening *opening = &findings->opening;
+	const char *text = contents("/proc/sys/kernel/perf_event_paranoid");
+	long level = strtol(text, NULL, 10);
+
+	if (!*text)
+		text = "unknown";
+	if (opening->software == -EACCES || opening->hardware == -EACCES) {
+		say(findings, WARN, subject, "it is %s, and this user may not count", text);
+		fix("sudo sysctl kernel.perf_event_paranoid=2");
+	} else if (level > 2) {
+		say(findings, NOTE, subject, "it is %s, so users without CAP_PERFMON may not count",
+		    text);
+		fix("sudo sysctl kernel.perf_event_paranoid=2");
+	} else if (opening->in_kernel == -EACCES) {
+		say(findings, NOTE, subject,
+		    "it is %s: user space can be counted, but not :k or uncore units", text);
+		fix("sudo sysctl kernel.perf_event_paranoid=1   (0 for uncore units)");
+	} else {
+		say(findings, OK, subject, "it is %s", text);
+	}
+}
+
+static void check_user_reads(struct findings *findings)
+{
+	static const char subject[] = "user reads";
+	const struct exam_loop *loop = &findings->loop;
+
+	if (loop->faulted) {
+		say(findings, FAIL, subject,
+		    PMS_ARCH_COUNTER_READ " faults although the kernel offers it");
+		fix(PMS_ARCH_USER_READS_COMMAND);
+	} else if (loop->user_reads) {
+		say(findings, OK, subject, PMS_ARCH_COUNTER_READ " works, in %lu ns",
+		    loop->read_ns);
+	} else if (loop->instructions.was_read || pms_arch_user_reads_are_off()) {
+		say(findings, WARN, subject,
+		    PMS_ARCH_COUNTER_READ
+		    " is off, or has no page, so each reading is a system call");
+		fix(PMS_ARCH_USER_READS_COMMAND);
+	} else {
+		say(findings, NOTE, subject,
+		    PMS_ARCH_COUNTER_READ " was not tried, for want of a counter");
+	}
+}
+
+static void check_watchdog(struct findings *findings)
+{
+	if (strcmp(contents("/proc/sys/kernel/nmi_watchdog"), "1") != 0) {
+		say(findings, OK, "watchdog", "the NMI watchdog holds no counter");
+		return;
+	}
+	say(findings, NOTE, "watchdog",
+	    "the NMI watchdog holds a counter, so a full group is split and takes turns");
+	fix("sudo sysctl kernel.nmi_watchdog=0");
+}
+
+static void check_clock(struct findings *findings)
+{
+	bool is_available = strstr(contents(CLOCKS "available_clocksource"), PMS_ARCH_CLOCKSOURCE);
+	const char *source = contents(CLOCKS "current_clocksource");
+
+	if (strcmp(source, PMS_ARCH_CLOCKSOURCE) == 0) {
+		say(findings, OK, "clock", "it is %s, which is read directly", source);
+		return;
+	}
+	say(findings, NOTE, "clock", "it is %s, so time is read by the slower clock_gettime",
+	    *source ? source : "unknown");
+	fix(is_available ? "echo " PMS_ARCH_CLOCKSOURCE " | sudo tee " CLOCKS "current_clocksource"
+			 : "sudo dmesg | grep -i clocksource   (it says why " PMS_ARCH_CLOCKSOURCE
+			   " is not trusted)");
+}
+
+static void check_limits(struct findings *findings)
+{
+	struct rlimit files = {0}, locked = {0};
+
+	getrlimit(RLIMIT_NOFILE, &files);
+	getrlimit(RLIMIT_MEMLOCK, &locked);
+	say(findings, files.rlim_cur < ENOUGH_DESCRIPTORS ? NOTE : OK, "limits",
+	    "%lu descriptors; pmshim takes at most an eighth, for threads that use read()",
+	    files.rlim_cur);
+	if (files.rlim_cur < ENOUGH_DESCRIPTORS)
+		fix("ulimit -n 8192   (in a unit, LimitNOFILE=8192)");
+	if (locked.rlim_cur == RLIM_INFINITY)
+		say(findings, OK, "limits", "locked memory has none");
+	else
+		say(findings, locked.rlim_cur < ENOUGH_LOCKED ? NOTE : OK, "limits",
+		    "%lu KiB of locked memory; each thread takes a page for each event",
+		    locked.rlim_cur / PMS_KIB);
+	if (locked.rlim_cur < ENOUGH_LOCKED)
+		fix("sudo prlimit --pid $$ --memlock=8388608   (in a unit, LimitMEMLOCK=8M)");
+}
+
+static void check_count(struct findings *findings, const char *event,
+			const struct exam_count *result, uint64_t expected)
+{
+	uint64_t error =
+		result->count > expected ? result->count - expected : expected - result->count;
+
+	if (!result->was_read) {
+		say(findings, WARN, "known loop", "%s: not counted: %s", event,
+		    result->reason ? result->reason : "other users keep it off the PMU; stop them");
+	} else if (error <= expected / 1000) {
+		say(findings, OK, "known loop", "%lu %s counted, of %lu: the counter is right",
+		    result->count, event, expected);
+	} else {
+		say(findings, FAIL, "known loop", "%lu %s counted, of %lu: the counter is wrong",
+		    result->count, event, expected);
+		fix("export PMSHIM_EVENTS=time   (and profile on another machine for counts)");
+	}
+}
+
+static void check_all(struct findings *findings)
+{
+	const struct exam_loop *loop = &findings->loop;
+
+	check_pmu(findings);
+	check_hypervisor(findings);
+	check_container(findings);
+	check_filter(findings);
+	check_paranoid(findings);
+	check_user_reads(findings);
+	check_watchdog(findings);
+	check_patching(findings);
+	check_clock(findings);
+	check_limits(findings);
+	if (!loop->faulted && (!findings->opening.hardware || loop->instructions.source)) {
+		check_count(findings, "instructions", &loop->instructions, 2UL * EXAM_TURNS);
+		check_count(findings, "branches", &loop->branches, EXAM_TURNS);
+	}
+}
+
+int doctor_command(int count, char **arguments)
+{
+	static const struct option flags[] = {{"help", no_argument, NULL, 'h'}, {0}};
+	int flag = getopt_long(count, arguments, ":h", flags, NULL);
+	struct findings findings = {.container = find_container()};
+
+	if (flag == 'h') {
+		fputs(help, stdout);
+		return 0;
+	}
+	if (flag != -1 || optind < count) {
+		complain("doctor: '%s': it takes no arguments; run 'pmshim doctor'", arguments[1]);
+		return STATUS_BAD_INPUT;
+	}
+	find_hypervisor(findings.hypervisor, sizeof(findings.hypervisor));
+	findings.opening = exam_open_events();
+	findings.loop = exam_count_loop();
+	check_all(&findings);
+	return findings.worst == FAIL;
+}

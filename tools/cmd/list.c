@@ -1,0 +1,106 @@
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "catalog/catalog.h"
+#include "cmd/commands.h"
+#include "common/settings.h"
+#include "inspect/hooks.h"
+#include "rt/text.h"
+#include "tool.h"
+
+static const char help[] =
+	"usage: pmshim list bundles [NAME...]\n"
+	"       pmshim list events [EVENT...|GLOB]\n"
+	"       pmshim list presets [NAME]\n"
+	"       pmshim list symbols PROGRAM [ITEM...]\n"
+	"\n"
+	"  bundles   which work on this machine; with names, their events and metrics\n"
+	"  events    which work on this machine, and their codes\n"
+	"  presets   ready-made lists of functions; with a name, its items\n"
+	"  symbols   what these items of PMSHIM_SYMBOLS would hook in a program or library, and\n"
+	"            how, without running it. Names of fields are printed as loads\n"
+	"\n"
+	"  --markdown   with bundles: the built-in ones for every CPU, as in the manual\n"
+	"\n"
+	"Example: pmshim list symbols ./router 'dispatch/callee=arg1->node->function'\n";
+
+/* One list, or NULL if there are no words. */
+static char *joined(char **words)
+{
+	char *list = NULL, *shorter;
+
+	for (; *words; words++) {
+		shorter = list;
+		list = format_text("%s%s%s", list ? list : "", list ? "," : "", *words);
+		free(shorter);
+	}
+	return list;
+}
+
+static int list_symbols(char **words)
+{
+	char *items = *words ? joined(words + 1) : NULL;
+	int status = STATUS_BAD_INPUT;
+
+	if (*words)
+		status = hooks_list(*words,
+				    items ? items : getenv(pms_setting_names[PMS_SET_SYMBOLS]));
+	else
+		complain("list symbols: no program is given; write 'pmshim list symbols PROGRAM'");
+	free(items);
+	return status;
+}
+
+static int list_kind(const char *kind, char **words, bool as_markdown)
+{
+	char *list = joined(words);
+	int status = STATUS_BAD_INPUT;
+
+	if (as_markdown && (list || !pms_equal_nocase(kind, "bundles")))
+		complain("list: --markdown is for all the bundles; write 'pmshim list bundles "
+			 "--markdown'");
+	else if (pms_equal_nocase(kind, "bundles"))
+		status = as_markdown ? catalog_bundles_as_markdown() : catalog_bundles(list);
+	else if (pms_equal_nocase(kind, "events"))
+		status = catalog_events(list);
+	else if (pms_equal_nocase(kind, "presets"))
+		status = catalog_presets(list);
+	else if (pms_equal_nocase(kind, "symbols"))
+		status = list_symbols(words);
+	else
+		complain("list: '%s': there is no such list; use bundles, events, presets or "
+			 "symbols",
+			 kind);
+	free(list);
+	return status;
+}
+
+int list_command(int count, char **arguments)
+{
+	static const struct option flags[] = {
+		{"markdown", no_argument, NULL, 'm'}, {"help", no_argument, NULL, 'h'}, {0}};
+	bool as_markdown = false;
+	int status;
+
+	for (int flag; (flag = getopt_long(count, arguments, ":h", flags, NULL)) != -1;) {
+		if (flag == 'h') {
+			fputs(help, stdout);
+			return 0;
+		}
+		if (flag != 'm') {
+			complain_of_flag(flag, arguments);
+			return STATUS_BAD_INPUT;
+		}
+		as_markdown = true;
+	}
+	if (optind == count) {
+		complain("list: it needs to know what; add bundles, events, presets or symbols");
+		return STATUS_BAD_INPUT;
+	}
+	status = list_kind(arguments[optind], arguments + optind + 1, as_markdown);
+	if (fflush(stdout) == 0 && !ferror(stdout))
+		return status;
+	complain("standard output: %s; send the list elsewhere", strerror(errno));
+	return STATUS_BAD_INPUT;
+}

@@ -1,0 +1,20 @@
+/* What a file's DWARF says of its functions and types. */
+#pragma once
+
+#include <elfutils/libdw.h>
+
+#include "inspect/files.h"
+
+/* From the file itself, or from its separate debug file. NULL if it has none. The file keeps it. */
+struct debug_info *debug_open(struct program_file *file);
+void debug_close(struct debug_info *info);
+
+/* The function that begins at this address. */
+bool debug_function(struct debug_info *info, uint64_t address, Dwarf_Die *function);
+/* Replaces a structure that is only declared by its definition, unless there are none or rivals. */
+bool debug_complete_type(struct debug_info *info, Dwarf_Die *type);
+
+/* In how many places this function was inlined. */
+size_t debug_inlined_copies(struct debug_info *info, Dwarf_Die *function);
+/* The same for all functions whose plain names match the glob. */
+size_t debug_inlined_matches(struct debug_info *info, const char *glob);

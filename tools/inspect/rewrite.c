@@ -1,0 +1,234 @@
+#include "inspect/rewrite.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "elf/names.h"
+#include "inspect/fields.h"
+#include "tool.h"
+
+#define VARIABLE_MAX (127 * PMS_KIB) /* Linux passes on 128 KiB */
+
+/* One item with fields. */
+struct job {
+	const struct pms_selector *item;
+	const char *pattern, *options; /* as they were typed */
+	struct pms_pool *pool;
+	FILE *out;
+};
+
+struct resolved {
+	const char *name, *options;
+};
+
+bool rewrite_is_needed(const struct pms_selectors *list)
+{
+	const struct pms_selector *item = list->first;
+
+	while (item && !item->has_fields)
+		item = item->next;
+	return item;
+}
+
+static char *copy_of(const struct job *job, const char *text)
+{
+	return checked(pms_pool_copy(job->pool, text));
+}
+
+static char *resolve_path(struct field_request *request, struct program_file *file, char **problem)
+{
+	request->info = debug_open(file);
+	if (request->info && debug_function(request->info, request->address, &request->function))
+		return fields_resolve(request, problem);
+	*problem =
+		format_text("%s has no debug information for it; build with -g, install its debug "
+			    "package, or write the loads, as in [arg1+8]",
+			    file->names.name);
+	return NULL;
+}
+
+/* Appends the option, with loads for its fields. */
+static bool add_option(const struct job *job, struct program_file *file,
+		       const struct pms_target *target, char *option, struct pms_text *options)
+{
+	const char *symbol = target->symbol ? target->symbol->name : "", *name;
+	struct field_request request = {.address = target->address,
+					.is_clone = pms_name_stem(symbol) !=
+						    pms_name_unversioned(symbol)};
+	char *expr, *problem, buffer[PMS_NAME_MAX];
+	struct pms_text function = PMS_TEXT(buffer);
+
+	if (pms_options_parse(&(struct pms_options){0}, copy_of(job, option)) !=
+	    pms_options_need_types) {
+		pms_text_add(options, "/%s", option);
+		return true;
+	}
+	name = pms_trim(pms_parse_cut(&option, "="));
+	request.path = pms_trim(pms_parse_cut(&option, ":"));
+	request.type = option ? pms_trim(option) : NULL;
+	request.use = pms_equal_nocase(name, "callee") ? FIELD_CALLEE
+		      : pms_equal_nocase(name, "name") ? FIELD_NAME
+						       : FIELD_INTEGER;
+	expr = resolve_path(&request, file, &problem);
+	pms_target_name(&function, target);
+	if (expr)
+		pms_text_add(options, "/%s=%s", name, expr);
+	else
+		complain("PMSHIM_SYMBOLS: '%.200s': %s: %s", job->item->text, buffer, problem);
+	free(expr);
+	free(problem);
+	return !problem;
+}
+
+static const char *resolve_options(const struct job *job, struct program_file *file,
+				   const struct pms_target *target)
+{
+	char buffer[2 * PMS_SELECTOR_MAX];
+	struct pms_text options = PMS_TEXT(buffer);
+
+	for (char *rest = copy_of(job, job->options); rest;)
+		if (!add_option(job, file, target, pms_parse_cut(&rest, "/"), &options))
+			return NULL;
+	return copy_of(job, buffer);
+}
+
+static void put_escaped(FILE *out, const char *text, size_t length)
+{
+	for (; length--; text++)
+		fprintf(out, "%s%c", strchr("\\,/@*?[!", *text) ? "\\" : "", *text);
+}
+
+/* The offsets hold for this file alone. */
+static void end_item(const struct job *job, const struct program_file *file, const char *options)
+{
+	fputc('@', job->out);
+	put_escaped(job->out, file->names.real_name, strlen(file->names.real_name));
+	fprintf(job->out, "%s,", options);
+}
+
+static int by_name(const void *a, const void *b)
+{
+	return strcmp(((const struct resolved *)a)->name, ((const struct resolved *)b)->name);
+}
+
+/* In the order of their names: `work` matches work.isra.0 too, and the last item's options win. */
+static bool write_each(const struct job *job, const struct program_file *file,
+		       struct resolved *functions, size_t count)
+{
+	qsort(functions, count, sizeof(*functions), by_name);
+	for (const struct resolved *function = functions; function < functions + count;
+	     function++) {
+		if (function > functions && by_name(function, function - 1) == 0 &&
+		    strcmp(function->options, function[-1].options) != 0) {
+			complain("PMSHIM_SYMBOLS: '%.200s': %s: several functions have this name, "
+				 "with "
+				 "different types; give the address of one",
+				 job->item->text, function->name);
+			return false;
+		}
+		put_escaped(job->out, function->name, pms_name_unversioned(function->name));
+		end_item(job, file, function->options);
+	}
+	return true;
+}
+
+static bool rewrite_in_file(const struct job *job, struct program_file *file,
+			    const struct pms_targets *targets)
+{
+	struct resolved *functions =
+		checked(PMS_POOL_NEW(job->pool, struct resolved, targets->count));
+	bool alike = true;
+
+	for (size_t i = 0; i < targets->count; i++) {
+		const struct pms_target *target = &targets->items[i];
+
+		functions[i].name = target->symbol ? target->symbol->name : "";
+		functions[i].options = resolve_options(job, file, target);
+		if (!functions[i].options)
+			return false;
+		alike &= strcmp(functions[i].options, functions[0].options) == 0;
+	}
+	if (!alike)
+		return write_each(job, file, functions, targets->count);
+	fputs(job->pattern, job->out);
+	end_item(job, file, functions[0].options);
+	return true;
+}
+
+/* The item, and the list's exclusions. */
+static struct pms_selectors alone(const struct job *job, const struct pms_selectors *list)
+{
+	struct pms_selectors part = {.names_functions = true};
+	struct pms_selector **link = &part.first;
+
+	for (const struct pms_selector *item = list->first; item; item = item->next) {
+		if (item != job->item && !item->excludes)
+			continue;
+		part.last = *link = checked(PMS_POOL_NEW(job->pool, struct pms_selector, 1));
+		*part.last = *item;
+		part.last->position = part.count++;
+		link = &part.last->next;
+	}
+	*link = NULL;
+	return part;
+}
+
+static bool rewrite_item(struct job *job, const struct pms_selectors *list,
+			 struct program_file *files)
+{
+	char *options = copy_of(job, job->item->text), *module = pms_parse_cut(&options, "/");
+	struct pms_selectors part = alone(job, list);
+	struct pms_chooser chooser;
+	bool found = false;
+
+	job->options = options;
+	job->pattern = pms_trim(pms_parse_cut(&module, "@"));
+	if (!pms_chooser_init(&chooser, &part, job->pool))
+		checked(NULL);
+	for (struct program_file *file = files; file; file = file->next) {
+		struct pms_targets targets = program_file_choose(file, &chooser);
+
+		if (targets.count && !rewrite_in_file(job, file, &targets))
+			return false;
+		found |= targets.count;
+	}
+	if (!found)
+		complain("PMSHIM_SYMBOLS: '%.200s': no function of %s or its libraries matches; "
+			 "for a "
+			 "plug-in or a later program, use the loads that 'pmshim list symbols FILE "
+			 "ITEM' "
+			 "prints",
+			 job->item->text, files->names.name);
+	return found;
+}
+
+char *rewrite_symbols(const struct pms_selectors *list, struct program_file *files)
+{
+	struct pms_pool pool = {0};
+	const char *preset = NULL;
+	char *text = NULL;
+	size_t length = 0;
+	FILE *out = checked(open_memstream(&text, &length));
+	bool good = true;
+
+	for (const struct pms_selector *item = list->first; item && good; item = item->next) {
+		if (item->has_fields)
+			good = rewrite_item(&(struct job){.item = item, .pool = &pool, .out = out},
+					    list, files);
+		else if (!item->preset || item->preset != preset)
+			fprintf(out, "%s,", item->preset ? item->preset : item->text);
+		preset = item->preset;
+	}
+	fclose(out);
+	pms_pool_release(&pool);
+	if (good && length > VARIABLE_MAX)
+		complain("PMSHIM_SYMBOLS: with its fields resolved it is over 127 KiB; give "
+			 "'pmshim list "
+			 "symbols' the items with fields, and put its loads in the @FILE");
+	if (!good || !length || length > VARIABLE_MAX) {
+		free(text);
+		return NULL;
+	}
+	text[length - 1] = '\0';
+	return text;
+}

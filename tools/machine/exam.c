@@ -1,0 +1,146 @@
+#include "machine/exam.h"
+
+#include <sys/mman.h>
+#include <time.h>
+
+#include "counters/schedule.h"
+#include "rt/child.h"
+#include "rt/file.h"
+#include "rt/sys.h"
+#include "tool.h"
+
+#define SHORT_TURNS 100
+#define TRIES 3
+#define TIMED_READS 16
+
+static int try_open(uint32_t type, uint64_t config, bool in_kernel)
+{
+	struct perf_event_attr attr = {.size = sizeof(attr),
+				       .type = type,
+				       .config = config,
+				       .disabled = true,
+				       .exclude_kernel = !in_kernel};
+	int fd = (int)pms_sys(SYS_perf_event_open, &attr, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
+
+	pms_file_close(fd);
+	return PMS_MIN(fd, 0);
+}
+
+static void open_events(void *data)
+{
+	*(struct exam_opening *)data = (struct exam_opening){
+		.software = try_open(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS, false),
+		.in_kernel = try_open(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS, true),
+		.hardware = try_open(PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES, false),
+	};
+}
+
+struct exam_opening exam_open_events(void)
+{
+	struct exam_opening opening = {0};
+	int error = pms_child_run(open_events, &opening, sizeof(opening));
+
+	return error ? (struct exam_opening){error == -EINTR, error, error, error} : opening;
+}
+
+/* An interrupt only ever adds to a count, so the least is kept. UINT64_MAX if none was valid. */
+static uint64_t least_count(struct pms_group *group, uint64_t turns)
+{
+	uint64_t least = UINT64_MAX, before[PMS_COUNTERS_MAX], after[PMS_COUNTERS_MAX];
+
+	for (int try = 0, valid = 0; valid < TRIES && try < 4 * TRIES; try++) {
+		uint64_t gap = pms_group_read(group, before);
+
+		pms_arch_known_loop(turns);
+		if (pms_group_read(group, after) == gap && gap != PMS_UNREAD) {
+			least = PMS_MIN(least, after[0] - before[0]);
+			valid++;
+		}
+	}
+	return least;
+}
+
+static uint64_t time_of_a_read(struct pms_group *group)
+{
+	uint64_t least = UINT64_MAX, values[PMS_COUNTERS_MAX];
+
+	for (int try = 0; try < TRIES; try++) {
+		uint64_t start = pms_sys_clock_ns(CLOCK_MONOTONIC), elapsed;
+
+		for (int i = 0; i < TIMED_READS; i++)
+			pms_group_read(group, values);
+		elapsed = pms_sys_clock_ns(CLOCK_MONOTONIC) - start;
+		least = PMS_MIN(least, elapsed);
+	}
+	return least / TIMED_READS;
+}
+
+/* The difference of two loops leaves out what the readings themselves add. */
+static void count_in(struct pms_group *group, struct exam_count *result, struct exam_loop *loop)
+{
+	uint64_t fewer = least_count(group, SHORT_TURNS);
+	uint64_t more = least_count(group, SHORT_TURNS + EXAM_TURNS);
+
+	result->was_read = fewer != UINT64_MAX && more != UINT64_MAX;
+	result->count = more > fewer ? more - fewer : 0;
+	if (result == &loop->instructions) {
+		loop->user_reads = group->mode == PMS_GROUP_USER_READS;
+		loop->read_ns = time_of_a_read(group);
+	}
+}
+
+/* A hybrid CPU has a group for each kind of core, and one of them runs. */
+static void count_event(const char *name, struct exam_count *result, struct exam_loop *loop)
+{
+	static struct pms_schedule schedule;
+	struct pms_pool pool = {0};
+	struct pms_parser parser = {.pool = &pool, .complain = complain_line};
+	struct pms_event_list list;
+
+	pms_events_parse(&list, NULL, name, (char *[]){NULL}, &parser);
+	pms_schedule_make(&schedule, &list);
+	result->source = schedule.fates[0].source;
+	result->reason = schedule.fates[0].reason;
+	for (unsigned i = 0; i < schedule.group_count && !result->was_read; i++) {
+		struct pms_group group = {0};
+
+		if (pms_group_open(&group, &schedule.groups[i], schedule.user_reads) == 0 &&
+		    pms_group_is_running(&group))
+			count_in(&group, result, loop);
+		pms_group_close(&group);
+	}
+	pms_pool_release(&pool);
+}
+
+static void count_loop(void *data)
+{
+	struct exam_loop *loop = data;
+
+	count_event("instructions", &loop->instructions, loop);
+	count_event("branches", &loop->branches, loop);
+}
+
+struct exam_loop exam_count_loop(void)
+{
+	struct exam_loop loop = {
+		.instructions.reason = "no process could be started to try it; check 'ulimit -u'"};
+
+	loop.faulted = pms_child_run(count_loop, &loop, sizeof(loop)) == -EINTR;
+	return loop;
+}
+
+static void make_code(void *succeeded)
+{
+	char *page = pms_sys_map(pms_page_size);
+
+	*(bool *)succeeded =
+		page && pms_sys_protect((uintptr_t)page, 1, PROT_READ | PROT_EXEC) == 0;
+}
+
+bool exam_can_patch(void)
+{
+	bool succeeded = false;
+
+	pms_child_run(make_code, &succeeded, sizeof(succeeded));
+	return succeeded;
+}
