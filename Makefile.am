@@ -105,13 +105,25 @@ pmshim_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/tools -DPMS_LIBDIR='"$(libdir)"'
 pmshim_LDFLAGS = -Wl,--as-needed
 pmshim_LDADD = $(COMMON_LIBS) -ldw -lelf -ljson-c -lz
 pmshim_SOURCES = \
-	tools/cmd/commands.h tools/cmd/report.c tools/cmd/run.c tools/launch/launch.c \
-	tools/launch/launch.h tools/launch/program.c tools/launch/program.h tools/main.c \
-	tools/model/json_file.c tools/model/json_file.h tools/model/load.c tools/model/load.h \
-	tools/model/paths.c tools/model/profile.c tools/model/profile.h tools/render/csv.c \
-	tools/render/grid.c tools/render/grid.h tools/render/render.h tools/render/summary.c \
-	tools/render/table.c tools/render/table.h tools/render/units.c tools/render/units.h \
-	tools/tool.c tools/tool.h
+	tools/cmd/commands.h tools/cmd/run.c tools/launch/launch.c tools/launch/launch.h \
+	tools/launch/program.c tools/launch/program.h tools/main.c tools/tool.c tools/tool.h
+
+# The model of reports, and its views.
+pmshim_SOURCES += \
+	tools/cmd/flags.c tools/cmd/flags.h tools/cmd/merge.c tools/cmd/report.c \
+	tools/model/detail.c tools/model/detail.h tools/model/figures.c tools/model/figures.h \
+	tools/model/hash.c tools/model/hash.h tools/model/json_file.c tools/model/json_file.h \
+	tools/model/load.c tools/model/load.h tools/model/load_thread.c tools/model/loader.c \
+	tools/model/loader.h tools/model/metric.c tools/model/metric.h tools/model/overlap.c \
+	tools/model/overlap.h tools/model/paths.c tools/model/profile.c tools/model/profile.h \
+	tools/model/save.c tools/model/save.h tools/model/sheet.c tools/model/sheet.h \
+	tools/model/tree.c tools/model/tree.h tools/output.c tools/output.h tools/render/csv.c \
+	tools/render/csv.h tools/render/distributions.c tools/render/findings.c \
+	tools/render/findings.h tools/render/grid.c tools/render/grid.h tools/render/json.c \
+	tools/render/json.h tools/render/json_rows.c tools/render/legend.c tools/render/markup.c \
+	tools/render/markup.h tools/render/page.c tools/render/page.h tools/render/paths.c \
+	tools/render/render.h tools/render/scopes.c tools/render/summary.c tools/render/table.c \
+	tools/render/units.c tools/render/units.h
 
 # Choosing what to measure: `list`, `doctor`, and what `run` works out before it starts.
 pmshim_SOURCES += \

@@ -10,7 +10,8 @@ static const struct command {
 	int (*run)(int count, char **arguments);
 } commands[] = {
 	{"run", "profile a command and print what its functions cost", run_command},
-	{"report", "print saved reports as a table or as CSV", report_command},
+	{"report", "print saved reports as a table, CSV, Markdown or JSON", report_command},
+	{"merge", "sum the reports of many processes or machines into one", merge_command},
 	{"list", "show bundles, events and presets, or what would be hooked", list_command},
 	{"doctor", "check what this machine can measure, and how to mend it", doctor_command},
 };

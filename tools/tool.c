@@ -2,8 +2,16 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <time.h>
+#include <unistd.h>
 
+#include "rt/sys.h"
 #include "rt/text.h"
+
+#define PROGRESS_DELAY_NS (PMS_NS_PER_SECOND / 2)
+#define PROGRESS_PERIOD_NS (PMS_NS_PER_SECOND / 10)
+
+static int progress_width;
 
 void *checked(void *pointer)
 {
@@ -32,6 +40,50 @@ char *format_text(const char *format, ...)
 	return text;
 }
 
+void append_text(char **text, const char *format, ...)
+{
+	size_t length = *text ? strlen(*text) : 0;
+	va_list arguments;
+	char *more;
+
+	va_start(arguments, format);
+	more = format_list(format, arguments);
+	va_end(arguments);
+	*text = checked(realloc(*text, length + strlen(more) + 1));
+	memcpy(*text + length, more, strlen(more) + 1);
+	free(more);
+}
+
+void *lengthen(void *array, size_t *count, size_t wanted, size_t size)
+{
+	if (wanted <= *count)
+		return array;
+	array = checked(reallocarray(array, wanted, size));
+	memset((char *)array + *count * size, 0, (wanted - *count) * size);
+	*count = wanted;
+	return array;
+}
+
+void show_progress(const char *things, size_t done, size_t count)
+{
+	static uint64_t due;
+	uint64_t now = pms_sys_clock_ns(CLOCK_MONOTONIC);
+
+	if (!done)
+		due = now + PROGRESS_DELAY_NS;
+	if (now < due || !isatty(STDERR_FILENO))
+		return;
+	due = now + PROGRESS_PERIOD_NS;
+	progress_width = fprintf(stderr, "\rpmshim: %zu of %zu %s", done, count, things);
+}
+
+void end_progress(void)
+{
+	if (progress_width > 0)
+		fprintf(stderr, "\r%*s\r", progress_width - 1, "");
+	progress_width = 0;
+}
+
 char *printable(const char *text)
 {
 	size_t size = strlen("\\xNN") * strlen(text) + 1;
@@ -50,6 +102,7 @@ void complain(const char *format, ...)
 	line = format_list(format, arguments);
 	va_end(arguments);
 	safe = printable(line);
+	end_progress();
 	fprintf(stderr, "pmshim: %s\n", safe);
 	free(safe);
 	free(line);

@@ -12,8 +12,39 @@ void complain_line(const char *line);
 /* One line on stdout, made printable. */
 PMS_PRINTF(1) void print_line(const char *format, ...);
 
+/* On a terminal, once the work has lasted a while, keeps a line on stderr up to date. */
+void show_progress(const char *things, size_t done, size_t count);
+void end_progress(void);
+
 /* These exit when memory runs out. */
 void *checked(void *pointer);
 PMS_PRINTF(1) char *format_text(const char *format, ...);
+/* *text may be NULL. */
+PMS_PRINTF(2) void append_text(char **text, const char *format, ...);
+/* Makes an array at least `wanted` long, with zeros in the new elements. */
+#define LENGTHEN(array, count, wanted) ((array) = lengthen(array, &(count), wanted, sizeof(*(array))))
+void *lengthen(void *array, size_t *count, size_t wanted, size_t size);
 /* A copy with control characters and invalid UTF-8 spelled as \xNN. */
 char *printable(const char *text);
+
+#define ASCENDING(a, b) (((a) > (b)) - ((a) < (b)))
+
+/* False, leaving the greatest count, if the sum passes 64 bits. */
+static inline bool add_count(uint64_t *sum, uint64_t more)
+{
+	if (!__builtin_add_overflow(*sum, more, sum))
+		return true;
+	*sum = UINT64_MAX;
+	return false;
+}
+
+/* The nearest count that there is. */
+static inline uint64_t to_count(double value)
+{
+	return value >= 0x1p64 ? UINT64_MAX : value > 0 ? (uint64_t)(value + 0.5) : 0;
+}
+
+static inline const char *plural(uint64_t count)
+{
+	return count == 1 ? "" : "s";
+}

@@ -2,6 +2,7 @@
 # pmshim report, on a saved sample of each format version.
 
 SAMPLE=$TESTS/golden/version-1.json
+DETAILED=$TESTS/golden/detailed.json
 
 expect_refused() {
 	capture pmshim report "$SAMPLE" "$1"
@@ -15,6 +16,7 @@ test_views() {
 	pmshim report --raw --format=CSV --by thread "$SAMPLE" | diff - "$TESTS/golden/rows-by-thread.csv"
 	pmshim report --hooks --format csv "$SAMPLE" | diff - "$TESTS/golden/hooks.csv"
 	COLUMNS=80 pmshim report "$SAMPLE" | diff - "$TESTS/golden/table.txt"
+	COLUMNS=100 pmshim report "$DETAILED" | diff - "$TESTS/golden/detailed.txt"
 }
 
 test_probes_are_taken_out_of_the_sum() {
@@ -39,7 +41,7 @@ test_table_fits_any_width() {
 test_reports_add_up() {
 	mkdir both
 	cp "$SAMPLE" both/one.json
-	sed 's/18446744073709551615/0/' "$SAMPLE" | gzip >both/two.json.gz
+	sed 's/18446744073709551615/0/; s/"pid":4711/"pid":4712/' "$SAMPLE" | gzip >both/two.json.gz
 	echo 'not a report' >both/notes.txt
 	load both
 	expect_equal 'calls and self' "$(cell lookup calls) $(cell lookup self)" '600 1800000'

@@ -7,6 +7,7 @@ int run_command(int count, char **arguments);
 int list_command(int count, char **arguments);
 int doctor_command(int count, char **arguments);
 int report_command(int count, char **arguments);
+int merge_command(int count, char **arguments);
 
 /* For when getopt_long(), given a leading colon, has returned ':' or '?'. */
 void complain_of_flag(int result, char **arguments);

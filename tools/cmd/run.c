@@ -223,7 +223,6 @@ static void print_summary(char **paths, size_t count, const char *directory)
 	view.most_rows = SUMMARY_ROWS;
 	view.with_notes = false;
 	if (load_paths(&profile, paths, count)) {
-		profile_sort(&profile);
 		fputc('\n', stderr);
 		render_summary(&view, &profile);
 		for (const struct pattern *pattern = profile.patterns; pattern;

@@ -1,6 +1,7 @@
 #include "model/json_file.h"
 
 #include <errno.h>
+#include <unistd.h>
 #include <zlib.h>
 
 #include "rt/text.h"
@@ -80,14 +81,14 @@ static const char *read_all(struct reader *reader, gzFile file)
 	return reader->value && error == Z_OK ? NULL : cut_short;
 }
 
-struct json_object *json_file_read(const char *path)
+struct json_object *json_file_read(int fd, const char *name)
 {
-	gzFile file = gzopen(path, "rbe");
+	gzFile file = gzdopen(dup(fd), "rb");
 	struct reader reader = {0};
 	const char *problem;
 
 	if (!file) {
-		complain("%s: %s; check the path", path, strerror(errno));
+		complain("%s: %s; close some files and try again", name, strerror(errno));
 		return NULL;
 	}
 	reader.tokener = checked(json_tokener_new_ex(MOST_DEPTH));
@@ -96,7 +97,7 @@ struct json_object *json_file_read(const char *path)
 	gzclose(file);
 	if (!problem)
 		return reader.value;
-	complain("%s: %s", path, problem);
+	complain("%s: %s", name, problem);
 	json_object_put(reader.value);
 	return NULL;
 }

@@ -3,5 +3,5 @@
 
 #include <json-c/json.h>
 
-/* NULL after one line that says why. */
-struct json_object *json_file_read(const char *path);
+/* Leaves the descriptor open. NULL after one line that begins with the name and says why. */
+struct json_object *json_file_read(int fd, const char *name);

@@ -2,90 +2,19 @@
 
 #include "common/report.h"
 #include "model/json_file.h"
+#include "model/loader.h"
 #include "tool.h"
 
-struct known_hook {
-	struct function function;
-	bool has_items;
-};
-
-/* The getters give zeros for a bad field, and remember the first. */
-struct loader {
-	struct profile *profile;
-	const char *bad_field;
-	uint64_t pid;
-	struct {
-		const char *name;
-		int index;
-	} events[PROFILE_EVENTS_MAX];
-	size_t event_count;
-	struct known_hook *hooks;
-	size_t hook_count;
-};
-
-static void reject(struct loader *loader, const char *field)
-{
-	if (!loader->bad_field)
-		loader->bad_field = field;
-}
-
-static struct json_object *get(struct loader *loader, struct json_object *object, const char *key,
-			       enum json_type type)
-{
-	struct json_object *value = NULL;
-
-	if (json_object_object_get_ex(object, key, &value) && json_object_is_type(value, type))
-		return value;
-	reject(loader, key);
-	return NULL;
-}
-
-static uint64_t get_count(struct loader *loader, struct json_object *object, const char *key)
-{
-	struct json_object *value = get(loader, object, key, json_type_int);
-
-	if (json_object_get_int64(value) < 0)
-		reject(loader, key);
-	return json_object_get_uint64(value);
-}
-
-static uint64_t get_optional(struct loader *loader, struct json_object *object, const char *key)
-{
-	return json_object_object_get_ex(object, key, NULL) ? get_count(loader, object, key) : 0;
-}
-
-static const char *get_text(struct loader *loader, struct json_object *object, const char *key)
-{
-	struct json_object *value = get(loader, object, key, json_type_string);
-
-	return profile_text(loader->profile, value ? json_object_get_string(value) : "");
-}
-
-static bool get_bool(struct loader *loader, struct json_object *object, const char *key)
-{
-	return json_object_get_boolean(get(loader, object, key, json_type_boolean));
-}
-
-static size_t length_of(struct json_object *array)
-{
-	return array ? json_object_array_length(array) : 0;
-}
-
-static void each(struct loader *loader, struct json_object *object, const char *key,
+static void each(struct loader *loader, struct json_object *array,
 		 void (*load)(struct loader *, struct json_object *))
 {
-	struct json_object *array = get(loader, object, key, json_type_array);
-
 	for (size_t i = 0; i < length_of(array) && !loader->bad_field; i++)
 		load(loader, json_object_array_get_idx(array, i));
 }
 
 static void load_note(struct loader *loader, struct json_object *note)
 {
-	if (json_object_is_type(note, json_type_string))
-		profile_add_note(loader->profile, json_object_get_string(note));
-	else
-		reject(loader, "notes");
+	profile_add_note(loader->profile, as_text(loader, note, "notes"));
 }
 
 static void load_pattern(struct loader *loader, struct json_object *object)
@@ -94,7 +23,7 @@ static void load_pattern(struct loader *loader, struct json_object *object)
 
 	pattern.advice = get_text(loader, object, "advice");
 	pattern.matched = get_bool(loader, object, "matched");
-	profile_add_pattern(loader->profile, &pattern);
+	TABLE_GET(loader->profile->patterns, pattern, text)->matched |= pattern.matched;
 }
 
 static void load_event(struct loader *loader, struct json_object *object)
@@ -106,202 +35,240 @@ static void load_event(struct loader *loader, struct json_object *object)
 	event.reason = get_text(loader, object, "reason");
 	if (get_bool(loader, object, "supported"))
 		event.source = get_text(loader, object, "source");
+	event.is_system = event.source && strcmp(event.source, "system") == 0;
 	index = profile_add_event(loader->profile, &event);
 	for (size_t i = 0; i < loader->event_count; i++)
-		if (loader->events[i].index == index)
+		if (loader->events[i] == index)
 			index = -1;
-	if (index < 0) {
+	if (index < 0)
 		reject(loader, "events");
-	} else if (event.source) {
-		loader->events[loader->event_count].name = event.name;
-		loader->events[loader->event_count++].index = index;
+	else if (event_is_in_rows(&event))
+		loader->events[loader->event_count++] = index;
+}
+
+static void load_metric(struct loader *loader, struct json_object *object)
+{
+	struct metric metric = {.name = get_text(loader, object, "name")};
+
+	metric.unit = get_text(loader, object, "unit");
+	metric.formula = get_text(loader, object, "formula");
+	metric.bundle = get_text(loader, object, "bundle");
+	metric.help = get_text(loader, object, "help");
+	TABLE_GET(loader->profile->metrics, metric, formula);
+}
+
+static void load_unit(struct loader *loader, struct json_object *object)
+{
+	struct unit model = {.process = get_process(loader, object, "process")}, *unit;
+	uint64_t values[PROFILE_EVENTS_MAX], time = get_count(loader, object, "time");
+	size_t count = loader->profile->event_count;
+
+	model.name = get_text(loader, object, "name");
+	get_values(loader, object, values);
+	unit = TABLE_GET(loader->profile->units, model, name);
+	if (unit->values) {
+		reject(loader, "system");
+		return;
 	}
+	unit->time = time;
+	unit->value_count = count;
+	unit->values = memcpy(checked(calloc(count + 1, sizeof(*values))), values,
+			      count * sizeof(*values));
+}
+
+static const struct module *read_module(struct loader *loader, struct json_object *object)
+{
+	struct module module = {.name = get_text(loader, object, "name")};
+
+	module.path = get_text(loader, object, "path");
+	module.build_id = get_text(loader, object, "build_id");
+	module.id = HASH_COUNT(loader->profile->modules);
+	return TABLE_GET(loader->profile->modules, module, build_id);
 }
 
 /* Static functions of different files can share a name, and are still different functions. */
-static void number_twins(struct known_hook *hooks, struct json_object *array, size_t count)
+struct namesakes {
+	UT_hash_handle hh;
+	const char *symbol;
+	uint64_t module;
+
+	uint64_t count;
+};
+
+static void load_hook(struct loader *loader, struct json_object *object,
+		      struct json_object *modules, struct namesakes **namesakes)
 {
-	struct seen {
-		struct {
-			const char *symbol;
-			int64_t module;
-		} key;
-		unsigned count;
-		UT_hash_handle hh;
-	} *all = checked(calloc(count + 1, sizeof(*all))), *table = NULL, *first;
+	struct namesakes same = {.module = get_count(loader, object, "module")};
+	struct function model = {.name = get_text(loader, object, "name")}, *function;
+	struct hook hook = {.method = get_text(loader, object, "method")};
 
-	for (size_t i = 0; i < count; i++) {
-		all[i].key.symbol = hooks[i].function.symbol;
-		all[i].key.module = json_object_get_int64(
-			json_object_object_get(json_object_array_get_idx(array, i), "module"));
-		HASH_FIND(hh, table, &all[i].key, sizeof(all[i].key), first);
-		if (first)
-			hooks[i].function.twin = ++first->count;
-		else
-			HASH_ADD(hh, table, key, sizeof(all[i].key), &all[i]);
-	}
-	HASH_CLEAR(hh, table);
-	free(all);
-}
-
-static struct known_hook read_hook(struct loader *loader, struct json_object *object,
-				   struct json_object *modules)
-{
-	uint64_t module = get_count(loader, object, "module");
-	struct known_hook hook = {.function.name = get_text(loader, object, "name")};
-
-	hook.function.symbol = get_text(loader, object, "symbol");
-	hook.function.address = get_text(loader, object, "address");
-	hook.has_items = get_bool(loader, object, "items");
-	if (module < length_of(modules))
-		hook.function.module =
-			get_text(loader, json_object_array_get_idx(modules, module), "name");
-	else
+	if (get_count(loader, object, "id") != loader->hook_count)
+		reject(loader, "id");
+	if (same.module >= length_of(modules)) {
 		reject(loader, "module");
-	return hook;
+		return;
+	}
+	model.symbol = same.symbol = get_text(loader, object, "symbol");
+	model.address = get_text(loader, object, "address");
+	model.file = read_module(loader, json_object_array_get_idx(modules, same.module));
+	model.module = model.file->name;
+	model.twin = loader->is_merged ? (uint32_t)get_count(loader, object, "twin")
+				       : TABLE_GET(*namesakes, same, module)->count++;
+	model.hook = HASH_COUNT(loader->profile->hooks);
+	function = TABLE_GET(loader->profile->functions, model, twin);
+	function->has_items |= get_bool(loader, object, "items");
+	hook.function = loader->hooks[loader->hook_count++] = function;
+	hook.reason = get_text(loader, object, "reason");
+	TABLE_GET(loader->profile->hooks, hook, reason);
 }
 
 static void load_hooks(struct loader *loader, struct json_object *report)
 {
 	struct json_object *modules = get(loader, report, "modules", json_type_array);
-	struct json_object *array = get(loader, report, "hooks", json_type_array);
+	struct json_object *hooks = get(loader, report, "hooks", json_type_array);
+	struct namesakes *namesakes = NULL;
 
-	loader->hook_count = length_of(array);
-	loader->hooks = checked(calloc(loader->hook_count + 1, sizeof(*loader->hooks)));
-	for (size_t i = 0; i < loader->hook_count; i++)
-		loader->hooks[i] = read_hook(loader, json_object_array_get_idx(array, i), modules);
-	number_twins(loader->hooks, array, loader->hook_count);
-
-	for (size_t i = 0; i < loader->hook_count && !loader->bad_field; i++) {
-		struct json_object *object = json_object_array_get_idx(array, i);
-		struct hook hook = {.function = loader->hooks[i].function};
-
-		if (get_count(loader, object, "id") != i)
-			reject(loader, "id");
-		hook.method = get_text(loader, object, "method");
-		hook.reason = get_text(loader, object, "reason");
-		profile_add_hook(loader->profile, &hook);
-	}
+	loader->hooks = checked(calloc(length_of(hooks) + 1, sizeof(void *)));
+	for (size_t i = 0; i < length_of(hooks) && !loader->bad_field; i++)
+		load_hook(loader, json_object_array_get_idx(hooks, i), modules, &namesakes);
+	FREE_TABLE(namesakes, (void)0);
 }
 
-static void load_sums(struct loader *loader, struct row *row, struct json_object *events)
+static void load_process(struct loader *loader, struct json_object *object)
 {
-	for (size_t i = 0; i < loader->event_count; i++) {
-		struct json_object *object;
-		struct sums sums = {0};
+	struct process process = {0};
 
-		if (!json_object_object_get_ex(events, loader->events[i].name, &object))
-			continue;
-		sums.measured = get_count(loader, object, "measured");
-		sums.outer = get_count(loader, object, "outer");
-		sums.items = get_count(loader, object, "items");
-		sums.total = get_count(loader, object, "total");
-		sums.self = get_count(loader, object, "self");
-		sums.idle = get_count(loader, object, "idle");
-		sums.idle_total = get_count(loader, object, "idle_total");
-		if (!loader->profile->raw) {
-			sums.total_probe = get_optional(loader, object, "total_probe");
-			sums.self_probe = get_optional(loader, object, "self_probe");
-			sums.idle_probe = get_optional(loader, object, "idle_probe");
-		}
-		if (!row_add_sums(row, loader->events[i].index, &sums))
-			reject(loader, "events");
+	for (size_t i = 0; i < PMS_COUNT(process_fields); i++) {
+		const struct process_field *field = &process_fields[i];
+		bool given = field->is_required || has(object, field->name);
+		void *to = (char *)&process + field->offset;
+
+		if (field->is_text)
+			*(const char **)to = given ? get_text(loader, object, field->name)
+						   : profile_text(loader->profile, field->otherwise);
+		else if (given)
+			*(uint64_t *)to = get_count(loader, object, field->name);
 	}
+	loader->processes[loader->process_count++] = profile_add_process(loader->profile, process);
 }
 
-static void load_row(struct loader *loader, struct json_object *object, const struct thread *thread)
-{
-	uint64_t hook = get_count(loader, object, "hook");
-	struct row model = {0}, *row;
-
-	if (hook >= loader->hook_count) {
-		reject(loader, "hook");
-		return;
-	}
-	model.function = loader->hooks[hook].function;
-	model.has_items = loader->hooks[hook].has_items;
-	if (loader->profile->by_thread)
-		model.thread = *thread;
-	if (json_object_object_get_ex(object, "key", NULL)) {
-		char *name;
-
-		model.key = get_text(loader, object, "key");
-		name = format_text("%s:%s", model.function.name, model.key);
-		model.function.name = profile_text(loader->profile, name);
-		free(name);
-	}
-	row = profile_row(loader->profile, &model);
-	if (__builtin_add_overflow(row->calls, get_count(loader, object, "calls"), &row->calls))
-		reject(loader, "calls");
-	row->open += get_count(loader, object, "open");
-	load_sums(loader, row, get(loader, object, "events", json_type_object));
-}
-
-static void load_thread(struct loader *loader, struct json_object *object)
-{
-	struct json_object *rows = get(loader, object, "rows", json_type_array);
-	struct thread thread = {.pid = loader->pid, .tid = get_count(loader, object, "tid")};
-
-	thread.count = get_count(loader, object, "count");
-	thread.name = get_text(loader, object, "name");
-	loader->profile->thread_count += thread.count;
-	for (size_t i = 0; i < length_of(rows) && !loader->bad_field; i++)
-		load_row(loader, json_object_array_get_idx(rows, i), &thread);
-}
-
-static void load_process(struct loader *loader, struct json_object *report)
+static void load_command(struct loader *loader, struct json_object *words)
 {
 	struct profile *profile = loader->profile;
-	uint64_t duration = get_count(loader, report, "duration_ns");
 
-	loader->pid = get_count(loader, report, "pid");
-	if (profile->report_count++ && duration <= profile->duration_ns)
-		return;
-	profile->pid = loader->pid;
-	profile->duration_ns = duration;
-	profile->program = get_text(loader, report, "program");
-	profile->cpu = get_text(loader, report, "cpu");
-	profile->ending = get_text(loader, report, "ending");
+	free(profile->command);
+	profile->command_count = length_of(words);
+	profile->command = checked(calloc(profile->command_count + 1, sizeof(char *)));
+	for (size_t i = 0; i < profile->command_count; i++)
+		profile->command[i] =
+			as_text(loader, json_object_array_get_idx(words, i), "command");
 }
 
-static bool load_object(struct loader *loader, struct json_object *report, const char *path)
+static void load_processes(struct loader *loader, struct json_object *report)
+{
+	struct json_object *merged = get_optional(loader, report, "processes", json_type_array);
+	const struct process *lead = loader->profile->lead;
+
+	loader->is_merged = merged != NULL;
+	loader->processes = checked(calloc(length_of(merged) + 1, sizeof(void *)));
+	if (merged)
+		each(loader, merged, load_process);
+	else
+		load_process(loader, report);
+	if (!loader->process_count)
+		reject(loader, "processes");
+	if (loader->profile->lead != lead)
+		load_command(loader, get_optional(loader, report, "command", json_type_array));
+}
+
+static void load_spread(struct loader *loader, struct json_object *object)
+{
+	struct spread spread = {.count = get_count(loader, object, "count")};
+	struct callee *callee = get_callee(loader, object);
+
+	spread.least = get_count(loader, object, "least");
+	spread.most = get_count(loader, object, "most");
+	spread.sum = get_count(loader, object, "sum");
+	spread.slowest = get_process(loader, object, "slowest");
+	if (!spread.count)
+		reject(loader, "count");
+	if (!loader->bad_field)
+		spread_add(&callee->spread, &spread);
+}
+
+static void make_spreads(const struct loader *loader)
+{
+	const struct process *process = loader->processes[0];
+	bool is_sampled = strcmp(process->sample, "1") != 0;
+
+	TABLE_EACH(loader->shares, share) {
+		uint64_t self;
+
+		if (!share->measured)
+			continue;
+		self = to_count(share->self * (is_sampled ? share->calls / share->read : 1));
+		spread_add(&share->callee->spread, &(struct spread){1, self, self, self, process});
+	}
+}
+
+static void load_parts(struct loader *loader, struct json_object *report)
+{
+	load_processes(loader, report);
+	each(loader, get(loader, report, "notes", json_type_array), load_note);
+	each(loader, get(loader, report, "events", json_type_array), load_event);
+	loader->time = profile_find_event(loader->profile, "time");
+	each(loader, get_optional(loader, report, "metrics", json_type_array), load_metric);
+	each(loader, get_optional(loader, report, "system", json_type_array), load_unit);
+	each(loader, get(loader, report, "patterns", json_type_array), load_pattern);
+	load_hooks(loader, report);
+	each(loader, get(loader, report, "threads", json_type_array), load_thread);
+	if (loader->is_merged)
+		each(loader, get(loader, report, "spreads", json_type_array), load_spread);
+	else
+		make_spreads(loader);
+}
+
+static bool is_known_format(struct loader *loader, struct json_object *report, const char *name)
 {
 	uint64_t version;
 
 	if (strcmp(get_text(loader, report, "format"), PMS_REPORT_FORMAT) != 0) {
 		complain("%s: it is JSON, but not a pmshim report; give a pmshim.*.json file",
-			 path);
+			 name);
 		return false;
 	}
 	version = get_count(loader, report, "version");
-	if (version > PMS_REPORT_VERSION) {
-		complain("%s: it has format version %lu, and this pmshim reads up to %d; upgrade "
-			 "pmshim",
-			 path, version, PMS_REPORT_VERSION);
-		return false;
-	}
 	if (!version)
 		reject(loader, "version");
-	load_process(loader, report);
-	each(loader, report, "notes", load_note);
-	each(loader, report, "events", load_event);
-	each(loader, report, "patterns", load_pattern);
-	load_hooks(loader, report);
-	each(loader, report, "threads", load_thread);
-	if (loader->bad_field)
-		complain("%s: the report is damaged: \"%s\" is missing or out of range; repeat the "
-			 "run",
-			 path, loader->bad_field);
-	return !loader->bad_field;
+	if (version > PMS_REPORT_VERSION)
+		complain("%s: it has format version %lu, and this pmshim reads up to %d; upgrade "
+			 "pmshim",
+			 name, version, PMS_REPORT_VERSION);
+	return version <= PMS_REPORT_VERSION;
 }
 
-bool load_report(struct profile *profile, const char *path)
+bool load_json(struct profile *profile, struct json_object *report, const char *name)
 {
-	struct json_object *report = json_file_read(path);
 	struct loader loader = {.profile = profile};
-	bool loaded = report && load_object(&loader, report, path);
 
+	if (!is_known_format(&loader, report, name))
+		return false;
+	load_parts(&loader, report);
+	if (loader.bad_field)
+		complain("%s: the report is damaged: \"%s\" is missing or out of range; repeat the "
+			 "run",
+			 name, loader.bad_field);
+	FREE_TABLE(loader.shares, (void)0);
 	free(loader.hooks);
+	free(loader.processes);
+	return !loader.bad_field;
+}
+
+bool load_descriptor(struct profile *profile, int fd, const char *name)
+{
+	struct json_object *report = json_file_read(fd, name);
+	bool loaded = report && load_json(profile, report, name);
+
 	json_object_put(report);
 	return loaded;
 }

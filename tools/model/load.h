@@ -1,9 +1,14 @@
-/* Adds report files to a profile. */
+/* Adds reports to a profile. Each function returns false after one line that says why, and the
+ * profile may then hold part of a file. */
 #pragma once
 
 #include "model/profile.h"
 
-/* False after one line that says why. The profile may then hold part of the file. */
-bool load_report(struct profile *profile, const char *path);
-/* Each path is a report, or a directory of *.json and *.json.gz. Stops at the first bad one. */
+struct json_object;
+
+/* Each path is a report, or a directory of *.json and *.json.gz. Stops at the first bad one. What
+ * is given twice is counted once, with a line that says so. The profile must be empty. */
 bool load_paths(struct profile *profile, char **paths, size_t count);
+/* Reads from the descriptor's offset to its end, and leaves it open. `name` is for messages. */
+bool load_descriptor(struct profile *profile, int fd, const char *name);
+bool load_json(struct profile *profile, struct json_object *report, const char *name);

@@ -1,39 +1,64 @@
-/* Turns the paths on a command line into report files, each read once. */
+/* Turns the paths on a command line into report files, each counted once. */
 #include <dirent.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <fnmatch.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
+#include "model/json_file.h"
 #include "model/load.h"
+#include "model/overlap.h"
 #include "tool.h"
 
 struct file {
-	uint64_t identity[2];
 	UT_hash_handle hh;
+	uint64_t device, inode;
+
+	struct input input;
 };
 
 struct walk {
 	struct profile *profile;
 	struct file *files;
+	struct overlaps overlaps;
 };
 
-static bool load_once(struct walk *walk, const char *path)
+static bool is_destination(const struct profile *profile, const struct stat *status)
 {
-	struct file *file = checked(calloc(1, sizeof(*file))), *known = NULL;
+	struct stat output;
+
+	return profile->destination && stat(profile->destination, &output) == 0 &&
+	       output.st_dev == status->st_dev && output.st_ino == status->st_ino;
+}
+
+static bool add_file(struct walk *walk, const char *path, bool is_named)
+{
+	struct file model = {0}, *file;
 	struct stat status;
 
-	if (stat(path, &status) == 0) {
-		file->identity[0] = status.st_dev;
-		file->identity[1] = status.st_ino;
-		HASH_FIND(hh, walk->files, file->identity, sizeof(file->identity), known);
+	if (stat(path, &status) < 0) {
+		complain("%s: %s; check the path", path, strerror(errno));
+		return false;
 	}
-	if (known) {
-		free(file);
+	if (!is_named && !S_ISREG(status.st_mode)) {
+		complain("%s: it is not a plain file; move it out of the directory", path);
+		return false;
+	}
+	if (is_destination(walk->profile, &status)) {
+		complain("%s: it is both an input and the output; choose another path with -o",
+			 path);
+		return false;
+	}
+	model.device = status.st_dev;
+	model.inode = status.st_ino;
+	file = TABLE_GET(walk->files, model, inode);
+	if (file->input.path)
 		complain("%s: it is given twice, and is counted once", path);
-		return true;
-	}
-	HASH_ADD(hh, walk->files, identity, sizeof(file->identity), file);
-	return load_report(walk->profile, path);
+	else
+		file->input = (struct input){.path = format_text("%s", path),
+					     .is_regular = S_ISREG(status.st_mode)};
+	return true;
 }
 
 static int is_report_name(const struct dirent *entry)
@@ -42,14 +67,14 @@ static int is_report_name(const struct dirent *entry)
 					   fnmatch("*.json.gz", entry->d_name, FNM_PERIOD) == 0);
 }
 
-static bool load_path(struct walk *walk, const char *path)
+static bool add_path(struct walk *walk, const char *path)
 {
 	struct dirent **entries;
 	int count = scandir(path, &entries, is_report_name, versionsort);
-	bool loaded = count > 0;
+	bool added = count > 0;
 
 	if (count < 0 && errno == ENOTDIR)
-		return load_once(walk, path);
+		return add_file(walk, path, true);
 	if (count < 0) {
 		complain("%s: %s; check the path", path, strerror(errno));
 		return false;
@@ -60,11 +85,55 @@ static bool load_path(struct walk *walk, const char *path)
 	for (int i = 0; i < count; i++) {
 		char *file = format_text("%s/%s", path, entries[i]->d_name);
 
-		loaded = loaded && load_once(walk, file);
+		added = added && add_file(walk, file, false);
 		free(file);
 		free(entries[i]);
 	}
 	free(entries);
+	return added;
+}
+
+static struct json_object *read_input(const struct input *input, bool again)
+{
+	struct json_object *report;
+	int fd;
+
+	if (again && !input->is_regular) {
+		complain("%s: reports overlap, and a pipe cannot be read again; save it to a file",
+			 input->path);
+		return NULL;
+	}
+	fd = open(input->path, O_RDONLY | O_CLOEXEC);
+	if (fd < 0) {
+		complain("%s: %s; check the path", input->path, strerror(errno));
+		return NULL;
+	}
+	report = json_file_read(fd, input->path);
+	close(fd);
+	return report;
+}
+
+/* A file is loaded before it is judged, so that damage is never taken for an overlap. */
+static bool load_input(struct walk *walk, struct input *input, bool again)
+{
+	struct json_object *report = read_input(input, again);
+	bool loaded = report && load_json(walk->profile, report, input->path) &&
+		      (again || overlaps_judge(&walk->overlaps, input, report));
+
+	json_object_put(report);
+	return loaded;
+}
+
+static bool load_files(struct walk *walk, bool again)
+{
+	size_t done = 0;
+	bool loaded = true;
+
+	for (struct file *file = walk->files; file && loaded; file = file->hh.next) {
+		show_progress("reports", done++, HASH_COUNT(walk->files));
+		loaded = file->input.is_left_out || load_input(walk, &file->input, again);
+	}
+	end_progress();
 	return loaded;
 }
 
@@ -74,7 +143,14 @@ bool load_paths(struct profile *profile, char **paths, size_t count)
 	bool loaded = true;
 
 	for (size_t i = 0; i < count && loaded; i++)
-		loaded = load_path(&walk, paths[i]);
-	FREE_TABLE(walk.files, (void)0);
+		loaded = add_path(&walk, paths[i]);
+	loaded = loaded && load_files(&walk, false);
+	/* What a file added to a maximum cannot be taken back, so the rest are read again. */
+	if (loaded && walk.overlaps.left_some_out) {
+		profile_free(profile);
+		loaded = load_files(&walk, true);
+	}
+	overlaps_free(&walk.overlaps);
+	FREE_TABLE(walk.files, free(element->input.path));
 	return loaded;
 }

@@ -1,22 +1,24 @@
 #include "model/profile.h"
 
+#include <strings.h>
+
 #include "tool.h"
 
-/* Strings are compared as pointers, and the padding of these is zeroed. */
-struct row_key {
-	const char *name, *symbol, *module, *thread_name;
-	uint64_t twin, pid, tid;
-};
+#define TEXT(name) #name, offsetof(struct process, name), true
+#define COUNT(name) #name, offsetof(struct process, name), false
 
-struct hook_key {
-	const char *name, *symbol, *module, *method, *reason;
-	uint64_t twin;
+/* pms_report_owner() expects pid and run to come first. */
+const struct process_field process_fields[] = {
+	{COUNT(pid), true, NULL},	  {TEXT(run), false, ""},
+	{TEXT(program), true, ""},	  {COUNT(parent), false, NULL},
+	{TEXT(host), false, ""},	  {TEXT(rank), false, ""},
+	{COUNT(origin_ns), false, NULL},  {COUNT(started_ns), false, NULL},
+	{COUNT(duration_ns), true, NULL}, {TEXT(ending), true, ""},
+	{TEXT(kernel), false, ""},	  {TEXT(arch), false, ""},
+	{TEXT(cpu), true, ""},		  {TEXT(bundle), false, ""},
+	{TEXT(symbols), false, ""},	  {TEXT(sample), false, "1"},
+	{TEXT(callgraph), false, "off"},
 };
-
-static void *copy_of(const void *data, size_t size)
-{
-	return memcpy(checked(malloc(size)), data, size);
-}
 
 static struct text *intern(struct profile *profile, const char *bytes)
 {
@@ -57,135 +59,188 @@ int profile_add_event(struct profile *profile, const struct event *event)
 	return (int)index;
 }
 
-void profile_add_hook(struct profile *profile, const struct hook *hook)
+static void free_thread(struct thread *thread)
 {
-	const struct function *function = &hook->function;
-	struct hook_key key = {function->name, function->symbol, function->module,
-			       hook->method,   hook->reason,	 function->twin};
-	struct hook *known;
-
-	/* NOLINTNEXTLINE(clang-analyzer-core.Undefined*): the key has no padding. */
-	HASH_FIND(hh, profile->hooks, &key, sizeof(key), known);
-	if (!known) {
-		void *lasting_key = copy_of(&key, sizeof(key));
-
-		known = copy_of(hook, sizeof(*hook));
-		HASH_ADD_KEYPTR(hh, profile->hooks, lasting_key, sizeof(key), known);
-	}
+	FREE_TABLE(thread->rows, figures_free(&element->figures));
+	free(thread->whole);
 }
 
-void profile_add_pattern(struct profile *profile, const struct pattern *pattern)
+static void fold_threads(struct profile *profile)
 {
-	struct pattern *known;
+	struct thread *apart = profile->threads;
 
-	HASH_FIND_PTR(profile->patterns, &pattern->text, known);
-	if (!known) {
-		known = copy_of(pattern, sizeof(*pattern));
-		HASH_ADD_PTR(profile->patterns, text, known);
+	profile->threads = NULL;
+	profile->is_folded = true;
+	TABLE_EACH(apart, thread) {
+		struct thread *sum = profile_thread(profile, (struct thread){0});
+
+		add_count(&sum->count, thread->count);
+		for (size_t i = 0; i < thread->whole_count; i++)
+			thread_add_whole(sum, i, &thread->whole[i]);
+		TABLE_EACH(thread->rows, row)
+			figures_add(&thread_row(sum, row->node)->figures, &row->figures);
 	}
-	known->matched |= pattern->matched;
+	FREE_TABLE(apart, free_thread(element));
 }
 
-struct row *profile_row(struct profile *profile, const struct row *model)
+const struct process *profile_add_process(struct profile *profile, struct process model)
 {
-	const struct function *function = &model->function;
-	struct row_key key = {function->name,	  function->symbol, function->module,
-			      model->thread.name, function->twin,   model->thread.pid,
-			      model->thread.tid};
-	struct row *row;
+	const struct process *process, *lead = profile->lead;
 
-	/* NOLINTNEXTLINE(clang-analyzer-core.Undefined*): the key has no padding. */
-	HASH_FIND(hh, profile->rows, &key, sizeof(key), row);
-	if (!row) {
-		void *lasting_key = copy_of(&key, sizeof(key));
-
-		row = copy_of(model, sizeof(*model));
-		HASH_ADD_KEYPTR(hh, profile->rows, lasting_key, sizeof(key), row);
-	}
-	row->has_items |= model->has_items;
-	return row;
+	model.id = HASH_COUNT(profile->processes);
+	process = TABLE_GET(profile->processes, model, id);
+	if (!lead || process->duration_ns > lead->duration_ns ||
+	    (process->duration_ns == lead->duration_ns && process_compare(process, lead) < 0))
+		profile->lead = process;
+	profile->is_sampled |= strcmp(process->sample, "1") != 0;
+	if (model.id == PROFILE_PROCESSES_APART && !profile->keeps_all_apart)
+		fold_threads(profile);
+	return process;
 }
 
-bool row_add_sums(struct row *row, size_t event, const struct sums *sums)
+struct callee *profile_callee(struct profile *profile, const struct function *function,
+			      const char *key)
 {
-	struct sums *to;
+	struct callee model = {.function = function, .key = key};
+	struct callee *callee = TABLE_GET(profile->callees, model, key);
 
-	if (event >= row->sum_count) {
-		row->sums = checked(reallocarray(row->sums, event + 1, sizeof(*to)));
-		while (row->sum_count <= event)
-			row->sums[row->sum_count++] = (struct sums){0};
+	if (!callee->name) {
+		char *name = format_text("%s%s%s", function->name, key ? ":" : "", key ? key : "");
+
+		callee->name = profile_text(profile, name);
+		free(name);
 	}
-	to = &row->sums[event];
-#define OVERFLOWS(field) __builtin_add_overflow(to->field, sums->field, &to->field)
-	return !(OVERFLOWS(measured) || OVERFLOWS(outer) || OVERFLOWS(total) || OVERFLOWS(self) ||
-		 OVERFLOWS(items) || OVERFLOWS(idle) || OVERFLOWS(idle_total) ||
-		 OVERFLOWS(total_probe) || OVERFLOWS(self_probe) || OVERFLOWS(idle_probe));
+	return callee;
 }
 
-struct sums row_sums(const struct row *row, size_t event)
+const struct node *profile_node(struct profile *profile, const struct node *parent,
+				const struct callee *callee)
 {
-	struct sums sums = event < row->sum_count ? row->sums[event] : (struct sums){0};
+	struct node model = {.parent = parent, .callee = callee, .id = HASH_COUNT(profile->nodes)};
 
-	sums.total -= PMS_MIN(sums.total, sums.total_probe);
-	sums.self -= PMS_MIN(sums.self, sums.self_probe);
-	sums.idle_total -= PMS_MIN(sums.idle_total, sums.idle_probe);
-	return sums;
+	profile->has_paths |= parent != NULL;
+	return TABLE_GET(profile->nodes, model, callee);
+}
+
+struct thread *profile_thread(struct profile *profile, struct thread model)
+{
+	if (profile->is_folded || !model.process)
+		model = (struct thread){.name = profile_text(profile, "(merged)"),
+					.state = profile_text(profile, "folded")};
+	return TABLE_GET(profile->threads, model, state);
+}
+
+struct row *thread_row(struct thread *thread, const struct node *node)
+{
+	struct row model = {.node = node};
+
+	return TABLE_GET(thread->rows, model, node);
+}
+
+void thread_add_whole(struct thread *thread, size_t event, const struct whole *whole)
+{
+	struct whole *to;
+
+	LENGTHEN(thread->whole, thread->whole_count, event + 1);
+	to = &thread->whole[event];
+	add_count(&to->total, whole->total);
+	add_count(&to->covered, whole->covered);
+	add_count(&to->outside, whole->outside);
+	to->measured |= whole->measured;
+	to->lacks_outside |= whole->lacks_outside;
+}
+
+void spread_add(struct spread *to, const struct spread *from)
+{
+	if (!to->count || from->most > to->most ||
+	    (from->most == to->most && process_compare(from->slowest, to->slowest) < 0)) {
+		to->most = from->most;
+		to->slowest = from->slowest;
+	}
+	to->least = to->count ? PMS_MIN(to->least, from->least) : from->least;
+	add_count(&to->count, from->count);
+	add_count(&to->sum, from->sum);
+}
+
+bool profile_has_latency(const struct profile *profile)
+{
+	TABLE_EACH(profile->threads, thread)
+		TABLE_EACH(thread->rows, row)
+			if (figures_have_latency(&row->figures))
+				return true;
+	return false;
+}
+
+bool profile_is_all_apart(const struct profile *profile)
+{
+	TABLE_EACH(profile->threads, thread)
+		if (!thread->process)
+			return false;
+	return true;
+}
+
+bool event_is_in_rows(const struct event *event)
+{
+	return event->source && !event->is_system;
 }
 
 int profile_find_event(const struct profile *profile, const char *name)
 {
 	size_t length = strlen(name);
+	int found = -1;
 
 	for (size_t i = 0; i < profile->event_count; i++) {
 		const struct event *event = &profile->events[i];
 
-		if (event->source && strncmp(event->name, name, length) == 0 &&
-		    (!event->name[length] || strcmp(event->name + length, ":u") == 0))
+		if (!event_is_in_rows(event) || strncasecmp(event->name, name, length) != 0)
+			continue;
+		if (!event->name[length])
 			return (int)i;
+		if (strcmp(event->name + length, ":u") == 0)
+			found = (int)i;
 	}
-	return -1;
+	return found;
 }
 
-static int ascending(uint64_t a, uint64_t b)
+int process_compare(const struct process *a, const struct process *b)
 {
-	return (a > b) - (a < b);
+	int order;
+
+	if (!a || !b)
+		return !a - !b;
+	order = strverscmp(a->rank, b->rank);
+	order = order ? order : strverscmp(a->host, b->host);
+	order = order ? order : ASCENDING(a->pid, b->pid);
+	return order ? order : ASCENDING(a->started_ns, b->started_ns);
 }
 
-static int compare_threads(const struct thread *a, const struct thread *b)
+char *process_label(const struct profile *profile, const struct process *process)
 {
-	if (a->pid != b->pid || a->tid != b->tid)
-		return a->pid != b->pid ? ascending(a->pid, b->pid) : ascending(a->tid, b->tid);
-	return a->name == b->name ? 0 : strcmp(a->name, b->name);
-}
+	const struct process *other = profile->processes;
+	char *label = *process->rank ? format_text("rank %s", process->rank)
+				     : format_text("pid %lu", process->pid);
 
-bool same_thread(const struct row *a, const struct row *b)
-{
-	return compare_threads(&a->thread, &b->thread) == 0;
-}
-
-static int compare_rows(const struct row *a, const struct row *b, int time)
-{
-	int order = compare_threads(&a->thread, &b->thread);
-
-	if (!order && time >= 0)
-		order = ascending(row_sums(b, time).self, row_sums(a, time).self);
-	if (!order)
-		order = ascending(b->calls, a->calls);
-	return order ? order : strcmp(a->function.name, b->function.name);
-}
-
-void profile_sort(struct profile *profile)
-{
-	int time = profile_find_event(profile, "time");
-
-#define COMPARE(a, b) compare_rows(a, b, time)
-	HASH_SORT(profile->rows, COMPARE);
+	while (other && other->host == process->host)
+		other = other->hh.next;
+	if (other)
+		append_text(&label, " on %s", process->host);
+	return label;
 }
 
 void profile_free(struct profile *profile)
 {
-	FREE_TABLE(profile->rows, (free((void *)element->hh.key), free(element->sums)));
-	FREE_TABLE(profile->hooks, free((void *)element->hh.key));
+	FREE_TABLE(profile->metrics, (void)0);
+	FREE_TABLE(profile->processes, (void)0);
+	FREE_TABLE(profile->modules, (void)0);
+	FREE_TABLE(profile->functions, (void)0);
+	FREE_TABLE(profile->hooks, (void)0);
+	FREE_TABLE(profile->callees, figures_free(&element->all));
+	FREE_TABLE(profile->nodes, (void)0);
+	FREE_TABLE(profile->threads, free_thread(element));
+	FREE_TABLE(profile->units, free(element->values));
 	FREE_TABLE(profile->patterns, (void)0);
 	FREE_TABLE(profile->texts, (void)0);
+	free(profile->command);
+	*profile = (struct profile){.keeps_all_apart = profile->keeps_all_apart,
+				    .destination = profile->destination};
 }

@@ -1,111 +1,198 @@
-/* Any number of reports, summed. */
+/* Any number of reports, summed. Every string in it comes from profile_text(), so that equal ones
+ * are one pointer. In each table's elements, a blank line ends the key. */
 #pragma once
 
-#include <uthash.h>
+#include "model/figures.h"
+#include "model/hash.h"
 
-#include "rt/base.h"
-
-#define PROFILE_EVENTS_MAX 64
+#define PROFILE_EVENTS_MAX 256
+/* Past this many reports, threads are summed, so that memory does not grow with the input. */
+#define PROFILE_PROCESSES_APART 128
 
 struct event {
 	const char *name;
 	bool in_nanoseconds;
+	bool is_system;	    /* it is in units, and in no row */
 	const char *source; /* NULL when no report supports it */
 	const char *reason;
 };
 
+struct metric {
+	UT_hash_handle hh;
+	const char *name, *unit, *formula;
+
+	const char *bundle, *help;
+};
+
+/* One report as the library wrote it. */
+struct process {
+	UT_hash_handle hh;
+	uint64_t id;
+
+	const char *program, *host, *rank, *run, *ending, *kernel, *arch, *cpu;
+	const char *bundle, *symbols, *sample, *callgraph;
+	uint64_t pid, parent, origin_ns, started_ns, duration_ns;
+};
+
+/* The fields of `struct process`, for reading and writing. */
+extern const struct process_field {
+	const char *name;
+	size_t offset;
+	bool is_text, is_required;
+	const char *otherwise; /* for a text that is missing */
+} process_fields[17];
+
+struct module {
+	UT_hash_handle hh;
+	const char *name, *path, *build_id;
+
+	size_t id;
+};
+
 struct function {
-	const char *name, *symbol, *module, *address;
-	unsigned twin; /* among those of one module with the same symbol, in order of address */
+	UT_hash_handle hh;
+	const char *name, *symbol, *module;
+	uint64_t twin; /* among those of one module with the same symbol, in order of address */
+
+	const struct module *file; /* NULL for an unhooked frame */
+	const char *address;
+	size_t hook; /* the index of its first */
+	bool has_items;
 };
 
 struct hook {
-	struct function function;
-	const char *method, *reason;
 	UT_hash_handle hh;
+	const struct function *function;
+	const char *method, *reason;
+};
+
+/* Of a callee's self time, over the reports that measured it. */
+struct spread {
+	uint64_t count, least, most, sum;
+	const struct process *slowest;
+};
+
+/* A function, or one key of it: what a line of the table is about. */
+struct callee {
+	UT_hash_handle hh;
+	const struct function *function;
+	const char *key; /* or NULL */
+
+	const char *name;   /* with the key */
+	struct figures all; /* raw, over every thread and path, without detail */
+	struct spread spread;
+};
+
+/* A call path. Without paths, each callee has one, which has no parent. */
+struct node {
+	UT_hash_handle hh;
+	const struct node *parent;
+	const struct callee *callee;
+
+	size_t id; /* greater than its parent's */
+};
+
+struct whole {
+	uint64_t total, covered, outside;
+	bool measured, lacks_outside;
 };
 
 struct thread {
-	uint64_t pid, tid, count;
-	const char *name;
-};
+	UT_hash_handle hh;
+	const struct process *process; /* NULL for the sum of many reports' threads */
+	uint64_t tid;
+	const char *name, *state;
 
-struct sums {
-	uint64_t measured, outer, items, total, self, idle, idle_total;
-	uint64_t total_probe, self_probe, idle_probe;
+	uint64_t count;
+	struct whole *whole; /* by the profile's events */
+	size_t whole_count;
+	struct row *rows;
 };
 
 struct row {
-	struct function function; /* `name` has the key appended */
-	const char *key;	  /* or NULL */
-	struct thread thread;	  /* all zeros unless the profile is by thread */
-	bool has_items;
-	uint64_t calls, open;
-	struct sums *sums; /* by the profile's events; see row_sums() */
-	size_t sum_count;
 	UT_hash_handle hh;
+	const struct node *node;
+
+	struct figures figures; /* raw */
+};
+
+/* System-wide counts of one PMU. */
+struct unit {
+	UT_hash_handle hh;
+	const struct process *process;
+	const char *name;
+
+	uint64_t time;
+	uint64_t *values; /* by the profile's events; NOT_READ where it has none */
+	size_t value_count;
 };
 
 struct pattern {
-	const char *text, *advice;
-	bool matched;
 	UT_hash_handle hh;
+	const char *text;
+
+	const char *advice;
+	bool matched;
 };
 
 struct text {
-	bool is_note;
 	UT_hash_handle hh;
+	bool is_note;
 	char bytes[];
 };
 
 struct profile {
-	bool by_thread, raw; /* the fields to set beforehand */
+	/* The fields to set beforehand. */
+	bool keeps_all_apart;	 /* even past PROFILE_PROCESSES_APART */
+	const char *destination; /* a file about to be written, which must not be an input */
 
-	size_t report_count;
+	const struct process *lead; /* the one that ran longest */
+	const char **command;	    /* the lead's */
+	size_t command_count;
 	uint64_t thread_count;
-	/* Of the report that ran longest. */
-	const char *program, *cpu, *ending;
-	uint64_t pid, duration_ns;
+	bool is_sampled, has_paths, is_calibrated, is_folded;
 
 	struct event events[PROFILE_EVENTS_MAX];
 	size_t event_count;
-	/* uthash tables, which keep the order of insertion. `texts` holds each string once. */
-	struct row *rows;
+	struct metric *metrics;
+	struct process *processes;
+	struct module *modules;
+	struct function *functions;
 	struct hook *hooks;
+	struct callee *callees;
+	struct node *nodes;
+	struct thread *threads;
+	struct unit *units;
 	struct pattern *patterns;
 	struct text *texts;
 };
 
-/* Equal strings give the same pointer, which lasts as long as the profile. */
+/* The result lasts as long as the profile. */
 const char *profile_text(struct profile *profile, const char *text);
 void profile_add_note(struct profile *profile, const char *note);
 /* The index of the event, or -1 when there are too many. */
 int profile_add_event(struct profile *profile, const struct event *event);
-void profile_add_hook(struct profile *profile, const struct hook *hook);
-void profile_add_pattern(struct profile *profile, const struct pattern *pattern);
-/* Finds or makes the row that `model` names. Its strings must come from profile_text(). */
-struct row *profile_row(struct profile *profile, const struct row *model);
-/* False if a sum would pass 64 bits. */
-bool row_add_sums(struct row *row, size_t event, const struct sums *sums);
-/* With the probes' cost taken out. */
-struct sums row_sums(const struct row *row, size_t event);
-bool same_thread(const struct row *a, const struct row *b);
-
-/* The index of a supported event that goes by this name, with or without :u; or -1. */
-int profile_find_event(const struct profile *profile, const char *name);
-/* The dearest first, by self time or else by calls; by thread first, if the profile is. */
-void profile_sort(struct profile *profile);
+const struct process *profile_add_process(struct profile *profile, struct process model);
+/* These find what is named, or make it. */
+struct callee *profile_callee(struct profile *profile, const struct function *function,
+			      const char *key);
+const struct node *profile_node(struct profile *profile, const struct node *parent,
+				const struct callee *callee);
+struct thread *profile_thread(struct profile *profile, struct thread model);
+struct row *thread_row(struct thread *thread, const struct node *node);
+/* Leaves the fields that are set beforehand, so that it can be used again. */
 void profile_free(struct profile *profile);
 
-/* Frees a uthash table and its elements, doing `also` for each `element` first. */
-#define FREE_TABLE(table, also)                                                                    \
-	do {                                                                                       \
-		__typeof__(table) element = (table), following;                                    \
-                                                                                                   \
-		HASH_CLEAR(hh, table);                                                             \
-		for (; element; element = following) {                                             \
-			following = element->hh.next;                                              \
-			also;                                                                      \
-			free(element);                                                             \
-		}                                                                                  \
-	} while (0)
+void thread_add_whole(struct thread *thread, size_t event, const struct whole *whole);
+void spread_add(struct spread *to, const struct spread *from);
+
+/* The index of an event of rows that goes by this name, with or without :u; or -1. */
+int profile_find_event(const struct profile *profile, const char *name);
+bool profile_has_latency(const struct profile *profile);
+/* Whether every thread still has its process. */
+bool profile_is_all_apart(const struct profile *profile);
+bool event_is_in_rows(const struct event *event);
+/* By rank, host, pid and time. NULL comes last. */
+int process_compare(const struct process *a, const struct process *b);
+/* "rank 3" or "pid 4711", with the host if it is not the only one. Allocated. */
+char *process_label(const struct profile *profile, const struct process *process);

@@ -3,6 +3,7 @@
 #include <sys/ioctl.h>
 #include <wchar.h>
 
+#include "render/markup.h"
 #include "tool.h"
 
 #define GAP 2
@@ -17,8 +18,8 @@ struct view view_for(FILE *out)
 
 	if (wanted <= 0 && ioctl(fileno(out), TIOCGWINSZ, &size) == 0)
 		wanted = size.ws_col;
-	return (struct view){out, wanted > 0 ? (size_t)PMS_MAX(wanted, NARROWEST) : SIZE_MAX,
-			     SIZE_MAX, true};
+	return (struct view){.out = out, .width = wanted > 0 ? (size_t)PMS_MAX(wanted, NARROWEST) : SIZE_MAX,
+			     .most_rows = SIZE_MAX, .with_notes = true};
 }
 
 /* How many bytes of the text fit in `limit` cells, and in *width how many cells they take. */
@@ -75,6 +76,7 @@ void grid_set(struct column *column, size_t row, char *text)
 {
 	if (text)
 		column->cells[row] = admit(column, text);
+	column->is_used |= text != NULL;
 	free(text);
 }
 
@@ -197,8 +199,34 @@ static size_t end_of_table(const struct grid *grid, size_t first, size_t width)
 	return whole > first ? whole : end;
 }
 
+static void free_column(struct column *column, size_t row_count)
+{
+	for (size_t row = 0; row < row_count; row++)
+		free(column->cells[row]);
+	free(column->cells);
+	free(column->group);
+	free(column->title);
+}
+
+static void drop_unused_columns(struct grid *grid)
+{
+	size_t kept = 1;
+
+	for (size_t i = 1; i < grid->column_count; i++)
+		if (grid->columns[i].is_used)
+			grid->columns[kept++] = grid->columns[i];
+		else
+			free_column(&grid->columns[i], grid->row_count);
+	grid->column_count = kept;
+}
+
 void grid_print(struct grid *grid, const struct view *view)
 {
+	drop_unused_columns(grid);
+	if (view->markup) {
+		markup_grid(view, grid);
+		return;
+	}
 	widen_for_groups(grid);
 	narrow_columns(grid, view->width);
 	for (size_t first = 1, end; first < grid->column_count; first = end) {
@@ -211,17 +239,12 @@ void grid_print(struct grid *grid, const struct view *view)
 
 void grid_free(struct grid *grid)
 {
-	for (size_t i = 0; i < grid->column_count; i++) {
-		for (size_t row = 0; row < grid->row_count; row++)
-			free(grid->columns[i].cells[row]);
-		free(grid->columns[i].cells);
-		free(grid->columns[i].group);
-		free(grid->columns[i].title);
-	}
+	for (size_t i = 0; i < grid->column_count; i++)
+		free_column(&grid->columns[i], grid->row_count);
 	free(grid->columns);
 }
 
-void print_wrapped(const struct view *view, char *text)
+static void wrap(const struct view *view, const char *text)
 {
 	char *safe = printable(text);
 	size_t indent = 0, width;
@@ -236,5 +259,29 @@ void print_wrapped(const struct view *view, char *text)
 		rest += length + (rest[length] == ' ');
 	}
 	free(safe);
+}
+
+void print_wrapped(const struct view *view, char *text)
+{
+	if (view->markup)
+		markup_paragraph(view, text, false);
+	else
+		wrap(view, text);
+	free(text);
+}
+
+void print_gap(const struct view *view)
+{
+	if (!view->markup)
+		fputc('\n', view->out);
+}
+
+void print_title(const struct view *view, char *text)
+{
+	print_gap(view);
+	if (view->markup)
+		markup_paragraph(view, text, true);
+	else
+		wrap(view, text);
 	free(text);
 }

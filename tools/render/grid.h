@@ -8,6 +8,7 @@ struct column {
 	char *title;
 	char **cells;
 	size_t width;
+	bool is_used;
 	bool is_text; /* aligned left, and shortened if need be */
 };
 
@@ -20,7 +21,7 @@ struct grid {
 /* The column is valid until the next is added. */
 struct column *grid_add_column(struct grid *grid, const char *group, const char *title,
 			       bool is_text);
-/* Frees `text`. A cell that is never set is blank. */
+/* Frees `text`. A cell that is never set is blank, and a column of such cells is left out. */
 void grid_set(struct column *column, size_t row, char *text);
 /* Columns that do not fit go into further tables below, each with the first column again. */
 void grid_print(struct grid *grid, const struct view *view);
@@ -28,3 +29,6 @@ void grid_free(struct grid *grid);
 
 /* One line, or several with a hanging indent if the view is too narrow. Frees `text`. */
 void print_wrapped(const struct view *view, char *text);
+/* A gap, and a line that says what follows. Frees `text`. */
+void print_title(const struct view *view, char *text);
+void print_gap(const struct view *view);

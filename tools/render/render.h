@@ -3,19 +3,32 @@
 
 #include <stdio.h>
 
-#include "model/profile.h"
+#include "model/sheet.h"
+
+enum markup { MARKUP_NONE, MARKUP_MARKDOWN, MARKUP_HTML };
+/* What to show of call paths, in place of everything else. */
+enum focus { FOCUS_NONE, FOCUS_TREE, FOCUS_CALLERS, FOCUS_CALLEES };
 
 struct view {
 	FILE *out;
 	size_t width;	  /* of the terminal, or SIZE_MAX */
-	size_t most_rows; /* or SIZE_MAX */
+	size_t most_rows; /* of each table, or SIZE_MAX */
 	bool with_notes;
+	enum markup markup;
+	struct query query;
+	enum focus focus;
+	const char *focus_name; /* whose callers or callees */
 };
 
 /* A view as wide as COLUMNS or the terminal says, with everything in it. */
 struct view view_for(FILE *out);
 
+/* The heading, every table that the profile has figures for, findings and remarks. */
 void render_summary(const struct view *view, const struct profile *profile);
+/* The main table alone, or one for each section, as the view's query asks. */
+void render_rows(const struct view *view, const struct profile *profile);
 void render_hooks(const struct view *view, const struct profile *profile);
-void render_rows_csv(FILE *out, const struct profile *profile);
-void render_hooks_csv(FILE *out, const struct profile *profile);
+void render_rows_csv(const struct view *view, const struct profile *profile);
+void render_hooks_csv(const struct view *view, const struct profile *profile);
+void render_rows_json(const struct view *view, const struct profile *profile);
+void render_hooks_json(const struct view *view, const struct profile *profile);

@@ -1,149 +1,171 @@
-/* The views for people: a heading, the tables, and what has to be known in order to trust them. */
-#include "render/grid.h"
-#include "render/table.h"
+/* The views for people: a heading, the tables, the findings and the legend. */
+#include "render/findings.h"
+#include "render/page.h"
 #include "render/units.h"
+#include "rt/text.h"
 #include "tool.h"
 
-static const char *plural(uint64_t count)
+void print_heading(const struct page *page)
 {
-	return count == 1 ? "" : "s";
-}
+	const struct profile *profile = page->profile;
+	const struct process *lead = profile->lead;
+	char *duration = format_time((double)lead->duration_ns);
+	char *who = profile->processes->hh.next
+			    ? format_text("%u reports", HASH_COUNT(profile->processes))
+			    : format_text("pid %lu", lead->pid);
+	bool killed = pms_starts_with(lead->ending, "signal");
 
-static void print_heading(const struct view *view, const struct profile *profile)
-{
-	char *duration = format_time((double)profile->duration_ns);
-	char *who = profile->report_count == 1 ? format_text("pid %lu", profile->pid)
-					       : format_text("%zu reports", profile->report_count);
-	bool killed = strncmp(profile->ending, "signal", strlen("signal")) == 0;
-
-	print_wrapped(view, format_text("%s (%s): %lu thread%s, %s%s%s, on %s", profile->program,
-					who, profile->thread_count, plural(profile->thread_count),
-					duration, killed ? " until " : "",
-					killed ? profile->ending : "", profile->cpu));
+	print_wrapped(page->view,
+		      format_text("%s (%s): %lu thread%s, %s%s%s, on %s", lead->program, who,
+				  profile->thread_count, plural(profile->thread_count), duration,
+				  killed ? " until " : "", killed ? lead->ending : "", lead->cpu));
 	free(who);
 	free(duration);
 }
 
-static void print_thread(const struct view *view, const struct thread *thread)
+static char *thread_title(const struct section *section, const char *process)
 {
+	const struct thread *thread = section->threads[0];
+
 	if (thread->tid)
-		print_wrapped(view, format_text("%s (pid %lu, tid %lu)", thread->name, thread->pid,
-						thread->tid));
-	else if (thread->count)
-		print_wrapped(view, format_text("%s (pid %lu, %lu exited thread%s)", thread->name,
-						thread->pid, thread->count, plural(thread->count)));
-	else
-		print_wrapped(view, format_text("calls of no known thread (pid %lu)", thread->pid));
+		return format_text("%s (%s, tid %lu)", thread->name, process, thread->tid);
+	if (thread->count)
+		return format_text("%s (%s, %lu exited thread%s)", thread->name, process,
+				   thread->count, plural(thread->count));
+	return format_text("calls of no known thread (%s)", process);
 }
 
-/* Returns whether any cell says "not measured". */
-static bool print_tables(const struct view *view, const struct profile *profile)
+static char *section_title(const struct page *page, const struct section *section)
 {
-	bool has_gaps = false;
+	char *process, *title;
 
-	for (const struct row *first = profile->rows, *end; first; first = end) {
-		size_t count = 0;
-
-		for (end = first; end && same_thread(end, first); end = end->hh.next)
-			count++;
-		fputc('\n', view->out);
-		if (profile->by_thread)
-			print_thread(view, &first->thread);
-		has_gaps |= render_table(view, profile, first, PMS_MIN(count, view->most_rows));
-		if (count > view->most_rows)
-			print_wrapped(view, format_text("and %zu more", count - view->most_rows));
-	}
-	return has_gaps;
+	if (!section->process)
+		return format_text("merged reports, too many to have been kept apart");
+	if (page->view->query.by == BY_RANK)
+		return *section->rank ? format_text("rank %s", section->rank)
+				      : format_text("processes without a rank");
+	process = process_label(page->profile, section->process);
+	if (*section->rank)
+		append_text(&process, ", pid %lu", section->pid);
+	title = page->view->query.by == BY_THREAD
+			? thread_title(section, process)
+			: format_text("%s (%s)", section->process->program, process);
+	free(process);
+	return title;
 }
 
-static bool read_alike(const struct event *a, const struct event *b)
+/* Returns whether it has anything to show. */
+static bool begin_section(const struct page *page, const struct section *section)
 {
-	return a->source == b->source && a->reason == b->reason;
+	if (!section->line_count && page->view->focus == FOCUS_NONE)
+		return false;
+	if (page->view->query.by >= BY_THREAD)
+		print_title(page->view, section_title(page, section));
+	else if (page->view->focus == FOCUS_NONE)
+		print_gap(page->view);
+	return true;
 }
 
-/* One line for all the events that were read in the same way, when `first` is the first of them. */
-static void print_source(const struct view *view, const struct profile *profile,
-			 const struct event *first)
+static void print_section(struct page *page, const struct section *section)
 {
-	char *names = NULL;
-
-	for (const struct event *event = profile->events;
-	     event < profile->events + profile->event_count; event++) {
-		char *so_far = names;
-
-		if (!read_alike(event, first))
-			continue;
-		if (event < first)
-			return;
-		names = format_text("%s%s%s", so_far ? so_far : "", so_far ? ", " : "",
-				    event->name);
-		free(so_far);
-	}
-	if (first->source)
-		print_wrapped(view, format_text("%s: read by %s%s%s.", names, first->source,
-						*first->reason ? ": " : "", first->reason));
-	else
-		print_wrapped(view, format_text("%s: not supported: %s.", names, first->reason));
-	free(names);
+	print_table(page, section);
+	print_spread(page, section);
+	if (page->profile->has_paths && page->view->query.by != BY_MODULE)
+		print_tree(page, section);
+	print_latency(page, section);
+	print_slowest(page, section);
+	print_batches(page, section);
+	print_whole(page, section);
 }
 
-static void print_hook_tally(const struct view *view, const struct profile *profile)
-{
-	size_t refused = 0, partial = 0, counted = 0;
+struct speaker {
+	const struct view *view;
+	bool has_begun;
+};
 
-	for (const struct hook *hook = profile->hooks; hook; hook = hook->hh.next) {
-		refused += strcmp(hook->method, "refused") == 0;
-		partial += strcmp(hook->method, "got") == 0;
-		counted += strcmp(hook->method, "entry-only") == 0;
-	}
-	if (refused || partial || counted)
-		print_wrapped(
-			view,
-			format_text("Of %u function%s, %zu refused, %zu only counted, %zu seen "
-				    "only when imported; 'pmshim report --hooks' says why.",
-				    HASH_COUNT(profile->hooks), plural(HASH_COUNT(profile->hooks)),
-				    refused, counted, partial));
+static void print_finding(void *context, char *text)
+{
+	struct speaker *speaker = context;
+
+	if (!speaker->has_begun)
+		print_gap(speaker->view);
+	speaker->has_begun = true;
+	print_wrapped(speaker->view, text);
 }
 
-static void print_remarks(const struct view *view, const struct profile *profile)
+void print_findings(const struct page *page)
 {
-	for (const struct text *text = profile->texts; text && view->with_notes;
-	     text = text->hh.next)
-		if (text->is_note)
-			print_wrapped(view, format_text("%s.", text->bytes));
-	for (const struct pattern *pattern = profile->patterns; pattern; pattern = pattern->hh.next)
-		if (!pattern->matched && view->with_notes)
-			print_wrapped(view,
-				      format_text("'%s': %s.", pattern->text, pattern->advice));
+	find_findings(page->profile, page->view->query.raw, print_finding,
+		      &(struct speaker){page->view, false});
 }
 
 void render_summary(const struct view *view, const struct profile *profile)
 {
-	bool has_gaps;
+	struct page page = page_make(view, profile);
+	bool any = false;
 
-	print_heading(view, profile);
-	has_gaps = print_tables(view, profile);
-	fputc('\n', view->out);
-	if (!profile->rows)
-		print_wrapped(view, format_text("No hooked function was called."));
-	if (has_gaps)
-		print_wrapped(view, format_text("A dash means not measured."));
-	if (profile->rows && profile->event_count) {
-		for (size_t i = 0; i < profile->event_count; i++)
-			print_source(view, profile, &profile->events[i]);
-		print_wrapped(view, format_text("Costs include the probes' own."));
+	print_heading(&page);
+	TABLE_EACH(page.sheet.sections, section) {
+		if (!begin_section(&page, section))
+			continue;
+		any = true;
+		if (view->focus == FOCUS_NONE)
+			print_section(&page, section);
+		else
+			(view->focus == FOCUS_TREE ? print_tree : print_neighbours)(&page, section);
 	}
-	print_hook_tally(view, profile);
-	print_remarks(view, profile);
+	if (view->focus == FOCUS_NONE)
+		print_system(&page);
+	if (view->focus == FOCUS_NONE && !view->query.filter)
+		print_findings(&page);
+	print_gap(view);
+	if (!any && view->query.filter)
+		print_wrapped(view, format_text("No name matches '%s'.", view->query.filter));
+	print_legend(&page);
+	page_free(&page);
+}
+
+void render_rows(const struct view *view, const struct profile *profile)
+{
+	struct page page = page_make(view, profile);
+
+	TABLE_EACH(page.sheet.sections, section)
+		if (begin_section(&page, section))
+			print_table(&page, section);
+	page_free(&page);
+}
+
+static void print_hooks_grid(const struct view *view, const struct profile *profile)
+{
+	static const char *const titles[] = {"symbol", "module", "method", "reason"};
+	struct grid grid = {.row_count = HASH_COUNT(profile->hooks)};
+	size_t row = 0;
+
+	for (size_t i = 0; i < PMS_COUNT(titles); i++)
+		grid_add_column(&grid, "", titles[i], true);
+	TABLE_EACH(profile->hooks, hook) {
+		const char *texts[] = {hook->function->name, hook->function->module, hook->method,
+				       hook->reason};
+
+		for (size_t i = 0; i < PMS_COUNT(texts); i++)
+			grid_set(&grid.columns[i], row, format_text("%s", texts[i]));
+		row++;
+	}
+	grid_print(&grid, view);
+	grid_free(&grid);
 }
 
 void render_hooks(const struct view *view, const struct profile *profile)
 {
-	for (const struct hook *hook = profile->hooks; hook; hook = hook->hh.next)
-		print_wrapped(view, format_text("%-10s  %s in %s%s%s", hook->method,
-						hook->function.name, hook->function.module,
-						*hook->reason ? ": " : "", hook->reason));
 	if (!profile->hooks)
 		print_wrapped(view, format_text("No function was hooked."));
-	print_remarks(view, profile);
+	else if (view->markup)
+		print_hooks_grid(view, profile);
+	else
+		TABLE_EACH(profile->hooks, hook)
+			print_wrapped(view,
+				      format_text("%-10s  %s in %s%s%s", hook->method,
+						  hook->function->name, hook->function->module,
+						  *hook->reason ? ": " : "", hook->reason));
+	print_notes(view, profile);
 }

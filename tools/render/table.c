@@ -1,239 +1,284 @@
-#include "render/table.h"
+/* The main table: a line for each callee, or each module. */
+#include <math.h>
 
-#include "elf/names.h"
-#include "render/grid.h"
+#include "render/page.h"
 #include "render/units.h"
 #include "tool.h"
 
+/* Below this share of a row's time, the table says how much of it an event covered. */
+#define FULL_COVERAGE 0.99
+
 struct table {
-	const struct profile *profile;
-	const struct row *first;
+	struct page *page;
+	const struct sheet *sheet;
+	const struct section *section;
 	struct grid grid;
-	int event;	 /* that the column being filled is about */
-	double all_self; /* time, over the rows of the same thread, shown or not */
-	bool has_gaps;
+	/* What the column being filled is about. */
+	int event;
+	struct gauge gauge;
 };
 
 /* Each gives a cell's text, or NULL for a blank. */
-typedef char *cell_maker(struct table *table, const struct row *row, struct sums sums);
+typedef char *cell_maker(struct table *table, const struct line *line, struct sums sums);
 
-static char *not_measured(struct table *table)
+/* Under sampling, a mean is as much an estimate as a sum is. */
+static bool is_sampled(const struct table *table, const struct line *line)
 {
-	table->has_gaps = true;
-	return format_text("-");
+	return line_is_estimate(table->sheet, line, table->sheet->time);
 }
 
-/* `amount` of the event over `calls` calls, divided by `per`. */
-static char *cost(struct table *table, uint64_t amount, uint64_t calls, uint64_t per)
+static char *flag_noise(struct table *table, const struct line *line, char *text)
 {
-	double value = per ? (double)amount / (double)per : 0;
+	bool is_noise = line_is_noise(table->sheet, line, table->event);
+	char *marked = format_text("%s%s", is_noise ? "?" : "", text);
 
-	if (!calls || !per)
-		return not_measured(table);
-	return table->profile->events[table->event].in_nanoseconds ? format_time(value)
-								   : format_amount(value);
+	table->page->has_noise |= is_noise;
+	free(text);
+	return marked;
+}
+
+static char *self_over(struct table *table, const struct line *line, struct sums sums, uint64_t per)
+{
+	double mean = sums.measured && per ? (double)sums.self / (double)per : NAN;
+
+	return flag_noise(table, line,
+			  cost_text(table->page, table->event, mean, is_sampled(table, line)));
+}
+
+static char *scaled_count(struct table *table, const struct line *line, uint64_t count)
+{
+	double scale = sheet_scale(table->sheet, &line->figures, table->event);
+
+	return estimate_text(table->page,
+			     format_count(scale > 1 ? to_count((double)count * scale) : count),
+			     scale > 1);
 }
 
 #define MAYBE_UNUSED __attribute__((unused))
 #define CELL(name)                                                                                 \
-	static char *name(MAYBE_UNUSED struct table *table, MAYBE_UNUSED const struct row *row,    \
+	static char *name(MAYBE_UNUSED struct table *table, MAYBE_UNUSED const struct line *line,  \
 			  MAYBE_UNUSED struct sums sums)
+
+CELL(name_cell)
+{
+	return format_text("%s", line->label);
+}
 
 CELL(module_cell)
 {
-	return format_text("%s", row->function.module);
+	return format_text("%s", line->module);
 }
 
 CELL(calls_cell)
 {
-	return format_count(row->calls);
+	return format_count(line->figures.calls);
 }
 
 CELL(idle_cell)
 {
-	return sums.idle ? format_count(sums.idle) : NULL;
+	return sums.idle ? scaled_count(table, line, sums.idle) : NULL;
+}
+
+CELL(items_cell)
+{
+	if (!line->has_items)
+		return NULL;
+	return sums.measured || sums.idle ? scaled_count(table, line, sums.items)
+					  : cost_text(table->page, -1, NAN, false);
 }
 
 CELL(open_cell)
 {
-	return row->open ? format_count(row->open) : NULL;
+	return line->figures.open ? format_count(line->figures.open) : NULL;
 }
 
 CELL(missed_cell)
 {
-	uint64_t read = sums.measured + sums.idle + row->open;
+	uint64_t read = sums.measured + sums.idle + line->figures.open;
 
-	return read < row->calls ? format_count(row->calls - read) : NULL;
+	return read < line->figures.calls ? format_count(line->figures.calls - read) : NULL;
 }
 
-/* For a counter, only what it missed beyond the clock. */
+/* For a counter, only what it missed beyond the clock. Reports that have `covered` say it better. */
 CELL(counter_missed_cell)
 {
-	int time = profile_find_event(table->profile, "time");
+	if (sums.covered || figures_sums(&line->figures, table->sheet->time).measured <= sums.measured)
+		return NULL;
+	return missed_cell(table, line, sums);
+}
 
-	return time >= 0 && row_sums(row, time).measured <= sums.measured
-		       ? NULL
-		       : missed_cell(table, row, sums);
+CELL(covered_cell)
+{
+	double raw = (double)line->raw_time;
+
+	if (!sums.covered || (double)sums.covered >= FULL_COVERAGE * raw)
+		return NULL;
+	table->page->has_coverage = true;
+	return (double)sums.covered < raw / 100
+		       ? format_text("<1%%")
+		       : format_text("%.0f%%", 100 * (double)sums.covered / raw);
 }
 
 CELL(self_cell)
 {
-	return cost(table, sums.self, sums.measured, 1);
+	return flag_noise(table, line,
+			  cost_text(table->page, table->event,
+				    line_self(table->sheet, line, table->event),
+				    line_is_estimate(table->sheet, line, table->event)));
 }
 
+/* One estimate in the sum makes every share one. */
 CELL(share_cell)
 {
-	if (!sums.measured || table->all_self <= 0)
-		return not_measured(table);
-	return format_text("%.1f", 100 * (double)sums.self / table->all_self);
+	return percent_text(table->page, line_self(table->sheet, line, table->event),
+			    table->section->all_self, table->section->has_estimates);
 }
 
 CELL(total_cell)
 {
-	return cost(table, sums.total, sums.outer, 1);
+	return cost_text(table->page, table->event, line_total(table->sheet, line, table->event),
+			 is_sampled(table, line));
 }
 
 CELL(per_call_cell)
 {
-	return cost(table, sums.self, sums.measured, sums.measured);
+	return self_over(table, line, sums, sums.measured);
 }
 
 CELL(per_item_cell)
 {
-	return row->has_items ? cost(table, sums.self, sums.measured, sums.items) : NULL;
+	return line->has_items ? self_over(table, line, sums, sums.items) : NULL;
 }
 
 CELL(batch_cell)
 {
-	if (!row->has_items)
+	if (!line->has_items)
 		return NULL;
-	return sums.measured ? format_amount((double)sums.items / (double)sums.measured)
-			     : not_measured(table);
+	return cost_text(table->page, -1,
+			 sums.measured ? (double)sums.items / (double)sums.measured : NAN,
+			 is_sampled(table, line));
 }
 
-/* Each event is averaged over its own measured calls. */
-CELL(ipc_cell)
+CELL(metric_cell)
 {
-	struct sums instructions =
-		row_sums(row, profile_find_event(table->profile, "instructions"));
-
-	if (!sums.measured || !instructions.measured || !sums.self)
-		return not_measured(table);
-	return format_text("%.2f", (double)instructions.self / (double)instructions.measured /
-					   ((double)sums.self / (double)sums.measured));
+	return metric_text(
+		table->page, table->gauge.metric,
+		gauge_of_row(&table->gauge, table->page->profile, &line->figures, line->has_items),
+		is_sampled(table, line));
 }
 
-/* A column with nothing in it is left out. */
+CELL(item_metric_cell)
+{
+	return line->has_items ? metric_cell(table, line, sums) : NULL;
+}
+
+CELL(call_metric_cell)
+{
+	return line->has_items ? NULL : metric_cell(table, line, sums);
+}
+
 static void add_column(struct table *table, const char *group, const char *title, cell_maker *make)
 {
-	const struct row *row = table->first;
-	struct column *column = NULL;
+	struct column *column = grid_add_column(&table->grid, group, title,
+						make == name_cell || make == module_cell);
 
-	for (size_t i = 0; row && i < table->grid.row_count; i++, row = row->hh.next) {
-		char *text = make(table, row, row_sums(row, table->event));
+	for (size_t i = 0; i < table->grid.row_count; i++) {
+		const struct line *line = table->section->lines[i];
 
-		if (text && !column)
-			column = grid_add_column(&table->grid, group, title, make == module_cell);
-		if (text)
-			grid_set(column, i, text);
+		grid_set(column, i, make(table, line, figures_sums(&line->figures, table->event)));
 	}
-}
-
-/* An overload gets its parameters, and a static function's namesake its address. */
-static char *distinct_name(const struct row *row)
-{
-	const struct function *function = &row->function;
-	char buffer[PMS_NAME_MAX];
-	struct pms_text full = PMS_TEXT(buffer);
-
-	if (!row->key && !function->twin && pms_name_demangle(&full, function->symbol, true) &&
-	    strcmp(buffer, function->name) != 0)
-		return format_text("%s", buffer);
-	return format_text("%s@%s", function->name, function->address);
-}
-
-/* Returns whether the rows come from more than one module. */
-static bool add_names(struct table *table)
-{
-	struct name {
-		const char *key[2];
-		bool shared;
-		struct name *first;
-		UT_hash_handle hh;
-	} *names = checked(calloc(table->grid.row_count + 1, sizeof(*names))), *seen = NULL;
-	struct column *column = grid_add_column(&table->grid, "", "callee", true);
-	const struct row *row = table->first;
-	bool several_modules = false;
-
-	for (struct name *name = names; name < names + table->grid.row_count;
-	     name++, row = row->hh.next) {
-		*name = (struct name){.key = {row->function.name, row->function.module}};
-		several_modules |= row->function.module != table->first->function.module;
-		HASH_FIND(hh, seen, name->key, sizeof(name->key), name->first);
-		if (name->first)
-			name->shared = name->first->shared = true;
-		else
-			HASH_ADD(hh, seen, key, sizeof(name->key), name);
-	}
-	row = table->first;
-	for (size_t i = 0; i < table->grid.row_count; i++, row = row->hh.next)
-		grid_set(column, i,
-			 names[i].shared ? distinct_name(row)
-					 : format_text("%s", row->function.name));
-	HASH_CLEAR(hh, seen);
-	free(names);
-	return several_modules;
 }
 
 static void add_time_columns(struct table *table)
 {
 	bool only_leaves = true;
 
-	for (const struct row *row = table->first; row && same_thread(row, table->first);
-	     row = row->hh.next) {
-		struct sums sums = row_sums(row, table->event);
+	TABLE_EACH(table->section->callees, line) {
+		struct sums sums = figures_sums(&line->figures, table->event);
 
-		table->all_self += (double)sums.self;
 		only_leaves &= sums.total == sums.self;
 	}
 	add_column(table, "", "self", self_cell);
 	add_column(table, "", "%", share_cell);
+	if (table->sheet->query.by == BY_MODULE)
+		return;
 	if (!only_leaves)
 		add_column(table, "", "total", total_cell);
 	add_column(table, "self time", "/call", per_call_cell);
 	add_column(table, "self time", "/item", per_item_cell);
+	add_column(table, "items", "all", items_cell);
 	add_column(table, "items", "/call", batch_cell);
 	add_column(table, "", "idle", idle_cell);
 	add_column(table, "", "open", open_cell);
 	add_column(table, "", "untimed", missed_cell);
 }
 
-bool render_table(const struct view *view, const struct profile *profile, const struct row *first,
-		  size_t count)
+static void add_event_columns(struct table *table, const struct event *event)
 {
-	struct table table = {.profile = profile, .first = first, .grid.row_count = count};
-	int time = profile_find_event(profile, "time");
+	if (table->sheet->query.by == BY_MODULE) {
+		add_column(table, event->name, "self", self_cell);
+	} else {
+		add_column(table, event->name, "/call", per_call_cell);
+		add_column(table, event->name, "/item", per_item_cell);
+		add_column(table, event->name, "unread", counter_missed_cell);
+	}
+	add_column(table, event->name, "covered", covered_cell);
+}
 
-	if (add_names(&table))
+static void add_metric_columns(struct table *table, const struct metric *metric)
+{
+	char *per_call = metric_unit(metric, false);
+
+	gauge_make(&table->gauge, table->page->profile, metric);
+	if (strcmp(per_call, metric->unit) != 0) {
+		add_column(table, metric->name, per_call, call_metric_cell);
+		add_column(table, metric->name, metric->unit, item_metric_cell);
+	} else if (!table->gauge.is_system) {
+		add_column(table, *per_call ? metric->name : "",
+			   *per_call ? per_call : metric->name, metric_cell);
+	}
+	free(per_call);
+}
+
+static void add_metrics(struct table *table)
+{
+	static const struct metric ipc = {
+		.name = "IPC", .unit = "", .formula = "instructions / cycles"};
+	const struct profile *profile = table->page->profile;
+
+	TABLE_EACH(profile->metrics, metric)
+		add_metric_columns(table, metric);
+	if (!metric_find(profile, ipc.name) && profile_find_event(profile, "cycles") >= 0 &&
+	    profile_find_event(profile, "instructions") >= 0)
+		add_metric_columns(table, &ipc);
+}
+
+static bool has_several_modules(const struct table *table)
+{
+	for (size_t i = 1; i < table->grid.row_count; i++)
+		if (table->section->lines[i]->module != table->section->lines[0]->module)
+			return true;
+	return false;
+}
+
+void print_table(struct page *page, const struct section *section)
+{
+	struct table table = {.page = page, .sheet = &page->sheet, .section = section};
+	bool by_module = page->sheet.query.by == BY_MODULE;
+
+	table.grid.row_count = page_rows(page, section);
+	table.event = page->sheet.time;
+	add_column(&table, "", by_module ? "module" : "callee", name_cell);
+	if (!by_module && has_several_modules(&table))
 		add_column(&table, "", "module", module_cell);
 	add_column(&table, "", "calls", calls_cell);
-	table.event = time;
-	if (time >= 0)
+	if (table.event >= 0)
 		add_time_columns(&table);
-	for (table.event = 0; table.event < (int)profile->event_count; table.event++) {
-		const struct event *event = &profile->events[table.event];
-
-		if (event->source && table.event != time) {
-			add_column(&table, event->name, "/call", per_call_cell);
-			add_column(&table, event->name, "/item", per_item_cell);
-			add_column(&table, event->name, "unread", counter_missed_cell);
-		}
-	}
-	table.event = profile_find_event(profile, "cycles");
-	if (table.event >= 0 && profile_find_event(profile, "instructions") >= 0)
-		add_column(&table, "", "IPC", ipc_cell);
-
-	grid_print(&table.grid, view);
-	grid_free(&table.grid);
-	return table.has_gaps;
+	for (table.event = 0; table.event < (int)page->profile->event_count; table.event++)
+		if (event_is_in_rows(&page->profile->events[table.event]) &&
+		    table.event != page->sheet.time)
+			add_event_columns(&table, &page->profile->events[table.event]);
+	if (!by_module)
+		add_metrics(&table);
+	page_print(page, &table.grid, section->line_count);
 }

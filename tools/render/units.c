@@ -1,5 +1,6 @@
 #include "render/units.h"
 
+#include <math.h>
 #include <stdio.h>
 
 #include "tool.h"
@@ -19,14 +20,16 @@ char *format_count(uint64_t count)
 
 static char *format_scaled(double value, const char *const *units, size_t count)
 {
+	const char *sign = value <= -0.005 ? "-" : "";
 	size_t unit = 0;
 
+	value = fabs(value);
 	for (; value >= 999.5 && unit + 1 < count; unit++)
 		value /= 1000;
 	/* A rare event is not shown as one that never happened. */
 	if (value > 0 && value < 0.005)
 		return format_text("<0.01%s", units[unit]);
-	return format_text("%.*f%s",
+	return format_text("%s%.*f%s", sign,
 			   value >= 99.95 || value == 0 ? 0
 			   : value >= 9.995		? 1
 							: 2,
@@ -45,4 +48,11 @@ char *format_time(double nanoseconds)
 	static const char *const units[] = {" ns", " us", " ms", " s"};
 
 	return format_scaled(nanoseconds, units, PMS_COUNT(units));
+}
+
+char *format_batch(size_t power)
+{
+	uint64_t from = 1UL << power;
+
+	return power ? format_text("%lu-%lu", from, 2 * from - 1) : format_text("1");
 }

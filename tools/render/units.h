@@ -1,6 +1,7 @@
 /* Numbers for people. Each result is allocated. */
 #pragma once
 
+#include <stddef.h>
 #include <stdint.h>
 
 /* Exact, in groups of three digits. */
@@ -9,3 +10,5 @@ char *format_count(uint64_t count);
 char *format_amount(double amount);
 /* Three significant digits, with ns, us, ms or s. */
 char *format_time(double nanoseconds);
+/* The sizes from that power of two to the next, such as 8-15. */
+char *format_batch(size_t power);

@@ -1,0 +1,236 @@
+/* Loads one thread of a report: its call paths, and the figures of each. */
+#include "model/loader.h"
+#include "tool.h"
+
+/* A row of the file, while its path is being found. */
+struct place {
+	struct json_object *object;
+	struct place *callee; /* the one that waits for this one's path */
+	const struct node *node;
+	bool visited;
+};
+
+struct named_place {
+	UT_hash_handle hh;
+	uint64_t id;
+
+	struct place *place;
+};
+
+static void load_latency(struct loader *loader, struct figures *figures, struct json_object *object)
+{
+	struct json_object *buckets = get(loader, object, "buckets", json_type_array);
+	struct detail *detail = figures_detail(figures);
+	uint64_t max = get_count(loader, object, "max");
+
+	detail->max = PMS_MAX(detail->max, max);
+	for (size_t i = 0; i < length_of(buckets); i++) {
+		struct json_object *pair = json_object_array_get_idx(buckets, i);
+
+		if (!json_object_is_type(pair, json_type_array) || length_of(pair) != 2)
+			reject(loader, "buckets");
+		else
+			detail_add_calls(
+				detail,
+				as_count(loader, json_object_array_get_idx(pair, 0), "buckets"),
+				as_count(loader, json_object_array_get_idx(pair, 1), "buckets"));
+	}
+}
+
+static void load_slow_call(struct loader *loader, struct figures *figures,
+			   struct json_object *object)
+{
+	uint64_t values[PROFILE_EVENTS_MAX];
+	struct slow_call call = {.values = values, .value_count = loader->profile->event_count};
+
+	get_values(loader, object, values);
+	call.time = slow_call_value(&call, loader->time);
+	call.at_ns = get_count(loader, object, "at_ns");
+	call.items = get_count(loader, object, "items");
+	call.process = get_process(loader, object, "process");
+	if (call.time == NOT_READ)
+		reject(loader, "slowest");
+	detail_add_slow_call(figures_detail(figures), &call);
+}
+
+static void load_batch(struct loader *loader, struct figures *figures, struct json_object *object)
+{
+	uint64_t from = get_count(loader, object, "from");
+	struct batch batch = {.calls = get_count(loader, object, "calls")};
+
+	batch.items = get_count(loader, object, "items");
+	batch.time = get_count(loader, object, "time");
+	if (__builtin_popcountl(from) == 1)
+		detail_add_batch(figures_detail(figures), __builtin_ctzl(from), &batch);
+	else
+		reject(loader, "from");
+}
+
+static void load_detail(struct loader *loader, struct figures *figures, struct json_object *object)
+{
+	struct json_object *latency = get_optional(loader, object, "latency", json_type_object);
+	struct json_object *slowest = get_optional(loader, object, "slowest", json_type_array);
+	struct json_object *batches = get_optional(loader, object, "batches", json_type_array);
+
+	if (latency)
+		load_latency(loader, figures, latency);
+	for (size_t i = 0; i < length_of(slowest); i++)
+		load_slow_call(loader, figures, json_object_array_get_idx(slowest, i));
+	for (size_t i = 0; i < length_of(batches); i++)
+		load_batch(loader, figures, json_object_array_get_idx(batches, i));
+}
+
+static struct sums read_sums(struct loader *loader, struct json_object *object)
+{
+	struct sums sums = {0};
+
+	for (size_t i = 0; i < PMS_COUNT(sum_fields); i++) {
+		struct json_object *value = NULL;
+
+		if (json_object_object_get_ex(object, sum_fields[i].name, &value) ||
+		    i < SUM_FIELDS_REQUIRED)
+			*sum_field(&sums, i) = as_count(loader, value, sum_fields[i].name);
+	}
+	loader->profile->is_calibrated |= sums.self_probe || sums.idle_probe;
+	return sums;
+}
+
+static void load_figures(struct loader *loader, struct figures *figures, struct json_object *object)
+{
+	struct json_object *events = get(loader, object, "events", json_type_object), *value;
+	struct share model = {.callee = get_callee(loader, object)};
+	struct share *share = TABLE_GET(loader->shares, model, callee);
+	uint64_t calls = get_count(loader, object, "calls");
+
+	if (!add_count(&model.callee->all.calls, calls))
+		reject(loader, "calls");
+	add_count(&figures->calls, calls);
+	add_count(&figures->open, get_count(loader, object, "open"));
+	share->calls += (double)calls;
+	for (size_t i = 0; i < loader->event_count; i++) {
+		int event = loader->events[i];
+		struct sums sums;
+
+		if (!json_object_object_get_ex(events, loader->profile->events[event].name, &value))
+			continue;
+		sums = read_sums(loader, value);
+		figures_add_sums(figures, event, sums);
+		if (!figures_add_sums(&model.callee->all, event, sums))
+			reject(loader, "events");
+		if (event == loader->time) {
+			share->measured |= sums.measured != 0;
+			share->read += (double)sums.measured + (double)sums.idle;
+			share->self += (double)sums.self - (double)sums.self_probe;
+		}
+	}
+	load_detail(loader, figures, object);
+}
+
+static const struct node *extend_path(struct loader *loader, const struct node *node,
+				      struct json_object *object)
+{
+	struct json_object *through = get_optional(loader, object, "through", json_type_array);
+	struct callee *callee = get_callee(loader, object);
+	struct profile *profile = loader->profile;
+
+	for (size_t i = 0; i < length_of(through); i++) {
+		struct function frame = {0};
+
+		frame.name = as_text(loader, json_object_array_get_idx(through, i), "through");
+		frame.symbol = frame.module = frame.address = profile_text(profile, "");
+		frame.twin = UINT64_MAX; /* which no hook has */
+		node = profile_node(
+			profile, node,
+			profile_callee(profile, TABLE_GET(profile->functions, frame, twin), NULL));
+	}
+	return callee ? profile_node(profile, node, callee) : NULL;
+}
+
+static struct place *caller_of(struct loader *loader, const struct place *place,
+			       const struct named_place *named)
+{
+	struct named_place model = {0};
+
+	if (!has(place->object, "parent"))
+		return NULL;
+	model.id = get_count(loader, place->object, "parent");
+	named = TABLE_FIND(named, model, id);
+	if (!named)
+		reject(loader, "parent");
+	return named ? named->place : NULL;
+}
+
+/* Rows come in any order: goes up to a known path or the root, and then down again. */
+static void find_path(struct loader *loader, struct place *place, const struct named_place *named)
+{
+	struct place *below = NULL;
+	const struct node *node;
+
+	for (; place && !place->visited; below = place, place = caller_of(loader, place, named)) {
+		place->visited = true;
+		place->callee = below;
+	}
+	node = place ? place->node : NULL;
+	if (place && !node)
+		reject(loader, "parent");
+	for (; below && !loader->bad_field; below = below->callee)
+		node = below->node = extend_path(loader, node, below->object);
+}
+
+static void load_rows(struct loader *loader, struct thread *thread, struct json_object *rows)
+{
+	size_t count = length_of(rows);
+	struct place *places = checked(calloc(count + 1, sizeof(*places)));
+	struct named_place *named = NULL;
+
+	for (size_t i = 0; i < count; i++) {
+		struct named_place model = {.place = &places[i]};
+
+		places[i].object = json_object_array_get_idx(rows, i);
+		if (!has(places[i].object, "id"))
+			continue;
+		model.id = get_count(loader, places[i].object, "id");
+		if (TABLE_GET(named, model, id)->place != model.place)
+			reject(loader, "id");
+	}
+	for (size_t i = 0; i < count && !loader->bad_field; i++) {
+		find_path(loader, &places[i], named);
+		if (!loader->bad_field)
+			load_figures(loader, &thread_row(thread, places[i].node)->figures,
+				     places[i].object);
+	}
+	FREE_TABLE(named, (void)0);
+	free(places);
+}
+
+static void load_whole(struct loader *loader, struct thread *thread, struct json_object *events)
+{
+	for (size_t i = 0; i < loader->event_count; i++) {
+		const char *name = loader->profile->events[loader->events[i]].name;
+		struct json_object *object = get_optional(loader, events, name, json_type_object);
+		struct whole whole = {.measured = true, .lacks_outside = !has(object, "outside")};
+
+		if (!object)
+			continue;
+		whole.total = get_count(loader, object, "total");
+		whole.covered = get_count(loader, object, "covered");
+		whole.outside = whole.lacks_outside ? 0 : get_count(loader, object, "outside");
+		thread_add_whole(thread, loader->events[i], &whole);
+	}
+}
+
+void load_thread(struct loader *loader, struct json_object *object)
+{
+	struct thread model = {.tid = get_count(loader, object, "tid")}, *thread;
+	uint64_t count = get_count(loader, object, "count");
+
+	model.name = get_text(loader, object, "name");
+	model.state = get_text(loader, object, "state");
+	if (!loader->is_merged || has(object, "process"))
+		model.process = get_process(loader, object, "process");
+	thread = profile_thread(loader->profile, model);
+	add_count(&thread->count, count);
+	add_count(&loader->profile->thread_count, count);
+	load_rows(loader, thread, get(loader, object, "rows", json_type_array));
+	load_whole(loader, thread, get_optional(loader, object, "whole", json_type_object));
+}

@@ -1,0 +1,56 @@
+/* What the parts of the loader share. */
+#pragma once
+
+#include <json-c/json.h>
+
+#include "model/profile.h"
+
+/* What one report gave a callee, from which its spread is made. */
+struct share {
+	UT_hash_handle hh;
+	struct callee *callee;
+
+	double calls, read, self;
+	bool measured;
+};
+
+struct loader {
+	struct profile *profile;
+	const char *bad_field;
+	bool is_merged;
+	/* The file's own numbering. */
+	int events[PROFILE_EVENTS_MAX]; /* the supported ones, as indexes in the profile */
+	size_t event_count;
+	int time;
+	const struct process **processes;
+	size_t process_count;
+	const struct function **hooks;
+	size_t hook_count;
+	struct share *shares;
+};
+
+/* The getters give zeros for a bad field, and remember the first. */
+void reject(struct loader *loader, const char *field);
+bool has(struct json_object *object, const char *key);
+struct json_object *get(struct loader *loader, struct json_object *object, const char *key,
+			enum json_type type);
+/* NULL when it is missing. */
+struct json_object *get_optional(struct loader *loader, struct json_object *object, const char *key,
+				 enum json_type type);
+/* These two take a value, and the name to complain of. */
+uint64_t as_count(struct loader *loader, struct json_object *value, const char *field);
+const char *as_text(struct loader *loader, struct json_object *value, const char *field);
+uint64_t get_count(struct loader *loader, struct json_object *object, const char *key);
+const char *get_text(struct loader *loader, struct json_object *object, const char *key);
+bool get_bool(struct loader *loader, struct json_object *object, const char *key);
+/* The process that the field names in a merged report, and otherwise the report's own. */
+const struct process *get_process(struct loader *loader, struct json_object *object,
+				  const char *key);
+/* The callee of `hook` and `key`, or NULL. */
+struct callee *get_callee(struct loader *loader, struct json_object *object);
+/* Fills values[] by the profile's events from the object `events`, with NOT_READ in the gaps. */
+void get_values(struct loader *loader, struct json_object *object, uint64_t *values);
+/* 0 for NULL. */
+size_t length_of(struct json_object *array);
+
+void load_thread(struct loader *loader, struct json_object *object);

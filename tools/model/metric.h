@@ -1,0 +1,35 @@
+/* Evaluates the metrics of bundles. NAN stands for "not measured", in and out. */
+#pragma once
+
+#include "common/formula.h"
+#include "model/profile.h"
+
+/* A metric, with the names in its formula looked up. */
+struct gauge {
+	const struct metric *metric;
+	bool is_system;	  /* its events, time aside, are all system-wide */
+	bool needs_calls; /* it is for each call or item, so a whole thread has none */
+	size_t count;	  /* 0 when the formula is not understood */
+	struct step {
+		enum pms_term_kind kind;
+		double number;
+		int event; /* -1 for items */
+	} steps[PMS_FORMULA_TERMS];
+};
+
+void gauge_make(struct gauge *gauge, const struct profile *profile, const struct metric *metric);
+/* `values` is by the profile's events. */
+double gauge_evaluate(const struct gauge *gauge, const double *values, double items);
+double gauge_of_row(const struct gauge *gauge, const struct profile *profile,
+		    const struct figures *figures, bool has_items);
+/* In any letter case; or NULL. */
+const struct metric *metric_find(const struct profile *profile, const char *name);
+/* The unit for a row: /item reads /call where there are no items. Allocated. */
+char *metric_unit(const struct metric *metric, bool has_items);
+/* Whether it is a share of the pipeline's slots, from a top-down bundle. */
+bool metric_is_top_down(const struct metric *metric);
+
+/* The event's self cost in a mean call. Events that take turns see batches of different sizes, so
+ * with items it goes by the cost of an item. */
+double mean_self(const struct profile *profile, const struct figures *figures, int event,
+		 bool has_items);

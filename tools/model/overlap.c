@@ -1,0 +1,127 @@
+/*
+ * A report's figures begin at started_ns, which only a reset moves. So two reports of one process
+ * share calls exactly when they share that time, and then the longer holds all of the shorter.
+ */
+#include "model/overlap.h"
+
+#include "model/hash.h"
+#include "tool.h"
+
+struct claim {
+	UT_hash_handle hh;
+	uint64_t duration_ns;
+	struct input *input;
+	size_t covered; /* in an input's first claim: how many of its claims the newcomer holds */
+	struct claim *first;
+	char identity[];
+};
+
+static const char *field_of(struct json_object *process, const char *key)
+{
+	const char *text = json_object_get_string(json_object_object_get(process, key));
+
+	return text ? text : "";
+}
+
+static struct claim *make_claim(struct input *input, struct json_object *process)
+{
+	char *identity = format_text("%s %s %s %s", field_of(process, "pid"),
+				     field_of(process, "started_ns"), field_of(process, "rank"),
+				     field_of(process, "host"));
+	struct claim *claim = checked(calloc(1, sizeof(*claim) + strlen(identity) + 1));
+
+	memcpy(claim->identity, identity, strlen(identity) + 1);
+	claim->duration_ns = json_object_get_uint64(json_object_object_get(process, "duration_ns"));
+	claim->input = input;
+	free(identity);
+	return claim;
+}
+
+static struct claim *rival_of(const struct overlaps *overlaps, const struct claim *claim)
+{
+	struct claim *rival;
+
+	HASH_FIND_STR(overlaps->claims, claim->identity, rival);
+	return rival && !rival->input->is_left_out ? rival : NULL;
+}
+
+static void leave_out(struct overlaps *overlaps, struct input *input, const struct input *holder)
+{
+	input->is_left_out = overlaps->left_some_out = true;
+	complain("%s: its calls are in %s too, and are counted once", input->path, holder->path);
+}
+
+static bool is_held_already(struct overlaps *overlaps, struct claim **claims, size_t count)
+{
+	struct claim *rival = NULL;
+
+	for (size_t i = 0; i < count; i++) {
+		rival = rival_of(overlaps, claims[i]);
+		if (!rival || rival->duration_ns < claims[i]->duration_ns)
+			return false;
+	}
+	if (rival)
+		leave_out(overlaps, claims[0]->input, rival->input);
+	return rival != NULL;
+}
+
+static bool drop_rivals(struct overlaps *overlaps, struct claim **claims, size_t count)
+{
+	struct claim *rival;
+
+	for (size_t i = 0; i < count; i++)
+		if ((rival = rival_of(overlaps, claims[i])))
+			rival->first->covered += rival->duration_ns <= claims[i]->duration_ns;
+	for (size_t i = 0; i < count; i++) {
+		if (!(rival = rival_of(overlaps, claims[i])))
+			continue;
+		if (rival->first->covered < rival->input->process_count) {
+			complain("%s: some of its calls are in %s too, and cannot be told from the "
+				 "rest; give the reports that they were merged from",
+				 claims[i]->input->path, rival->input->path);
+			return false;
+		}
+		leave_out(overlaps, rival->input, claims[i]->input);
+	}
+	return true;
+}
+
+/* A newer claim hides an older one of the same identity, which stays until the end. */
+static void stake(struct overlaps *overlaps, struct claim *claim)
+{
+	struct claim *old;
+
+	HASH_FIND_STR(overlaps->claims, claim->identity, old);
+	if (old)
+		old->identity[0] = '\0';
+	HASH_ADD_KEYPTR(hh, overlaps->claims, claim->identity, strlen(claim->identity), claim);
+}
+
+bool overlaps_judge(struct overlaps *overlaps, struct input *input, struct json_object *report)
+{
+	struct json_object *merged = json_object_object_get(report, "processes");
+	bool is_merged = json_object_is_type(merged, json_type_array), is_new, agreed;
+	size_t count = is_merged ? json_object_array_length(merged) : 1;
+	struct claim **claims = checked(calloc(count + 1, sizeof(void *)));
+
+	input->process_count = count;
+	for (size_t i = 0; i < count; i++) {
+		claims[i] = make_claim(input,
+				       is_merged ? json_object_array_get_idx(merged, i) : report);
+		claims[i]->first = claims[0];
+	}
+	is_new = !is_held_already(overlaps, claims, count);
+	agreed = !is_new || drop_rivals(overlaps, claims, count);
+	for (size_t i = 0; i < count; i++)
+		if (is_new)
+			stake(overlaps, claims[i]);
+		else
+			free(claims[i]);
+	free(claims);
+	return agreed;
+}
+
+void overlaps_free(struct overlaps *overlaps)
+{
+	FREE_TABLE(overlaps->claims, (void)0);
+}

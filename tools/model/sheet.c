@@ -1,0 +1,299 @@
+#include "model/sheet.h"
+
+#include <math.h>
+#include <strings.h>
+
+#include "common/glob.h"
+#include "elf/names.h"
+#include "model/metric.h"
+#include "tool.h"
+
+double sheet_scale(const struct sheet *sheet, const struct figures *figures, int event)
+{
+	struct sums sums = figures_sums(figures, event), time = figures_sums(figures, sheet->time);
+	double scale;
+
+	if (!sums.measured || !time.measured)
+		return 1;
+	scale = sums.items ? (double)time.items / (double)sums.items
+			   : (double)time.measured / (double)sums.measured;
+	if (sheet->profile->is_sampled)
+		scale *= (double)figures->calls / ((double)time.measured + (double)time.idle);
+	return PMS_MAX(scale, 1);
+}
+
+static double scaled_self(const struct sheet *sheet, const struct line *line, int event)
+{
+	return (double)figures_sums(&line->figures, event).self *
+	       sheet_scale(sheet, &line->figures, event);
+}
+
+double line_self(const struct sheet *sheet, const struct line *line, int event)
+{
+	double sum = line->callee ? scaled_self(sheet, line, event) : 0;
+
+	for (const struct line *part = line->parts; part; part = part->next_part)
+		sum += scaled_self(sheet, part, event);
+	return figures_sums(&line->figures, event).measured ? sum : NAN;
+}
+
+double line_total(const struct sheet *sheet, const struct line *line, int event)
+{
+	struct sums sums = figures_sums(&line->figures, event);
+
+	return sums.outer ? (double)sums.total * sheet_scale(sheet, &line->figures, event) : NAN;
+}
+
+bool line_is_estimate(const struct sheet *sheet, const struct line *line, int event)
+{
+	for (const struct line *part = line->parts; part; part = part->next_part)
+		if (sheet_scale(sheet, &part->figures, event) > 1)
+			return true;
+	return line->callee && sheet_scale(sheet, &line->figures, event) > 1;
+}
+
+bool line_is_noise(const struct sheet *sheet, const struct line *line, int event)
+{
+	struct sums sums = figures_sums(&line->figures, event);
+
+	return !sheet->query.raw && sums.measured && sums.noise && sums.self <= sums.noise;
+}
+
+const struct line *section_line(const struct section *section, const struct callee *callee)
+{
+	struct line model = {.subject = callee};
+
+	return TABLE_FIND(section->callees, model, subject);
+}
+
+static struct section *section_for(struct sheet *sheet, const struct thread *thread)
+{
+	const struct process *process = thread->process;
+	struct section model = {.process = process};
+	enum grouping by = sheet->query.by;
+
+	if (process && by >= BY_THREAD)
+		model.rank = process->rank;
+	if (process && (by == BY_THREAD || by == BY_PROCESS)) {
+		model.host = process->host;
+		model.pid = process->pid;
+		model.origin_ns = process->origin_ns ? process->origin_ns : process->started_ns;
+	}
+	if (by == BY_THREAD) {
+		model.thread_name = thread->name;
+		model.tid = thread->tid;
+	}
+	return TABLE_GET(sheet->sections, model, tid);
+}
+
+static void add_thread(struct section *section, const struct thread *thread)
+{
+	section->threads =
+		lengthen(section->threads, &section->thread_count, section->thread_count + 1,
+			 sizeof(void *));
+	section->threads[section->thread_count - 1] = thread;
+	TABLE_EACH(thread->rows, row) {
+		const struct callee *callee = row->node->callee;
+		struct line model = {.subject = callee,
+				     .callee = callee,
+				     .name = callee->name,
+				     .module = callee->function->module,
+				     .has_items = callee->function->has_items};
+
+		if (row->figures.calls)
+			figures_add(&TABLE_GET(section->callees, model, subject)->figures,
+				    &row->figures);
+	}
+}
+
+/* An overload gets its parameters, and a static function's namesake its address. */
+static char *distinct_name(const struct callee *callee)
+{
+	const struct function *function = callee->function;
+	char buffer[PMS_NAME_MAX];
+	struct pms_text full = PMS_TEXT(buffer);
+
+	if (!callee->key && !function->twin && pms_name_demangle(&full, function->symbol, true) &&
+	    strcmp(buffer, function->name) != 0)
+		return format_text("%s", buffer);
+	return format_text("%s@%s", callee->name, function->address);
+}
+
+static void label_callees(struct section *section)
+{
+	struct namesakes {
+		UT_hash_handle hh;
+		const char *name, *module;
+
+		size_t count;
+	} *all = NULL;
+
+	TABLE_EACH(section->callees, line) {
+		struct namesakes model = {.name = line->name, .module = line->module};
+
+		TABLE_GET(all, model, module)->count++;
+	}
+	TABLE_EACH(section->callees, line) {
+		struct namesakes model = {.name = line->name, .module = line->module};
+
+		line->label = TABLE_GET(all, model, module)->count > 1
+				      ? distinct_name(line->callee)
+				      : format_text("%s", line->name);
+	}
+	FREE_TABLE(all, (void)0);
+}
+
+static void add_to_module(struct section *section, struct line *part)
+{
+	struct line model = {.subject = part->module, .name = part->module, .module = part->module};
+	struct line *line = TABLE_GET(section->modules, model, subject);
+	struct figures figures = part->figures;
+
+	add_count(&line->raw_time, part->raw_time);
+	figures.detail = NULL;
+	figures_add(&line->figures, &figures);
+	/* Calls of one module are inside each other, and their items are of different kinds. */
+	for (struct sums *sums = line->figures.sums;
+	     sums && sums < line->figures.sums + line->figures.sum_count; sums++)
+		sums->total = sums->outer = sums->items = 0;
+	if (!line->label)
+		line->label = format_text("%s", line->name);
+	part->next_part = line->parts;
+	line->parts = part;
+}
+
+static int percentile_named(const char *name)
+{
+	for (size_t i = 0; i < PMS_COUNT(percentiles); i++)
+		if (strcasecmp(name, percentiles[i].name) == 0)
+			return (int)i;
+	return -1;
+}
+
+/* The greatest comes first. */
+static double order_of(const struct sheet *sheet, const struct line *line)
+{
+	const char *key = sheet->query.sort ? sheet->query.sort : "self";
+	int event = profile_find_event(sheet->profile, key), percentile = percentile_named(key);
+	const struct metric *metric = metric_find(sheet->profile, key);
+	struct gauge gauge;
+
+	if (strcasecmp(key, "self") == 0 || event >= 0)
+		return line_self(sheet, line, event >= 0 ? event : sheet->time);
+	if (strcasecmp(key, "total") == 0)
+		return line->callee ? line_total(sheet, line, sheet->time)
+				    : line_self(sheet, line, sheet->time);
+	if (strcasecmp(key, "calls") == 0)
+		return (double)line->figures.calls;
+	if (strcasecmp(key, "items") == 0)
+		return (double)figures_sums(&line->figures, sheet->time).items;
+	if (percentile >= 0 && figures_have_latency(&line->figures))
+		return (double)detail_percentile(line->figures.detail,
+						 percentiles[percentile].thousandths);
+	if (!metric)
+		return NAN;
+	gauge_make(&gauge, sheet->profile, metric);
+	return gauge_of_row(&gauge, sheet->profile, &line->figures, line->has_items);
+}
+
+bool query_fits(const struct query *query, const struct profile *profile)
+{
+	static const char *const keys[] = {"self", "total", "calls", "items", "name"};
+	const char *key = query->sort;
+	bool known = !key || profile_find_event(profile, key) >= 0 || metric_find(profile, key);
+
+	for (size_t i = 0; i < PMS_COUNT(keys) && !known; i++)
+		known = strcasecmp(key, keys[i]) == 0;
+	if (known || (percentile_named(key) >= 0 && profile_has_latency(profile)))
+		return true;
+	if (percentile_named(key) >= 0)
+		complain("--sort %s: the reports have no latencies; repeat the run with "
+			 "PMSHIM_DETAIL=on",
+			 key);
+	else
+		complain("--sort %s: the reports have no such figure; use self, total, calls, "
+			 "items, name, p50, p99, p99.9, max, or an event or metric of the table",
+			 key);
+	return false;
+}
+
+bool query_lets_through(const struct query *query, const char *name)
+{
+	return !query->filter || strstr(name, query->filter) || pms_glob_match(query->filter, name);
+}
+
+static int compare_lines(const void *first, const void *second, void *by_name)
+{
+	const struct line *a = *(struct line *const *)first, *b = *(struct line *const *)second;
+	int order = 0;
+
+	if (!*(bool *)by_name) {
+		order = ASCENDING(b->order, a->order);
+		order = order ? order : ASCENDING(b->figures.calls, a->figures.calls);
+	}
+	order = order ? order : strcmp(a->label, b->label);
+	return order ? order : strcmp(a->module, b->module);
+}
+
+static void choose_lines(const struct sheet *sheet, struct section *section)
+{
+	struct line *lines = sheet->query.by == BY_MODULE ? section->modules : section->callees;
+	bool by_name = sheet->query.sort && strcasecmp(sheet->query.sort, "name") == 0;
+
+	section->lines = checked(calloc(HASH_COUNT(lines) + 1, sizeof(void *)));
+	TABLE_EACH(lines, line) {
+		line->order = order_of(sheet, line);
+		if (isnan(line->order))
+			line->order = -INFINITY;
+		if (query_lets_through(&sheet->query, line->name))
+			section->lines[section->line_count++] = line;
+	}
+	qsort_r(section->lines, section->line_count, sizeof(void *), compare_lines, &by_name);
+}
+
+static void finish_section(struct sheet *sheet, struct section *section)
+{
+	TABLE_EACH(section->callees, line) {
+		line->raw_time = figures_sums(&line->figures, sheet->time).self;
+		section->has_estimates |= line_is_estimate(sheet, line, sheet->time);
+		if (!sheet->query.raw)
+			figures_correct(&line->figures);
+		section->all_self += scaled_self(sheet, line, sheet->time);
+		if (sheet->query.by == BY_MODULE)
+			add_to_module(section, line);
+	}
+	sheet->has_estimates |= section->has_estimates;
+	label_callees(section);
+	choose_lines(sheet, section);
+}
+
+static int compare_sections(const struct section *a, const struct section *b)
+{
+	int order = process_compare(a->process, b->process);
+
+	order = order ? order : ASCENDING(a->tid, b->tid);
+	return order || !a->thread_name ? order : strcmp(a->thread_name, b->thread_name);
+}
+
+struct sheet sheet_make(const struct profile *profile, struct query query)
+{
+	struct sheet sheet = {profile, query, profile_find_event(profile, "time"), NULL, false};
+
+	TABLE_EACH(profile->threads, thread)
+		add_thread(section_for(&sheet, thread), thread);
+	TABLE_EACH(sheet.sections, section)
+		finish_section(&sheet, section);
+	HASH_SORT(sheet.sections, compare_sections);
+	return sheet;
+}
+
+static void free_lines(struct line *lines)
+{
+	FREE_TABLE(lines, (figures_free(&element->figures), free(element->label)));
+}
+
+void sheet_free(struct sheet *sheet)
+{
+	FREE_TABLE(sheet->sections, (free_lines(element->callees), free_lines(element->modules),
+				     free(element->lines), free(element->threads)));
+}

@@ -1,0 +1,70 @@
+/* A profile as one view wants it: grouped, corrected for the probes, filtered and sorted. */
+#pragma once
+
+#include "model/profile.h"
+
+enum grouping { BY_CALLEE, BY_MODULE, BY_THREAD, BY_PROCESS, BY_RANK };
+
+/* All zeros asks for every callee, the dearest first. */
+struct query {
+	enum grouping by;
+	const char *sort;   /* self, total, calls, items, name, a percentile, an event or a metric */
+	const char *filter; /* a glob over names, or a part of one */
+	bool raw;
+};
+
+struct line {
+	UT_hash_handle hh;
+	const void *subject;
+
+	const struct callee *callee; /* NULL in a module's line */
+	const char *name, *module;
+	char *label; /* the name, told apart from its namesakes */
+	bool has_items;
+	struct figures figures;
+	uint64_t raw_time; /* self, with the probes' cost */
+	struct line *parts, *next_part; /* the callees of a module */
+	double order;
+};
+
+/* One thread, process or rank; or everything. */
+struct section {
+	UT_hash_handle hh;
+	const char *rank, *host, *thread_name;
+	uint64_t pid, origin_ns, tid;
+
+	const struct process *process; /* of its first thread; NULL when that is a sum of many */
+	const struct thread **threads;
+	size_t thread_count;
+	struct line *callees, *modules;
+	struct line **lines; /* those that pass the filter, in order */
+	size_t line_count;
+	double all_self; /* time, whether the filter lets it through or not */
+	bool has_estimates; /* of time */
+};
+
+struct sheet {
+	const struct profile *profile;
+	struct query query;
+	int time; /* the event, or -1 */
+	struct section *sections;
+	bool has_estimates;
+};
+
+/* False after one line, if the profile has nothing to sort by that name. */
+bool query_fits(const struct query *query, const struct profile *profile);
+bool query_lets_through(const struct query *query, const char *name);
+struct sheet sheet_make(const struct profile *profile, struct query query);
+void sheet_free(struct sheet *sheet);
+/* NULL if it was not called there. */
+const struct line *section_line(const struct section *section, const struct callee *callee);
+
+/* What takes a sum of the event to all calls, from those that sampling and turns on the PMU left
+ * it. Above 1, the product is an estimate. */
+double sheet_scale(const struct sheet *sheet, const struct figures *figures, int event);
+/* These two are scaled, and NAN when not measured. */
+double line_self(const struct sheet *sheet, const struct line *line, int event);
+double line_total(const struct sheet *sheet, const struct line *line, int event);
+bool line_is_estimate(const struct sheet *sheet, const struct line *line, int event);
+/* Whether the probes' noise could be all of its corrected self cost. */
+bool line_is_noise(const struct sheet *sheet, const struct line *line, int event);

@@ -1,0 +1,212 @@
+#include "model/tree.h"
+
+#include <stdio.h>
+
+#include "elf/names.h"
+#include "tool.h"
+
+static struct branch *branch_for(struct tree *tree, const struct section *section,
+				 const struct node *node)
+{
+	struct branch *wanted = NULL, *below = NULL;
+
+	for (bool is_new = true; node && is_new; node = node->parent) {
+		struct branch model = {.node = node}, *branch = TABLE_GET(tree->table, model, node);
+
+		is_new = !branch->callee;
+		branch->callee = node->callee;
+		branch->line = section_line(section, node->callee);
+		branch->label = branch->line ? branch->line->label : node->callee->name;
+		if (below)
+			below->parent = branch;
+		else
+			wanted = branch;
+		below = branch;
+	}
+	return wanted;
+}
+
+/* What is left to hand out among the branches of one line. */
+struct balance {
+	UT_hash_handle hh;
+	const struct line *line;
+
+	struct figures theirs, its;
+};
+
+static void share_out(uint64_t *part, uint64_t *parts, uint64_t *whole)
+{
+	uint64_t share = *parts > *whole ? (unsigned __int128)*part * *whole / *parts : *part;
+
+	*parts -= PMS_MIN(*parts, *part);
+	*whole -= PMS_MIN(*whole, share);
+	*part = share;
+}
+
+/* A branch that the correction would take below zero stops there. The others of its callee make up
+ * for that, in proportion. */
+static void correct(struct tree *tree)
+{
+	struct balance *balances = NULL;
+
+	TABLE_EACH(tree->table, branch) {
+		struct balance model = {.line = branch->line}, *balance;
+
+		if (!branch->line)
+			continue;
+		figures_correct(&branch->figures);
+		balance = TABLE_GET(balances, model, line);
+		if (!balance->its.calls)
+			figures_add(&balance->its, &branch->line->figures);
+		figures_add(&balance->theirs, &branch->figures);
+	}
+	TABLE_EACH(tree->table, branch) {
+		struct balance model = {.line = branch->line};
+		struct balance *balance = TABLE_FIND(balances, model, line);
+
+		for (size_t i = 0; balance && i < branch->figures.sum_count; i++) {
+			struct sums *part = &branch->figures.sums[i];
+			struct sums *parts = &balance->theirs.sums[i];
+			struct sums *whole = &balance->its.sums[i];
+
+			share_out(&part->self, &parts->self, &whole->self);
+			share_out(&part->total, &parts->total, &whole->total);
+			share_out(&part->idle_total, &parts->idle_total, &whole->idle_total);
+		}
+	}
+	FREE_TABLE(balances, (figures_free(&element->theirs), figures_free(&element->its)));
+}
+
+double branch_self(const struct sheet *sheet, const struct branch *branch, int event)
+{
+	return branch->line ? (double)figures_sums(&branch->figures, event).self *
+				      sheet_scale(sheet, &branch->line->figures, event)
+			    : 0;
+}
+
+void inclusive_add(struct inclusive *to, struct inclusive from)
+{
+	to->value += from.value;
+	to->measured |= from.measured;
+	to->is_estimate |= from.is_estimate;
+}
+
+/* Its children have been weighed. */
+static void weigh(const struct sheet *sheet, struct branch *branch)
+{
+	struct branch *parent = branch->parent;
+
+	for (int event = 0; event < (int)sheet->profile->event_count; event++) {
+		if (branch->line && figures_sums(&branch->figures, event).measured)
+			inclusive_add(
+				&branch->inclusive[event],
+				(struct inclusive){branch_self(sheet, branch, event), true,
+						   line_is_estimate(sheet, branch->line, event)});
+		if (parent)
+			inclusive_add(&parent->inclusive[event], branch->inclusive[event]);
+	}
+	branch->size++;
+	branch->weight += sheet->time >= 0 ? branch_self(sheet, branch, sheet->time)
+					   : (double)branch->figures.calls;
+	if (parent) {
+		parent->size += branch->size;
+		parent->weight += branch->weight;
+	}
+}
+
+static int children_first(const struct branch *a, const struct branch *b)
+{
+	return ASCENDING(b->node->id, a->node->id);
+}
+
+static int dearest_first(const struct branch *a, const struct branch *b)
+{
+	int order = ASCENDING(b->weight, a->weight);
+
+	return order ? order : children_first(b, a);
+}
+
+static void lay_out(struct tree *tree)
+{
+	size_t next_root = 0;
+
+	HASH_SORT(tree->table, dearest_first);
+	tree->branches = checked(calloc(HASH_COUNT(tree->table) + 1, sizeof(void *)));
+	TABLE_EACH(tree->table, branch) {
+		size_t *next = branch->parent ? &branch->parent->next_index : &next_root;
+
+		branch->rank = tree->count++;
+		branch->depth = branch->parent ? branch->parent->depth + 1 : 0;
+		branch->index = *next;
+		branch->next_index = *next + 1;
+		*next += branch->size;
+		tree->branches[branch->index] = branch;
+	}
+}
+
+struct tree tree_make(const struct sheet *sheet, const struct section *section)
+{
+	struct tree tree = {0};
+
+	for (size_t i = 0; i < section->thread_count; i++)
+		TABLE_EACH(section->threads[i]->rows, row)
+			if (row->figures.calls)
+				figures_add(&branch_for(&tree, section, row->node)->figures,
+					    &row->figures);
+	if (!sheet->query.raw)
+		correct(&tree);
+	TABLE_EACH(tree.table, branch)
+		branch->inclusive = checked(
+			calloc(sheet->profile->event_count + 1, sizeof(*branch->inclusive)));
+	HASH_SORT(tree.table, children_first);
+	TABLE_EACH(tree.table, branch)
+		weigh(sheet, branch);
+	lay_out(&tree);
+	return tree;
+}
+
+void tree_free(struct tree *tree)
+{
+	FREE_TABLE(tree->table, (figures_free(&element->figures), free(element->inclusive)));
+	free(tree->branches);
+}
+
+const char **branch_labels(const struct branch *branch)
+{
+	const char **labels = checked(calloc(branch->depth + 1, sizeof(char *)));
+
+	for (; branch; branch = branch->parent)
+		labels[branch->depth] = branch->label;
+	return labels;
+}
+
+char *branch_path(const struct branch *branch)
+{
+	const char **labels = branch_labels(branch);
+	char *path;
+	size_t size;
+	FILE *out = checked(open_memstream(&path, &size));
+
+	for (size_t i = 0; i <= branch->depth; i++) {
+		char *safe = printable(labels[i]);
+
+		fputs(i ? ";" : "", out);
+		for (const char *c = safe; *c; c++)
+			fprintf(out, *c == ';' ? "\\x%02x" : "%c", *c);
+		free(safe);
+	}
+	fclose(out);
+	free(labels);
+	return checked(path);
+}
+
+bool branch_is_named(const struct branch *branch, const char *name)
+{
+	const struct callee *callee = branch->callee;
+	size_t length = strlen(name);
+
+	return strcmp(branch->label, name) == 0 || strcmp(callee->name, name) == 0 ||
+	       (!callee->key && strcmp(callee->function->symbol, name) == 0) ||
+	       (!callee->key && pms_name_stem(callee->name) == length &&
+		strncmp(callee->name, name, length) == 0);
+}

@@ -1,0 +1,43 @@
+/* The call paths of one section. The branches of a callee add up to its line exactly. */
+#pragma once
+
+#include "model/sheet.h"
+
+struct branch {
+	UT_hash_handle hh;
+	const struct node *node;
+
+	const struct callee *callee;
+	const struct line *line; /* NULL for an unhooked frame, and one that was never called */
+	const char *label;
+	struct branch *parent;
+	struct figures figures;
+	/* By event: self over the subtree, scaled as in the lines. */
+	struct inclusive {
+		double value;
+		bool measured, is_estimate;
+	} *inclusive;
+	double weight; /* what it is ordered by: inclusive time, or else calls in the subtree */
+	size_t depth, index, size; /* in `branches`, where its subtree follows it */
+	size_t rank;		   /* by weight, in the whole tree; greater than its parent's */
+	size_t next_index;
+};
+
+struct tree {
+	struct branch *table;
+	struct branch **branches; /* depth first, the dearest first */
+	size_t count;
+};
+
+struct tree tree_make(const struct sheet *sheet, const struct section *section);
+void tree_free(struct tree *tree);
+
+void inclusive_add(struct inclusive *to, struct inclusive from);
+/* Scaled as its line is; 0 when not measured. */
+double branch_self(const struct sheet *sheet, const struct branch *branch, int event);
+/* An allocated array, from the root to the branch. */
+const char **branch_labels(const struct branch *branch);
+/* The same as printable text, with semicolons between the labels and none in them. Allocated. */
+char *branch_path(const struct branch *branch);
+/* By its name, its label or its symbol, or as a compiler's clone of the name. */
+bool branch_is_named(const struct branch *branch, const char *name);

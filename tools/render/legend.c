@@ -1,0 +1,133 @@
+/* What has to be known in order to trust the tables. */
+#include "render/page.h"
+#include "tool.h"
+
+static void say(const struct page *page, bool needed, const char *text)
+{
+	if (needed)
+		print_wrapped(page->view, format_text("%s", text));
+}
+
+static void print_marks(const struct page *page)
+{
+	say(page, page->has_gaps, "A dash means not measured.");
+	say(page, page->has_estimates,
+	    "~ marks an estimate, scaled up from the part that was measured.");
+	say(page, page->sheet.has_estimates,
+	    "Calls were sampled; their counts are exact. The cost of a call that was only counted "
+	    "is also in its caller's self, if the caller was measured.");
+	say(page, page->has_noise, "? marks a cost that is within the probes' own noise.");
+	say(page, page->has_coverage,
+	    "covered: the share of a row's time in which the event was counting.");
+	say(page, page->has_outside, "outside: the share that was in no measured call.");
+}
+
+static void print_metrics(const struct page *page)
+{
+	TABLE_EACH(page->profile->metrics, metric) {
+		size_t length = strlen(metric->help);
+
+		if (length && page->has_metrics)
+			print_wrapped(page->view,
+				      format_text("%s: %s%s", metric->name, metric->help,
+						  metric->help[length - 1] == '.' ? "" : "."));
+	}
+}
+
+static bool read_alike(const struct event *a, const struct event *b)
+{
+	return a->source == b->source && a->reason == b->reason;
+}
+
+static char *describe_source(const struct event *event)
+{
+	if (!event->source)
+		return format_text("not supported");
+	if (event->is_system)
+		return format_text("counted system-wide");
+	if (strcmp(event->source, "read") == 0)
+		return format_text("read with a system call");
+	return format_text("read with %s", event->source);
+}
+
+/* One line for all the events that were read in the same way, when `first` is the first of them. */
+static void print_source(const struct page *page, const struct event *first)
+{
+	const struct profile *profile = page->profile;
+	char *line = NULL, *source;
+
+	for (const struct event *event = profile->events;
+	     event < profile->events + profile->event_count; event++) {
+		if (!read_alike(event, first))
+			continue;
+		if (event < first)
+			return;
+		append_text(&line, "%s%s", line ? ", " : "", event->name);
+	}
+	source = describe_source(first);
+	append_text(&line, ": %s%s%s.", source, *first->reason ? ": " : "", first->reason);
+	print_wrapped(page->view, line);
+	free(source);
+}
+
+static void print_accuracy(const struct page *page)
+{
+	bool is_corrected = page->profile->is_calibrated && !page->view->query.raw;
+	bool has_counters = false;
+
+	for (int i = 0; i < (int)page->profile->event_count; i++)
+		has_counters |= i != page->sheet.time && event_is_in_rows(&page->profile->events[i]);
+	say(page, !is_corrected, "Costs include the probes' own.");
+	say(page, is_corrected,
+	    "The probes' own cost is taken out; that is exact only for instructions and branches.");
+	say(page, true,
+	    has_counters ? "Time includes the kernel and sleep, while counters count user space "
+			   "unless an event has :k."
+			 : "Time includes the kernel and sleep.");
+}
+
+static void print_hook_tally(const struct page *page)
+{
+	size_t refused = 0, partial = 0, counted = 0, all = HASH_COUNT(page->profile->hooks);
+
+	TABLE_EACH(page->profile->hooks, hook) {
+		refused += strcmp(hook->method, "refused") == 0;
+		partial += strcmp(hook->method, "got") == 0;
+		counted += strcmp(hook->method, "entry-only") == 0;
+	}
+	if (refused || partial || counted)
+		print_wrapped(
+			page->view,
+			format_text("Of %zu function%s, %zu refused, %zu only counted, %zu seen "
+				    "only when imported; 'pmshim report --hooks' says why.",
+				    all, plural(all), refused, counted, partial));
+}
+
+void print_notes(const struct view *view, const struct profile *profile)
+{
+	if (!view->with_notes)
+		return;
+	TABLE_EACH(profile->texts, text)
+		if (text->is_note)
+			print_wrapped(view, format_text("%s.", text->bytes));
+	TABLE_EACH(profile->patterns, pattern)
+		if (!pattern->matched)
+			print_wrapped(view,
+				      format_text("'%s': %s.", pattern->text, pattern->advice));
+}
+
+void print_legend(const struct page *page)
+{
+	const struct profile *profile = page->profile;
+
+	say(page, !profile->callees, "No hooked function was called.");
+	print_marks(page);
+	print_metrics(page);
+	if ((profile->callees || profile->units) && profile->event_count) {
+		for (size_t i = 0; i < profile->event_count; i++)
+			print_source(page, &profile->events[i]);
+		print_accuracy(page);
+	}
+	print_hook_tally(page);
+	print_notes(page->view, profile);
+}

@@ -1,0 +1,108 @@
+#include "render/page.h"
+
+#include <math.h>
+
+#include "render/units.h"
+#include "rt/text.h"
+#include "tool.h"
+
+struct page page_make(const struct view *view, const struct profile *profile)
+{
+	return (struct page){
+		.view = view, .profile = profile, .sheet = sheet_make(profile, view->query)};
+}
+
+void page_free(struct page *page)
+{
+	sheet_free(&page->sheet);
+}
+
+size_t page_rows(const struct page *page, const struct section *section)
+{
+	return PMS_MIN(section->line_count, page->view->most_rows);
+}
+
+void page_print(const struct page *page, struct grid *grid, size_t all_rows)
+{
+	grid_print(grid, page->view);
+	if (all_rows > grid->row_count)
+		print_wrapped(page->view, format_text("and %zu more", all_rows - grid->row_count));
+	grid_free(grid);
+}
+
+static char *not_measured(struct page *page)
+{
+	page->has_gaps = true;
+	return format_text("-");
+}
+
+char *estimate_text(struct page *page, char *text, bool is_estimate)
+{
+	char *marked = format_text("%s%s", is_estimate ? "~" : "", text);
+
+	page->has_estimates |= is_estimate;
+	free(text);
+	return marked;
+}
+
+char *cost_text(struct page *page, int event, double value, bool is_estimate)
+{
+	if (!isfinite(value))
+		return not_measured(page);
+	return estimate_text(page,
+			     event >= 0 && page->profile->events[event].in_nanoseconds
+				     ? format_time(value)
+				     : format_amount(value),
+			     is_estimate);
+}
+
+char *percent_text(struct page *page, double part, double whole, bool is_estimate)
+{
+	if (isnan(part) || !(whole > 0))
+		return not_measured(page);
+	return estimate_text(page, format_text("%.1f", 100 * part / whole), is_estimate);
+}
+
+char *metric_text(struct page *page, const struct metric *metric, double value, bool is_estimate)
+{
+	page->has_metrics = true;
+	return pms_starts_with(metric->unit, "%") ? percent_text(page, value, 100, is_estimate)
+						  : cost_text(page, -1, value, is_estimate);
+}
+
+bool sheet_has_spread(const struct sheet *sheet)
+{
+	TABLE_EACH(sheet->profile->callees, callee)
+		if (callee->spread.count > 1)
+			return sheet->query.by == BY_CALLEE;
+	return false;
+}
+
+bool view_lists_branch(const struct view *view, const struct branch *branch)
+{
+	const struct branch *named = view->focus == FOCUS_CALLEES ? branch->parent : branch;
+
+	if (!branch->figures.calls || !query_lets_through(&view->query, branch->callee->name))
+		return false;
+	while (named && view->focus == FOCUS_CALLEES && !named->callee->function->file &&
+	       !branch_is_named(named, view->focus_name))
+		named = named->parent;
+	return view->focus == FOCUS_TREE || (named && branch_is_named(named, view->focus_name));
+}
+
+char *thread_label(const struct profile *profile, const struct thread *thread)
+{
+	char *label = format_text("%s (", thread->name);
+
+	if (thread->process && profile->processes->hh.next) {
+		char *process = process_label(profile, thread->process);
+
+		append_text(&label, "%s, ", process);
+		free(process);
+	}
+	if (thread->tid)
+		append_text(&label, "tid %lu)", thread->tid);
+	else
+		append_text(&label, "%lu thread%s)", thread->count, plural(thread->count));
+	return label;
+}

@@ -1,0 +1,50 @@
+/* The parts of the summary, and what they share. */
+#pragma once
+
+#include "model/metric.h"
+#include "model/tree.h"
+#include "render/grid.h"
+
+struct page {
+	const struct view *view;
+	const struct profile *profile;
+	struct sheet sheet;
+	/* What has been printed that needs a word of explanation. */
+	bool has_gaps, has_estimates, has_noise, has_coverage, has_outside, has_metrics;
+};
+
+struct page page_make(const struct view *view, const struct profile *profile);
+void page_free(struct page *page);
+/* How many of the section's lines the view shows. */
+size_t page_rows(const struct page *page, const struct section *section);
+/* Prints the grid, and frees it. Says so if there were more than its `row_count` rows. */
+void page_print(const struct page *page, struct grid *grid, size_t all_rows);
+
+/* The texts of cells, allocated. NAN gives a dash, and an estimate gets its mark. */
+char *cost_text(struct page *page, int event, double value, bool is_estimate);
+char *percent_text(struct page *page, double part, double whole, bool is_estimate);
+char *metric_text(struct page *page, const struct metric *metric, double value, bool is_estimate);
+/* Puts the mark before `text`, which it takes. */
+char *estimate_text(struct page *page, char *text, bool is_estimate);
+
+/* Each of these prints nothing if it has nothing to show. */
+void print_heading(const struct page *page);
+void print_table(struct page *page, const struct section *section);
+void print_tree(struct page *page, const struct section *section);
+void print_neighbours(struct page *page, const struct section *section);
+void print_latency(struct page *page, const struct section *section);
+void print_slowest(struct page *page, const struct section *section);
+void print_batches(struct page *page, const struct section *section);
+void print_spread(struct page *page, const struct section *section);
+void print_whole(struct page *page, const struct section *section);
+void print_system(struct page *page);
+void print_findings(const struct page *page);
+void print_legend(const struct page *page);
+void print_notes(const struct view *view, const struct profile *profile);
+
+/* Whether a callee was measured in more than one report, and the view sums over them. */
+bool sheet_has_spread(const struct sheet *sheet);
+/* Whether CSV and JSON list the branch, under the view's focus and filter. */
+bool view_lists_branch(const struct view *view, const struct branch *branch);
+/* "worker (tid 4712)", with its process if there are several. Allocated. */
+char *thread_label(const struct profile *profile, const struct thread *thread);

@@ -1,0 +1,191 @@
+/* Call paths: the tree, and the callers or callees of one function. */
+#include <math.h>
+
+#include "render/page.h"
+#include "render/units.h"
+#include "tool.h"
+
+/* Deeper branches give their depth as a number. */
+#define DEEPEST_INDENT 16
+
+/* A branch, or the sum of several. */
+struct entry {
+	UT_hash_handle hh;
+	const void *subject;
+
+	char *label;
+	uint64_t calls;
+	bool is_hooked;
+	struct inclusive self, *inclusive;
+	double weight;
+	size_t end; /* of the last subtree that went into `inclusive` */
+};
+
+static void add_branch(const struct page *page, struct entry *entry, const struct branch *branch)
+{
+	const struct sheet *sheet = &page->sheet;
+
+	if (!entry->inclusive)
+		entry->inclusive =
+			checked(calloc(page->profile->event_count + 1, sizeof(*entry->inclusive)));
+	add_count(&entry->calls, branch->figures.calls);
+	entry->is_hooked |= branch->callee->function->file != NULL;
+	if (branch->line && figures_sums(&branch->figures, sheet->time).measured)
+		inclusive_add(&entry->self,
+			      (struct inclusive){branch_self(sheet, branch, sheet->time), true,
+						 line_is_estimate(sheet, branch->line, sheet->time)});
+	/* In a recursion, it is inside a subtree that has been added already. */
+	if (branch->index < entry->end)
+		return;
+	entry->end = branch->index + branch->size;
+	entry->weight += branch->weight;
+	for (size_t i = 0; i < page->profile->event_count; i++)
+		inclusive_add(&entry->inclusive[i], branch->inclusive[i]);
+}
+
+static double value_of(struct inclusive cost)
+{
+	return cost.measured ? cost.value : NAN;
+}
+
+/* The event -1 stands for self time. */
+static void add_costs(struct page *page, struct grid *grid, const struct entry *entry, int event,
+		      const char *group, const char *title)
+{
+	struct column *column = grid_add_column(grid, group, title, false);
+
+	for (size_t i = 0; i < grid->row_count; i++, entry = entry->hh.next) {
+		struct inclusive cost = event < 0 ? entry->self : entry->inclusive[event];
+
+		if (event >= 0 || entry->is_hooked)
+			grid_set(column, i,
+				 cost_text(page, event < 0 ? page->sheet.time : event,
+					   value_of(cost), cost.is_estimate));
+	}
+}
+
+static void add_shares(struct page *page, struct grid *grid, const struct entry *entry,
+		       const struct section *section)
+{
+	struct column *column = grid_add_column(grid, "time", "%", false);
+
+	for (size_t i = 0; i < grid->row_count; i++, entry = entry->hh.next)
+		grid_set(column, i,
+			 percent_text(page, value_of(entry->inclusive[page->sheet.time]),
+				      section->all_self, section->has_estimates));
+}
+
+/* Frees the entries. */
+static void print_entries(struct page *page, const struct section *section, struct entry *entries,
+			  const char *title, size_t all_rows)
+{
+	struct grid grid = {.row_count = PMS_MIN(HASH_COUNT(entries), page->view->most_rows)};
+	const struct entry *entry = entries;
+
+	grid_add_column(&grid, "", title, true);
+	grid_add_column(&grid, "", "calls", false);
+	for (size_t i = 0; i < grid.row_count; i++, entry = entry->hh.next) {
+		grid_set(&grid.columns[0], i, format_text("%s", entry->label));
+		grid_set(&grid.columns[1], i, entry->is_hooked ? format_count(entry->calls) : NULL);
+	}
+	if (page->sheet.time >= 0)
+		add_costs(page, &grid, entries, -1, "time", "self");
+	for (int event = 0; event < (int)page->profile->event_count; event++) {
+		if (event_is_in_rows(&page->profile->events[event]))
+			add_costs(page, &grid, entries, event, page->profile->events[event].name, "inclusive");
+		if (event == page->sheet.time)
+			add_shares(page, &grid, entries, section);
+	}
+	page_print(page, &grid, all_rows);
+	FREE_TABLE(entries, (free(element->label), free(element->inclusive)));
+}
+
+static char *indented(const struct branch *branch)
+{
+	char *label = format_text("%*s", 2 * (int)PMS_MIN(branch->depth, DEEPEST_INDENT), "");
+
+	if (branch->depth > DEEPEST_INDENT)
+		append_text(&label, "[%zu] ", branch->depth);
+	append_text(&label, "%s", branch->label);
+	return label;
+}
+
+/* By rank: the dearest of the branches that pass the filter or lead to one. Counts them all. */
+static bool *choose_branches(const struct view *view, const struct tree *tree, size_t *count)
+{
+	bool *chosen = checked(calloc(tree->count + 1, sizeof(*chosen)));
+
+	for (size_t i = tree->count; i--;) {
+		const struct branch *branch = tree->branches[i];
+
+		chosen[branch->rank] |= query_lets_through(&view->query, branch->callee->name);
+		if (branch->parent)
+			chosen[branch->parent->rank] |= chosen[branch->rank];
+	}
+	*count = 0;
+	for (size_t i = 0; i < tree->count; i++)
+		chosen[i] = chosen[i] && ++*count <= view->most_rows;
+	return chosen;
+}
+
+void print_tree(struct page *page, const struct section *section)
+{
+	struct tree tree = tree_make(&page->sheet, section);
+	struct entry *entries = NULL;
+	size_t count;
+	bool *chosen = choose_branches(page->view, &tree, &count);
+
+	for (size_t i = 0; i < tree.count; i++) {
+		struct entry model = {.subject = tree.branches[i]}, *entry;
+
+		if (!chosen[tree.branches[i]->rank])
+			continue;
+		entry = TABLE_GET(entries, model, subject);
+		entry->label = indented(tree.branches[i]);
+		add_branch(page, entry, tree.branches[i]);
+	}
+	if (entries) {
+		print_title(page->view, format_text("Call paths"));
+		print_entries(page, section, entries, "callee", count);
+	}
+	free(chosen);
+	tree_free(&tree);
+}
+
+static int dearest_first(const struct entry *a, const struct entry *b)
+{
+	return ASCENDING(b->weight, a->weight);
+}
+
+void print_neighbours(struct page *page, const struct section *section)
+{
+	const struct view *view = page->view;
+	struct tree tree = tree_make(&page->sheet, section);
+	bool upwards = view->focus == FOCUS_CALLERS;
+	struct entry *entries = NULL;
+
+	for (size_t i = 0; i < tree.count; i++) {
+		const struct branch *branch = tree.branches[i];
+		const struct branch *named = upwards ? branch : branch->parent;
+		const struct branch *other = upwards ? branch->parent : branch;
+		struct entry model = {.subject = other ? other->callee : NULL}, *entry;
+		const char *label = other ? other->label : "(no hooked caller)";
+
+		if (!named || !branch_is_named(named, view->focus_name) ||
+		    !query_lets_through(&view->query, label))
+			continue;
+		entry = TABLE_GET(entries, model, subject);
+		if (!entry->label)
+			entry->label = format_text("%s", label);
+		add_branch(page, entry, branch);
+	}
+	HASH_SORT(entries, dearest_first);
+	print_title(view, format_text(upwards ? "The cost of %s, by caller" : "The callees of %s",
+				      view->focus_name));
+	if (entries)
+		print_entries(page, section, entries, upwards ? "caller" : "callee",
+			      HASH_COUNT(entries));
+	else
+		print_wrapped(view, format_text("None."));
+	tree_free(&tree);
+}
