@@ -103,27 +103,32 @@ endif
 bin_PROGRAMS = pmshim
 pmshim_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/tools -DPMS_LIBDIR='"$(libdir)"'
 pmshim_LDFLAGS = -Wl,--as-needed
-pmshim_LDADD = $(COMMON_LIBS) -ldw -lelf -ljson-c -lz
+pmshim_LDADD = $(COMMON_LIBS) -ldw -lelf -ljson-c -lz -lm
 pmshim_SOURCES = \
 	tools/cmd/commands.h tools/cmd/run.c tools/launch/launch.c tools/launch/launch.h \
 	tools/launch/program.c tools/launch/program.h tools/main.c tools/tool.c tools/tool.h
 
 # The model of reports, and its views.
 pmshim_SOURCES += \
-	tools/cmd/flags.c tools/cmd/flags.h tools/cmd/merge.c tools/cmd/report.c \
-	tools/model/detail.c tools/model/detail.h tools/model/figures.c tools/model/figures.h \
-	tools/model/hash.c tools/model/hash.h tools/model/json_file.c tools/model/json_file.h \
-	tools/model/load.c tools/model/load.h tools/model/load_thread.c tools/model/loader.c \
-	tools/model/loader.h tools/model/metric.c tools/model/metric.h tools/model/overlap.c \
-	tools/model/overlap.h tools/model/paths.c tools/model/profile.c tools/model/profile.h \
-	tools/model/save.c tools/model/save.h tools/model/sheet.c tools/model/sheet.h \
-	tools/model/tree.c tools/model/tree.h tools/output.c tools/output.h tools/render/csv.c \
-	tools/render/csv.h tools/render/distributions.c tools/render/findings.c \
-	tools/render/findings.h tools/render/grid.c tools/render/grid.h tools/render/json.c \
-	tools/render/json.h tools/render/json_rows.c tools/render/legend.c tools/render/markup.c \
-	tools/render/markup.h tools/render/page.c tools/render/page.h tools/render/paths.c \
-	tools/render/render.h tools/render/scopes.c tools/render/summary.c tools/render/table.c \
-	tools/render/units.c tools/render/units.h
+	tools/cmd/diff.c tools/cmd/export.c tools/cmd/flags.c tools/cmd/flags.h tools/cmd/merge.c \
+	tools/cmd/report.c tools/export/callgrind.c tools/export/charts.c tools/export/charts.h \
+	tools/export/export.c tools/export/export.h tools/export/flame.c tools/export/folded.c \
+	tools/export/heat.c tools/export/html.c tools/export/pprof.c tools/export/prometheus.c \
+	tools/export/source.c tools/export/source.h tools/model/change.c tools/model/compare.c \
+	tools/model/compare.h tools/model/detail.c tools/model/detail.h tools/model/figures.c \
+	tools/model/figures.h tools/model/hash.c tools/model/hash.h tools/model/json_file.c \
+	tools/model/json_file.h tools/model/load.c tools/model/load.h tools/model/load_thread.c \
+	tools/model/loader.c tools/model/loader.h tools/model/metric.c tools/model/metric.h \
+	tools/model/overlap.c tools/model/overlap.h tools/model/paths.c tools/model/profile.c \
+	tools/model/profile.h tools/model/save.c tools/model/save.h tools/model/sheet.c \
+	tools/model/sheet.h tools/model/tree.c tools/model/tree.h tools/output.c tools/output.h \
+	tools/render/changes.c tools/render/changes.h tools/render/csv.c tools/render/csv.h \
+	tools/render/distributions.c tools/render/findings.c tools/render/findings.h \
+	tools/render/grid.c tools/render/grid.h tools/render/json.c tools/render/json.h \
+	tools/render/json_rows.c tools/render/legend.c tools/render/markup.c tools/render/markup.h \
+	tools/render/page.c tools/render/page.h tools/render/paths.c tools/render/render.h \
+	tools/render/scopes.c tools/render/summary.c tools/render/table.c tools/render/units.c \
+	tools/render/units.h
 
 # Choosing what to measure: `list`, `doctor`, and what `run` works out before it starts.
 pmshim_SOURCES += \
@@ -180,6 +185,7 @@ distclean-local:
 
 bench: check-programs
 	$(srcdir)/tests/bench/run .
+	$(srcdir)/tests/bench/merge .
 
 soak: all
 	$(srcdir)/tests/soak/run .
@@ -190,5 +196,5 @@ dist_doc_DATA = README.md docs/design.md docs/limits.md docs/performance.md docs
 	docs/report.schema.json docs/services.md docs/testing.md docs/usage.md
 dist_doc_DATA += docs/bundles.md docs/tutorials.md
 EXTRA_DIST = bootstrap.sh shim/exports.map tests/arm64 tests/bench/run tests/case.sh tests/cli tests/fuzz \
-	tests/golden tests/lib.sh tests/pmu \
+	tests/bench/merge tests/golden tests/lib.sh tests/pmu \
 	tests/programs tests/run tests/soak tests/subjects tests/unit/units.sh

@@ -11,7 +11,9 @@ static const struct command {
 } commands[] = {
 	{"run", "profile a command and print what its functions cost", run_command},
 	{"report", "print saved reports as a table, CSV, Markdown or JSON", report_command},
+	{"diff", "compare two runs, and fail if a cost rose", diff_command},
 	{"merge", "sum the reports of many processes or machines into one", merge_command},
+	{"export", "write reports as HTML, or for pprof and other tools", export_command},
 	{"list", "show bundles, events and presets, or what would be hooked", list_command},
 	{"doctor", "check what this machine can measure, and how to mend it", doctor_command},
 };

@@ -35,7 +35,8 @@ static int copy(int draft, int fd, bool gzip)
 
 	if (!out)
 		return errno;
-	for (off_t at = 0; !error && (length = pread(draft, chunk, sizeof(chunk), at)); at += length)
+	for (off_t at = 0; !error && (length = pread(draft, chunk, sizeof(chunk), at));
+	     at += length)
 		if (length < 0 || gzwrite(out, chunk, length) != length)
 			error = errno ? errno : EIO;
 	return gzclose(out) == Z_OK || error ? error : errno ? errno : EIO;
@@ -55,7 +56,8 @@ static int copy_into_device(int draft, const char *path, bool gzip)
 /* Signals wait, so that none leaves the temporary file behind. */
 static int replace(int draft, const char *path, mode_t mode, bool gzip)
 {
-	char *temporary = format_text("%.*s.pmshim-XXXXXX", (int)(pms_base_name(path) - path), path);
+	char *temporary =
+		format_text("%.*s.pmshim-XXXXXX", (int)(pms_base_name(path) - path), path);
 	sigset_t all, before;
 	int fd, error;
 

@@ -22,7 +22,8 @@ PMS_PRINTF(1) char *format_text(const char *format, ...);
 /* *text may be NULL. */
 PMS_PRINTF(2) void append_text(char **text, const char *format, ...);
 /* Makes an array at least `wanted` long, with zeros in the new elements. */
-#define LENGTHEN(array, count, wanted) ((array) = lengthen(array, &(count), wanted, sizeof(*(array))))
+#define LENGTHEN(array, count, wanted)                                                             \
+	((array) = lengthen(array, &(count), wanted, sizeof(*(array))))
 void *lengthen(void *array, size_t *count, size_t wanted, size_t size);
 /* A copy with control characters and invalid UTF-8 spelled as \xNN. */
 char *printable(const char *text);

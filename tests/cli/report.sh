@@ -1,8 +1,7 @@
 # shellcheck shell=bash
 # pmshim report, on a saved sample of each format version.
-
-SAMPLE=$TESTS/golden/version-1.json
-DETAILED=$TESTS/golden/detailed.json
+# shellcheck source=tests/cli/samples.bash
+. "$TESTS/cli/samples.bash"
 
 expect_refused() {
 	capture pmshim report "$SAMPLE" "$1"
@@ -32,6 +31,7 @@ test_table_fits_any_width() {
 	for width in 20 33 47 60 80 100 133; do
 		for flags in --raw --by=thread --hooks; do
 			COLUMNS=$width pmshim report $flags "$SAMPLE" >table
+			COLUMNS=$width pmshim report $flags "$DETAILED" >>table
 			expect_between "the widest line with $flags" "$(LC_ALL=C.UTF-8 wc -L <table)" 1 $width
 			! grep -q $'\e' table || fail 'an escape sequence got through'
 		done
@@ -93,12 +93,13 @@ test_every_truncation() {
 
 test_usage() {
 	local words
-	for words in '' 'repot' 'report' 'report --format xml x' 'report --by' 'report --fast x'; do
+	for words in '' 'repot' 'report' 'report --format xml x' 'report --by' 'report --fast x' \
+		'report --limit 0 x' 'diff x' 'merge x' 'merge -o x' 'export -o x y' 'export --format svg -o x y'; do
 		# shellcheck disable=SC2086
 		capture pmshim $words
 		expect_status 2
 	done
-	for words in --help 'run --help' 'report --help'; do
+	for words in --help 'run --help' {report,diff,merge,export}' --help'; do
 		# shellcheck disable=SC2086
 		capture pmshim $words
 		expect_status 0

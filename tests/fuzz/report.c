@@ -1,32 +1,72 @@
-/* The input is a report file, which is loaded and shown in every view. */
+/* The input is a report file, which is loaded, shown in a view, exported, compared and merged. */
+#include <unistd.h>
+
+#include "export/export.h"
 #include "fuzz.h"
 #include "model/load.h"
-#include "render/render.h"
+#include "model/save.h"
+#include "render/changes.h"
 
-static void show(FILE *sink, bool by_thread, size_t width)
+static void show(FILE *sink, const struct profile *profile, size_t choice)
 {
-	struct profile profile = {.by_thread = by_thread};
-	struct view view = {sink, width, 3, true};
+	struct view view = {.out = sink, .most_rows = 3, .with_notes = true, .focus_name = "hash"};
 
-	if (load_report(&profile, "input.json")) {
-		profile_sort(&profile);
-		render_summary(&view, &profile);
-		render_hooks(&view, &profile);
-		render_rows_csv(sink, &profile);
-		render_hooks_csv(sink, &profile);
-	}
-	profile_free(&profile);
+	view.width = 20 + choice % 101;
+	view.markup = choice % 7 ? MARKUP_NONE : MARKUP_MARKDOWN;
+	view.query.by = choice % 5;
+	view.focus = choice % 3 || view.query.by == BY_MODULE ? FOCUS_NONE : choice % 4;
+	render_summary(&view, profile);
+	render_hooks(&view, profile);
+	render_rows_csv(&view, profile);
+	render_hooks_csv(&view, profile);
+	render_rows_json(&view, profile);
+}
+
+static void export(FILE *sink, const struct profile *profile, size_t choice)
+{
+	static void (*const writers[])(struct job *) = {export_html, export_pprof, export_callgrind,
+							export_folded, export_prometheus};
+	struct job job;
+
+	export_begin(&job, profile, (struct query){0});
+	job.out = sink;
+	writers[choice % PMS_COUNT(writers)](&job);
+	export_end(&job);
+}
+
+/* Whatever was loaded must load again once it is saved. */
+static void merge_and_compare(FILE *sink, const struct profile *profile)
+{
+	struct view view = {.out = sink, .width = 80, .most_rows = 3};
+	struct comparison comparison;
+	struct profile again = {0};
+	FILE *file = tmpfile();
+
+	if (!file || save_profile(profile, fileno(file)) < 0 || lseek(fileno(file), 0, SEEK_SET) ||
+	    !load_descriptor(&again, fileno(file), "saved"))
+		abort();
+	comparison_make(&comparison, profile, &again, false);
+	render_changes(&view, &comparison);
+	comparison_free(&comparison);
+	profile_free(&again);
+	fclose(file);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	FILE *input = fopen("input.json", "w"), *sink = fopen("/dev/null", "w");
+	struct profile profile = {0};
 
 	if (!input || !sink)
 		abort();
 	fwrite(data, 1, size, input);
 	fclose(input);
-	show(sink, size % 2, 20 + size % 100);
+	if (load_paths(&profile, (char *[]){"input.json"}, 1)) {
+		show(sink, &profile, size);
+		export(sink, &profile, size / 5);
+		merge_and_compare(sink, &profile);
+	}
+	profile_free(&profile);
 	fclose(sink);
 	return 0;
 }

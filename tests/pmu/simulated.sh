@@ -52,7 +52,7 @@ test_user_reads_denied() {
 	expect_equal 'source and rdpmc' "$(source_of cycles) $(statistic rdpmc)" 'read 0'
 	expect_leaves_differ_by instructions 100
 	pmshim report reports >table
-	expect_text table 'read by read: user-space reads are off'
+	expect_text table 'read with a system call: user-space reads are off'
 }
 
 test_user_reads_withdrawn() {

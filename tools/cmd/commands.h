@@ -7,7 +7,9 @@ int run_command(int count, char **arguments);
 int list_command(int count, char **arguments);
 int doctor_command(int count, char **arguments);
 int report_command(int count, char **arguments);
+int diff_command(int count, char **arguments);
 int merge_command(int count, char **arguments);
+int export_command(int count, char **arguments);
 
 /* For when getopt_long(), given a leading colon, has returned ':' or '?'. */
 void complain_of_flag(int result, char **arguments);

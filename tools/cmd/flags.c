@@ -4,7 +4,10 @@
 #include <stdlib.h>
 #include <strings.h>
 
+#include "rt/text.h"
 #include "tool.h"
+
+const char *const format_names[] = {"table", "csv", "markdown", "json", NULL};
 
 int flag_choice(const char *command, const char *flag, const char *const *choices)
 {
@@ -20,11 +23,25 @@ int flag_choice(const char *command, const char *flag, const char *const *choice
 	return -1;
 }
 
+bool flag_limit(const char *command, size_t *most_rows)
+{
+	uint64_t limit;
+	const char *end = pms_parse_number(optarg, 10, &limit);
+
+	if (end && !*end && limit) {
+		*most_rows = limit;
+		return true;
+	}
+	complain("%s: --limit '%s' is not a number of rows; give 1 or more", command, optarg);
+	return false;
+}
+
 bool has_paths(const char *command, int count)
 {
 	if (optind == count)
-		complain("%s: no report is named; give a pmshim.*.json file, or a directory of them",
-			 command);
+		complain(
+			"%s: no report is named; give a pmshim.*.json file, or a directory of them",
+			command);
 	return optind < count;
 }
 

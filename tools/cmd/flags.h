@@ -3,8 +3,12 @@
 
 #include "rt/base.h"
 
+enum { FORMAT_TABLE, FORMAT_CSV, FORMAT_MARKDOWN, FORMAT_JSON };
+extern const char *const format_names[];
+
 /* The index of optarg among the choices, which NULL ends; or -1. */
 int flag_choice(const char *command, const char *flag, const char *const *choices);
+bool flag_limit(const char *command, size_t *most_rows);
 /* Whether arguments are left after the flags. */
 bool has_paths(const char *command, int count);
 bool has_output(const char *command, const char *output);

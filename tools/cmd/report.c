@@ -4,7 +4,6 @@
 #include "model/tree.h"
 #include "output.h"
 #include "render/render.h"
-#include "rt/text.h"
 #include "tool.h"
 
 static const char help[] =
@@ -26,26 +25,11 @@ static const char help[] =
 	"\n"
 	"Example: pmshim report --by thread --limit 10 pmshim.server.4711.json\n";
 
-enum format { TABLE, CSV, MARKDOWN, JSON };
-
 struct request {
 	struct view view;
 	int format;
 	bool hooks, help;
 };
-
-static bool set_limit(struct view *view)
-{
-	uint64_t limit;
-	const char *end = pms_parse_number(optarg, 10, &limit);
-
-	if (end && !*end && limit) {
-		view->most_rows = limit;
-		return true;
-	}
-	complain("report: --limit '%s' is not a number of rows; give 1 or more", optarg);
-	return false;
-}
 
 static bool set_focus(struct view *view, enum focus focus)
 {
@@ -60,21 +44,20 @@ static bool set_focus(struct view *view, enum focus focus)
 
 static bool take_flag(struct request *request, int flag, char **arguments)
 {
-	static const char *const formats[] = {"table", "csv", "markdown", "json", NULL};
 	static const char *const groups[] = {"callee", "module", "thread", "process", "rank", NULL};
 	struct query *query = &request->view.query;
 	int choice;
 
 	switch (flag) {
 	case 'f':
-		request->format = flag_choice("report", "--format", formats);
+		request->format = flag_choice("report", "--format", format_names);
 		return request->format >= 0;
 	case 'b':
 		choice = flag_choice("report", "--by", groups);
 		query->by = PMS_MAX(choice, 0);
 		return choice >= 0;
 	case 'n':
-		return set_limit(&request->view);
+		return flag_limit("report", &request->view.most_rows);
 	case FOCUS_TREE:
 	case FOCUS_CALLERS:
 	case FOCUS_CALLEES:
@@ -165,10 +148,10 @@ static bool print(struct request *request, const struct profile *profile)
 		complain("--by: a merge of more than %d reports keeps only their sum; give the "
 			 "reports themselves",
 			 PROFILE_PROCESSES_APART);
-	view->markup = request->format == MARKDOWN ? MARKUP_MARKDOWN : MARKUP_NONE;
-	if (request->format == CSV)
+	view->markup = request->format == FORMAT_MARKDOWN ? MARKUP_MARKDOWN : MARKUP_NONE;
+	if (request->format == FORMAT_CSV)
 		(request->hooks ? render_hooks_csv : render_rows_csv)(view, profile);
-	else if (request->format == JSON)
+	else if (request->format == FORMAT_JSON)
 		(request->hooks ? render_hooks_json : render_rows_json)(view, profile);
 	else
 		(request->hooks ? render_hooks : render_summary)(view, profile);

@@ -1,6 +1,7 @@
 #include "model/json_file.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <unistd.h>
 #include <zlib.h>
 
@@ -81,7 +82,7 @@ static const char *read_all(struct reader *reader, gzFile file)
 	return reader->value && error == Z_OK ? NULL : cut_short;
 }
 
-struct json_object *json_file_read(int fd, const char *name)
+struct json_object *json_file_read_open(int fd, const char *name)
 {
 	gzFile file = gzdopen(dup(fd), "rb");
 	struct reader reader = {0};
@@ -100,4 +101,18 @@ struct json_object *json_file_read(int fd, const char *name)
 	complain("%s: %s", name, problem);
 	json_object_put(reader.value);
 	return NULL;
+}
+
+struct json_object *json_file_read(const char *path)
+{
+	int fd = open(path, O_RDONLY | O_CLOEXEC);
+	struct json_object *value;
+
+	if (fd < 0) {
+		complain("%s: %s; check the path", path, strerror(errno));
+		return NULL;
+	}
+	value = json_file_read_open(fd, path);
+	close(fd);
+	return value;
 }

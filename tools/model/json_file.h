@@ -3,5 +3,7 @@
 
 #include <json-c/json.h>
 
-/* Leaves the descriptor open. NULL after one line that begins with the name and says why. */
-struct json_object *json_file_read(int fd, const char *name);
+/* NULL after one line that says why. */
+struct json_object *json_file_read(const char *path);
+/* The same from a descriptor, which stays open. */
+struct json_object *json_file_read_open(int fd, const char *name);

@@ -144,8 +144,9 @@ static void load_process(struct loader *loader, struct json_object *object)
 		void *to = (char *)&process + field->offset;
 
 		if (field->is_text)
-			*(const char **)to = given ? get_text(loader, object, field->name)
-						   : profile_text(loader->profile, field->otherwise);
+			*(const char **)to =
+				given ? get_text(loader, object, field->name)
+				      : profile_text(loader->profile, field->otherwise);
 		else if (given)
 			*(uint64_t *)to = get_count(loader, object, field->name);
 	}
@@ -266,7 +267,7 @@ bool load_json(struct profile *profile, struct json_object *report, const char *
 
 bool load_descriptor(struct profile *profile, int fd, const char *name)
 {
-	struct json_object *report = json_file_read(fd, name);
+	struct json_object *report = json_file_read_open(fd, name);
 	bool loaded = report && load_json(profile, report, name);
 
 	json_object_put(report);

@@ -1,10 +1,8 @@
 /* Turns the paths on a command line into report files, each counted once. */
 #include <dirent.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <fnmatch.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include "model/json_file.h"
 #include "model/load.h"
@@ -95,22 +93,12 @@ static bool add_path(struct walk *walk, const char *path)
 
 static struct json_object *read_input(const struct input *input, bool again)
 {
-	struct json_object *report;
-	int fd;
-
 	if (again && !input->is_regular) {
 		complain("%s: reports overlap, and a pipe cannot be read again; save it to a file",
 			 input->path);
 		return NULL;
 	}
-	fd = open(input->path, O_RDONLY | O_CLOEXEC);
-	if (fd < 0) {
-		complain("%s: %s; check the path", input->path, strerror(errno));
-		return NULL;
-	}
-	report = json_file_read(fd, input->path);
-	close(fd);
-	return report;
+	return json_file_read(input->path);
 }
 
 /* A file is loaded before it is judged, so that damage is never taken for an overlap. */

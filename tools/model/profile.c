@@ -9,14 +9,22 @@
 
 /* pms_report_owner() expects pid and run to come first. */
 const struct process_field process_fields[] = {
-	{COUNT(pid), true, NULL},	  {TEXT(run), false, ""},
-	{TEXT(program), true, ""},	  {COUNT(parent), false, NULL},
-	{TEXT(host), false, ""},	  {TEXT(rank), false, ""},
-	{COUNT(origin_ns), false, NULL},  {COUNT(started_ns), false, NULL},
-	{COUNT(duration_ns), true, NULL}, {TEXT(ending), true, ""},
-	{TEXT(kernel), false, ""},	  {TEXT(arch), false, ""},
-	{TEXT(cpu), true, ""},		  {TEXT(bundle), false, ""},
-	{TEXT(symbols), false, ""},	  {TEXT(sample), false, "1"},
+	{COUNT(pid), true, NULL},
+	{TEXT(run), false, ""},
+	{TEXT(program), true, ""},
+	{COUNT(parent), false, NULL},
+	{TEXT(host), false, ""},
+	{TEXT(rank), false, ""},
+	{COUNT(origin_ns), false, NULL},
+	{COUNT(started_ns), false, NULL},
+	{COUNT(duration_ns), true, NULL},
+	{TEXT(ending), true, ""},
+	{TEXT(kernel), false, ""},
+	{TEXT(arch), false, ""},
+	{TEXT(cpu), true, ""},
+	{TEXT(bundle), false, ""},
+	{TEXT(symbols), false, ""},
+	{TEXT(sample), false, "1"},
 	{TEXT(callgraph), false, "off"},
 };
 

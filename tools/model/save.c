@@ -264,7 +264,7 @@ static void write_thread(struct pms_json *json, const struct profile *profile,
 		size_t index = 0;                                                                  \
                                                                                                    \
 		open_line(json, key, '[');                                                         \
-		for (__typeof__(*(table)) *item = (table); item; item = item->hh.next, index++)        \
+		for (__typeof__(*(table)) *item = (table); item; item = item->hh.next, index++)    \
 			if (condition) {                                                           \
 				open_line(json, NULL, '{');                                        \
 				write;                                                             \

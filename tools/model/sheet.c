@@ -88,9 +88,8 @@ static struct section *section_for(struct sheet *sheet, const struct thread *thr
 
 static void add_thread(struct section *section, const struct thread *thread)
 {
-	section->threads =
-		lengthen(section->threads, &section->thread_count, section->thread_count + 1,
-			 sizeof(void *));
+	section->threads = lengthen(section->threads, &section->thread_count,
+				    section->thread_count + 1, sizeof(void *));
 	section->threads[section->thread_count - 1] = thread;
 	TABLE_EACH(thread->rows, row) {
 		const struct callee *callee = row->node->callee;

@@ -8,7 +8,7 @@ enum grouping { BY_CALLEE, BY_MODULE, BY_THREAD, BY_PROCESS, BY_RANK };
 /* All zeros asks for every callee, the dearest first. */
 struct query {
 	enum grouping by;
-	const char *sort;   /* self, total, calls, items, name, a percentile, an event or a metric */
+	const char *sort; /* self, total, calls, items, name, a percentile, an event or a metric */
 	const char *filter; /* a glob over names, or a part of one */
 	bool raw;
 };
@@ -22,7 +22,7 @@ struct line {
 	char *label; /* the name, told apart from its namesakes */
 	bool has_items;
 	struct figures figures;
-	uint64_t raw_time; /* self, with the probes' cost */
+	uint64_t raw_time;		/* self, with the probes' cost */
 	struct line *parts, *next_part; /* the callees of a module */
 	double order;
 };
@@ -39,7 +39,7 @@ struct section {
 	struct line *callees, *modules;
 	struct line **lines; /* those that pass the filter, in order */
 	size_t line_count;
-	double all_self; /* time, whether the filter lets it through or not */
+	double all_self;    /* time, whether the filter lets it through or not */
 	bool has_estimates; /* of time */
 };
 

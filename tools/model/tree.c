@@ -106,10 +106,12 @@ static void weigh(const struct sheet *sheet, struct branch *branch)
 			inclusive_add(&parent->inclusive[event], branch->inclusive[event]);
 	}
 	branch->size++;
+	add_count(&branch->all_calls, branch->figures.calls);
 	branch->weight += sheet->time >= 0 ? branch_self(sheet, branch, sheet->time)
 					   : (double)branch->figures.calls;
 	if (parent) {
 		parent->size += branch->size;
+		add_count(&parent->all_calls, branch->all_calls);
 		parent->weight += branch->weight;
 	}
 }

@@ -16,7 +16,8 @@ struct branch {
 	struct inclusive {
 		double value;
 		bool measured, is_estimate;
-	} *inclusive;
+	} * inclusive;
+	uint64_t all_calls; /* in the subtree */
 	double weight; /* what it is ordered by: inclusive time, or else calls in the subtree */
 	size_t depth, index, size; /* in `branches`, where its subtree follows it */
 	size_t rank;		   /* by weight, in the whole tree; greater than its parent's */

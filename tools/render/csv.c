@@ -109,8 +109,9 @@ static void put_record(const struct writer *writer, const struct line *line,
 		put_text(out, path);
 	for (size_t i = 0; i < PMS_COUNT(percentiles) && writer->has_latency; i++)
 		put_count(out, has_latency,
-			  has_latency ? detail_percentile(figures->detail, percentiles[i].thousandths)
-				      : 0);
+			  has_latency
+				  ? detail_percentile(figures->detail, percentiles[i].thousandths)
+				  : 0);
 	if (writer->has_spread && line->callee)
 		put_spread(writer, &line->callee->spread, is_time);
 	fputs("\r\n", out);
@@ -136,7 +137,8 @@ static void put_branches(const struct writer *writer)
 {
 	struct tree tree = tree_make(&writer->page.sheet, writer->section);
 
-	for (size_t i = 0, listed = 0; i < tree.count && listed < writer->page.view->most_rows; i++) {
+	for (size_t i = 0, listed = 0; i < tree.count && listed < writer->page.view->most_rows;
+	     i++) {
 		const struct branch *branch = tree.branches[i];
 		char *path;
 

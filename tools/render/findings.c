@@ -71,12 +71,13 @@ static char *frequent_misses(const struct finder *finder, const struct line *lin
 {
 	for (; *names; names++) {
 		int event = profile_find_event(finder->profile, *names);
-		double apart = mean_of(finder, line, finder->sheet.time) / mean_of(finder, line, event);
+		double apart =
+			mean_of(finder, line, finder->sheet.time) / mean_of(finder, line, event);
 
 		if (figures_sums(&line->figures, event).self >= FEWEST_MISSES && apart <= most_ns &&
 		    !line_is_noise(&finder->sheet, line, event))
-			return format_text("%s once in %.0f ns", finder->profile->events[event].name,
-					   apart);
+			return format_text("%s once in %.0f ns",
+					   finder->profile->events[event].name, apart);
 	}
 	return NULL;
 }
@@ -101,8 +102,7 @@ static char *lost_slots(const struct finder *finder, const struct line *line, co
 
 static void find_memory_bound(const struct finder *finder, const struct line *line)
 {
-	static const char *const names[] = {"l3-miss", "LLC-load-misses",
-					    "cache-misses", NULL};
+	static const char *const names[] = {"l3-miss", "LLC-load-misses", "cache-misses", NULL};
 	double ipc = mean_named(finder, line, "instructions") / mean_named(finder, line, "cycles");
 	char *evidence = lost_slots(finder, line, "memory");
 
@@ -165,7 +165,8 @@ static void say_lag(const struct finder *finder, const struct lag *lag, char *wh
 	finder->say(finder->context,
 		    format_text("%s lags: %s%s in %s, against %s%s in the other%s.", who,
 				finder->all->has_estimates ? "about " : "", most, lag->line->label,
-				lag->count > 2 ? "a mean of " : "", others, plural(lag->count - 1)));
+				lag->count > 2 ? "a mean of " : "", others,
+				plural(lag->count - 1)));
 	free(most);
 	free(others);
 	free(who);

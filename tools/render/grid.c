@@ -18,8 +18,10 @@ struct view view_for(FILE *out)
 
 	if (wanted <= 0 && ioctl(fileno(out), TIOCGWINSZ, &size) == 0)
 		wanted = size.ws_col;
-	return (struct view){.out = out, .width = wanted > 0 ? (size_t)PMS_MAX(wanted, NARROWEST) : SIZE_MAX,
-			     .most_rows = SIZE_MAX, .with_notes = true};
+	return (struct view){.out = out,
+			     .width = wanted > 0 ? (size_t)PMS_MAX(wanted, NARROWEST) : SIZE_MAX,
+			     .most_rows = SIZE_MAX,
+			     .with_notes = true};
 }
 
 /* How many bytes of the text fit in `limit` cells, and in *width how many cells they take. */

@@ -46,8 +46,8 @@ void add_bool(struct json_object *to, const char *key, bool value)
 
 void print_json(FILE *out, struct json_object *value)
 {
-	int flags = JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_SPACED |
-		    JSON_C_TO_STRING_NOSLASHESCAPE;
+	int flags =
+		JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_SPACED | JSON_C_TO_STRING_NOSLASHESCAPE;
 
 	/* json-c leaves DEL and the C1 controls as they are, and a terminal would obey them. */
 	for (const unsigned char *c = checked((void *)json_object_to_json_string_ext(value, flags));

@@ -156,7 +156,8 @@ static void add_branches(struct json_object *rows, const struct page *page,
 
 		if (!view_lists_branch(page->view, branch))
 			continue;
-		path = add_array(add_row(rows, page, section, branch->line, &branch->figures), "path");
+		path = add_array(add_row(rows, page, section, branch->line, &branch->figures),
+				 "path");
 		labels = branch_labels(branch);
 		for (size_t k = 0; k <= branch->depth; k++)
 			add_text(path, NULL, labels[k]);

@@ -76,7 +76,8 @@ static void print_accuracy(const struct page *page)
 	bool has_counters = false;
 
 	for (int i = 0; i < (int)page->profile->event_count; i++)
-		has_counters |= i != page->sheet.time && event_is_in_rows(&page->profile->events[i]);
+		has_counters |=
+			i != page->sheet.time && event_is_in_rows(&page->profile->events[i]);
 	say(page, !is_corrected, "Costs include the probes' own.");
 	say(page, is_corrected,
 	    "The probes' own cost is taken out; that is exact only for instructions and branches.");

@@ -21,7 +21,8 @@ static bool is_special(const char *text, const char *at)
 	if (*at == '_')
 		return at == text || !is_in_word(at[-1]) || !is_in_word(at[1]);
 	/* These would make links. */
-	if ((*at == ':' && at[1] == '/') || (*at == '.' && at - text >= 3 && !strncmp(at - 3, "www", 3)))
+	if ((*at == ':' && at[1] == '/') ||
+	    (*at == '.' && at - text >= 3 && !strncmp(at - 3, "www", 3)))
 		return true;
 	/* These would begin a list, or underline a heading. */
 	if (at[1] && strchr("-+=.)", *at) && text + strspn(text, "0123456789") == at)

@@ -31,9 +31,10 @@ static void add_branch(const struct page *page, struct entry *entry, const struc
 	add_count(&entry->calls, branch->figures.calls);
 	entry->is_hooked |= branch->callee->function->file != NULL;
 	if (branch->line && figures_sums(&branch->figures, sheet->time).measured)
-		inclusive_add(&entry->self,
-			      (struct inclusive){branch_self(sheet, branch, sheet->time), true,
-						 line_is_estimate(sheet, branch->line, sheet->time)});
+		inclusive_add(
+			&entry->self,
+			(struct inclusive){branch_self(sheet, branch, sheet->time), true,
+					   line_is_estimate(sheet, branch->line, sheet->time)});
 	/* In a recursion, it is inside a subtree that has been added already. */
 	if (branch->index < entry->end)
 		return;
@@ -92,7 +93,8 @@ static void print_entries(struct page *page, const struct section *section, stru
 		add_costs(page, &grid, entries, -1, "time", "self");
 	for (int event = 0; event < (int)page->profile->event_count; event++) {
 		if (event_is_in_rows(&page->profile->events[event]))
-			add_costs(page, &grid, entries, event, page->profile->events[event].name, "inclusive");
+			add_costs(page, &grid, entries, event, page->profile->events[event].name,
+				  "inclusive");
 		if (event == page->sheet.time)
 			add_shares(page, &grid, entries, section);
 	}

@@ -78,8 +78,8 @@ static void print_scopes(struct page *page, struct scope *scopes, size_t count, 
 	for (size_t i = 0; i < count; i++)
 		grid_set(column, i, scopes[i].label);
 	for (int event = 0; event < (int)profile->event_count; event++)
-		if (event == page->sheet.time ||
-		    (profile->events[event].source && profile->events[event].is_system == is_system))
+		if (event == page->sheet.time || (profile->events[event].source &&
+						  profile->events[event].is_system == is_system))
 			add_event(page, &grid, scopes, event);
 	TABLE_EACH(profile->metrics, metric) {
 		gauge_make(&gauge, profile, metric);
@@ -124,15 +124,16 @@ void print_whole(struct page *page, const struct section *section)
 			continue;
 		if (threads++ < most)
 			fill_from_thread(
-				page, add_scope(&scopes, &count, thread_label(page->profile, thread)),
+				page,
+				add_scope(&scopes, &count, thread_label(page->profile, thread)),
 				thread);
 		add_count(&sum.count, thread->count);
 		for (size_t event = 0; event < thread->whole_count; event++)
 			thread_add_whole(&sum, event, &thread->whole[event]);
 	}
 	if (threads > 1)
-		fill_from_thread(page, add_scope(&scopes, &count, format_text("all %lu", sum.count)),
-				 &sum);
+		fill_from_thread(
+			page, add_scope(&scopes, &count, format_text("all %lu", sum.count)), &sum);
 	if (count)
 		print_scopes(page, scopes, count, false);
 	free(sum.whole);
@@ -165,7 +166,8 @@ static char *unit_label(const struct profile *profile, const struct unit *unit, 
 	return label;
 }
 
-/* Two reports may have watched the same machine at once, so only a report's own units are summed. */
+/* Two reports may have watched the same machine at once, so only a report's own units are summed.
+ */
 static const struct unit *add_units(const struct page *page, struct scope **scopes, size_t *count,
 				    const struct unit *first)
 {

@@ -99,10 +99,12 @@ CELL(missed_cell)
 	return read < line->figures.calls ? format_count(line->figures.calls - read) : NULL;
 }
 
-/* For a counter, only what it missed beyond the clock. Reports that have `covered` say it better. */
+/* For a counter, only what it missed beyond the clock. Reports that have `covered` say it better.
+ */
 CELL(counter_missed_cell)
 {
-	if (sums.covered || figures_sums(&line->figures, table->sheet->time).measured <= sums.measured)
+	if (sums.covered ||
+	    figures_sums(&line->figures, table->sheet->time).measured <= sums.measured)
 		return NULL;
 	return missed_cell(table, line, sums);
 }

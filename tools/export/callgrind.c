@@ -1,0 +1,125 @@
+/* The Callgrind format, version 1. A call needs a count there, so unhooked frames are left out. */
+#include <ctype.h>
+
+#include "export/export.h"
+#include "tool.h"
+
+struct name {
+	UT_hash_handle hh;
+	const char *text;
+	uint64_t kind;
+
+	size_t number;
+};
+
+struct writer {
+	struct job *job;
+	struct name *names;
+};
+
+static void put_line(FILE *out, const char *label, const char *text)
+{
+	char *safe = printable(text);
+
+	fprintf(out, "%s%s\n", label, safe);
+	free(safe);
+}
+
+/* Every name gets a number, so that one which begins with "(1)" is not taken for one.
+ * `kind` tells objects, files and functions apart. */
+static void put_name(struct writer *writer, const char *key, char kind, const char *text)
+{
+	struct name model = {.text = text, .kind = kind, .number = HASH_COUNT(writer->names) + 1};
+	size_t number = TABLE_GET(writer->names, model, kind)->number;
+
+	fprintf(writer->job->out, "%s=(%zu)", key, number);
+	put_line(writer->job->out, number == model.number ? " " : "",
+		 number != model.number ? ""
+		 : *text		? text
+					: "???");
+}
+
+/* Returns its line. */
+static int put_function(struct writer *writer, const struct branch *branch, bool is_called)
+{
+	struct source source = source_of(&writer->job->sources, branch->callee->function);
+
+	put_name(writer, is_called ? "cob" : "ob", 'o', branch->callee->function->module);
+	put_name(writer, is_called ? "cfi" : "fl", 'l', source.file ? source.file : "");
+	put_name(writer, is_called ? "cfn" : "fn", 'n', branch->label);
+	return source.line;
+}
+
+static void put_event_word(const struct job *job, int event)
+{
+	for (const char *c = export_event_name(job, event); *c; c++)
+		fputc(isalnum((unsigned char)*c) ? *c : '_', job->out);
+}
+
+static void put_header(const struct job *job)
+{
+	FILE *out = job->out;
+
+	fputs("# callgrind format\nversion: 1\ncreator: pmshim " PACKAGE_VERSION "\n", out);
+	put_line(out, "cmd: ", job->profile->lead->program);
+	for (size_t i = 0; i < job->event_count; i++) {
+		char *caveat = export_caveat(job, job->events[i]);
+
+		if (caveat)
+			put_line(out, "desc: ", caveat);
+		free(caveat);
+	}
+	fputs("positions: line\nevents:", out);
+	for (size_t i = 0; i < job->event_count; i++) {
+		fputc(' ', out);
+		put_event_word(job, job->events[i]);
+	}
+	fputs("\nsummary:", out);
+	for (size_t i = 0; i < job->event_count; i++) {
+		uint64_t sum = 0;
+
+		for (size_t k = 0; k < job->tree.count; k++)
+			add_count(&sum, export_self(job, job->tree.branches[k], job->events[i]));
+		fprintf(out, " %lu", sum);
+	}
+	fputc('\n', out);
+}
+
+static void put_costs(const struct job *job, int line, const struct branch *branch, bool inclusive)
+{
+	fprintf(job->out, "%d", line);
+	for (size_t i = 0; i < job->event_count; i++)
+		fprintf(job->out, " %lu",
+			inclusive ? export_inclusive(branch, job->events[i])
+				  : export_self(job, branch, job->events[i]));
+	fputc('\n', job->out);
+}
+
+static void put_branch(struct writer *writer, const struct branch *branch)
+{
+	const struct branch *caller = branch->parent;
+	FILE *out = writer->job->out;
+	int from, to;
+
+	fputc('\n', out);
+	put_costs(writer->job, put_function(writer, branch, false), branch, false);
+	while (caller && !caller->callee->function->file)
+		caller = caller->parent;
+	if (!caller)
+		return;
+	from = put_function(writer, caller, false);
+	to = put_function(writer, branch, true);
+	fprintf(out, "calls=%lu %d\n", branch->figures.calls, to);
+	put_costs(writer->job, from, branch, true);
+}
+
+void export_callgrind(struct job *job)
+{
+	struct writer writer = {job, NULL};
+
+	put_header(job);
+	for (size_t i = 0; i < job->tree.count; i++)
+		if (job->tree.branches[i]->figures.calls)
+			put_branch(&writer, job->tree.branches[i]);
+	FREE_TABLE(writer.names, (void)0);
+}

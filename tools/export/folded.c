@@ -1,0 +1,35 @@
+/* Folded stacks: a line for each path, with its self cost. */
+#include "export/export.h"
+#include "tool.h"
+
+/* flamegraph.pl would take a number at the end of a name for a second count. */
+static void put_path(FILE *out, const char *path)
+{
+	const char *space = strrchr(path, ' ');
+
+	if (space && !space[1 + strspn(space + 1, "0123456789.")])
+		fprintf(out, "%.*s\\x20%s", (int)(space - path), path, space + 1);
+	else
+		fputs(path, out);
+}
+
+void export_folded(struct job *job)
+{
+	char *caveat = export_caveat(job, job->chosen);
+
+	for (size_t i = 0; i < job->tree.count; i++) {
+		uint64_t self = export_self(job, job->tree.branches[i], job->chosen);
+		char *path;
+
+		if (!self)
+			continue;
+		path = branch_path(job->tree.branches[i]);
+		put_path(job->out, path);
+		fprintf(job->out, " %lu\n", self);
+		free(path);
+	}
+	/* The format has no comments. */
+	if (caveat)
+		complain("%s", caveat);
+	free(caveat);
+}

@@ -1,0 +1,108 @@
+/* A heat map of the dearest callees, by rank, process or thread. */
+#include <math.h>
+
+#include "export/charts.h"
+#include "tool.h"
+
+#define MAPPED_CALLEES 24
+#define MOST_COLUMNS 256
+/* With more, a cell has no room for its figure. */
+#define LABELLED_COLUMNS 12
+
+struct map {
+	struct page *page;
+	struct sheet sheet;
+	char *labels[MOST_COLUMNS];
+	const struct section *columns[MOST_COLUMNS];
+	size_t count, all;
+};
+
+static enum grouping grouping_for(const struct profile *profile)
+{
+	TABLE_EACH(profile->processes, process)
+		if (*process->rank && process->rank != profile->lead->rank)
+			return BY_RANK;
+	return profile->processes->hh.next ? BY_PROCESS : BY_THREAD;
+}
+
+static char *label_of(const struct map *map, const struct section *section)
+{
+	if (map->sheet.query.by == BY_THREAD)
+		return thread_label(map->page->profile, section->threads[0]);
+	if (!section->process)
+		return format_text("merged");
+	if (map->sheet.query.by == BY_PROCESS)
+		return process_label(map->page->profile, section->process);
+	return *section->rank ? format_text("rank %s", section->rank) : format_text("no rank");
+}
+
+static void choose_columns(struct map *map)
+{
+	TABLE_EACH(map->sheet.sections, section) {
+		if (!section->callees || map->all++ >= MOST_COLUMNS)
+			continue;
+		map->labels[map->count] = label_of(map, section);
+		map->columns[map->count++] = section;
+	}
+}
+
+static void put_cell(const struct map *map, size_t column, const struct line *line, double most)
+{
+	int time = map->sheet.time;
+	double self = line ? line_self(&map->sheet, line, time) : NAN;
+	char *text =
+		line ? cost_text(map->page, time, self, line_is_estimate(&map->sheet, line, time))
+		     : format_text("no calls");
+
+	put_html(map->page, "<td style=\"--v:%f\" title=\"%s: %s\"><span>%s</span></td>",
+		 self > 0 ? self / most : 0, map->labels[column], text, text);
+	free(text);
+}
+
+static void put_row(const struct map *map, const struct line *whole)
+{
+	double most = 0;
+
+	for (size_t i = 0; i < map->count; i++) {
+		const struct line *line = section_line(map->columns[i], whole->callee);
+
+		most = line ? fmax(most, line_self(&map->sheet, line, map->sheet.time)) : most;
+	}
+	put_html(map->page, "<tr><th scope=\"row\" class=\"text\">%s</th>", whole->label);
+	for (size_t i = 0; i < map->count; i++)
+		put_cell(map, i, section_line(map->columns[i], whole->callee), most);
+	put_html(map->page, "</tr>\n");
+}
+
+static void put_map(const struct map *map, const struct section *section)
+{
+	static const char *const nouns[] = {
+		[BY_THREAD] = "thread", [BY_PROCESS] = "process", [BY_RANK] = "rank"};
+
+	put_html(map->page,
+		 "<h2>Self time by %s</h2><div class=\"scroll\" tabindex=\"0\"><table class=\"heat "
+		 "%s\"><tr><td></td>",
+		 nouns[map->sheet.query.by], map->count > LABELLED_COLUMNS ? "dense" : "");
+	for (size_t i = 0; i < map->count; i++)
+		put_html(map->page, "<th scope=\"col\">%s</th>", map->labels[i]);
+	put_html(map->page, "</tr>\n");
+	for (size_t i = 0; i < PMS_MIN(section->line_count, MAPPED_CALLEES); i++)
+		put_row(map, section->lines[i]);
+	put_html(map->page, "</table></div><p class=\"note\">Colours compare within a row.%t</p>\n",
+		 map->all > map->count
+			 ? format_text(" These are the first %zu of %zu.", map->count, map->all)
+			 : format_text("%s", ""));
+}
+
+void draw_heat_map(struct page *page, const struct section *section)
+{
+	struct query query = {.by = grouping_for(page->profile), .raw = page->view->query.raw};
+	struct map map = {.page = page, .sheet = sheet_make(page->profile, query)};
+
+	choose_columns(&map);
+	if (map.count > 1 && map.sheet.time >= 0)
+		put_map(&map, section);
+	for (size_t i = 0; i < map.count; i++)
+		free(map.labels[i]);
+	sheet_free(&map.sheet);
+}

@@ -1,0 +1,169 @@
+/* pprof's protocol buffer, before compression. Only numbers and nested bytes are needed. */
+#include "export/export.h"
+#include "tool.h"
+
+/* The field numbers of profile.proto. */
+enum { SAMPLE_TYPE = 1, SAMPLE, MAPPING, LOCATION, FUNCTION, STRING };
+enum { TIME_NANOS = 9, DURATION_NANOS, COMMENT = 13, DEFAULT_SAMPLE_TYPE };
+enum { ID = 1 };
+enum { TYPE_NAME = 1, TYPE_UNIT };
+enum { SAMPLE_LOCATION = 1, SAMPLE_VALUE };
+enum { MAPPING_FILE = 5, MAPPING_BUILD_ID, HAS_FUNCTIONS, HAS_FILENAMES, HAS_LINE_NUMBERS };
+enum { LOCATION_MAPPING = 2, LOCATION_ADDRESS, LOCATION_LINE };
+enum { LINE_FUNCTION = 1, LINE_NUMBER };
+enum { FUNCTION_NAME = 2, FUNCTION_SYMBOL, FUNCTION_FILE, FUNCTION_LINE };
+enum { WIRE_VARINT = 0, WIRE_BYTES = 2 };
+
+struct message {
+	FILE *out;
+	char *bytes;
+	size_t size;
+};
+
+struct location {
+	UT_hash_handle hh;
+	const struct callee *callee;
+
+	uint64_t id;
+};
+
+struct writer {
+	struct job *job;
+	struct location *locations;
+	uint64_t string_count;
+};
+
+static void put_varint(FILE *out, uint64_t value)
+{
+	for (; value >= 0x80; value >>= 7)
+		fputc((int)(value & 0x7f) | 0x80, out);
+	fputc((int)value, out);
+}
+
+/* Its numbers are signed. */
+static void put_number(FILE *out, unsigned field, uint64_t value)
+{
+	put_varint(out, field << 3 | WIRE_VARINT);
+	put_varint(out, PMS_MIN(value, INT64_MAX));
+}
+
+static void put_bytes(FILE *out, unsigned field, const char *bytes, size_t size)
+{
+	put_varint(out, field << 3 | WIRE_BYTES);
+	put_varint(out, size);
+	fwrite(bytes, 1, size, out);
+}
+
+static FILE *begin(struct message *message)
+{
+	return message->out = checked(open_memstream(&message->bytes, &message->size));
+}
+
+static void end(struct message *message, FILE *out, unsigned field)
+{
+	fclose(message->out);
+	put_bytes(out, field, checked(message->bytes), message->size);
+	free(message->bytes);
+}
+
+/* Adds the text to the table of strings, and its index to `out`. */
+static void put_text(struct writer *writer, FILE *out, unsigned field, const char *text)
+{
+	char *safe = printable(text);
+
+	put_bytes(writer->job->out, STRING, safe, strlen(safe));
+	put_number(out, field, ++writer->string_count);
+	free(safe);
+}
+
+static void put_event(struct writer *writer, int event)
+{
+	const struct job *job = writer->job;
+	char *caveat = export_caveat(job, event);
+	struct message type;
+
+	put_text(writer, begin(&type), TYPE_NAME, export_event_name(job, event));
+	put_text(writer, type.out, TYPE_UNIT,
+		 event != EVENT_CALLS && job->profile->events[event].in_nanoseconds ? "nanoseconds"
+										    : "count");
+	end(&type, job->out, SAMPLE_TYPE);
+	if (caveat)
+		put_text(writer, job->out, COMMENT, caveat);
+	free(caveat);
+}
+
+static void put_mapping(struct writer *writer, const struct module *module)
+{
+	struct message mapping;
+
+	put_number(begin(&mapping), ID, module->id + 1);
+	put_text(writer, mapping.out, MAPPING_FILE, module->path);
+	put_text(writer, mapping.out, MAPPING_BUILD_ID, module->build_id);
+	/* So that pprof does not look for names of its own. */
+	for (unsigned field = HAS_FUNCTIONS; field <= HAS_LINE_NUMBERS; field++)
+		put_number(mapping.out, field, true);
+	end(&mapping, writer->job->out, MAPPING);
+}
+
+/* A callee is one function and one location, of the same id. */
+static void put_callee(struct writer *writer, const struct branch *branch, uint64_t id)
+{
+	const struct function *function = branch->callee->function;
+	struct source source = source_of(&writer->job->sources, function);
+	struct message message, line;
+
+	put_number(begin(&message), ID, id);
+	put_text(writer, message.out, FUNCTION_NAME, branch->label);
+	put_text(writer, message.out, FUNCTION_SYMBOL, function->symbol);
+	put_text(writer, message.out, FUNCTION_FILE, source.file ? source.file : "");
+	put_number(message.out, FUNCTION_LINE, source.line);
+	end(&message, writer->job->out, FUNCTION);
+
+	put_number(begin(&message), ID, id);
+	put_number(message.out, LOCATION_MAPPING, function->file ? function->file->id + 1 : 0);
+	put_number(begin(&line), LINE_FUNCTION, id);
+	put_number(line.out, LINE_NUMBER, source.line);
+	end(&line, message.out, LOCATION_LINE);
+	end(&message, writer->job->out, LOCATION);
+}
+
+static uint64_t location_of(struct writer *writer, const struct branch *branch)
+{
+	struct location model = {.callee = branch->callee, .id = HASH_COUNT(writer->locations) + 1};
+	uint64_t id = TABLE_GET(writer->locations, model, callee)->id;
+
+	if (id == model.id)
+		put_callee(writer, branch, id);
+	return id;
+}
+
+static void put_sample(struct writer *writer, const struct branch *branch)
+{
+	const struct job *job = writer->job;
+	struct message sample;
+
+	begin(&sample);
+	for (const struct branch *frame = branch; frame; frame = frame->parent)
+		put_number(sample.out, SAMPLE_LOCATION, location_of(writer, frame));
+	for (size_t i = 0; i < job->event_count; i++)
+		put_number(sample.out, SAMPLE_VALUE, export_self(job, branch, job->events[i]));
+	end(&sample, job->out, SAMPLE);
+}
+
+void export_pprof(struct job *job)
+{
+	struct writer writer = {.job = job};
+
+	put_bytes(job->out, STRING, "", 0);
+	for (size_t i = 0; i < job->event_count; i++)
+		put_event(&writer, job->events[i]);
+	put_text(&writer, job->out, DEFAULT_SAMPLE_TYPE, export_event_name(job, job->chosen));
+	put_number(job->out, TIME_NANOS, job->profile->lead->started_ns);
+	put_number(job->out, DURATION_NANOS, job->profile->lead->duration_ns);
+	TABLE_EACH(job->profile->modules, module)
+		put_mapping(&writer, module);
+	for (size_t i = 0; i < job->tree.count; i++)
+		if (job->tree.branches[i]->figures.calls)
+			put_sample(&writer, job->tree.branches[i]);
+	FREE_TABLE(writer.locations, (void)0);
+}

@@ -1,0 +1,122 @@
+/* Prometheus's text format. Nothing is scaled, and what was not measured has no series. */
+#include "export/export.h"
+#include "tool.h"
+
+#define FIELD(name) offsetof(struct sums, name)
+
+enum events { TIME, COUNTERS, ALL };
+
+static const struct family {
+	const char *name, *help;
+	enum events events;
+	size_t value, witness; /* the series exists if the witness is not zero */
+} families[] = {
+	{"measured_calls", "Calls that the event measured, idle ones aside.", ALL, FIELD(measured),
+	 FIELD(measured)},
+	{"outer_calls", "Measured calls that were not inside another of the callee.", ALL,
+	 FIELD(outer), FIELD(outer)},
+	{"items", "Items in the measured calls.", ALL, FIELD(items), FIELD(items)},
+	{"idle_calls", "Calls that handled no items.", TIME, FIELD(idle), FIELD(idle)},
+	{"self_seconds", "Time in the measured calls, without hooked callees.", TIME, FIELD(self),
+	 FIELD(measured)},
+	{"inclusive_seconds", "Time in the outer calls, with callees.", TIME, FIELD(total),
+	 FIELD(outer)},
+	{"self_events", "The event in the measured calls, without hooked callees.", COUNTERS,
+	 FIELD(self), FIELD(measured)},
+	{"inclusive_events", "The event in the outer calls, with callees.", COUNTERS, FIELD(total),
+	 FIELD(outer)},
+};
+
+static void put_label(FILE *out, char before, const char *name, const char *value)
+{
+	char *safe = printable(value);
+
+	fprintf(out, "%c%s=\"", before, name);
+	for (const char *c = safe; *c; c++)
+		fprintf(out, *c == '"' || *c == '\\' ? "\\%c" : "%c", *c);
+	fputc('"', out);
+	free(safe);
+}
+
+/* Leaves the labels open. */
+static void begin_series(const struct job *job, const char *name, const char *suffix,
+			 const struct line *line)
+{
+	const struct function *function = line->callee->function;
+
+	fprintf(job->out, "pmshim_%s%s", name, suffix);
+	put_label(job->out, '{', "program", job->profile->lead->program);
+	put_label(job->out, ',', "module", line->module);
+	put_label(job->out, ',', "callee", line->label);
+	/* A C++ constructor's variants have one name. */
+	if (strcmp(function->symbol, function->name) != 0)
+		put_label(job->out, ',', "symbol", function->symbol);
+}
+
+static void end_series(FILE *out, uint64_t value, bool is_seconds)
+{
+	if (is_seconds)
+		fprintf(out, "} %llu.%09llu\n", value / PMS_NS_PER_SECOND,
+			value % PMS_NS_PER_SECOND);
+	else
+		fprintf(out, "} %lu\n", value);
+}
+
+static void put_heading(FILE *out, const char *name, const char *help)
+{
+	fprintf(out, "# HELP pmshim_%s_total %s\n# TYPE pmshim_%s_total counter\n", name, help,
+		name);
+}
+
+static void put_series(const struct job *job, const struct family *family, const struct line *line,
+		       int event)
+{
+	struct sums sums = figures_sums(&line->figures, event);
+	bool is_time = event == job->sheet.time;
+
+	if (!*(uint64_t *)((char *)&sums + family->witness) ||
+	    (family->events != ALL && is_time != (family->events == TIME)))
+		return;
+	begin_series(job, family->name, "_total", line);
+	if (family->events != TIME)
+		put_label(job->out, ',', "event", export_event_name(job, event));
+	end_series(job->out, *(uint64_t *)((char *)&sums + family->value),
+		   strstr(family->name, "seconds"));
+}
+
+static void put_latency(const struct job *job, const struct line *line)
+{
+	const struct detail *detail = line->figures.detail;
+
+	for (size_t i = 0; i < PMS_COUNT(percentiles); i++) {
+		begin_series(job, "call_seconds", "", line);
+		fprintf(job->out, ",quantile=\"%g\"", percentiles[i].thousandths / 1000.0);
+		end_series(job->out, detail_percentile(detail, percentiles[i].thousandths), true);
+	}
+	begin_series(job, "call_seconds", "_count", line);
+	end_series(job->out, detail->calls, false);
+}
+
+void export_prometheus(struct job *job)
+{
+	const struct section *all = job->all;
+
+	put_heading(job->out, "calls", "Every entry.");
+	for (size_t i = 0; i < all->line_count; i++) {
+		begin_series(job, "calls", "_total", all->lines[i]);
+		end_series(job->out, all->lines[i]->figures.calls, false);
+	}
+	for (const struct family *family = families; family < families + PMS_COUNT(families);
+	     family++) {
+		put_heading(job->out, family->name, family->help);
+		for (size_t i = 0; i < all->line_count; i++)
+			for (int event = 0; event < (int)job->profile->event_count; event++)
+				put_series(job, family, all->lines[i], event);
+	}
+	fputs("# HELP pmshim_call_seconds The time of a measured call, with callees.\n"
+	      "# TYPE pmshim_call_seconds summary\n",
+	      job->out);
+	for (size_t i = 0; i < all->line_count; i++)
+		if (figures_have_latency(&all->lines[i]->figures))
+			put_latency(job, all->lines[i]);
+}

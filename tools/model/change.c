@@ -1,0 +1,129 @@
+/* Tells a change in a callee's cost from noise. */
+#include <math.h>
+
+#include "model/compare.h"
+#include "tool.h"
+
+/* One side's cost, over its runs. */
+struct sample {
+	double cost, units, probe_noise;
+	double runs, variance;
+};
+
+/* The two-sided 95% point of Student's t. The fit for the tail is good to 0.01. */
+static double student_95(double freedom)
+{
+	static const double points[] = {12.71, 4.30, 3.18, 2.78, 2.57, 2.45, 2.36, 2.31, 2.26};
+	size_t whole = (size_t)PMS_MAX(freedom + 1e-9, 1);
+
+	return whole <= PMS_COUNT(points) ? points[whole - 1] : 1.96 + 2.6 / freedom;
+}
+
+static double units_of(const struct figures *figures, int event, bool per_item)
+{
+	struct sums sums = figures_sums(figures, event);
+
+	return sums.outer ? (double)(per_item ? sums.items : sums.outer) : 0;
+}
+
+static double cost_of(const struct figures *figures, int event, bool per_item)
+{
+	double units = units_of(figures, event, per_item);
+
+	return units > 0 ? (double)figures_sums(figures, event).total / units : NAN;
+}
+
+/* Welford's method, after which `variance` still has to be divided. */
+static void add_run(struct sample *sample, double *mean, double cost)
+{
+	double before = cost - *mean;
+
+	if (isnan(cost))
+		return;
+	*mean += before / ++sample->runs;
+	sample->variance += before * (cost - *mean);
+}
+
+static struct sample sample_of(const struct comparison *comparison, const struct change *change,
+			       int side, const char *name)
+{
+	const struct tally *tally = &change->pair->sides[side];
+	int event = name ? profile_find_event(comparison->profiles[side], name) : -1;
+	double runs = (double)PMS_MAX(comparison->run_counts[side], 1), mean = 0;
+	double units = units_of(&tally->all, event, change->per_item);
+	struct sample sample = {.cost = cost_of(&tally->all, event, change->per_item),
+				.units = units / runs};
+
+	if (!name)
+		sample = (struct sample){.cost = (double)tally->all.calls / runs, .units = 1};
+	if (units > 0 && !comparison->is_raw)
+		sample.probe_noise = (double)figures_sums(&tally->all, event).noise / units;
+	for (size_t i = 0; i < tally->run_count; i++)
+		add_run(&sample, &mean,
+			name ? cost_of(&tally->runs[i], event, change->per_item)
+			     : (double)tally->runs[i].calls);
+	sample.variance = sample.runs > 1 ? sample.variance / (sample.runs - 1) : NAN;
+	return sample;
+}
+
+/* Half of Welch's interval. A side with one run is taken to vary as the other does. */
+static double run_noise(const struct sample *a, const struct sample *b)
+{
+	double first = a->variance / a->runs, second = b->variance / b->runs;
+	const struct sample *several = a->runs > 1 ? a : b;
+
+	if (several->runs < 2)
+		return NAN;
+	if (a->runs < 2 || b->runs < 2)
+		return student_95(several->runs - 1) *
+		       sqrt(several->variance * (1 + 1 / several->runs));
+	if (first + second <= 0)
+		return 0;
+	return student_95((first + second) * (first + second) /
+			  (first * first / (a->runs - 1) + second * second / (b->runs - 1))) *
+	       sqrt(first + second);
+}
+
+static void judge(struct change *change, const struct sample *old, const struct sample *new)
+{
+	double rise = new->cost - old->cost, noise = run_noise(old, new);
+	double probes = old->probe_noise + new->probe_noise;
+
+	if (isnan(rise))
+		return;
+	if (probes > 0 && !(noise > probes))
+		noise = probes;
+	change->percent = rise != 0 ? 100 * rise / old->cost : 0;
+	change->margin = 100 * noise / old->cost;
+	change->weight = fabs(rise) * new->units;
+	if (rise == 0)
+		change->verdict = UNCHANGED;
+	else if (fabs(rise) <= noise)
+		change->verdict = WITHIN_NOISE;
+	else
+		change->verdict = rise > 0 ? ROSE : FELL;
+}
+
+struct change compare_pair(const struct comparison *comparison, const struct pair *pair,
+			   const char *event)
+{
+	struct change change = {
+		.pair = pair, .percent = NAN, .margin = NAN, .per_item = event != NULL};
+	struct sample samples[SIDES];
+
+	for (int side = OLD; side < SIDES; side++)
+		change.per_item &= pair->sides[side].has_items || !pair->sides[side].all.calls;
+	for (int side = OLD; side < SIDES; side++) {
+		samples[side] = sample_of(comparison, &change, side, event);
+		change.costs[side] = samples[side].cost;
+	}
+	if (pair->sides[OLD].all.calls && pair->sides[NEW].all.calls) {
+		judge(&change, &samples[OLD], &samples[NEW]);
+	} else {
+		const struct sample *only = &samples[pair->sides[OLD].all.calls ? OLD : NEW];
+
+		change.verdict = only == &samples[OLD] ? VANISHED : APPEARED;
+		change.weight = isnan(only->cost) ? 0 : only->cost * only->units;
+	}
+	return change;
+}

@@ -1,0 +1,226 @@
+#include "render/changes.h"
+
+#include <math.h>
+
+#include "render/csv.h"
+#include "render/grid.h"
+#include "render/json.h"
+#include "render/units.h"
+#include "tool.h"
+
+static const char *const verdicts[] = {
+	[UNMEASURED] = "not measured",
+	[UNCHANGED] = "same",
+	[WITHIN_NOISE] = "within noise",
+	[ROSE] = "rose",
+	[FELL] = "fell",
+	[APPEARED] = "new",
+	[VANISHED] = "vanished",
+};
+
+/* What is shown of one event; of calls, when `event` is NULL. */
+struct listing {
+	const struct view *view;
+	const struct comparison *comparison;
+	const struct event *event;
+	struct change *changes;
+	size_t count, shown;
+	void *context;
+};
+
+static int weightiest_first(const void *first, const void *second)
+{
+	const struct change *a = first, *b = second;
+	int order = ASCENDING(b->weight, a->weight);
+
+	return order ? order : strcmp(a->pair->label, b->pair->label);
+}
+
+struct change *list_changes(const struct view *view, const struct comparison *comparison,
+			    const char *event, size_t *count)
+{
+	struct change *changes =
+		checked(calloc(HASH_COUNT(comparison->pairs) + 1, sizeof(*changes)));
+
+	*count = 0;
+	TABLE_EACH(comparison->pairs, pair)
+		if (query_lets_through(&view->query, pair->name))
+			changes[(*count)++] = compare_pair(comparison, pair, event);
+	qsort(changes, *count, sizeof(*changes), weightiest_first);
+	return changes;
+}
+
+static void show_event(struct listing listing, void (*show)(const struct listing *))
+{
+	listing.changes = list_changes(listing.view, listing.comparison,
+				       listing.event ? listing.event->name : NULL, &listing.count);
+	listing.shown = PMS_MIN(listing.count, listing.view->most_rows);
+	show(&listing);
+	free(listing.changes);
+}
+
+/* Each event that both sides have; or calls, if there is none. */
+static void show_events(struct listing listing, void (*show)(const struct listing *))
+{
+	const struct profile *old = listing.comparison->profiles[OLD];
+
+	for (size_t i = 0; i < old->event_count; i++) {
+		if (!event_is_in_rows(&old->events[i]) ||
+		    profile_find_event(listing.comparison->profiles[NEW], old->events[i].name) < 0)
+			continue;
+		listing.event = &old->events[i];
+		show_event(listing, show);
+	}
+	if (!listing.event)
+		show_event(listing, show);
+}
+
+static const char *unit_of(const struct listing *listing, const struct change *change)
+{
+	return !listing->event ? "run" : change->per_item ? "item" : "call";
+}
+
+char *format_change(double percent)
+{
+	if (isinf(percent))
+		return format_text("from 0");
+	return format_text(percent == 0		   ? "%.0f%%"
+			   : fabs(percent) < 0.995 ? "%+.2f%%"
+						   : "%+.1f%%",
+			   percent);
+}
+
+static char *cost_cell(const struct listing *listing, double cost)
+{
+	if (isnan(cost))
+		return format_text("-");
+	return listing->event && listing->event->in_nanoseconds ? format_time(cost)
+								: format_amount(cost);
+}
+
+static void set_row(const struct listing *listing, struct column *column, size_t row)
+{
+	const struct change *change = &listing->changes[row];
+
+	grid_set(column++, row, format_text("%s", change->pair->label));
+	for (int side = OLD; side < SIDES; side++)
+		grid_set(column++, row, format_count(change->pair->sides[side].all.calls));
+	grid_set(column++, row, format_text("%s", unit_of(listing, change)));
+	for (int side = OLD; side < SIDES; side++)
+		grid_set(column++, row, cost_cell(listing, change->costs[side]));
+	grid_set(column++, row, isnan(change->percent) ? NULL : format_change(change->percent));
+	grid_set(column++, row,
+		 isfinite(change->margin) ? format_text("%.1f%%", change->margin) : NULL);
+	grid_set(column, row, format_text("%s", verdicts[change->verdict]));
+}
+
+static void show_grid(const struct listing *listing)
+{
+	struct grid grid = {.row_count = listing->shown};
+
+	grid_add_column(&grid, "", "callee", true);
+	grid_add_column(&grid, "calls", "old", false);
+	grid_add_column(&grid, "calls", "new", false);
+	grid_add_column(&grid, "", "per", true);
+	grid_add_column(&grid, "", "old", false);
+	grid_add_column(&grid, "", "new", false);
+	grid_add_column(&grid, "", "change", false);
+	grid_add_column(&grid, "", "noise", false);
+	grid_add_column(&grid, "", "verdict", true);
+	for (size_t i = 0; i < listing->shown; i++)
+		set_row(listing, grid.columns, i);
+	print_title(listing->view, listing->event
+					   ? format_text("%s, with callees", listing->event->name)
+					   : format_text("calls"));
+	grid_print(&grid, listing->view);
+	grid_free(&grid);
+	if (listing->count > listing->shown)
+		print_wrapped(listing->view,
+			      format_text("and %zu more", listing->count - listing->shown));
+}
+
+void render_changes(const struct view *view, const struct comparison *comparison)
+{
+	const size_t *runs = comparison->run_counts;
+
+	for (int side = OLD; side < SIDES; side++) {
+		const struct process *lead = comparison->profiles[side]->lead;
+
+		print_wrapped(view, format_text("%s: %s, %zu run%s, on %s", side ? "new" : "old",
+						lead->program, PMS_MAX(runs[side], 1),
+						plural(PMS_MAX(runs[side], 1)), lead->cpu));
+	}
+	show_events((struct listing){.view = view, .comparison = comparison}, show_grid);
+	print_gap(view);
+	print_wrapped(view, format_text(runs[OLD] > 1 || runs[NEW] > 1
+						? "noise: the 95%% interval of the change over the "
+						  "runs, or the probes' noise if that is greater."
+						: "One run a side does not show how much runs "
+						  "differ anyway; give a directory of several."));
+}
+
+static void put_number(FILE *out, double number)
+{
+	if (isfinite(number))
+		fprintf(out, "%.12g", number);
+	fputc(',', out);
+}
+
+static void show_csv(const struct listing *listing)
+{
+	FILE *out = listing->view->out;
+
+	for (const struct change *change = listing->changes;
+	     change < listing->changes + listing->shown; change++) {
+		csv_text(out, change->pair->label);
+		fputc(',', out);
+		csv_text(out, change->pair->module);
+		fputc(',', out);
+		csv_text(out, listing->event ? listing->event->name : "");
+		fprintf(out, ",%s,%lu,%lu,", unit_of(listing, change),
+			change->pair->sides[OLD].all.calls, change->pair->sides[NEW].all.calls);
+		put_number(out, change->costs[OLD]);
+		put_number(out, change->costs[NEW]);
+		put_number(out, change->percent);
+		put_number(out, change->margin);
+		fprintf(out, "%s\r\n", verdicts[change->verdict]);
+	}
+}
+
+void render_changes_csv(const struct view *view, const struct comparison *comparison)
+{
+	fputs("callee,module,event,per,old_calls,new_calls,old,new,change,noise,verdict\r\n",
+	      view->out);
+	show_events((struct listing){.view = view, .comparison = comparison}, show_csv);
+}
+
+static void show_json(const struct listing *listing)
+{
+	for (const struct change *change = listing->changes;
+	     change < listing->changes + listing->shown; change++) {
+		struct json_object *row = add_object(listing->context, NULL);
+
+		add_text(row, "callee", change->pair->label);
+		add_text(row, "module", change->pair->module);
+		add_text(row, "event", listing->event ? listing->event->name : NULL);
+		add_text(row, "per", unit_of(listing, change));
+		add_integer(row, "old_calls", true, change->pair->sides[OLD].all.calls);
+		add_integer(row, "new_calls", true, change->pair->sides[NEW].all.calls);
+		add_number(row, "old", change->costs[OLD]);
+		add_number(row, "new", change->costs[NEW]);
+		add_number(row, "change", change->percent);
+		add_number(row, "noise", change->margin);
+		add_text(row, "verdict", verdicts[change->verdict]);
+	}
+}
+
+void render_changes_json(const struct view *view, const struct comparison *comparison)
+{
+	struct json_object *top = checked(json_object_new_object());
+
+	show_events((struct listing){.view = view,
+				     .comparison = comparison,
+				     .context = add_array(top, "rows")},
+		    show_json);
+	print_json(view->out, top);
+}

@@ -1,0 +1,15 @@
+/* The views of a comparison. */
+#pragma once
+
+#include "model/compare.h"
+#include "render/render.h"
+
+/* Of the pairs that pass the view's filter, the weightiest first. The array is allocated. */
+struct change *list_changes(const struct view *view, const struct comparison *comparison,
+			    const char *event, size_t *count);
+/* Such as +2.0%. Allocated. */
+char *format_change(double percent);
+
+void render_changes(const struct view *view, const struct comparison *comparison);
+void render_changes_csv(const struct view *view, const struct comparison *comparison);
+void render_changes_json(const struct view *view, const struct comparison *comparison);
