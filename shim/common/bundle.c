@@ -92,6 +92,7 @@ static const char *read_help(struct reader *reader, char *text)
 			      : "it follows no metric; put it on the line after its metric";
 }
 
+/* NOLINTNEXTLINE(readability-non-const-parameter): as for every keyword. */
 static const char *read_count_only(struct reader *reader, char *text)
 {
 	reader->bundle->count_only = true;

@@ -186,21 +186,13 @@ static void choose_family(struct builder *builder, struct choice *choice)
 /* A ratio needs both its counts from the same cores. `cycles` becomes `cpu_core.cycles`. */
 static void confine(struct builder *builder, struct pms_event *event, const struct pms_pmu *pmu)
 {
-	struct pms_event listed;
-
-	if (event->code.type != PERF_TYPE_RAW) {
-		pms_spelling_encode(&listed,
-				    pms_parse_format(builder->parser, "%s/%.*s/", pmu->name,
-						     (int)pms_spelling_length(event->spelling, ":"),
-						     event->spelling),
-				    &builder->pmus);
-		if (listed.problem ||
-		    !pms_format(listed.name, sizeof(listed.name), "%s.%s", pmu->name, event->name))
-			return;
-		memcpy(event->name, listed.name, sizeof(event->name));
-		event->code.config = listed.code.config;
+	if (event->code.type == PERF_TYPE_RAW) {
+		event->code.type = pms_pmu_type(pmu);
+	} else {
+		event->code.config |= (uint64_t)pms_pmu_type(pmu) << 32;
+		pms_format(event->name, sizeof(event->name), "%s",
+			   pms_parse_format(builder->parser, "%s.%s", pmu->name, event->name));
 	}
-	event->code.type = pms_pmu_type(pmu);
 	event->code.any_core = false;
 	event->pmu = pmu->name;
 }

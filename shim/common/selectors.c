@@ -177,11 +177,12 @@ static void parse_list(struct pms_selectors *list, char *text, struct origin ori
 
 bool pms_selector_has_matched(const struct pms_selector *selector)
 {
-	for (const struct pms_selector *item = selector;
+	bool matched = selector->matched;
+
+	for (const struct pms_selector *item = selector->next;
 	     item && item->preset && item->preset == selector->preset; item = item->next)
-		if (item->matched && !item->excludes)
-			return true;
-	return selector->matched;
+		matched |= item->matched && !item->excludes;
+	return matched;
 }
 
 void pms_selectors_parse(struct pms_selectors *list, const char *text, struct pms_parser *parser)

@@ -53,18 +53,19 @@ static bool encode_raw(struct pms_event_code *code, char *name)
 	return true;
 }
 
-/* Such as cpu_core/cycles/, which sysfs lists as cpu-cycles. */
-static bool find_synonym(const struct pms_pmu *pmu, char *name, char *terms)
+/* On a hybrid CPU, the high half of a generic code names the PMU. */
+static bool set_generic(struct pms_event *event, const struct pms_pmu *pmu, char *name,
+			const struct pms_pmus *pmus)
 {
 	struct pms_event_code code;
 
-	if (!pmu->is_core || !pms_generic_encode(&code, name))
+	if (!pmu->is_core || !pms_generic_encode(&code, name) || code.type == PERF_TYPE_SOFTWARE)
 		return false;
-	for (const struct pms_generic *generic = pms_generics; generic->name; generic++)
-		if (generic->type == code.type && generic->config == code.config &&
-		    pms_pmu_event(pmu, generic->name, terms, TERMS_MAX))
-			return true;
-	return false;
+	event->code.type = code.type;
+	event->code.config = code.config;
+	if (pmus->core_count > 1 && !pmu->is_assumed)
+		event->code.config |= (uint64_t)pms_pmu_type(pmu) << 32;
+	return true;
 }
 
 static bool is_about_sampling(const char *term)
@@ -130,12 +131,11 @@ static const char *set_typed_term(struct pms_event *event, const struct pms_pmu 
 		return set_name(event, pms_trim(value));
 	if (value || !*term)
 		return set_term(event, pmu, term, value);
-	if (pms_pmu_event(pmu, term, listed, sizeof(listed)) || find_synonym(pmu, term, listed))
+	if (pms_pmu_event(pmu, term, listed, sizeof(listed)))
 		return set_listed_terms(event, pmu, listed);
-	if (pmu->is_core && (pmus->core_count < 2 || pmu->is_assumed) &&
-	    pms_generic_encode(&event->code, term))
+	if (set_generic(event, pmu, term, pmus) || encode_raw(&event->code, term))
 		return NULL;
-	return encode_raw(&event->code, term) ? NULL : set_term(event, pmu, term, NULL);
+	return set_term(event, pmu, term, NULL);
 }
 
 static void bind(struct pms_event *event, const struct pms_pmu *pmu)

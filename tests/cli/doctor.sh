@@ -43,3 +43,15 @@ test_failures_to_open() {
 	examine --held 4
 	expect_text out 'instructions: not counted: other users'
 }
+
+test_under_a_filter_that_kills() {
+	subject confine
+	./confine true || skip "seccomp is not allowed here"
+	capture ./confine pmshim doctor
+	expect_status 0
+	expect_text out 'it kills for perf_event_open'
+	expect_text out 'MemoryDenyWriteExecute=no'
+	capture ./confine pmshim list bundles inst-and-clock
+	expect_status 0
+	expect_text out 'a system call filter would kill'
+}

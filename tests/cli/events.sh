@@ -89,8 +89,8 @@ test_hybrid() {
 	needs simulator
 	pmu cpu_core 4 cpus=0 events/cpu-cycles=event=0x3c events/mem-loads=event=0xcd,umask=1
 	pmu cpu_atom 10 cpus=1 events/cpu-cycles=event=0x3c events/mem-loads=event=0xd0,umask=5
-	on_sysfs --hybrid pmshim list events 'cycles,r10,cpu_atom/cycles/,mem-loads'
-	expect_equal 'codes' "$(codes)" 'cycles core type=0 config=0x0 user any-core;r10 core type=4 config=0x10 user any-core;cpu_atom/cycles/ core type=10 config=0x3c user;mem-loads core type=4 config=0x1cd user'
+	on_sysfs --hybrid pmshim list events 'cycles,r10,cpu_atom/cycles/,cpu_atom/cpu-cycles/,mem-loads'
+	expect_equal 'codes' "$(codes)" 'cycles core type=0 config=0x0 user any-core;r10 core type=4 config=0x10 user any-core;cpu_atom/cycles/ core type=0 config=0xa00000000 user;cpu_atom/cpu-cycles/ core type=10 config=0x3c user;mem-loads core type=4 config=0x1cd user'
 	LIBPFM_FORCE_PMU=adl_glc on_sysfs --hybrid pmshim list bundles stall
 	expect_text out '= 100 * stall-backend / cpu_core.cycles'
 }

@@ -48,6 +48,13 @@ test_signals_are_passed_on() {
 test_bad_settings() {
 	expect_rejected "PMSHIM_SYMBOLS: 'f/rows=1'" -s f/rows=1
 	expect_rejected "PMSHIM_BUNDLE: 'cash'" -b cash
+	expect_rejected "PMSHIM_CALLGRAPH: 'on'" -g on
+	for setting in SAMPLE=0 SAMPLE=1.5 SAMPLE=4294967297 DETAIL=2 START=later THREADS=a_name_of_16_bytes; do
+		(
+			export "PMSHIM_${setting?}"
+			expect_rejected "PMSHIM_${setting%=*}: '${setting#*=}'"
+		)
+	done
 	expect_rejected "PMSHIM_EVENTS: 'instructons'" -e instructons
 	expect_rejected 'at most 48 events' -e "$(printf 'r%x,' {1..49})"
 	expect_rejected "PMSHIM_OUTPUT: '%x'" -o %x
@@ -72,6 +79,13 @@ test_bundle_calls() {
 	subject names
 	profile 'items/items=ret' PMSHIM_BUNDLE=' Calls, ' ./names
 	expect_equal 'rows' "$(tail -n +2 rows.csv | cut -d, -f1-12)" 'items,names,,5,0,0,,,0,0,0,0'
+}
+
+test_flags_for_paths_and_detail() {
+	subject names
+	pmshim run -q -g Hooked -d -s items -o r.json -- ./names
+	expect_text r.json '"callgraph":"hooked"'
+	expect_text r.json '"latency"'
 }
 
 test_keeps_an_existing_preload() {

@@ -52,6 +52,8 @@ test_bad_items_leave_the_rest() {
 	echo '@loop' >loop
 	printf 'p\0a\0' >wide
 	for item in 'items/items=arg7' 'items/items=ret:u12' 'items/callee=ret' 'items/items=[arg1' \
+		'items/items=[[[[[arg1]]]]]' 'items/items=[ret]' 'items/key=[arg1+0x80000000]' 'items/key=arg1+8' \
+		'items/key=arg1/key=arg2:u8' \
 		'items@' '/count' '0xZZ' '!items/count' '@missing' '@.' '@loop' '@wide' "$(printf 'x%.0s' {1..3000})"; do
 		expect_chosen "$item,parse_body" 'parse_body'
 		expect_one_line "'${item:0:20}"

@@ -124,21 +124,34 @@ static struct count start_count(struct field_request *request)
 					 !(type_of(function, &result) && is_structure(&result))};
 }
 
+/* One place for a whole function may be where the prologue moves the parameter to. */
+static bool has_one_location(Dwarf_Die *parameter)
+{
+	Dwarf_Attribute attribute;
+
+	return dwarf_whatform(dwarf_attr(parameter, DW_AT_location, &attribute)) == DW_FORM_exprloc;
+}
+
 static int argument_of(struct field_request *request, Dwarf_Die *parameter, struct count *count)
 {
 	int stated = stated_argument(request, parameter);
 	Dwarf_Die type;
-	bool typed = type_of(parameter, &type);
+	bool typed = type_of(parameter, &type), is_doubtful;
+	bool is_external = dwarf_hasattr_integrate(&request->function, DW_AT_external);
 
 	if (typed && is_float(&type))
 		return -1;
-	/* A compiler may drop a static function's unused parameter, and not rename the function. */
+	is_doubtful = stated != count->next && count->is_sure && is_external &&
+		      has_one_location(parameter);
+	/* A compiler may drop a static function's unused parameter, and keep the function's name.
+	 */
 	count->is_sure &= typed && (is_pointer(&type) || is_integer(&type)) &&
 			  (stated < 0 || stated == count->next) &&
-			  (dwarf_hasattr(parameter, DW_AT_location) ||
-			   dwarf_hasattr_integrate(&request->function, DW_AT_external));
+			  (is_external || dwarf_hasattr(parameter, DW_AT_location));
 	count->next++;
-	return stated < 0 && count->is_sure && count->next <= ARGUMENTS ? count->next - 1 : stated;
+	if (stated >= 0)
+		return is_doubtful ? -1 : stated;
+	return count->is_sure && count->next <= ARGUMENTS ? count->next - 1 : -1;
 }
 
 static bool start_at_parameter(struct place *place)

@@ -146,7 +146,7 @@ static size_t inlined_matches(const struct listing *listing, const struct pms_se
 	return copies;
 }
 
-static void tell_of_unmatched(const struct listing *listing)
+static void tell_of_unmatched(const struct listing *listing, const char *program, bool is_stripped)
 {
 	const char *preset = NULL;
 
@@ -163,8 +163,8 @@ static void tell_of_unmatched(const struct listing *listing)
 				 item->text);
 		else
 			complain("'%s': no function of %s or its libraries matches; %s",
-				 preset ? preset : item->text, listing->files->names.name,
-				 listing->files->object.stripped
+				 preset ? preset : item->text, program,
+				 is_stripped
 					 ? "the program is stripped, so install its debug symbols"
 					 : "check the name, or list the plug-in that has it");
 	}
@@ -201,6 +201,8 @@ static bool resolve_fields(struct listing *listing)
 
 static int list_all(struct listing *listing)
 {
+	const char *name = listing->files->names.name;
+	bool is_stripped = false;
 	struct pms_chooser chooser;
 
 	if (rewrite_is_needed(&listing->selectors) && !resolve_fields(listing))
@@ -210,11 +212,12 @@ static int list_all(struct listing *listing)
 	for (struct program_file *file = listing->files; file; file = file->next) {
 		struct pms_targets targets = program_file_choose(file, &chooser);
 
+		is_stripped |= file->names.is_program && file->object.stripped;
 		if (targets.count)
 			list_file(listing, file, &targets);
 	}
 	fflush(stdout);
-	tell_of_unmatched(listing);
+	tell_of_unmatched(listing, name, is_stripped);
 	return 0;
 }
 

@@ -178,6 +178,7 @@ static bool rewrite_item(struct job *job, const struct pms_selectors *list,
 {
 	char *options = copy_of(job, job->item->text), *module = pms_parse_cut(&options, "/");
 	struct pms_selectors part = alone(job, list);
+	const char *program = files->names.name;
 	struct pms_chooser chooser;
 	bool found = false;
 
@@ -198,7 +199,7 @@ static bool rewrite_item(struct job *job, const struct pms_selectors *list,
 			 "plug-in or a later program, use the loads that 'pmshim list symbols FILE "
 			 "ITEM' "
 			 "prints",
-			 job->item->text, files->names.name);
+			 job->item->text, program);
 	return found;
 }
 
