@@ -28,6 +28,8 @@ libcommon_a_SOURCES = \
 	shim/rt/lock.c shim/rt/lock.h shim/rt/pool.c shim/rt/pool.h shim/rt/sort.c shim/rt/sort.h \
 	shim/rt/sys.c shim/rt/sys.h shim/rt/text.c shim/rt/text.h
 libcommon_a_SOURCES += \
+	shim/common/request.c shim/common/request.h shim/common/segment.c shim/common/segment.h \
+	shim/elf/address.c shim/elf/address.h \
 	shim/common/figures.c shim/common/figures.h shim/common/report_rows.c \
 	shim/common/report_rows.h shim/common/row.h shim/counters/group.c shim/counters/group.h \
 	shim/counters/schedule.c shim/counters/schedule.h shim/counters/usage.c shim/counters/usage.h
@@ -72,6 +74,7 @@ libpmshim_so_SOURCES = \
 	shim/record/probe.c shim/record/probe.h shim/record/roster.c \
 	shim/record/roster.h shim/record/rows.c shim/record/rows.h shim/record/sites.c \
 	shim/record/sites.h shim/record/stacks.c shim/record/stacks.h shim/record/thread.c \
+	shim/live.c shim/live.h shim/record/layout.h \
 	shim/record/calibrate.c shim/record/calibrate.h shim/record/debt.c shim/record/debt.h \
 	shim/record/detail.c shim/record/detail.h shim/record/hook.c shim/record/label.c \
 	shim/record/label.h shim/record/peek.c shim/record/peek.h shim/record/sampling.c \

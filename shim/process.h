@@ -4,6 +4,7 @@
 #include "arch/arch.h"
 #include "common/arena.h"
 #include "common/settings.h"
+#include "live.h"
 #include "rt/lock.h"
 
 /* The kernel wipes this page in a child, however it was forked. That also frees the locks. */
@@ -15,6 +16,7 @@ struct pms_process {
 	uint64_t lineage;
 	int pid;
 	bool stopped; /* the last report has been started */
+	int segment_error; /* that is yet to be told */
 	bool dying;   /* of a signal */
 
 	/* Take them in this order. */
@@ -35,12 +37,17 @@ bool pms_process_start(void);
 
 /* True in a child that runs in its parent's memory, as after vfork: it must change nothing. */
 bool pms_process_is_borrowed(void);
-/* With the arena lock, in a forked child: empties the report of all that the parent counted. */
-void pms_process_adopt(void);
+/*
+ * Signals blocked. In a forked child, starts its own report if that has not been done. Until then
+ * the arena is the parent's, and nothing may write to it. False if it still is.
+ */
+bool pms_process_adopt(void);
+/* Runs in that, with the arena lock. */
+extern PMS_HIDDEN void (*pms_process_on_adoption)(void);
 
 PMS_INLINE uint64_t pms_process_epoch(void)
 {
-	return pms_load(&pms_process.epoch);
+	return pms_load(&pms_process.epoch) + pms_load(&pms_live.control.commands);
 }
 
 /* Makes every thread's next probe look for news. */
@@ -54,6 +61,19 @@ PMS_PRINTF(1) void pms_warn(const char *format, ...);  /* on stderr and in the r
 PMS_PRINTF(1) void pms_say(const char *format, ...);   /* on stderr */
 PMS_PRINTF(1) void pms_note(const char *format, ...);  /* in the report */
 PMS_PRINTF(1) void pms_debug(const char *format, ...); /* on stderr, with PMSHIM_LOG=debug */
+
+/* Things that went unmeasured for want of a resource. */
+enum pms_loss {
+	PMS_LOSS_SITES,
+	PMS_LOSS_DEPTH,
+	PMS_LOSS_MEMORY,
+	PMS_LOSS_KEYS,
+	PMS_LOSS_USER_READS,
+	PMS_LOSS_COUNTERS,
+	PMS_LOSS_CALIBRATION,
+	PMS_LOSS_SEGMENT,
+	PMS_LOSSES,
+};
 
 /* Warns the first time that a process loses something in this way. */
 void pms_process_lose(enum pms_loss loss, const char *line);

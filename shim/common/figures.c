@@ -35,9 +35,25 @@ static bool try_copy(struct pms_row_copy *copy, const struct pms_row *row, const
 	if (copy->head.flags & PMS_ROW_DETAIL)
 		memcpy(&copy->extremes, extremes, sizeof(copy->extremes));
 	__atomic_thread_fence(__ATOMIC_ACQUIRE);
-	copy->head.open = pms_load(&row->open);
-	copy->head.calls = pms_load(&row->calls);
+	copy->head.calls = pms_acquire(&row->calls);
+	copy->head.open = pms_acquire(&row->open);
 	return sequence % 2 == 0 && pms_load(&row->sequence) == sequence;
+}
+
+/*
+ * At a reset, a call that is running is left for the report in which it ends, so that none has more
+ * measured calls than calls. An entry adds to `open` first, so this may hold back one too many.
+ */
+static void hold_back_open_calls(struct pms_row_copy *copy)
+{
+	struct pms_row *head = &copy->head;
+	uint64_t open = head->open % PMS_ROW_NESTED, ended = 0;
+
+	for (unsigned idle = 0; idle <= !!(head->flags & PMS_ROW_IDLE); idle++)
+		if (1U + idle * copy->setup->words < head->word_count)
+			ended += pms_row_lane(head, 1 + idle * copy->setup->words)->measured;
+	head->calls = PMS_MAX(head->calls - PMS_MIN(open, head->calls), PMS_MIN(ended, head->calls));
+	head->open = 0;
 }
 
 bool pms_figures_copy(struct pms_row_copy *copy, const struct pms_arena *arena, pms_ref ref,
@@ -63,11 +79,12 @@ bool pms_figures_copy(struct pms_row_copy *copy, const struct pms_arena *arena, 
 			pms_sys_sleep_us(SLOW_TRY_US);
 		}
 	}
-	for (size_t i = 0; i < head->word_count; i++) {
+	for (size_t i = 0; i < head->word_count; i++)
 		pms_row_words(head)[i] -= baseline[i];
-		if (resets)
-			baseline[i] += pms_row_words(head)[i];
-	}
+	if (resets)
+		hold_back_open_calls(copy);
+	for (size_t i = 0; resets && i < head->word_count; i++)
+		baseline[i] += pms_row_words(head)[i];
 	if (resets && head->flags & PMS_ROW_DETAIL)
 		memset(baseline + head->word_count, 0, sizeof(copy->extremes));
 	return true;

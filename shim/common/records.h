@@ -135,31 +135,45 @@ struct pms_thread_record {
 	char name[16];
 };
 
-/* Things that went unmeasured for want of a resource. */
-enum pms_loss {
-	PMS_LOSS_SITES,
-	PMS_LOSS_DEPTH,
-	PMS_LOSS_MEMORY,
-	PMS_LOSS_KEYS,
-	PMS_LOSS_USER_READS,
-	PMS_LOSS_COUNTERS,
-	PMS_LOSS_CALIBRATION,
-	PMS_LOSSES,
+/* Where a module lies, so that the tool can name the addresses in a row. */
+struct pms_mapping_record {
+	pms_ref next, name, path, build_id;
+	uint64_t base, low, high; /* an empty range once it is unloaded */
 };
 
+#define PMS_SEGMENT_MAGIC "pmshim segment"
+
+/* What the tool and a running process tell each other. docs/design.md has the protocol. */
+struct pms_control {
+	char magic[16], version[40];
+	uint64_t header_size; /* these three keep their places in every version */
+
+	/* From the tool. Each command adds PMS_COMMAND, which changes every thread's epoch. */
+	uint64_t commands;
+	uint32_t stopped, request_serial;
+	uint64_t reading_until; /* since 1970: no row may move meanwhile */
+	uint64_t found_dead_at;
+
+	/* From the library */
+	_Alignas(64) uint32_t moving_rows, ended;
+	uint32_t is_partial; /* some of the arena is not in the segment */
+	pms_ref request;
+};
+
+#define PMS_COMMAND (1ULL << 32)
+
 struct pms_header {
+	struct pms_control control;
 	uint32_t used; /* bytes of the arena */
 	int32_t pid, parent;
 	uint64_t run;
 	uint64_t origin_ns, started_ns, duration_ns;
 	uint64_t origin_clock;
-	uint64_t clock_ticks, clock_ns; /* the same span in both units */
+	uint64_t clock_rate; /* nanoseconds in 2^32 ticks */
 	pms_ref program, host, kernel, arch, bundle, symbols, rank, sample;
 	uint8_t callgraph; /* enum pms_callgraph */
 	char cpu[64], ending[32];
 	uint32_t event_count;
 	struct pms_event_record events[PMS_EVENTS_MAX];
-	struct pms_list command, notes, metrics, setups, patterns, modules, hooks, threads;
-	bool losses[PMS_LOSSES];
-	bool is_running; /* and so a row that is half-changed will be finished */
+	struct pms_list command, notes, metrics, setups, mappings, patterns, modules, hooks, threads;
 };

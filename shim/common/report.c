@@ -245,7 +245,7 @@ static void write_strays(const struct pms_writer *w)
 
 		if (!calls || hook->id >= w->hooks)
 			continue;
-		if (w->resets)
+		if (w->how->resets)
 			hook->strays_baseline += calls;
 		if (!opened)
 			open_thread(w, &(struct pms_thread_record){.name = "(unknown)"}, "unknown");
@@ -283,20 +283,20 @@ static void write_threads(const struct pms_writer *w)
 	pms_json_close(w->json, ']');
 }
 
-int pms_report_write(const struct pms_arena *arena, int fd, bool resets)
+int pms_report_write(const struct pms_arena *arena, int fd, const struct pms_report_manner *how)
 {
-	const struct pms_header *header = pms_arena_header(arena);
+	const struct pms_header *header = how->header ? how->header : pms_arena_header(arena);
 	struct pms_json json = {.fd = fd};
 	struct pms_row_copy copy;
 	struct pms_writer w = {.arena = arena,
 			       .header = header,
 			       .json = &json,
 			       .copy = &copy,
-			       .resets = resets,
+			       .how = how,
 			       .events =
 				       PMS_MIN(pms_acquire(&header->event_count), PMS_EVENTS_MAX)};
 
-	copy.patience = header->is_running ? PATIENCE_MS : 0;
+	copy.patience = how->waits ? PATIENCE_MS : 0;
 	find_supported(&w);
 	pms_json_open(&json, NULL, '{');
 	write_process(&w);

@@ -7,11 +7,9 @@
 
 uint64_t pms_report_in_unit(const struct pms_writer *w, unsigned event, uint64_t amount)
 {
-	uint64_t ticks = w->header->clock_ticks;
-
-	if (!w->header->events[event].in_ticks || !ticks)
+	if (!w->header->events[event].in_ticks)
 		return amount;
-	return (uint64_t)(((unsigned __int128)amount * w->header->clock_ns + ticks / 2) / ticks);
+	return (uint64_t)(((unsigned __int128)amount * w->header->clock_rate + (1U << 31)) >> 32);
 }
 
 static void write_amount(const struct pms_writer *w, const char *key, unsigned event,
@@ -74,7 +72,7 @@ void pms_report_whole(const struct pms_writer *w, const struct pms_thread_record
 
 	PMS_ARENA_EACH(w->arena, &thread->rows, row, sizeof(*row))
 		if (row->flags & PMS_ROW_THREAD &&
-		    pms_figures_copy(w->copy, w->arena, row_ref, w->resets))
+		    pms_figures_copy(w->copy, w->arena, row_ref, w->how->resets))
 			add_whole(w, wholes);
 	pms_json_open(w->json, "whole", '{');
 	for (unsigned i = 0; i < w->events; i++) {
@@ -114,7 +112,8 @@ static void spell_part(const struct pms_writer *w, struct pms_text *text, struct
 		pms_text_add(text, "(more)");
 	else if (part.kind == PMS_KEY_CALLEE && !part.value)
 		pms_text_add(text, "(null pointer)");
-	else
+	else if (!(part.kind == PMS_KEY_CALLEE || part.kind == PMS_PART_FRAME) || !w->how->name_address ||
+		 !w->how->name_address(w->how->context, part.value, text))
 		pms_text_add(text,
 			     part.kind == PMS_KEY_SIGNED     ? "%ld"
 			     : part.kind == PMS_KEY_UNSIGNED ? "%lu"
@@ -294,7 +293,7 @@ void pms_report_rows(const struct pms_writer *w, const struct pms_thread_record 
 
 		/* A hook that is newer than the report's list of them waits for the next report. */
 		if (hook && hook->id < w->hooks &&
-		    pms_figures_copy(w->copy, w->arena, row_ref, w->resets) &&
+		    pms_figures_copy(w->copy, w->arena, row_ref, w->how->resets) &&
 		    (w->header->callgraph || !says_nothing(&w->copy->head)))
 			write_row(w, row_ref, hook, live);
 	}

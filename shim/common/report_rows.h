@@ -3,14 +3,15 @@
 
 #include "common/figures.h"
 #include "common/json_out.h"
+#include "common/report.h"
 
 struct pms_writer {
 	const struct pms_arena *arena;
 	const struct pms_header *header;
+	const struct pms_report_manner *how;
 	struct pms_json *json;
 	struct pms_row_copy *copy;	 /* room for the row at hand */
 	unsigned events, modules, hooks; /* that have been written */
-	bool resets;
 	bool supported[PMS_EVENTS_MAX];
 };
 

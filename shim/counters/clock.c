@@ -113,10 +113,10 @@ uint64_t pms_clock_span_of(uint64_t nanoseconds)
 
 void pms_clock_store_rate(struct pms_header *header)
 {
-	if (pms_clock_uses_ticks) {
-		struct instant now = both_clocks();
+	struct instant now;
 
-		header->clock_ticks = now.ticks - origin.ticks;
-		header->clock_ns = now.ns - origin.ns;
-	}
+	if (!pms_clock_uses_ticks)
+		return;
+	now = both_clocks();
+	pms_publish(&header->clock_rate, (uint64_t)(((unsigned __int128)(now.ns - origin.ns) << 32) / PMS_MAX(now.ticks - origin.ticks, 1)));
 }

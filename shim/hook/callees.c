@@ -1,40 +1,16 @@
 #include "hook/callees.h"
 
-#include "common/row.h"
+#include "common/figures.h"
+#include "elf/address.h"
 #include "elf/names.h"
 #include "process.h"
 
-/* In a non-PIE program, the address of an import is that of its PLT entry. */
-static const char *import_at(const struct pms_symbol_table *table, uint64_t address)
-{
-	for (size_t i = 1; i < table->count; i++)
-		if (table->symbols[i].st_shndx == SHN_UNDEF &&
-		    table->symbols[i].st_value == address)
-			return pms_table_string(table, table->symbols[i].st_name);
-	return NULL;
-}
-
-static const char *symbol_name(struct pms_object *object, uint64_t address)
-{
-	const struct pms_symbol *symbol;
-
-	if (!object->file.file || !pms_object_sort(object))
-		return NULL;
-	symbol = pms_object_symbol_at(object, address);
-	return symbol ? symbol->name : address ? import_at(&object->dynamic.table, address) : NULL;
-}
-
 static pms_ref describe(struct pms_module *module, uintptr_t pointer)
 {
-	uint64_t address = pointer - module->object.image.base;
 	char buffer[PMS_NAME_MAX];
 	struct pms_text text = PMS_TEXT(buffer);
-	const char *name = symbol_name(&module->callee_names, address);
 
-	if (name)
-		pms_name_display(&text, name);
-	else
-		pms_text_add(&text, "%s+0x%lx", module->names.name, address);
+	pms_address_describe(&text, &module->callee_names, module->names.name, pointer - module->object.image.base);
 	return pms_arena_add_text(&pms_arena, buffer);
 }
 
@@ -65,7 +41,7 @@ static void name_rows(struct pms_module *leaving)
 	pms_lock(&pms_process.arena_lock);
 	PMS_ARENA_EACH(&pms_arena, &pms_header->threads, thread, sizeof(*thread))
 		PMS_ARENA_EACH(&pms_arena, &thread->rows, row, sizeof(*row))
-			for (unsigned i = 0; i < row->part_count; i++)
+			for (unsigned i = 0; i < row->part_count && pms_figures_row(&pms_arena, row_ref); i++)
 				name_part(row, &pms_row_parts(row)[i], leaving);
 	pms_unlock(&pms_process.arena_lock);
 	if (leaving)
@@ -80,12 +56,32 @@ void pms_callees_name_all(void)
 void pms_callees_unload(struct pms_module *module)
 {
 	name_rows(module);
+	if (module->mapping)
+		module->mapping->high = 0;
+}
+
+static void add_mapping(struct pms_module *module)
+{
+	struct pms_mapping_record record = {.base = module->object.image.base, .low = module->low, .high = module->high};
+	char buffer[PMS_PATH_MAX];
+	struct pms_text id;
+
+	pms_lock(&pms_process.arena_lock);
+	pms_elf_real_path(buffer, module->path);
+	record.path = pms_arena_add_text(&pms_arena, buffer);
+	id = PMS_TEXT(buffer);
+	pms_address_build_id(&id, &module->object.image);
+	record.build_id = pms_arena_add_text(&pms_arena, buffer);
+	record.name = pms_arena_add_text(&pms_arena, module->names.name);
+	module->mapping = pms_arena_at(&pms_arena, pms_arena_add(&pms_arena, &pms_header->mappings, &record, sizeof(record)), sizeof(record));
+	pms_unlock(&pms_process.arena_lock);
 }
 
 void pms_callees_keep_files(struct pms_module *module)
 {
 	struct pms_object *object = &module->object, *kept = &module->callee_names;
 
+	add_mapping(module);
 	*kept = (struct pms_object){
 		.image = object->file, .file = object->file, .debug = object->debug};
 	pms_dynamic_read(&kept->dynamic, &kept->file);

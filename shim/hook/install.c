@@ -1,5 +1,6 @@
 #include "hook/install.h"
 
+#include "elf/address.h"
 #include "elf/names.h"
 #include "process.h"
 #include "record/calls.h"
@@ -20,13 +21,11 @@ static void switch_stacks(struct pms_hook *hook, const struct pms_regs *regs)
 
 static bool add_module_record(struct pms_module *module)
 {
-	struct pms_bytes id = pms_image_build_id(&module->object.image);
 	struct pms_module_record record = {.id = module_count};
 	char buffer[129];
 	struct pms_text hex = PMS_TEXT(buffer);
 
-	for (size_t i = 0; i < id.size && !hex.cut; i++)
-		pms_text_add(&hex, "%02x", id.data[i]);
+	pms_address_build_id(&hex, &module->object.image);
 	record.name = pms_arena_add_text(&pms_arena, module->names.name);
 	record.path = pms_arena_add_text(&pms_arena, module->path);
 	record.build_id = pms_arena_add_text(&pms_arena, buffer);

@@ -40,8 +40,10 @@ static void on_event(enum pms_load_event event)
 	if (pms_load(&pms_process.stopped))
 		return;
 	pms_detour_begin_muted(&detour);
-	pms_lock(&pms_process.module_lock);
-	run_locked(sync_modules, &event);
+	if (pms_process_adopt()) {
+		pms_lock(&pms_process.module_lock);
+		run_locked(sync_modules, &event);
+	}
 	pms_detour_end(&detour);
 }
 

@@ -28,6 +28,7 @@ struct pms_module {
 
 	struct pms_object object;
 	struct pms_object callee_names; /* its files, kept mapped for callee= */
+	struct pms_mapping_record *mapping;
 	uintptr_t low, high;
 	bool initial;	/* loaded with the program */
 	bool ours;	/* there for the library's sake, and never touched */

@@ -123,8 +123,12 @@ static void write_report(struct ending *ending)
 
 static void report_if_worth_it(void *ending)
 {
-	if (pms_process.lineage && worth_reporting(ending))
+	if (!pms_process.lineage)
+		return;
+	pms_live_begin_report(true);
+	if (worth_reporting(ending))
 		write_report(ending);
+	pms_live_end_moving();
 }
 
 /* Runs work(ending) with the ending lock, unless the last report has been written. */
@@ -194,14 +198,21 @@ static void at_exit(int status, void *unused)
 
 static void reserve(void *data)
 {
-	pms_threads_adopt();
-	pms_output_reserve(((const struct ending *)data)->owner);
+	int owner = ((const struct ending *)data)->owner;
+
+	if (pms_process_adopt()) {
+		pms_output_reserve(owner);
+		pms_live_prepare_for_owner(owner);
+	}
 }
 
 static void review_reservation(void *ending)
 {
-	if (pms_output_review_reservation())
-		write_report(ending);
+	if (!pms_output_review_reservation())
+		return;
+	pms_live_begin_report(false);
+	write_report(ending);
+	pms_live_end_moving();
 }
 
 void pms_ending_before_losing_rights(int owner)

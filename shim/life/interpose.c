@@ -2,9 +2,11 @@
 #include "life/interpose.h"
 
 #include <dlfcn.h>
+#include <pthread.h>
 #include <sched.h>
 #include <stdarg.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 #include "life/ending.h"
@@ -44,6 +46,8 @@
 	X(__sysv_signal)                                                                           \
 	X(sigset)                                                                                  \
 	X(sigaltstack)                                                                             \
+	X(pthread_setname_np) \
+	X(prctl) \
 	X(clone)                                                                                   \
 	X(setuid)                                                                                  \
 	X(seteuid)                                                                                 \
@@ -238,6 +242,38 @@ PMS_EXPORT int clone(int (*function)(void *), void *stack, int flags, void *argu
 			 "pthread_create");
 	}
 	return REAL(clone)(function, stack, flags, argument, optional[0], optional[1], optional[2]);
+}
+
+/* Names */
+
+static void after_naming(void)
+{
+	if (pms_header && pms_settings.values[PMS_SET_THREADS] && !pms_process_is_borrowed())
+		pms_process_bump_epoch();
+}
+
+PMS_EXPORT int pthread_setname_np(pthread_t thread, const char *name)
+{
+	int result = REAL(pthread_setname_np)(thread, name);
+
+	after_naming();
+	return result;
+}
+
+PMS_EXPORT int prctl(int option, ...)
+{
+	unsigned long values[4];
+	va_list rest;
+	int result;
+
+	va_start(rest, option);
+	for (size_t i = 0; i < PMS_COUNT(values); i++)
+		values[i] = va_arg(rest, unsigned long);
+	va_end(rest);
+	result = REAL(prctl)(option, values[0], values[1], values[2], values[3]);
+	if (option == PR_SET_NAME)
+		after_naming();
+	return result;
 }
 
 /* Rights */

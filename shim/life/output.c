@@ -46,7 +46,7 @@ static void expand(char *path, const char *form)
 	struct pms_text text = pms_text_over(path, PMS_PATH_MAX);
 	char pid[16];
 
-	pms_format(pid, sizeof(pid), "%d", pms_header->pid);
+	pms_format(pid, sizeof(pid), "%d", pms_process.pid);
 	pms_template_expand(
 		&text, form,
 		&(struct pms_template_values){pid, pms_arena_text(&pms_arena, pms_header->program),
@@ -59,7 +59,7 @@ bool pms_output_exists_from_before(void)
 	char path[PMS_PATH_MAX];
 
 	expand(path, pms_settings.output);
-	return pms_report_owner(path).pid == (uint64_t)pms_header->pid && !pms_place_is_older(path);
+	return pms_report_owner(path).pid == (uint64_t)pms_process.pid && !pms_place_is_older(path);
 }
 
 void pms_output_init(void)
@@ -81,7 +81,7 @@ void pms_output_init(void)
 
 static int write_and_close(int fd)
 {
-	int error = pms_report_write(&pms_arena, fd, false);
+	int error = pms_report_write(&pms_arena, fd, &(struct pms_report_manner){0});
 	long closed;
 
 	pms_place_stamp(fd);
@@ -113,7 +113,7 @@ static int write_reserved(void)
 	if (!error)
 		error = pms_sys(SYS_lseek, fd, 0, SEEK_SET);
 	if (!error)
-		error = pms_report_write(&pms_arena, fd, false);
+		error = pms_report_write(&pms_arena, fd, &(struct pms_report_manner){0});
 	pms_place_stamp(fd);
 	return (int)error;
 }
@@ -130,7 +130,7 @@ static int write_where_wanted(const char *wanted)
 		return write_file(wanted, false);
 	fd = pms_file_open(wanted, O_WRONLY | O_APPEND | O_NONBLOCK);
 	if (fd >= 0) {
-		int error = pms_report_write(&pms_arena, fd, false);
+		int error = pms_report_write(&pms_arena, fd, &(struct pms_report_manner){0});
 
 		pms_file_close(fd);
 		return error;

@@ -7,31 +7,18 @@
 #include <unistd.h>
 
 #include "common/report.h"
+#include "common/segment.h"
 #include "process.h"
 #include "rt/file.h"
 #include "rt/sys.h"
 #include "rt/text.h"
 
-#define START_TIME_FIELD 22
 #define PLAIN_SUFFIXES 9
 #define MOST_SUFFIXES 100000
 #define LOCK_TRIES 200
 
 /* The kernel gives a process's start only to the tick, so it lies between these two. */
 static uint64_t earliest_start, latest_start;
-
-static bool read_start_ticks(uint64_t *ticks)
-{
-	char line[1024];
-	const char *field;
-
-	if (pms_file_read("/proc/self/stat", line, sizeof(line)) < 0)
-		return false;
-	field = strrchr(line, ')');
-	for (int number = 2; field && number < START_TIME_FIELD; number++)
-		field = strchr(field + 1, ' ');
-	return field && pms_parse_number(field + 1, 10, ticks);
-}
 
 void pms_place_init(void)
 {
@@ -41,7 +28,7 @@ void pms_place_init(void)
 	if (pms_settings.run_start)
 		return;
 	latest_start = pms_header->started_ns;
-	if (read_start_ticks(&ticks)) {
+	if ((ticks = pms_segment_start_ticks(0))) {
 		earliest_start = pms_sys_clock_ns(CLOCK_REALTIME) -
 				 pms_sys_clock_ns(CLOCK_BOOTTIME) + ticks * tick;
 		latest_start = PMS_MIN(latest_start, earliest_start + tick);
@@ -78,7 +65,7 @@ int pms_place_create_temporary(char *temporary, const char *path)
 
 	for (int tries = 0; tries < 16 && fd == -EEXIST; tries++)
 		fd = pms_format(temporary, PMS_PATH_MAX, "%.*s.pmshim.%d.%lx.tmp",
-				directory_length(path), path, pms_header->pid,
+				directory_length(path), path, pms_process.pid,
 				pms_sys_clock_ns(CLOCK_REALTIME))
 			     ? pms_file_open(temporary, O_WRONLY | O_CREAT | O_EXCL)
 			     : -ENAMETOOLONG;
@@ -134,7 +121,7 @@ bool pms_place_is_older(const char *path)
 	if (pms_settings.run_start)
 		return owner.run != pms_settings.run_start;
 	/* This process may have written it just now, before an exec. */
-	return written < earliest_start || owner.pid != (uint64_t)pms_header->pid;
+	return written < earliest_start || owner.pid != (uint64_t)pms_process.pid;
 }
 
 /* The lock keeps a second process from moving aside the report that the first has just put there.
@@ -165,7 +152,7 @@ static bool spell_candidate(char *candidate, const char *wanted, unsigned number
 	pms_text_put(&text, wanted, stem);
 	/* With the pid in it, a thousand processes need not try a thousand names each. */
 	if (number > PLAIN_SUFFIXES)
-		pms_text_add(&text, ".%d", pms_header->pid);
+		pms_text_add(&text, ".%d", pms_process.pid);
 	if (number)
 		pms_text_add(&text, ".%u",
 			     number > PLAIN_SUFFIXES ? number - PLAIN_SUFFIXES : number);

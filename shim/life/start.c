@@ -90,7 +90,9 @@ static bool prepare(const struct launch *launch, struct pms_parser *parser)
 	if (!pms_process_start())
 		return false;
 	pms_settings_parse(&pms_settings, launch->environment, parser);
+	pms_header->control.stopped = pms_settings.starts_off;
 	describe_process(launch);
+	pms_live_check_room();
 	return pms_settings.output && pms_settings.fallback_output &&
 	       pms_setup_choose(&pms_settings.events) &&
 	       pms_modules_init(launch->path, launch->arguments[0] ? launch->arguments[0] : "");
@@ -116,6 +118,8 @@ static void set_up(const struct launch *launch)
 	if (!is_wanted(pms_base_name(launch->path)))
 		return;
 	if (!prepare(launch, &parser)) {
+		if (pms_header)
+			pms_live_begin_report(true);
 		pms_header = NULL;
 		pms_say("%s: not profiled: out of memory or address space; raise 'ulimit -v'",
 			launch->path);

@@ -13,5 +13,5 @@ void pms_detail_keep(const struct pms_thread *thread, const struct pms_call *cal
 		slow.lanes[PMS_SOFTWARE] = PMS_LANE_SOFTWARE;
 	for (unsigned i = 0; i < thread->columns; i++)
 		slow.values[i] = pms_detail_cost(thread, call, i, reading->values[i]);
-	pms_extremes_offer(pms_row_extremes(call->row), &slow);
+	pms_extremes_offer(pms_detail_extremes(thread, call), &slow);
 }

@@ -1,6 +1,20 @@
 /* Works out beforehand what a hook's probe will have to do. */
-#include "process.h"
-#include "record/probe.h"
+#include "record/layout.h"
+#include "record/thread.h"
+
+#define CHECK_PLACE(type, field, place) _Static_assert(offsetof(struct type, field) == (place), #place)
+CHECK_PLACE(pms_thread, epoch, PMS_AT_THREAD_EPOCH);
+CHECK_PLACE(pms_thread, slots, PMS_AT_THREAD_SLOTS);
+CHECK_PLACE(pms_thread, slot_count, PMS_AT_THREAD_SLOT_COUNT);
+CHECK_PLACE(pms_thread, timed, PMS_AT_THREAD_TIMED);
+CHECK_PLACE(pms_thread, stopped, PMS_AT_THREAD_STOPPED);
+CHECK_PLACE(pms_thread, owed, PMS_AT_THREAD_OWED);
+CHECK_PLACE(pms_hook, slot, PMS_AT_HOOK_SLOT);
+CHECK_PLACE(pms_hook, measured, PMS_AT_HOOK_MEASURED);
+CHECK_PLACE(pms_hook, action, PMS_AT_HOOK_ACTION);
+CHECK_PLACE(pms_row, calls, PMS_AT_ROW_CALLS);
+CHECK_PLACE(pms_control, commands, PMS_AT_COMMANDS);
+CHECK_PLACE(pms_process, epoch, 0);
 
 static struct pms_narrowing narrowing_of(const struct pms_expr *expr)
 {

@@ -36,6 +36,8 @@ PMS_INLINE uintptr_t start(struct pms_thread *thread, struct pms_call *call,
 	pms_barrier();
 	thread->top = call;
 	row->open++;
+	pms_barrier();
+	pms_arch_increment(&row->calls);
 	if (!thread->clock_only)
 		return thread->meter.start(thread, call, result);
 	call->marks[0].consumed = thread->consumed[0];
@@ -44,13 +46,12 @@ PMS_INLINE uintptr_t start(struct pms_thread *thread, struct pms_call *call,
 	return result;
 }
 
-PMS_INLINE uintptr_t count_and_start(struct pms_thread *thread, const struct pms_regs *regs,
+PMS_INLINE uintptr_t start_here(struct pms_thread *thread, const struct pms_regs *regs,
 				     const struct pms_hook *hook, struct pms_row *row,
 				     uint64_t argument, uintptr_t thunk, uintptr_t result)
 {
 	struct pms_call *call = pms_call_above(thread, thread->top);
 
-	pms_arch_increment(&row->calls);
 	call->frame = pms_regs_frame(regs);
 	return start(thread, call, hook, row, argument, thunk, result);
 }
@@ -87,12 +88,11 @@ static PMS_NOINLINE uintptr_t enter_paused(struct pms_regs *regs, struct pms_hoo
 	    !pms_calls_make_room(thread, pms_regs_frame(regs), tail_thunk))
 		thunk = 0;
 	row = pms_rows_get(thread, hook, regs, false);
-	if (row)
-		pms_arch_increment(&row->calls);
-	else
+	if (!row)
 		count_stray(hook);
-	if (row && measures && pms_settings.sample_auto && row->calls % PMS_SAMPLING_REVIEW == 0 &&
-	    hook->record)
+	else if (!thunk)
+		pms_arch_increment(&row->calls);
+	else if (pms_settings.sample_auto && (row->calls + 1) % PMS_SAMPLING_REVIEW == 0 && hook->record)
 		pms_sampling_review(thread, hook, row);
 	if (thread->paused)
 		pms_debt_charge(thread, way_in, 1);
@@ -132,7 +132,7 @@ static PMS_NOINLINE uintptr_t enter_unusually(struct pms_regs *regs, struct pms_
 		return enter_paused(regs, hook, thread, true, PMS_COST_PAUSE);
 	pms_debt_pay(thread);
 	pms_debt_charge(thread, is_tail ? PMS_COST_TAIL_CALLER : PMS_COST_LATE_ENTRY, 1);
-	return count_and_start(thread, regs, hook, row, argument, thunk, is_tail ? 0 : thunk);
+	return start_here(thread, regs, hook, row, argument, thunk, is_tail ? 0 : thunk);
 }
 
 PMS_INLINE uintptr_t enter_measured(struct pms_regs *regs, struct pms_hook *hook,
@@ -144,7 +144,7 @@ PMS_INLINE uintptr_t enter_measured(struct pms_regs *regs, struct pms_hook *hook
 
 	if (pms_unlikely(!is_usual(thread, regs, site) || thread->owed))
 		return enter_unusually(regs, hook, thread, row, argument);
-	return count_and_start(thread, regs, hook, row, argument, thunk, thunk);
+	return start_here(thread, regs, hook, row, argument, thunk, thunk);
 }
 
 PMS_INLINE bool is_measured(struct pms_thread *thread, const struct pms_hook *hook,

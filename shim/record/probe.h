@@ -22,6 +22,8 @@ struct pms_hook {
 	bool keeps_frame_pointer;
 	bool counts_result; /* items=ret */
 	bool has_items;
+	/* Runs at each entry, after the count. It may touch no vector register. */
+	void (*action)(struct pms_hook *hook, const struct pms_regs *regs);
 	struct pms_narrowing items, key;
 
 	uint32_t
@@ -32,8 +34,6 @@ struct pms_hook {
 	pms_ref record_ref;
 	/* NULL in a hook that is there only for its action. */
 	struct pms_hook_record *record;
-	/* Runs at each entry, after the count. It may touch no vector register. */
-	void (*action)(struct pms_hook *hook, const struct pms_regs *regs);
 	struct pms_options options;
 };
 

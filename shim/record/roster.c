@@ -48,6 +48,7 @@ bool pms_roster_add(struct pms_thread *thread)
 		.tid = pms_sys_tid(), .state = PMS_THREAD_LIVE, .count = 1};
 	bool added;
 
+	thread->tid = model.tid;
 	pms_sys(SYS_prctl, PR_GET_NAME, model.name);
 	pms_lock(&pms_process.arena_lock);
 	added = attach_record(thread, model);
@@ -73,7 +74,7 @@ static struct pms_thread *totals_named(const char *name)
 {
 	struct pms_thread *totals = roster.totals;
 
-	while (totals && strcmp(totals->record->name, name) != 0)
+	while (totals && strncmp(totals->record->name, name, sizeof(totals->record->name)) != 0)
 		totals = totals->next;
 	return totals;
 }
@@ -87,7 +88,7 @@ static struct pms_thread *totals_for(const char *name)
 		totals = totals_named(name = "(other)");
 	if (totals)
 		return totals;
-	pms_format(model.name, sizeof(model.name), "%s", name);
+	pms_format(model.name, sizeof(model.name), "%.*s", (int)sizeof(model.name) - 1, name);
 	totals = PMS_POOL_NEW(&roster.pool, struct pms_thread, 1);
 	if (!totals || !attach_record(totals, model))
 		return NULL;
@@ -104,11 +105,14 @@ static void retire(struct pms_thread *thread)
 	record->state = PMS_THREAD_EXITED;
 	if (roster.exited < EXITED_KEPT) {
 		roster.exited++;
-	} else if ((totals = totals_for(record->name)) && pms_rows_fold(totals, record)) {
-		totals->record->count++;
-		record->state = PMS_THREAD_FREE;
-		record->next_free = roster.free_records;
-		roster.free_records = thread->record_ref;
+	} else if (pms_live_begin_moving()) {
+		if ((totals = totals_for(record->name)) && pms_rows_fold(totals, record)) {
+			totals->record->count++;
+			record->state = PMS_THREAD_FREE;
+			record->next_free = roster.free_records;
+			roster.free_records = thread->record_ref;
+		}
+		pms_live_end_moving();
 	}
 	pms_counters_close(&thread->counters);
 	pms_thread_unmap(thread);
@@ -116,7 +120,7 @@ static void retire(struct pms_thread *thread)
 
 static bool is_gone(const struct pms_thread *thread)
 {
-	return pms_sys(SYS_tgkill, pms_process.pid, thread->record->tid, 0) == -ESRCH;
+	return pms_sys(SYS_tgkill, pms_process.pid, thread->tid, 0) == -ESRCH;
 }
 
 void pms_roster_reap(void)

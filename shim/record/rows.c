@@ -1,5 +1,6 @@
 #include "record/rows.h"
 
+#include "common/figures.h"
 #include "record/detour.h"
 #include "record/label.h"
 #include "record/walk.h"
@@ -42,7 +43,7 @@ static struct pms_row *find(const struct pms_thread *thread, const struct pms_ro
 
 static struct pms_row *row_at(pms_ref ref)
 {
-	return pms_arena_at(&pms_arena, ref, sizeof(struct pms_row));
+	return pms_figures_row(&pms_arena, ref);
 }
 
 static void size_up(struct pms_row *model, const struct pms_setup *setup, size_t name_size)
@@ -61,13 +62,14 @@ static struct pms_row *new_row(const struct pms_row *model)
 	struct pms_row *row;
 
 	pms_lock(&pms_process.arena_lock);
-	ref = *spare ? *spare : pms_arena_take(&pms_arena, pms_row_size(model), PMS_CACHE_LINE);
+	ref = *spare ? *spare : pms_arena_take_for_row(&pms_arena, pms_row_size(model));
 	row = pms_arena_at(&pms_arena, ref, pms_row_size(model));
 	if (row && *spare) {
 		*spare = row->next;
 		memset(row, 0, pms_row_size(model));
 	}
 	pms_unlock(&pms_process.arena_lock);
+	pms_live_check_room();
 	if (row) {
 		*row = *model;
 		row->next = row->sequence = row->calls = 0;
@@ -296,10 +298,12 @@ static void add_to_total(const struct pms_row *row)
 {
 	struct pms_row *total = row_at(row->sequence);
 
+	if (!total || total->word_count != row->word_count || total->flags != row->flags)
+		return;
 	/* The baseline too. */
-	for (size_t i = 0; total && i < 2UL * row->word_count; i++)
+	for (size_t i = 0; i < 2UL * row->word_count; i++)
 		pms_row_words(total)[i] += pms_row_words(row)[i];
-	for (unsigned i = 0; total && row->flags & PMS_ROW_DETAIL && i < PMS_SLOW_CALLS; i++)
+	for (unsigned i = 0; row->flags & PMS_ROW_DETAIL && i < PMS_SLOW_CALLS; i++)
 		pms_extremes_offer(pms_row_extremes(total), &pms_row_extremes(row)->calls[i]);
 }
 
@@ -308,7 +312,7 @@ bool pms_rows_fold(struct pms_thread *totals, struct pms_thread_record *exited)
 	struct pms_row *row;
 
 	PMS_ARENA_EACH(&pms_arena, &exited->rows, row, sizeof(*row))
-		if (!find_total(totals, row))
+		if (!row_at(row_ref) || !find_total(totals, row))
 			return false;
 	while ((row = row_at(exited->rows.first))) {
 		pms_ref *spare = &free_rows[row->lines % PMS_COUNT(free_rows)];

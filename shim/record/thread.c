@@ -44,13 +44,21 @@ static void at_thread_exit(void *unused)
 /* A signal handler that has interrupted a probe may fork, and the child then finishes the probe. */
 static void after_fork(void)
 {
-	for (unsigned i = 0; pms_self->guard && i < pms_self->counters.group_count; i++)
+	uint64_t mask;
+
+	if (!pms_self->guard)
+		return;
+	mask = pms_sys_block_signals();
+	pms_process_adopt();
+	pms_sys_restore_signals(mask);
+	for (unsigned i = 0; i < pms_self->counters.group_count; i++)
 		pms_group_blank_pages(&pms_self->counters.groups[i]);
 }
 
 void pms_threads_init(void)
 {
 	pthread_atfork(NULL, NULL, after_fork);
+	pms_process_on_adoption = pms_roster_forget;
 	pms_stacks_init();
 	pms_calibrate_init();
 	/* glibc sets its first 32 keys without allocating. */
@@ -90,7 +98,8 @@ static struct pms_thread *create(void)
 {
 	struct pms_thread *thread;
 
-	pms_threads_adopt();
+	if (!pms_process_adopt())
+		return NULL;
 	pms_roster_reap();
 	thread = pms_thread_map();
 	if (thread && !pms_roster_add(thread)) {
@@ -121,22 +130,28 @@ static bool is_wanted(void)
 	return !wanted || pms_glob_match(wanted, name);
 }
 
+static void obey_request(void *unused)
+{
+	const struct pms_request *request;
+
+	(void)unused;
+	pms_lock(&pms_process.arena_lock);
+	request = pms_live_take_request();
+	if (request && pms_setup_choose(&request->list))
+		pms_header->bundle = pms_process_add_text(request->bundle);
+	pms_unlock(&pms_process.arena_lock);
+}
+
 static void catch_up(struct pms_thread *thread)
 {
 	thread->epoch = pms_process_epoch();
 	__atomic_thread_fence(__ATOMIC_ACQUIRE);
-	pms_turns_review(thread, !is_wanted());
+	if (pms_load(&pms_header->control.request_serial))
+		pms_arch_call_on_stack(obey_request, NULL, thread);
+	pms_sys(SYS_prctl, PR_GET_NAME, thread->record->name);
+	pms_turns_review(thread, pms_load(&pms_header->control.stopped) || !is_wanted());
+	pms_clock_store_rate(pms_header);
 	pms_walk_forget(thread);
-}
-
-void pms_threads_adopt(void)
-{
-	pms_lock(&pms_process.arena_lock);
-	if (!pms_process.lineage) {
-		pms_roster_forget();
-		pms_process_adopt();
-	}
-	pms_unlock(&pms_process.arena_lock);
 }
 
 struct pms_thread *pms_thread_refresh(void)

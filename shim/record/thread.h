@@ -45,7 +45,7 @@ struct pms_meter {
 };
 
 struct pms_thread {
-	/* The fast path. The trampolines know the places of the first seven. */
+	/* The fast path. layout.h tells the trampolines of some. */
 	uint64_t epoch;
 	uintptr_t guard; /* the stack address of the probe that is running, or 0 */
 	struct pms_row **slots;
@@ -105,6 +105,7 @@ struct pms_thread {
 	uint64_t lineage;
 	struct pms_thread_record *record;
 	pms_ref record_ref;
+	int tid;
 	bool exiting;
 	struct pms_thread *prev, *next;
 	void *mapping; /* begins with the spare stack */
@@ -133,7 +134,5 @@ struct pms_thread *pms_thread_map(void);
 void pms_thread_unmap(struct pms_thread *thread);
 /* Creates the state, or acts on a new epoch. NULL when this call cannot have any. */
 struct pms_thread *pms_thread_refresh(void);
-/* With signals blocked: in a forked child, starts its own report if that has not been done. */
-void pms_threads_adopt(void);
 /* For a thread that is about to share its thread-local storage with another. */
 void pms_thread_abandon(void);

@@ -137,16 +137,16 @@ static void check_damaged_arenas(void)
 		struct pms_arena arena;
 		uint32_t used, *words;
 
-		if (!pms_arena_create(&arena))
+		if (!pms_arena_create(&arena, -1))
 			abort();
 		fill_arena(&arena);
 		used = pms_arena_header(&arena)->used;
 		words = (uint32_t *)arena.chunks[0];
 		for (int i = 0; i < 100; i++)
-			words[1 + random_below(used / 4 - 1)] = random_below(2)
+			words[random_below(used / 4)] = random_below(2)
 									? random_below(used) & ~7U
 									: random_below(UINT32_MAX);
-		CHECK(pms_report_write(&arena, sink, round % 2) == 0, "round %d", round);
+		CHECK(pms_report_write(&arena, sink, &(struct pms_report_manner){.resets = round % 2}) == 0, "round %d", round);
 	}
 }
 
@@ -156,7 +156,7 @@ static void check_arena_growth(void)
 	struct pms_arena arena;
 	pms_ref refs[100];
 
-	if (!pms_arena_create(&arena))
+	if (!pms_arena_create(&arena, -1))
 		abort();
 	for (size_t i = 0; i < PMS_COUNT(refs); i++) {
 		memset(text, (int)('A' + i), sizeof(text) - 1);

@@ -2,6 +2,7 @@
 #include "arch/arch.h"
 #include "arch/dwarf.h"
 #include "arch/x86_64/asm.inc"
+#include "record/layout.h"
 
 /* struct pms_regs */
 #define THUNK 72
@@ -15,16 +16,24 @@
 #define PUSHED VALUE_OF(RIP), LITERAL(15), DW_OP_and, LITERAL(10), DW_OP_ge, LITERAL(3), DW_OP_shl
 
 /* Every scratch register: with -fipa-ra, callers keep values in any that the callee leaves alone. */
-.macro EACH_SCRATCH action
+.macro FIRST_SCRATCH action
 	\action %rdi, 0
 	\action %rsi, 8
+	\action %rax, 48
+.endm
+
+.macro OTHER_SCRATCH action
 	\action %rdx, 16
 	\action %rcx, 24
 	\action %r8, 32
 	\action %r9, 40
-	\action %rax, 48
 	\action %r10, 56
 	\action %r11, 64
+.endm
+
+.macro EACH_SCRATCH action
+	FIRST_SCRATCH \action
+	OTHER_SCRATCH \action
 .endm
 
 .macro SAVE reg, offset
@@ -43,10 +52,17 @@ SYMBOL pms_arch_enter
 	endbr64
 	sub $HOOK, %rsp
 	.cfi_def_cfa_offset SAVED + 8
-	EACH_SCRATCH SAVE
+	FIRST_SCRATCH SAVE
+	mov pms_self@gottpoff(%rip), %rdi
+	mov %fs:(%rdi), %rdi
+	mov HOOK(%rsp), %rsi
+	movzbl PMS_AT_HOOK_MEASURED(%rsi), %eax
+	test %al, PMS_AT_THREAD_TIMED(%rdi)
+	jz .Lunmeasured
+.Lprobe:
+	OTHER_SCRATCH SAVE
 	mov %rbp, THUNK(%rsp)
 	mov %rsp, %rdi
-	mov HOOK(%rsp), %rsi
 	call pms_probe_enter
 SYMBOL pms_arch_after_enter
 	mov HOOK(%rsp), %rsi
@@ -62,9 +78,42 @@ SYMBOL pms_arch_after_enter
 	.cfi_def_cfa_offset 0
 	notrack jmp *-24(%rsp)
 1:	.cfi_restore_state
+	.cfi_remember_state
 	add $SAVED, %rsp
 	.cfi_def_cfa_offset 8
 	notrack jmp *-8(%rsp)
+
+/* Counting, and doing nothing, need only three registers. */
+	.balign 16
+.Lunmeasured:
+	.cfi_restore_state
+	mov pms_process(%rip), %rax
+	add pms_live + PMS_AT_COMMANDS(%rip), %rax
+	cmp PMS_AT_THREAD_EPOCH(%rdi), %rax
+	jne .Lprobe
+	mov PMS_AT_HOOK_SLOT(%rsi), %eax
+	cmp PMS_AT_THREAD_SLOT_COUNT(%rdi), %eax
+	jae 3f
+	shl $3, %rax
+	add PMS_AT_THREAD_SLOTS(%rdi), %rax
+	mov (%rax), %rax
+	test %rax, %rax
+	jz .Lprobe
+	addq $1, PMS_AT_ROW_CALLS(%rax)
+	addq $1, PMS_AT_THREAD_OWED(%rdi)
+2:	mov (%rsi), %rsi
+	mov %rsi, HOOK(%rsp)
+	FIRST_SCRATCH RESTORE
+	.cfi_remember_state
+	add $SAVED, %rsp
+	.cfi_def_cfa_offset 8
+	notrack jmp *-8(%rsp)
+3:	.cfi_restore_state
+	cmpb $0, PMS_AT_THREAD_STOPPED(%rdi)
+	je .Lprobe
+	cmpq $0, PMS_AT_HOOK_ACTION(%rsi)
+	je 2b
+	jmp .Lprobe
 	.cfi_endproc
 	.size pms_arch_enter, . - pms_arch_enter
 

@@ -1,0 +1,16 @@
+/* A segment is the file in which a process keeps its arena: pmshim.PID.START.UNIQUE. */
+#pragma once
+
+#include "rt/base.h"
+
+#define PMS_SEGMENT_DIRECTORY "/dev/shm"
+#define PMS_SEGMENT_PREFIX "pmshim."
+
+/* A field of /proc/PID/stat, counted from 1 as proc(5) does, or 0. A pid of 0 is this process. */
+uint64_t pms_segment_process_field(int pid, int field);
+
+/* With its pid, this tells a process from every other since the machine booted. */
+static inline uint64_t pms_segment_start_ticks(int pid)
+{
+	return pms_segment_process_field(pid, 22);
+}

@@ -1,0 +1,41 @@
+#include "elf/address.h"
+
+#include "elf/names.h"
+
+/* In a non-PIE program, the address of an import is that of its PLT entry. */
+static const char *import_at(const struct pms_symbol_table *table, uint64_t address)
+{
+	for (size_t i = 1; i < table->count; i++)
+		if (table->symbols[i].st_shndx == SHN_UNDEF &&
+		    table->symbols[i].st_value == address)
+			return pms_table_string(table, table->symbols[i].st_name);
+	return NULL;
+}
+
+static const char *symbol_name(struct pms_object *object, uint64_t address)
+{
+	const struct pms_symbol *symbol;
+
+	if (!object->file.file || !pms_object_sort(object))
+		return NULL;
+	symbol = pms_object_symbol_at(object, address);
+	return symbol ? symbol->name : address ? import_at(&object->dynamic.table, address) : NULL;
+}
+
+void pms_address_describe(struct pms_text *text, struct pms_object *object, const char *module, uint64_t address)
+{
+	const char *name = symbol_name(object, address);
+
+	if (name)
+		pms_name_display(text, name);
+	else
+		pms_text_add(text, "%s+0x%lx", module, address);
+}
+
+void pms_address_build_id(struct pms_text *text, const struct pms_image *image)
+{
+	struct pms_bytes id = pms_image_build_id(image);
+
+	for (size_t i = 0; i < id.size && !text->cut; i++)
+		pms_text_add(text, "%02x", id.data[i]);
+}
