@@ -86,7 +86,7 @@ if X86_64
 COMMON_LIBS += -lZydis
 libcommon_a_SOURCES += \
 	shim/arch/x86_64/decode.c shim/arch/x86_64/decode.h shim/arch/x86_64/machine.h \
-	shim/arch/x86_64/pmu.c shim/arch/x86_64/relocate.c shim/arch/x86_64/search.c
+	shim/arch/x86_64/name.c shim/arch/x86_64/pmu.c shim/arch/x86_64/relocate.c shim/arch/x86_64/search.c
 libpmshim_so_SOURCES += \
 	shim/arch/x86_64/cpu.c shim/arch/x86_64/asm.inc shim/arch/x86_64/specimens.S \
 	shim/arch/x86_64/support.S shim/arch/x86_64/trampolines.S
@@ -97,7 +97,7 @@ GUEST_CFLAGS += -fno-omit-frame-pointer -ffixed-x18 -mno-outline-atomics
 libcommon_a_SOURCES += \
 	shim/arch/aarch64/asm.inc shim/arch/aarch64/decode.c shim/arch/aarch64/encoding.h \
 	shim/arch/aarch64/machine.h shim/arch/aarch64/relocate.c shim/arch/aarch64/search.c \
-	shim/arch/aarch64/pmu.c shim/arch/aarch64/support.S shim/arch/aarch64/vectors.h
+	shim/arch/aarch64/name.c shim/arch/aarch64/pmu.c shim/arch/aarch64/support.S shim/arch/aarch64/vectors.h
 libpmshim_so_SOURCES += \
 	shim/arch/aarch64/cpu.c shim/arch/aarch64/frames.c shim/arch/aarch64/specimens.S \
 	shim/arch/aarch64/trampolines.S
@@ -143,6 +143,12 @@ pmshim_SOURCES += \
 	tools/inspect/rewrite.h tools/launch/amend.c tools/launch/amend.h tools/machine/exam.c \
 	tools/machine/exam.h tools/machine/system.c tools/machine/system.h tools/machine/trial.c \
 	tools/machine/trial.h
+
+pmshim_SOURCES += \
+	tools/cmd/ctl.c tools/cmd/recover.c tools/live/leftovers.c tools/live/leftovers.h \
+	tools/live/segment.c tools/live/segment.h tools/live/series.c tools/live/series.h \
+	tools/live/snapshot.c tools/live/snapshot.h tools/live/steer.c tools/live/steer.h \
+	tools/live/window.c tools/live/window.h
 
 noinst_PROGRAMS = examples/graph
 examples_graph_LDFLAGS = -pthread

@@ -23,7 +23,8 @@ static uint32_t request_serial;
 
 static void attempt_calls(void *unused)
 {
-	static const long calls[] = {SYS_openat, SYS_ftruncate, SYS_flock, SYS_fchmod, SYS_mremap, SYS_unlinkat};
+	static const long calls[] = {SYS_openat, SYS_ftruncate, SYS_flock,
+				     SYS_fchmod, SYS_mremap,	SYS_unlinkat};
 
 	(void)unused;
 	for (size_t i = 0; i < PMS_COUNT(calls); i++)
@@ -42,8 +43,8 @@ static int create_segment(void)
 		return -EFBIG;
 	if (!pms_filter_survives(&trial))
 		return -EPERM;
-	pms_format(path, sizeof(path), PMS_SEGMENT_DIRECTORY "/" PMS_SEGMENT_PREFIX "%d.%lu.%lx", pms_sys_pid(),
-		   pms_segment_start_ticks(0), pms_sys_clock_ns(CLOCK_REALTIME));
+	pms_format(path, sizeof(path), PMS_SEGMENT_DIRECTORY "/" PMS_SEGMENT_PREFIX "%d.%lu.%lx",
+		   pms_sys_pid(), pms_segment_start_ticks(0), pms_sys_clock_ns(CLOCK_REALTIME));
 	fd = (int)pms_sys(SYS_openat, AT_FDCWD, path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
 	if (fd < 0)
 		return fd;
@@ -67,10 +68,12 @@ static void set_up_control(bool inherited)
 	struct pms_control *control = &pms_header->control;
 
 	if (!inherited) {
-		control->request = pms_arena_take(&pms_arena, sizeof(*shared_request), PMS_CACHE_LINE);
-		shared_request = pms_arena_at(&pms_arena, control->request, sizeof(*shared_request));
+		control->request =
+			pms_arena_take(&pms_arena, sizeof(*shared_request), PMS_CACHE_LINE);
+		shared_request =
+			pms_arena_at(&pms_arena, control->request, sizeof(*shared_request));
 	}
-	control->reading_until = control->found_dead_at = control->moving_rows = control->ended = 0;
+	control->reading_until = control->moving_rows = control->ended = 0;
 	control->header_size = sizeof(*pms_header);
 	pms_format(control->version, sizeof(control->version), PACKAGE_VERSION);
 	pms_format(control->magic, sizeof(control->magic), PMS_SEGMENT_MAGIC);
@@ -83,11 +86,13 @@ bool pms_live_begin(bool inherited)
 
 	path[0] = '\0';
 	fd = inherited && !was_shared ? -1 : create_segment();
-	made = inherited ? !was_shared || pms_arena_leave_parent(&pms_arena, fd) : pms_arena_create(&pms_arena, fd);
+	made = inherited ? !was_shared || pms_arena_leave_parent(&pms_arena, fd)
+			 : pms_arena_create(&pms_arena, fd);
 	if (made && (pms_arena.shared || was_shared))
-		made = pms_sys_mmap((uintptr_t)&pms_live, pms_page_size, PROT_READ,
-				    MAP_FIXED | (pms_arena.shared ? MAP_SHARED : MAP_PRIVATE | MAP_ANONYMOUS),
-				    pms_arena.shared ? fd : -1, NULL);
+		made = pms_sys_mmap(
+			(uintptr_t)&pms_live, pms_page_size, PROT_READ,
+			MAP_FIXED | (pms_arena.shared ? MAP_SHARED : MAP_PRIVATE | MAP_ANONYMOUS),
+			pms_arena.shared ? fd : -1, NULL);
 	pms_file_close(fd);
 	if (!made || !pms_arena.shared)
 		remove_segment();
@@ -95,7 +100,9 @@ bool pms_live_begin(bool inherited)
 		return false;
 	pms_header = pms_arena_header(&pms_arena);
 	set_up_control(inherited);
-	pms_process.segment_error = pms_arena.shared || (inherited && !was_shared) ? 0 : fd < 0 ? fd : -ENOSPC;
+	pms_process.segment_error = pms_arena.shared || (inherited && !was_shared) ? 0
+				    : fd < 0					   ? fd
+										   : -ENOSPC;
 	return true;
 }
 
@@ -107,13 +114,14 @@ void pms_live_check_room(void)
 	/* Where the program's own limits are the cause, nobody needs telling. */
 	if (error)
 		(error == -EFBIG || error == -EMFILE || error == -EPERM ? pms_note : pms_warn)(
-			PMS_SEGMENT_DIRECTORY ": %s, so this process cannot be watched or recovered, and "
-					      "reports only when it ends; mount a tmpfs with free space there",
+			PMS_SEGMENT_DIRECTORY
+			": %s, so this process cannot be watched or recovered, and "
+			"reports only when it ends; mount a tmpfs with free space there",
 			pms_error_text(error));
 	if (pms_arena.shared && pms_header->control.is_partial)
-		pms_process_lose(PMS_LOSS_SEGMENT,
-				 PMS_SEGMENT_DIRECTORY ": it is full, so this process can no longer be watched or "
-						       "recovered, and reports only when it ends; free some space there");
+		pms_process_lose(PMS_LOSS_SEGMENT, PMS_SEGMENT_DIRECTORY
+				 ": it is full, so this process can no longer be watched or "
+				 "recovered, and reports only when it ends; free some space there");
 }
 
 const struct pms_request *pms_live_take_request(void)

@@ -18,10 +18,12 @@ void pms_live_check_room(void);
 /* The request that the tool has made since this was last asked, or NULL. With the arena lock. */
 const struct pms_request *pms_live_take_request(void);
 
-/* With the arena lock, around moving rows. False, with nothing to end, while the tool reads them. */
+/* With the arena lock, around moving rows. False, with nothing to end, while the tool reads them.
+ */
 bool pms_live_begin_moving(void);
 void pms_live_end_moving(void);
-/* Before the writing of a report, which ends as moving does. With `for_good`, the tool is turned away and the segment goes. */
+/* Before the writing of a report, which ends as moving does. With `for_good`, the tool is turned
+ * away and the segment goes. */
 void pms_live_begin_report(bool for_good);
 
 /* Before the process takes on another user, or -1 for another root directory. */

@@ -79,7 +79,9 @@ static void forget_if_newer(pms_ref *ref)
 /* The parent has run on since the fork, and may have written of things that the child lacks. */
 static void forget_parent(void)
 {
-	struct pms_list *lists[] = {&pms_header->notes, &pms_header->metrics, &pms_header->setups, &pms_header->mappings, &pms_header->modules, &pms_header->hooks};
+	struct pms_list *lists[] = {&pms_header->notes,	  &pms_header->metrics,
+				    &pms_header->setups,  &pms_header->mappings,
+				    &pms_header->modules, &pms_header->hooks};
 	struct pms_pattern_record *pattern;
 	struct pms_setup_record *setup;
 	struct pms_hook_record *hook;

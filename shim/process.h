@@ -15,9 +15,9 @@ struct pms_process {
 	/* Differs between a process and its ancestors, to tell inherited thread state. */
 	uint64_t lineage;
 	int pid;
-	bool stopped; /* the last report has been started */
+	bool stopped;	   /* the last report has been started */
 	int segment_error; /* that is yet to be told */
-	bool dying;   /* of a signal */
+	bool dying;	   /* of a signal */
 
 	/* Take them in this order. */
 	_Alignas(PMS_CACHE_LINE) struct pms_lock ending_lock;

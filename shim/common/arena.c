@@ -41,25 +41,29 @@ static bool has_room(char *page)
 /* Makes sure of the pages that begin within the range, which lies in one chunk. */
 static bool commit(struct pms_arena *arena, uint64_t from, uint64_t to)
 {
-	for (from = pms_round_up(from, pms_page_size); arena->shared && from < to; from += pms_page_size) {
+	for (from = pms_round_up(from, pms_page_size); arena->shared && from < to;
+	     from += pms_page_size) {
 		char *page = address_of(arena, from);
 
 		if (has_room(page))
 			continue;
-		if (!pms_sys_mmap((uintptr_t)page, pms_page_size, ACCESS, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, NULL))
+		if (!pms_sys_mmap((uintptr_t)page, pms_page_size, ACCESS,
+				  MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, NULL))
 			return false;
 		pms_arena_header(arena)->control.is_partial = true;
 	}
 	return true;
 }
 
-/* A mapping of a file can be cloned and extended with no descriptor, which the program could close. */
+/* A mapping of a file can be cloned and extended with no descriptor, which the program could close.
+ */
 static char *map_chunk(struct pms_arena *arena, unsigned chunk)
 {
 	long clone = -ENOMEM;
 
 	if (arena->shared && arena->chunks[chunk - 1])
-		clone = pms_sys(SYS_mremap, arena->chunks[chunk - 1] + chunk_size(chunk - 1) - pms_page_size, 0,
+		clone = pms_sys(SYS_mremap,
+				arena->chunks[chunk - 1] + chunk_size(chunk - 1) - pms_page_size, 0,
 				pms_page_size + chunk_size(chunk), MREMAP_MAYMOVE);
 	if (clone > 0) {
 		pms_sys_unmap((void *)clone, pms_page_size);
@@ -97,7 +101,8 @@ void pms_arena_view(struct pms_arena *arena, char *file)
 }
 
 /* The range begins at a page. */
-static bool copy_range(struct pms_arena *to, const struct pms_arena *from, uint64_t start, uint64_t end)
+static bool copy_range(struct pms_arena *to, const struct pms_arena *from, uint64_t start,
+		       uint64_t end)
 {
 	while (start < end) {
 		uint64_t stop = PMS_MIN(end, chunk_start(chunk_of(start) + 1));
@@ -121,15 +126,20 @@ bool pms_arena_leave_parent(struct pms_arena *arena, int fd)
 
 	memset(&own, 0, sizeof(own));
 	copied = map_first(&own, fd);
-	for (unsigned chunk = 1; copied && chunk < PMS_ARENA_CHUNKS && arena->chunks[chunk]; chunk++)
+	for (unsigned chunk = 1; copied && chunk < PMS_ARENA_CHUNKS && arena->chunks[chunk];
+	     chunk++)
 		copied = (own.chunks[chunk] = map_chunk(&own, chunk)) != NULL;
 	for (unsigned i = 0; copied && i < arena->block_count; at = arena->blocks[i++].end)
 		copied = copy_range(&own, arena, at, arena->blocks[i].start);
 	copied = copied && copy_range(&own, arena, at, arena->used);
-	/* Pages that found no room in the file are mappings of their own, so one call may not do. */
-	for (unsigned chunk = 0; copied && chunk < PMS_ARENA_CHUNKS && arena->chunks[chunk]; chunk++)
-		for (size_t done = 0, step = chunk_size(chunk); copied && done < chunk_size(chunk);) {
-			if (pms_sys(SYS_mremap, own.chunks[chunk] + done, step, step, MREMAP_MAYMOVE | MREMAP_FIXED, arena->chunks[chunk] + done) > 0)
+	/* Pages that found no room in the file are mappings of their own, so one call may not do.
+	 */
+	for (unsigned chunk = 0; copied && chunk < PMS_ARENA_CHUNKS && arena->chunks[chunk];
+	     chunk++)
+		for (size_t done = 0, step = chunk_size(chunk);
+		     copied && done < chunk_size(chunk);) {
+			if (pms_sys(SYS_mremap, own.chunks[chunk] + done, step, step,
+				    MREMAP_MAYMOVE | MREMAP_FIXED, arena->chunks[chunk] + done) > 0)
 				done += step;
 			else if (step > pms_page_size)
 				step = pms_page_size;
@@ -163,7 +173,8 @@ static pms_ref reserve(struct pms_arena *arena, size_t size, size_t alignment)
 		if (!arena->chunks[chunk] && !(arena->chunks[chunk] = map_chunk(arena, chunk)))
 			return 0;
 		if (size <= chunk_start(chunk + 1) - at) {
-			skip(arena, pms_round_up(arena->used, pms_page_size), pms_round_down(at, pms_page_size));
+			skip(arena, pms_round_up(arena->used, pms_page_size),
+			     pms_round_down(at, pms_page_size));
 			pms_publish(&arena->used, (uint32_t)(at + size));
 			pms_publish(&pms_arena_header(arena)->used, arena->used);
 			return (pms_ref)at;
@@ -182,7 +193,8 @@ pms_ref pms_arena_take(struct pms_arena *arena, size_t size, size_t alignment)
 pms_ref pms_arena_take_for_row(struct pms_arena *arena, size_t size)
 {
 	struct pms_block *rest = &arena->rest_of_block;
-	size_t block = pms_round_up(PMS_MAX(arena->block_size, PMS_MAX(size, 16 * PMS_KIB)), pms_page_size);
+	size_t block = pms_round_up(PMS_MAX(arena->block_size, PMS_MAX(size, 16 * PMS_KIB)),
+				    pms_page_size);
 
 	if (size > rest->end - rest->start) {
 		rest->end = rest->start = reserve(arena, block, pms_page_size);
@@ -265,7 +277,8 @@ void pms_arena_trim(struct pms_arena *arena, struct pms_list *list)
 
 	list->last = 0;
 	/* Such lists only rise. */
-	for (; *link > list->last && (next = pms_arena_at(arena, *link, sizeof(*next))); link = next)
+	for (; *link > list->last && (next = pms_arena_at(arena, *link, sizeof(*next)));
+	     link = next)
 		list->last = *link;
 	*link = 0;
 }

@@ -64,7 +64,7 @@ const char *pms_arena_text(const struct pms_arena *arena, pms_ref ref);
 
 /* Walks a list of records of `size` bytes. A damaged list that loops still comes to an end. */
 #define PMS_ARENA_EACH(arena, list, record, size)                                                  \
-	for (size_t record##_budget = pms_arena_used(arena) / (size),                           \
+	for (size_t record##_budget = pms_arena_used(arena) / (size),                              \
 		    record##_ref = pms_acquire(&(list)->first);                                    \
 	     record##_budget-- && ((record) = pms_arena_at(arena, record##_ref, size));            \
 	     record##_ref = pms_acquire(&(record)->next))

@@ -52,7 +52,8 @@ static void hold_back_open_calls(struct pms_row_copy *copy)
 	for (unsigned idle = 0; idle <= !!(head->flags & PMS_ROW_IDLE); idle++)
 		if (1U + idle * copy->setup->words < head->word_count)
 			ended += pms_row_lane(head, 1 + idle * copy->setup->words)->measured;
-	head->calls = PMS_MAX(head->calls - PMS_MIN(open, head->calls), PMS_MIN(ended, head->calls));
+	head->calls =
+		PMS_MAX(head->calls - PMS_MIN(open, head->calls), PMS_MIN(ended, head->calls));
 	head->open = 0;
 }
 

@@ -152,7 +152,6 @@ struct pms_control {
 	uint64_t commands;
 	uint32_t stopped, request_serial;
 	uint64_t reading_until; /* since 1970: no row may move meanwhile */
-	uint64_t found_dead_at;
 
 	/* From the library */
 	_Alignas(64) uint32_t moving_rows, ended;
@@ -175,5 +174,6 @@ struct pms_header {
 	char cpu[64], ending[32];
 	uint32_t event_count;
 	struct pms_event_record events[PMS_EVENTS_MAX];
-	struct pms_list command, notes, metrics, setups, mappings, patterns, modules, hooks, threads;
+	struct pms_list command, notes, metrics, setups, mappings, patterns, modules, hooks,
+		threads;
 };

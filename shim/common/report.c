@@ -225,7 +225,8 @@ static void open_thread(const struct pms_writer *w, const struct pms_thread_reco
 	text_field(w, "name", thread->name, sizeof(thread->name));
 	pms_json_text(w->json, "state", state);
 	pms_json_number(w->json, "count", thread->count);
-	pms_report_whole(w, thread);
+	if (!w->how->is_posthumous)
+		pms_report_whole(w, thread);
 	pms_json_open(w->json, "rows", '[');
 }
 

@@ -11,8 +11,9 @@ struct pms_text;
 /* All zeros for a process's own report. */
 struct pms_report_manner {
 	const struct pms_header *header; /* in place of the arena's */
-	bool resets;	  /* what has been written is left out of later reports */
-	bool waits;	  /* for a row that is half-changed, because its thread runs on */
+	bool resets;			 /* what has been written is left out of later reports */
+	bool waits;	    /* for a row that is half-changed, because its thread runs on */
+	bool is_posthumous; /* and so the totals of whole threads are out of date */
 	/* Appends the name of a function, where the library has not yet looked it up. */
 	bool (*name_address)(void *context, uint64_t address, struct pms_text *text);
 	void *context;

@@ -112,8 +112,8 @@ static void spell_part(const struct pms_writer *w, struct pms_text *text, struct
 		pms_text_add(text, "(more)");
 	else if (part.kind == PMS_KEY_CALLEE && !part.value)
 		pms_text_add(text, "(null pointer)");
-	else if (!(part.kind == PMS_KEY_CALLEE || part.kind == PMS_PART_FRAME) || !w->how->name_address ||
-		 !w->how->name_address(w->how->context, part.value, text))
+	else if (!(part.kind == PMS_KEY_CALLEE || part.kind == PMS_PART_FRAME) ||
+		 !w->how->name_address || !w->how->name_address(w->how->context, part.value, text))
 		pms_text_add(text,
 			     part.kind == PMS_KEY_SIGNED     ? "%ld"
 			     : part.kind == PMS_KEY_UNSIGNED ? "%lu"

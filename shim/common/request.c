@@ -16,7 +16,8 @@ static void convert_texts(struct pms_request *request, converter *convert, void 
 		convert(request, &list->notes[i], context);
 	for (unsigned i = 0; i < request->metric_count; i++) {
 		struct pms_metric *metric = &request->metrics[i];
-		const char **texts[] = {&metric->bundle, &metric->name, &metric->unit, &metric->formula, &metric->help};
+		const char **texts[] = {&metric->bundle, &metric->name, &metric->unit,
+					&metric->formula, &metric->help};
 
 		for (size_t k = 0; k < PMS_COUNT(texts); k++)
 			convert(request, texts[k], context);
@@ -35,7 +36,8 @@ static void to_offset(struct pms_request *request, const char **text, void *cont
 	}
 }
 
-bool pms_request_pack(struct pms_request *request, const struct pms_event_list *list, const char *bundle)
+bool pms_request_pack(struct pms_request *request, const struct pms_event_list *list,
+		      const char *bundle)
 {
 	const struct pms_metric *metric = list->metrics;
 	struct pms_text texts;
@@ -48,7 +50,8 @@ bool pms_request_pack(struct pms_request *request, const struct pms_event_list *
 	}
 	request->list.metrics = NULL;
 	convert_texts(request, to_offset, &texts);
-	return pms_format(request->bundle, sizeof(request->bundle), "%s", bundle) && !metric && !texts.cut;
+	return pms_format(request->bundle, sizeof(request->bundle), "%s", bundle) && !metric &&
+	       !texts.cut;
 }
 
 static void to_pointer(struct pms_request *request, const char **text, void *unused)
@@ -73,7 +76,8 @@ void pms_request_unpack(struct pms_request *request)
 	list->chosen = true;
 	make_boolean(&list->timed);
 	request->metric_count = PMS_MIN(request->metric_count, PMS_REQUEST_METRICS);
-	request->texts[sizeof(request->texts) - 1] = request->bundle[sizeof(request->bundle) - 1] = '\0';
+	request->texts[sizeof(request->texts) - 1] = request->bundle[sizeof(request->bundle) - 1] =
+		'\0';
 	convert_texts(request, to_pointer, NULL);
 	for (struct pms_event *event = list->events; event < list->events + list->count; event++) {
 		event->name[sizeof(event->name) - 1] = '\0';

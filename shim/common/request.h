@@ -15,6 +15,7 @@ struct pms_request {
 };
 
 /* False if it does not fit. */
-bool pms_request_pack(struct pms_request *request, const struct pms_event_list *list, const char *bundle);
+bool pms_request_pack(struct pms_request *request, const struct pms_event_list *list,
+		      const char *bundle);
 /* Makes a private copy usable, whatever is in it. */
 void pms_request_unpack(struct pms_request *request);

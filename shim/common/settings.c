@@ -21,6 +21,7 @@ const char *const pms_setting_names[PMS_SETTINGS] = {
 	[PMS_SET_SAMPLE] = "PMSHIM_SAMPLE",
 	[PMS_SET_START] = "PMSHIM_START",
 	[PMS_SET_FENCE] = "PMSHIM_FENCE",
+	[PMS_SET_WINDOW] = "PMSHIM_WINDOW",
 	[PMS_SET_RUN] = "PMSHIM_RUN",
 };
 

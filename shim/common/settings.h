@@ -20,6 +20,7 @@ enum pms_setting {
 	PMS_SET_FENCE,
 	/* Set by `pmshim run` as START_NS:PID:DIRECTORY, so that its processes know each other. */
 	PMS_SET_RUN,
+	PMS_SET_WINDOW, /* by its --delay and --duration, as FROM_NS:UNTIL_NS */
 	PMS_SETTINGS,
 };
 

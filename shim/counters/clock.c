@@ -118,5 +118,7 @@ void pms_clock_store_rate(struct pms_header *header)
 	if (!pms_clock_uses_ticks)
 		return;
 	now = both_clocks();
-	pms_publish(&header->clock_rate, (uint64_t)(((unsigned __int128)(now.ns - origin.ns) << 32) / PMS_MAX(now.ticks - origin.ticks, 1)));
+	pms_publish(&header->clock_rate,
+		    (uint64_t)(((unsigned __int128)(now.ns - origin.ns) << 32) /
+			       PMS_MAX(now.ticks - origin.ticks, 1)));
 }

@@ -22,7 +22,8 @@ static const char *symbol_name(struct pms_object *object, uint64_t address)
 	return symbol ? symbol->name : address ? import_at(&object->dynamic.table, address) : NULL;
 }
 
-void pms_address_describe(struct pms_text *text, struct pms_object *object, const char *module, uint64_t address)
+void pms_address_describe(struct pms_text *text, struct pms_object *object, const char *module,
+			  uint64_t address)
 {
 	const char *name = symbol_name(object, address);
 

@@ -10,7 +10,8 @@ static pms_ref describe(struct pms_module *module, uintptr_t pointer)
 	char buffer[PMS_NAME_MAX];
 	struct pms_text text = PMS_TEXT(buffer);
 
-	pms_address_describe(&text, &module->callee_names, module->names.name, pointer - module->object.image.base);
+	pms_address_describe(&text, &module->callee_names, module->names.name,
+			     pointer - module->object.image.base);
 	return pms_arena_add_text(&pms_arena, buffer);
 }
 
@@ -41,7 +42,8 @@ static void name_rows(struct pms_module *leaving)
 	pms_lock(&pms_process.arena_lock);
 	PMS_ARENA_EACH(&pms_arena, &pms_header->threads, thread, sizeof(*thread))
 		PMS_ARENA_EACH(&pms_arena, &thread->rows, row, sizeof(*row))
-			for (unsigned i = 0; i < row->part_count && pms_figures_row(&pms_arena, row_ref); i++)
+			for (unsigned i = 0;
+			     i < row->part_count && pms_figures_row(&pms_arena, row_ref); i++)
 				name_part(row, &pms_row_parts(row)[i], leaving);
 	pms_unlock(&pms_process.arena_lock);
 	if (leaving)
@@ -62,7 +64,8 @@ void pms_callees_unload(struct pms_module *module)
 
 static void add_mapping(struct pms_module *module)
 {
-	struct pms_mapping_record record = {.base = module->object.image.base, .low = module->low, .high = module->high};
+	struct pms_mapping_record record = {
+		.base = module->object.image.base, .low = module->low, .high = module->high};
 	char buffer[PMS_PATH_MAX];
 	struct pms_text id;
 
@@ -73,7 +76,10 @@ static void add_mapping(struct pms_module *module)
 	pms_address_build_id(&id, &module->object.image);
 	record.build_id = pms_arena_add_text(&pms_arena, buffer);
 	record.name = pms_arena_add_text(&pms_arena, module->names.name);
-	module->mapping = pms_arena_at(&pms_arena, pms_arena_add(&pms_arena, &pms_header->mappings, &record, sizeof(record)), sizeof(record));
+	module->mapping = pms_arena_at(
+		&pms_arena,
+		pms_arena_add(&pms_arena, &pms_header->mappings, &record, sizeof(record)),
+		sizeof(record));
 	pms_unlock(&pms_process.arena_lock);
 }
 

@@ -46,8 +46,8 @@
 	X(__sysv_signal)                                                                           \
 	X(sigset)                                                                                  \
 	X(sigaltstack)                                                                             \
-	X(pthread_setname_np) \
-	X(prctl) \
+	X(pthread_setname_np)                                                                      \
+	X(prctl)                                                                                   \
 	X(clone)                                                                                   \
 	X(setuid)                                                                                  \
 	X(seteuid)                                                                                 \

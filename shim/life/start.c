@@ -85,12 +85,23 @@ static void describe_process(const struct launch *launch)
 		pms_arena_add_line(&pms_arena, &pms_header->command, *argument);
 }
 
+static bool starts_stopped(void)
+{
+	const char *window = pms_settings.values[PMS_SET_WINDOW];
+	uint64_t from, until;
+
+	if (window && (window = pms_parse_number(window, 10, &from)) && *window == ':' &&
+	    pms_parse_number(window + 1, 10, &until))
+		return !pms_within(pms_header->origin_ns, from, until - from);
+	return pms_settings.starts_off;
+}
+
 static bool prepare(const struct launch *launch, struct pms_parser *parser)
 {
 	if (!pms_process_start())
 		return false;
 	pms_settings_parse(&pms_settings, launch->environment, parser);
-	pms_header->control.stopped = pms_settings.starts_off;
+	pms_header->control.stopped = starts_stopped();
 	describe_process(launch);
 	pms_live_check_room();
 	return pms_settings.output && pms_settings.fallback_output &&

@@ -6,12 +6,15 @@
 /* The row's own word for this could have been changed from outside. */
 PMS_INLINE size_t pms_detail_words(const struct pms_thread *thread, const struct pms_call *call)
 {
-	return pms_row_words_for(PMS_ROW_DETAIL, thread->idle_at) + (size_t)thread->idle_at * call->hook->has_items;
+	return pms_row_words_for(PMS_ROW_DETAIL, thread->idle_at) +
+	       (size_t)thread->idle_at * call->hook->has_items;
 }
 
-PMS_INLINE struct pms_extremes *pms_detail_extremes(const struct pms_thread *thread, const struct pms_call *call)
+PMS_INLINE struct pms_extremes *pms_detail_extremes(const struct pms_thread *thread,
+						    const struct pms_call *call)
 {
-	return (struct pms_extremes *)(pms_row_words(call->row) + 2 * pms_detail_words(thread, call));
+	return (struct pms_extremes *)(pms_row_words(call->row) +
+				       2 * pms_detail_words(thread, call));
 }
 
 /* A column over a call that ends with this value, callees included and probes left out. */
@@ -32,7 +35,9 @@ PMS_INLINE uint64_t pms_detail_cost(const struct pms_thread *thread, const struc
 PMS_INLINE bool pms_detail_add(const struct pms_thread *thread, const struct pms_call *call,
 			       uint64_t now, uint64_t items, uint64_t idle)
 {
-	struct pms_detail *detail = (struct pms_detail *)(pms_row_words(call->row) + pms_detail_words(thread, call)) - 1;
+	struct pms_detail *detail =
+		(struct pms_detail *)(pms_row_words(call->row) + pms_detail_words(thread, call)) -
+		1;
 	uint64_t time = pms_detail_cost(thread, call, 0, now) & ~idle;
 	struct pms_batch *batch =
 		&detail->batches[PMS_MIN(63 - __builtin_clzll(items | 1), PMS_BATCH_BUCKETS - 1)];

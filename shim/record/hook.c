@@ -2,7 +2,8 @@
 #include "record/layout.h"
 #include "record/thread.h"
 
-#define CHECK_PLACE(type, field, place) _Static_assert(offsetof(struct type, field) == (place), #place)
+#define CHECK_PLACE(type, field, place)                                                            \
+	_Static_assert(offsetof(struct type, field) == (place), #place)
 CHECK_PLACE(pms_thread, epoch, PMS_AT_THREAD_EPOCH);
 CHECK_PLACE(pms_thread, slots, PMS_AT_THREAD_SLOTS);
 CHECK_PLACE(pms_thread, slot_count, PMS_AT_THREAD_SLOT_COUNT);

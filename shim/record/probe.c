@@ -47,8 +47,8 @@ PMS_INLINE uintptr_t start(struct pms_thread *thread, struct pms_call *call,
 }
 
 PMS_INLINE uintptr_t start_here(struct pms_thread *thread, const struct pms_regs *regs,
-				     const struct pms_hook *hook, struct pms_row *row,
-				     uint64_t argument, uintptr_t thunk, uintptr_t result)
+				const struct pms_hook *hook, struct pms_row *row, uint64_t argument,
+				uintptr_t thunk, uintptr_t result)
 {
 	struct pms_call *call = pms_call_above(thread, thread->top);
 
@@ -92,7 +92,8 @@ static PMS_NOINLINE uintptr_t enter_paused(struct pms_regs *regs, struct pms_hoo
 		count_stray(hook);
 	else if (!thunk)
 		pms_arch_increment(&row->calls);
-	else if (pms_settings.sample_auto && (row->calls + 1) % PMS_SAMPLING_REVIEW == 0 && hook->record)
+	else if (pms_settings.sample_auto && (row->calls + 1) % PMS_SAMPLING_REVIEW == 0 &&
+		 hook->record)
 		pms_sampling_review(thread, hook, row);
 	if (thread->paused)
 		pms_debt_charge(thread, way_in, 1);

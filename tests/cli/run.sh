@@ -26,6 +26,7 @@ test_exit_status() {
 	capture pmshim run -- sh -c 'kill -KILL $$'
 	expect_status 137
 	expect_one_line 'SIGKILL'
+	pmshim recover "$(grep -o 'recover [0-9]*' err | cut -d' ' -f2)" --remove
 	capture pmshim run -- ./missing
 	expect_status 127
 	expect_one_line './missing: No such file'

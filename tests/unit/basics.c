@@ -143,10 +143,11 @@ static void check_damaged_arenas(void)
 		used = pms_arena_header(&arena)->used;
 		words = (uint32_t *)arena.chunks[0];
 		for (int i = 0; i < 100; i++)
-			words[random_below(used / 4)] = random_below(2)
-									? random_below(used) & ~7U
+			words[random_below(used / 4)] = random_below(2) ? random_below(used) & ~7U
 									: random_below(UINT32_MAX);
-		CHECK(pms_report_write(&arena, sink, &(struct pms_report_manner){.resets = round % 2}) == 0, "round %d", round);
+		CHECK(pms_report_write(&arena, sink,
+				       &(struct pms_report_manner){.resets = round % 2}) == 0,
+		      "round %d", round);
 	}
 }
 

@@ -52,3 +52,23 @@ bool has_output(const char *command, const char *output)
 			 command);
 	return output && *output;
 }
+
+bool flag_time(const char *command, const char *flag, bool may_be_zero, uint64_t *nanoseconds)
+{
+	static const struct {
+		const char *name;
+		double size;
+	} units[] = {{"", 1e9}, {"ms", 1e6}, {"s", 1e9}, {"m", 60e9}, {"h", 3600e9}};
+	char *unit;
+	double amount = strtod(optarg, &unit);
+
+	for (size_t i = 0; i < PMS_COUNT(units) && unit != optarg && amount >= 0 && amount <= 1e6;
+	     i++) {
+		*nanoseconds = to_count(amount * units[i].size);
+		if (strcasecmp(unit, units[i].name) == 0 && (*nanoseconds || may_be_zero))
+			return true;
+	}
+	complain("%s: %s '%s' is not a length of time; write seconds, or 500ms, 2m or 1h", command,
+		 flag, optarg);
+	return false;
+}

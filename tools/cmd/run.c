@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "cmd/commands.h"
+#include "cmd/flags.h"
 #include "common/report.h"
 #include "common/settings.h"
 #include "common/template.h"
@@ -12,6 +13,7 @@
 #include "launch/amend.h"
 #include "launch/launch.h"
 #include "launch/program.h"
+#include "live/window.h"
 #include "model/load.h"
 #include "render/render.h"
 #include "rt/sys.h"
@@ -33,6 +35,8 @@ static const char help[] =
 	"  -e, --events LIST    events, as perf or libpfm4 names them\n"
 	"  -g, --callgraph HOW  off, hooked (paths through hooked functions) or full\n"
 	"  -d, --detail         keep latency histograms, the slowest calls and cost by batch size\n"
+	"      --delay TIME     leave a warm-up out: 10, 500ms, 2m\n"
+	"      --duration TIME  then measure for only so long. The command runs on\n"
 	"  -o, --output PATH    the report, with %p, %e, %h, %r, %q{VAR} and %%\n"
 	"  -q, --quiet          no warnings and no summary (PMSHIM_LOG=quiet)\n"
 	"  -v, --verbose        say what the library does (PMSHIM_LOG=debug)\n"
@@ -52,7 +56,7 @@ static void set_from_flag(enum pms_setting setting, const char *value, bool is_l
 }
 
 /* Returns the exit status, or -1 to go on. */
-static int parse_flags(int count, char **arguments)
+static int parse_flags(struct window *window, int count, char **arguments)
 {
 	static const struct option flags[] = {
 		{"symbols", required_argument, NULL, 's'},
@@ -62,6 +66,8 @@ static int parse_flags(int count, char **arguments)
 		{"quiet", no_argument, NULL, 'q'},
 		{"verbose", no_argument, NULL, 'v'},
 		{"callgraph", required_argument, NULL, 'g'},
+		{"delay", required_argument, NULL, 'D'},
+		{"duration", required_argument, NULL, 'U'},
 		{"detail", no_argument, NULL, 'd'},
 		{"help", no_argument, NULL, 'h'},
 		{0},
@@ -84,6 +90,12 @@ static int parse_flags(int count, char **arguments)
 			break;
 		case 'g':
 			set_from_flag(PMS_SET_CALLGRAPH, optarg, false);
+			break;
+		case 'D':
+		case 'U':
+			if (!flag_time("run", flag == 'D' ? "--delay" : "--duration", flag == 'D',
+				       flag == 'D' ? &window->delay_ns : &window->duration_ns))
+				return STATUS_RUN_FAILED;
 			break;
 		case 'd':
 			set_from_flag(PMS_SET_DETAIL, "on", false);
@@ -252,11 +264,12 @@ static size_t find_own_reports(glob_t *found, const struct pms_settings *setting
 	return keep_own(found, first_fallback, settings->run_start);
 }
 
-static void explain_no_report(const struct pms_settings *settings, int status)
+static void explain_no_report(const struct pms_settings *settings, int status, int pid)
 {
 	if (status == 128 + SIGKILL)
-		complain("no report: SIGKILL leaves no time to write one; stop the command with "
-			 "SIGTERM");
+		complain("no report: SIGKILL leaves no time to write one; get it with 'pmshim "
+			 "recover %d -o killed.json'",
+			 pid);
 	else if (!pms_starts_with(settings->output, "/dev/"))
 		complain("no report: no process that has ended was profiled; a daemon writes its "
 			 "own when it exits, and -v shows what the library does");
@@ -283,7 +296,7 @@ static int profile_command(char **command, const struct pms_settings *settings,
 	if (count && aloud)
 		print_summary(found.gl_pathv, count, parser->directory);
 	else if (pid && aloud)
-		explain_no_report(settings, status);
+		explain_no_report(settings, status, pid);
 	globfree(&found);
 	system_free(&system);
 	return status;
@@ -293,7 +306,8 @@ int run_command(int count, char **arguments)
 {
 	struct pms_pool pool = {0};
 	struct pms_parser parser = {.pool = &pool, .complain = complain_line, .takes_fields = true};
-	int status = parse_flags(count, arguments);
+	struct window window = {0};
+	int status = parse_flags(&window, count, arguments);
 	struct pms_settings settings;
 
 	if (status >= 0)
@@ -303,10 +317,12 @@ int run_command(int count, char **arguments)
 	pms_settings_parse(&settings, environ, &parser);
 	if (parser.complaints || !settings.output || !output_is_writable(settings.output) ||
 	    !program_can_be_profiled(arguments[optind]) ||
-	    !resolve_fields(&settings.selectors, arguments[optind]) || !launch_preload())
+	    !resolve_fields(&settings.selectors, arguments[optind]) || !launch_preload() ||
+	    !window_open(&window, settings.run_start))
 		return STATUS_RUN_FAILED;
 
 	status = profile_command(arguments + optind, &settings, &parser);
+	window_close(&window);
 	pms_pool_release(&pool);
 	return status;
 }

@@ -3,7 +3,6 @@
 #include <ucontext.h>
 
 #include "arch/arch.h"
-#include "rt/text.h"
 
 #define SA_RESTORER 0x04000000
 /* x87, SSE, AVX and the three parts of AVX-512. Nothing that we call uses the AMX tiles. */
@@ -81,13 +80,4 @@ void pms_arch_complete_sigaction(struct pms_kernel_sigaction *action)
 {
 	action->flags |= SA_RESTORER;
 	action->restorer = (uintptr_t)pms_x86_sigreturn;
-}
-
-void pms_arch_cpu_name(char *name, size_t size)
-{
-	unsigned brand[13] = {0};
-
-	for (size_t i = 0; i < 12; i += 4)
-		__cpuid(0x80000002 + i / 4, brand[i], brand[i + 1], brand[i + 2], brand[i + 3]);
-	pms_format(name, size, "%s", pms_trim((char *)brand));
 }

@@ -1,0 +1,65 @@
+#include "live/leftovers.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+#define SECONDS_A_DAY 86400
+
+/* Returns -1 if it is in use. */
+static int open_unused(const struct segment *segment)
+{
+	int fd = open(segment->path, O_RDONLY | O_NONBLOCK | O_NOFOLLOW | O_CLOEXEC);
+
+	if (fd < 0 || flock(fd, LOCK_EX | LOCK_NB) == 0)
+		return fd;
+	close(fd);
+	return -1;
+}
+
+bool leftover_is_in_use(const struct segment *segment)
+{
+	int fd = open_unused(segment);
+
+	return fd < 0 || close(fd) < 0;
+}
+
+/*
+ * A server's segment is as old as the server, so age counts from when it was first found dead. The
+ * mark of that is the sticky bit, with the file's time.
+ */
+static bool has_expired(const struct segment *segment)
+{
+	int fd = open_unused(segment);
+	bool expired = false;
+	struct stat status;
+
+	if (fd >= 0 && fstat(fd, &status) == 0) {
+		if (status.st_mode & S_ISVTX)
+			expired = time(NULL) - status.st_mtime >= LEFTOVER_DAYS * SECONDS_A_DAY;
+		else if (futimens(fd, NULL) == 0)
+			fchmod(fd, status.st_mode | S_ISVTX);
+	}
+	if (fd >= 0)
+		close(fd);
+	return expired;
+}
+
+struct segments leftovers_list(void)
+{
+	struct segments all = segments_list();
+	size_t kept = 0;
+
+	for (struct segment *segment = all.items; segment < all.items + all.count; segment++) {
+		if (segment_is_live(segment) ||
+		    (has_expired(segment) && unlink(segment->path) == 0))
+			free(segment->path);
+		else
+			all.items[kept++] = *segment;
+	}
+	all.count = kept;
+	return all;
+}

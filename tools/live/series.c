@@ -1,0 +1,209 @@
+#include "live/series.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/sendfile.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "live/snapshot.h"
+#include "model/load.h"
+#include "model/save.h"
+#include "output.h"
+#include "rt/sys.h"
+#include "rt/text.h"
+#include "tool.h"
+
+static bool exists(const char *path)
+{
+	struct stat status;
+
+	return lstat(path, &status) == 0;
+}
+
+static bool is_file(const char *path)
+{
+	struct stat status;
+
+	return lstat(path, &status) == 0 && S_ISREG(status.st_mode);
+}
+
+/* Fills in %p, and puts a number that is not 0 before the suffix. */
+static char *spell(const char *form, int pid, size_t number)
+{
+	const char *suffix = strstr(pms_base_name(form), ".json");
+	char *path = format_text("%s", "");
+
+	for (const char *at = form;; at++) {
+		if (number && (suffix ? at == suffix : !*at))
+			append_text(&path, ".%04zu", number);
+		if (!*at)
+			return path;
+		if (at[0] == '%' && at[1] == 'p')
+			append_text(&path, "%d", pid);
+		else
+			append_text(&path, "%c", *at);
+		at += at[0] == '%' && (at[1] == 'p' || at[1] == '%');
+	}
+}
+
+/* Nothing is overwritten: one of a series takes a free number, and a lone one moves the old aside.
+ */
+static char *choose_path(const struct series *series, const char *form, int pid, size_t *number)
+{
+	char *path = spell(form, pid, strcmp(form, "-") == 0 || !series->every_ns ? 0 : *number);
+
+	while (series->every_ns && is_file(path) && strcmp(form, "-") != 0) {
+		free(path);
+		path = spell(form, pid, ++*number);
+	}
+	return path;
+}
+
+static void move_aside(const char *path)
+{
+	char *old = format_text("%s.old", path);
+
+	if (strcmp(path, "-") != 0 && is_file(path))
+		rename(path, old);
+	free(old);
+}
+
+/* Found out beforehand, because a reset cannot be undone. */
+static bool can_write(const char *path)
+{
+	char *directory = format_text("%.*s.", (int)(pms_base_name(path) - path), path);
+	bool can = strcmp(path, "-") == 0 ||
+		   access(exists(path) && !is_file(path) ? path : directory, W_OK) == 0;
+
+	if (!can)
+		complain("%s: %s; choose another place with -o", path, strerror(errno));
+	free(directory);
+	return can;
+}
+
+static void rescue(int copy)
+{
+	char path[] = "/tmp/pmshim.snapshot.XXXXXX.json";
+	int fd = mkstemps(path, (int)strlen(".json"));
+	off_t at = 0;
+	ssize_t sent;
+
+	while ((sent = sendfile(fd, copy, &at, PMS_MIB)) > 0)
+		;
+	if (sent == 0)
+		complain("the calls that were reset are in %s instead", path);
+	if (fd >= 0)
+		close(fd);
+}
+
+static bool take(struct segment *segment, FILE *draft, bool resets)
+{
+	const char *problem = snapshot_take(segment, fileno(draft), resets);
+
+	if (problem)
+		complain("pid %d: %s", segment->pid, problem);
+	return !problem;
+}
+
+/* A worker that has just ended has written its own report, and spoils nothing. */
+static bool take_merged(struct segment *segments, size_t count, FILE *draft, bool resets)
+{
+	struct profile profile = {0};
+	bool any = false, good = true;
+
+	for (struct segment *segment = segments; segment < segments + count; segment++) {
+		FILE *part = output_begin("a snapshot");
+
+		if (part && take(segment, part, resets) && lseek(fileno(part), 0, SEEK_SET) == 0) {
+			good &= load_descriptor(&profile, fileno(part), segment->path);
+			any = true;
+		}
+		if (part)
+			fclose(part);
+	}
+	good = good && any && save_profile(&profile, fileno(draft)) == 0;
+	profile_free(&profile);
+	return good;
+}
+
+static bool save(const char *path, struct segment *segments, size_t count, bool resets)
+{
+	FILE *draft = can_write(path) ? output_begin(path) : NULL;
+	bool saved;
+	int copy;
+
+	if (!draft)
+		return false;
+	if (!(count == 1 ? take(segments, draft, resets)
+			 : take_merged(segments, count, draft, resets))) {
+		fclose(draft);
+		return false;
+	}
+	copy = dup(fileno(draft));
+	move_aside(path);
+	saved = output_finish(draft, path, false, 0);
+	if (!saved && resets)
+		rescue(copy);
+	if (copy >= 0)
+		close(copy);
+	return saved;
+}
+
+static bool take_once(const struct series *series, const char *form, struct segments *segments,
+		      size_t *number)
+{
+	size_t each = strstr(form, "%p") ? 1 : segments->count;
+	bool good = true;
+
+	for (size_t i = 0; i < segments->count; i += each) {
+		char *path = choose_path(series, form, segments->items[i].pid, number);
+
+		good &= save(path, &segments->items[i], each, series->resets);
+		free(path);
+	}
+	return good;
+}
+
+/* Returns false for a signal to stop. Those are blocked, so that none comes in the middle of a
+ * reset. */
+static bool sleep_until(uint64_t due, const sigset_t *stops)
+{
+	uint64_t now = pms_sys_clock_ns(CLOCK_MONOTONIC), left = due - PMS_MIN(due, now);
+
+	return sigtimedwait(stops, NULL,
+			    &(struct timespec){(time_t)(left / PMS_NS_PER_SECOND),
+					       (long)(left % PMS_NS_PER_SECOND)}) < 0;
+}
+
+bool series_take(const struct series *series)
+{
+	struct stat status;
+	bool is_directory = stat(series->output, &status) == 0 && S_ISDIR(status.st_mode),
+	     good = true;
+	char *form = format_text("%s%s", series->output, is_directory ? "/snapshot.%p.json" : "");
+	uint64_t due = pms_sys_clock_ns(CLOCK_MONOTONIC);
+	sigset_t stops;
+
+	sigemptyset(&stops);
+	sigaddset(&stops, SIGINT);
+	sigaddset(&stops, SIGTERM);
+	sigaddset(&stops, SIGHUP);
+	sigprocmask(SIG_BLOCK, &stops, NULL);
+	for (size_t taken = 0, number = 1; good; number++) {
+		struct segments segments =
+			segments_of_process(series->pid, series->children, taken);
+		bool has_ended = !segments.count;
+
+		good = has_ended ? taken : take_once(series, form, &segments, &number);
+		segments_free(&segments);
+		due = PMS_MAX(due + series->every_ns, pms_sys_clock_ns(CLOCK_MONOTONIC));
+		if (has_ended || !series->every_ns || ++taken == series->count ||
+		    !sleep_until(due, &stops))
+			break;
+	}
+	free(form);
+	return good;
+}
