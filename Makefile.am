@@ -105,7 +105,7 @@ endif
 
 bin_PROGRAMS = pmshim
 pmshim_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/tools -DPMS_LIBDIR='"$(libdir)"'
-pmshim_LDFLAGS = -Wl,--as-needed
+pmshim_LDFLAGS = -Wl,--as-needed -pthread
 pmshim_LDADD = $(COMMON_LIBS) -ldw -lelf -ljson-c -lz -lm
 pmshim_SOURCES = \
 	tools/cmd/commands.h tools/cmd/run.c tools/launch/launch.c tools/launch/launch.h \
@@ -123,15 +123,15 @@ pmshim_SOURCES += \
 	tools/model/json_file.h tools/model/load.c tools/model/load.h tools/model/load_thread.c \
 	tools/model/loader.c tools/model/loader.h tools/model/metric.c tools/model/metric.h \
 	tools/model/overlap.c tools/model/overlap.h tools/model/paths.c tools/model/profile.c \
-	tools/model/profile.h tools/model/save.c tools/model/save.h tools/model/sheet.c \
-	tools/model/sheet.h tools/model/tree.c tools/model/tree.h tools/output.c tools/output.h \
-	tools/render/changes.c tools/render/changes.h tools/render/csv.c tools/render/csv.h \
-	tools/render/distributions.c tools/render/findings.c tools/render/findings.h \
-	tools/render/grid.c tools/render/grid.h tools/render/json.c tools/render/json.h \
-	tools/render/json_rows.c tools/render/legend.c tools/render/markup.c tools/render/markup.h \
-	tools/render/page.c tools/render/page.h tools/render/paths.c tools/render/render.h \
-	tools/render/scopes.c tools/render/summary.c tools/render/table.c tools/render/units.c \
-	tools/render/units.h
+	tools/model/profile.h tools/model/relay.c tools/model/relay.h tools/model/save.c \
+	tools/model/save.h tools/model/sheet.c tools/model/sheet.h tools/model/tree.c \
+	tools/model/tree.h tools/output.c tools/output.h tools/render/changes.c \
+	tools/render/changes.h tools/render/csv.c tools/render/csv.h tools/render/distributions.c \
+	tools/render/findings.c tools/render/findings.h tools/render/grid.c tools/render/grid.h \
+	tools/render/json.c tools/render/json.h tools/render/json_rows.c tools/render/legend.c \
+	tools/render/markup.c tools/render/markup.h tools/render/page.c tools/render/page.h \
+	tools/render/paths.c tools/render/render.h tools/render/scopes.c tools/render/summary.c \
+	tools/render/table.c tools/render/units.c tools/render/units.h
 
 # Choosing what to measure: `list`, `doctor`, and what `run` works out before it starts.
 pmshim_SOURCES += \
@@ -204,6 +204,7 @@ soak: all
 dist_doc_DATA = README.md docs/design.md docs/limits.md docs/performance.md docs/report.md \
 	docs/report.schema.json docs/services.md docs/testing.md docs/usage.md
 dist_doc_DATA += docs/bundles.md docs/tutorials.md
+dist_doc_DATA += docs/compare.md docs/report.png
 EXTRA_DIST = bootstrap.sh shim/exports.map tests/arm64 tests/bench/run tests/case.sh tests/cli tests/fuzz \
 	tests/bench/merge tests/golden tests/lib.sh tests/pmu \
 	tests/programs tests/run tests/soak tests/subjects tests/unit/units.sh

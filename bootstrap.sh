@@ -18,6 +18,7 @@ BUILD_PACKAGES=(autoconf automake gcc libc6-dev libdw-dev libiberty-dev libjson-
 # A test whose program or library is missing is skipped, so one that a release lacks is no error.
 TEST_PACKAGES=(clang g++ gdb libc6-dbg libclang-rt-dev libjemalloc2 libsqlite3-dev libunwind-14 libunwind8
 	python3 python3-jsonschema redis-server redis-tools sqlite3)
+TEST_PACKAGES+=(libdevel-nytprof-perl valgrind)
 
 say() {
 	echo "bootstrap: $*" >&2

@@ -64,6 +64,10 @@ test_stages_make_no_difference() {
 	pmshim report --format csv whole.json | tr -d '\r' | diff - rows.csv
 	capture pmshim report --by rank whole.json
 	expect_one_line 'keeps only their sum'
+	truncate -s 99 ranks/7[01].json
+	capture pmshim merge -o whole.json ranks
+	expect_status 2
+	expect_one_line 'ranks/70.json: the file is cut short'
 }
 
 test_nothing_is_counted_twice() {

@@ -59,15 +59,18 @@ static void put_cell(const struct map *map, size_t column, const struct line *li
 	free(text);
 }
 
-static void put_row(const struct map *map, const struct line *whole)
+static double greatest(const struct map *map)
 {
 	double most = 0;
 
-	for (size_t i = 0; i < map->count; i++) {
-		const struct line *line = section_line(map->columns[i], whole->callee);
+	for (size_t i = 0; i < map->count; i++)
+		TABLE_EACH(map->columns[i]->callees, line)
+			most = fmax(most, line_self(&map->sheet, line, map->sheet.time));
+	return most;
+}
 
-		most = line ? fmax(most, line_self(&map->sheet, line, map->sheet.time)) : most;
-	}
+static void put_row(const struct map *map, const struct line *whole, double most)
+{
 	put_html(map->page, "<tr><th scope=\"row\" class=\"text\">%s</th>", whole->label);
 	for (size_t i = 0; i < map->count; i++)
 		put_cell(map, i, section_line(map->columns[i], whole->callee), most);
@@ -78,6 +81,7 @@ static void put_map(const struct map *map, const struct section *section)
 {
 	static const char *const nouns[] = {
 		[BY_THREAD] = "thread", [BY_PROCESS] = "process", [BY_RANK] = "rank"};
+	double most = greatest(map);
 
 	put_html(map->page,
 		 "<h2>Self time by %s</h2><div class=\"scroll\" tabindex=\"0\"><table class=\"heat "
@@ -87,11 +91,11 @@ static void put_map(const struct map *map, const struct section *section)
 		put_html(map->page, "<th scope=\"col\">%s</th>", map->labels[i]);
 	put_html(map->page, "</tr>\n");
 	for (size_t i = 0; i < PMS_MIN(section->line_count, MAPPED_CALLEES); i++)
-		put_row(map, section->lines[i]);
-	put_html(map->page, "</table></div><p class=\"note\">Colours compare within a row.%t</p>\n",
-		 map->all > map->count
-			 ? format_text(" These are the first %zu of %zu.", map->count, map->all)
-			 : format_text("%s", ""));
+		put_row(map, section->lines[i], most);
+	put_html(map->page, "</table></div>\n");
+	if (map->all > map->count)
+		print_wrapped(map->page->view,
+			      format_text("These are the first %zu of %zu.", map->count, map->all));
 }
 
 void draw_heat_map(struct page *page, const struct section *section)

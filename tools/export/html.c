@@ -35,6 +35,8 @@ static const char style[] =
 	"thead th{position:sticky;top:0;background:var(--paper);vertical-align:bottom}\n"
 	"td.text{white-space:pre-wrap;min-width:max(8rem,10vw)}\n"
 	"th small{display:block;font-weight:400}th button{white-space:nowrap}\n"
+	".sortable tr>:first-child{position:sticky;left:0;background:var(--paper)}"
+	"thead th{z-index:1}thead th:first-child{z-index:2}\n"
 	"tbody tr:hover{background:var(--panel)}\n"
 	"[aria-sort=ascending] button:after{content:' \\25b2'}\n"
 	"[aria-sort=descending] button:after{content:' \\25bc'}\n"

@@ -64,7 +64,7 @@ static const char *feed(struct reader *reader, const char *chunk, size_t length)
 
 static const char *read_all(struct reader *reader, gzFile file)
 {
-	static char chunk[CHUNK];
+	char chunk[CHUNK];
 	const char *problem = NULL;
 	int length, error;
 
@@ -82,37 +82,47 @@ static const char *read_all(struct reader *reader, gzFile file)
 	return reader->value && error == Z_OK ? NULL : cut_short;
 }
 
-struct json_object *json_file_read_open(int fd, const char *name)
+/* Closes the descriptor. NULL with *problem set, if it is not whole JSON. */
+static struct json_object *parse(int fd, const char **problem)
 {
-	gzFile file = gzdopen(dup(fd), "rb");
-	struct reader reader = {0};
-	const char *problem;
+	gzFile file = checked(gzdopen(fd, "rb"));
+	struct reader reader = {.tokener = checked(json_tokener_new_ex(MOST_DEPTH))};
 
-	if (!file) {
-		complain("%s: %s; close some files and try again", name, strerror(errno));
-		return NULL;
-	}
-	reader.tokener = checked(json_tokener_new_ex(MOST_DEPTH));
-	problem = read_all(&reader, file);
+	*problem = read_all(&reader, file);
 	json_tokener_free(reader.tokener);
 	gzclose(file);
-	if (!problem)
+	if (!*problem)
 		return reader.value;
-	complain("%s: %s", name, problem);
 	json_object_put(reader.value);
 	return NULL;
 }
 
+static struct json_object *parse_or_complain(int fd, const char *name)
+{
+	const char *problem;
+	struct json_object *value = fd >= 0 ? parse(fd, &problem) : NULL;
+
+	if (fd < 0)
+		complain("%s: %s; check the path", name, strerror(errno));
+	else if (!value)
+		complain("%s: %s", name, problem);
+	return value;
+}
+
 struct json_object *json_file_read(const char *path)
 {
-	int fd = open(path, O_RDONLY | O_CLOEXEC);
-	struct json_object *value;
+	return parse_or_complain(open(path, O_RDONLY | O_CLOEXEC), path);
+}
 
-	if (fd < 0) {
-		complain("%s: %s; check the path", path, strerror(errno));
-		return NULL;
-	}
-	value = json_file_read_open(fd, path);
-	close(fd);
-	return value;
+struct json_object *json_file_read_open(int fd, const char *name)
+{
+	return parse_or_complain(dup(fd), name);
+}
+
+struct json_object *json_file_try(const char *path)
+{
+	int fd = open(path, O_RDONLY | O_CLOEXEC);
+	const char *problem;
+
+	return fd >= 0 ? parse(fd, &problem) : NULL;
 }

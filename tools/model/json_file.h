@@ -7,3 +7,5 @@
 struct json_object *json_file_read(const char *path);
 /* The same from a descriptor, which stays open. */
 struct json_object *json_file_read_open(int fd, const char *name);
+/* NULL without a word. Any thread may call it. */
+struct json_object *json_file_try(const char *path);

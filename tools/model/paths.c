@@ -7,6 +7,7 @@
 #include "model/json_file.h"
 #include "model/load.h"
 #include "model/overlap.h"
+#include "model/relay.h"
 #include "tool.h"
 
 struct file {
@@ -20,6 +21,9 @@ struct walk {
 	struct profile *profile;
 	struct file *files;
 	struct overlaps overlaps;
+	struct input **queue;
+	size_t queued;
+	bool is_second_pass;
 };
 
 static bool is_destination(const struct profile *profile, const struct stat *status)
@@ -91,37 +95,57 @@ static bool add_path(struct walk *walk, const char *path)
 	return added;
 }
 
-static struct json_object *read_input(const struct input *input, bool again)
+/* Parsing is nine tenths of the work, and needs nothing that is shared. */
+static void *parse_ahead(void *context, size_t index)
 {
-	if (again && !input->is_regular) {
-		complain("%s: reports overlap, and a pipe cannot be read again; save it to a file",
-			 input->path);
-		return NULL;
-	}
-	return json_file_read(input->path);
+	const struct input *input = ((struct walk *)context)->queue[index];
+
+	return input->is_regular ? json_file_try(input->path) : NULL;
+}
+
+static void discard(void *report)
+{
+	json_object_put(report);
+}
+
+static struct json_object *read_aloud(const struct walk *walk, const struct input *input)
+{
+	if (!walk->is_second_pass || input->is_regular)
+		return json_file_read(input->path);
+	complain("%s: reports overlap, and a pipe cannot be read again; save it to a file",
+		 input->path);
+	return NULL;
 }
 
 /* A file is loaded before it is judged, so that damage is never taken for an overlap. */
-static bool load_input(struct walk *walk, struct input *input, bool again)
+static bool load_input(void *context, size_t index, void *parsed)
 {
-	struct json_object *report = read_input(input, again);
-	bool loaded = report && load_json(walk->profile, report, input->path) &&
-		      (again || overlaps_judge(&walk->overlaps, input, report));
+	struct walk *walk = context;
+	struct input *input = walk->queue[index];
+	struct json_object *report;
+	bool loaded;
 
-	json_object_put(report);
+	show_progress("reports", index, walk->queued);
+	report = parsed ? parsed : read_aloud(walk, input);
+	loaded = report && load_json(walk->profile, report, input->path) &&
+		 (walk->is_second_pass || overlaps_judge(&walk->overlaps, input, report));
+	if (!parsed)
+		discard(report);
 	return loaded;
 }
 
-static bool load_files(struct walk *walk, bool again)
+static bool load_files(struct walk *walk)
 {
-	size_t done = 0;
-	bool loaded = true;
+	bool loaded;
 
-	for (struct file *file = walk->files; file && loaded; file = file->hh.next) {
-		show_progress("reports", done++, HASH_COUNT(walk->files));
-		loaded = file->input.is_left_out || load_input(walk, &file->input, again);
-	}
+	walk->queue = checked(calloc(HASH_COUNT(walk->files) + 1, sizeof(void *)));
+	walk->queued = 0;
+	TABLE_EACH(walk->files, file)
+		if (!file->input.is_left_out)
+			walk->queue[walk->queued++] = &file->input;
+	loaded = relay_run(&(struct relay){walk->queued, walk, parse_ahead, load_input, discard});
 	end_progress();
+	free(walk->queue);
 	return loaded;
 }
 
@@ -132,11 +156,12 @@ bool load_paths(struct profile *profile, char **paths, size_t count)
 
 	for (size_t i = 0; i < count && loaded; i++)
 		loaded = add_path(&walk, paths[i]);
-	loaded = loaded && load_files(&walk, false);
+	loaded = loaded && load_files(&walk);
 	/* What a file added to a maximum cannot be taken back, so the rest are read again. */
 	if (loaded && walk.overlaps.left_some_out) {
 		profile_free(profile);
-		loaded = load_files(&walk, true);
+		walk.is_second_pass = true;
+		loaded = load_files(&walk);
 	}
 	overlaps_free(&walk.overlaps);
 	FREE_TABLE(walk.files, free(element->input.path));

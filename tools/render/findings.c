@@ -151,6 +151,9 @@ static void consider(const struct finder *finder, struct lag *worst, const struc
 
 	if (spread->count < 2 || !is_notable(finder, line) || pms_glob_match_any(waits, line->name))
 		return;
+	/* One slow call, scaled up, would look like a lag. */
+	if (line_is_estimate(&finder->sheet, line, finder->sheet.time))
+		return;
 	lag.others = ((double)spread->sum - lag.most) / (double)(spread->count - 1);
 	if (lag.most >= LAG_FACTOR * lag.others &&
 	    lag.most - lag.others > worst->most - worst->others)
@@ -163,9 +166,8 @@ static void say_lag(const struct finder *finder, const struct lag *lag, char *wh
 	char *most = format_time(lag->most), *others = format_time(lag->others);
 
 	finder->say(finder->context,
-		    format_text("%s lags: %s%s in %s, against %s%s in the other%s.", who,
-				finder->all->has_estimates ? "about " : "", most, lag->line->label,
-				lag->count > 2 ? "a mean of " : "", others,
+		    format_text("%s lags: %s in %s, against %s%s in the other%s.", who, most,
+				lag->line->label, lag->count > 2 ? "a mean of " : "", others,
 				plural(lag->count - 1)));
 	free(most);
 	free(others);

@@ -16,6 +16,8 @@ static void print_marks(const struct page *page)
 	say(page, page->sheet.has_estimates,
 	    "Calls were sampled; their counts are exact. The cost of a call that was only counted "
 	    "is also in its caller's self, if the caller was measured.");
+	say(page, page->sheet.has_estimates && page->profile->has_paths,
+	    "A call that was only counted has no path, and stands at the root.");
 	say(page, page->has_noise, "? marks a cost that is within the probes' own noise.");
 	say(page, page->has_coverage,
 	    "covered: the share of a row's time in which the event was counting.");

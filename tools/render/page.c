@@ -49,6 +49,9 @@ char *cost_text(struct page *page, int event, double value, bool is_estimate)
 {
 	if (!isfinite(value))
 		return not_measured(page);
+	if (event >= 0 && !page->profile->events[event].in_nanoseconds && value < 100 &&
+	    value == floor(value))
+		return estimate_text(page, format_text("%.0f", value), is_estimate);
 	return estimate_text(page,
 			     event >= 0 && page->profile->events[event].in_nanoseconds
 				     ? format_time(value)

@@ -102,13 +102,23 @@ static void print_entries(struct page *page, const struct section *section, stru
 	FREE_TABLE(entries, (free(element->label), free(element->inclusive)));
 }
 
-static char *indented(const struct branch *branch)
+/* Under sampling, a call that is only counted has no path. */
+static bool is_pathless(const struct page *page, const struct branch *branch)
+{
+	struct sums time = figures_sums(&branch->figures, page->sheet.time);
+
+	return page->profile->is_sampled && branch->line && !branch->parent && branch->size == 1 &&
+	       !time.measured && !time.idle;
+}
+
+static char *indented(const struct page *page, const struct branch *branch)
 {
 	char *label = format_text("%*s", 2 * (int)PMS_MIN(branch->depth, DEEPEST_INDENT), "");
 
 	if (branch->depth > DEEPEST_INDENT)
 		append_text(&label, "[%zu] ", branch->depth);
-	append_text(&label, "%s", branch->label);
+	append_text(&label, "%s%s", branch->label,
+		    is_pathless(page, branch) ? " (only counted)" : "");
 	return label;
 }
 
@@ -143,7 +153,7 @@ void print_tree(struct page *page, const struct section *section)
 		if (!chosen[tree.branches[i]->rank])
 			continue;
 		entry = TABLE_GET(entries, model, subject);
-		entry->label = indented(tree.branches[i]);
+		entry->label = indented(page, tree.branches[i]);
 		add_branch(page, entry, tree.branches[i]);
 	}
 	if (entries) {
@@ -171,7 +181,9 @@ void print_neighbours(struct page *page, const struct section *section)
 		const struct branch *named = upwards ? branch : branch->parent;
 		const struct branch *other = upwards ? branch->parent : branch;
 		struct entry model = {.subject = other ? other->callee : NULL}, *entry;
-		const char *label = other ? other->label : "(no hooked caller)";
+		const char *label = other			? other->label
+				    : page->profile->is_sampled ? "(none, or not sampled)"
+								: "(no hooked caller)";
 
 		if (!named || !branch_is_named(named, view->focus_name) ||
 		    !query_lets_through(&view->query, label))
