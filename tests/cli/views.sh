@@ -47,6 +47,8 @@ test_metrics() {
 	sed 's|L3-MISS / items|max(0, time / (items - items))|; s|slots-retired / slots"|unknown"|' "$DETAILED" >odd.json
 	pmshim report --format json odd.json >out
 	expect_equal 'no value' "$(json out '[m["value"] for m in it["rows"][0]["metrics"]][:3]')" '[None, None, None]'
+	pmshim report odd.json >table
+	expect_text table "Retiring: '100 * unknown' is not a formula"
 }
 
 # One path of hash is below zero once corrected, and the other makes up for it.

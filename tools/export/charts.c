@@ -151,7 +151,7 @@ static void draw_batch_bars(struct page *page, const struct line *line)
 				 "<span>%t</span><div title=\"%t calls\"><i "
 				 "style=\"width:%f%\"></i>%t</div>",
 				 format_batch(i), format_count(batch->calls),
-				 70 * time_per_item(batch) / dearest,
+				 45 * time_per_item(batch) / dearest,
 				 time_text(page, line, time_per_item(batch)));
 	}
 	put_html(page, "</div></figure>\n");

@@ -28,8 +28,15 @@ static void print_metrics(const struct page *page)
 {
 	TABLE_EACH(page->profile->metrics, metric) {
 		size_t length = strlen(metric->help);
+		struct gauge gauge;
 
-		if (length && page->has_metrics)
+		gauge_make(&gauge, page->profile, metric);
+		if (!gauge.count && page->has_metrics)
+			print_wrapped(page->view,
+				      format_text("%s: '%s' is not a formula over the report's "
+						  "events; correct the bundle %s.",
+						  metric->name, metric->formula, metric->bundle));
+		else if (length && page->has_metrics)
 			print_wrapped(page->view,
 				      format_text("%s: %s%s", metric->name, metric->help,
 						  metric->help[length - 1] == '.' ? "" : "."));
