@@ -74,6 +74,17 @@ test_bad_files() {
 	expect_refused bad 'it is nested'
 }
 
+test_limits_are_quick() {
+	{ echo '{"a":['; yes '{},' | head -n 8000001 || :; } | gzip -1 >bad
+	(ulimit -v 500000 && expect_refused bad 'it holds more than 8 million objects')
+	echo '{' >bad
+	truncate -s 513M bad
+	expect_refused bad 'it holds more than 512 MiB'
+	{ cat "$SAMPLE"; head -c 9000000 /dev/zero | tr '\0' ' '; } | tee padded.json | gzip >padded.json.gz
+	pmshim report --format csv padded.json | diff - "$TESTS/golden/rows.csv"
+	pmshim report --format csv padded.json.gz | diff - "$TESTS/golden/rows.csv"
+}
+
 test_damaged_fields() {
 	local edit
 	for edit in 's/"hook":1,/"hook":99,/' 's/"calls":200/"calls":-1/' 's/"calls":200/"calls":"200"/' \

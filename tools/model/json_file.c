@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 #include <zlib.h>
 
@@ -9,6 +10,12 @@
 #include "tool.h"
 
 #define MOST_BYTES (512 * PMS_MIB)
+/* An object takes most of a kilobyte of memory, however short its text is. */
+#define MOST_OBJECTS 8000000
+#define MOST_VALUES 64000000
+/* From this size a file is measured before it is parsed; gzip packs up to a thousand to one. */
+#define WORTH_MEASURING (8 * PMS_MIB)
+#define WORTH_MEASURING_PACKED (8 * PMS_KIB)
 #define MOST_DEPTH 32
 #define CHUNK 65536
 
@@ -18,7 +25,7 @@ static const char cut_short[] = "the file is cut short; copy it again, or repeat
 struct reader {
 	struct json_tokener *tokener;
 	struct json_object *value;
-	size_t total;
+	size_t total, objects, values;
 	bool begun;
 };
 
@@ -29,15 +36,53 @@ static size_t skip_space(const char *text, size_t at, size_t length)
 	return at;
 }
 
-/* These two return NULL, or what is wrong. */
+/* These four return NULL, or what is wrong. */
+static const char *measure(struct reader *reader, const char *chunk, size_t length)
+{
+	size_t objects = 0, values = 0;
+
+	for (size_t i = 0; i < length; i++) {
+		objects += chunk[i] == '{';
+		values += chunk[i] == ',' || chunk[i] == '[';
+	}
+	reader->total += length;
+	reader->objects += objects;
+	reader->values += values;
+	if (reader->total > MOST_BYTES)
+		return "it holds more than 512 MiB, the limit for a report; hook fewer functions";
+	if (reader->objects > MOST_OBJECTS || reader->values > MOST_VALUES)
+		return "it holds more than 8 million objects or 64 million values, the limits for "
+		       "a report; hook fewer functions";
+	return NULL;
+}
+
+/* So that a file past a limit is refused before it has taken time and memory. */
+static const char *measure_ahead(gzFile file, int fd)
+{
+	struct reader reader = {0};
+	const char *problem = NULL;
+	struct stat status;
+	char chunk[CHUNK];
+	int length;
+
+	if (fstat(fd, &status) < 0 || !S_ISREG(status.st_mode) ||
+	    (size_t)status.st_size < (gzdirect(file) ? WORTH_MEASURING : WORTH_MEASURING_PACKED))
+		return NULL;
+	while (!problem && (length = gzread(file, chunk, sizeof(chunk))) > 0)
+		problem = measure(&reader, chunk, length);
+	gzclearerr(file);
+	gzrewind(file);
+	return problem;
+}
+
 static const char *feed(struct reader *reader, const char *chunk, size_t length)
 {
 	size_t at = !reader->total && length >= 3 && memcmp(chunk, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
+	const char *problem = measure(reader, chunk, length);
 	enum json_tokener_error error;
 
-	reader->total += length;
-	if (reader->total > MOST_BYTES)
-		return "it holds more than 512 MiB, the limit for a report; hook fewer functions";
+	if (problem)
+		return problem;
 	if (!reader->begun) {
 		at = skip_space(chunk, at, length);
 		reader->begun = at < length;
@@ -88,7 +133,9 @@ static struct json_object *parse(int fd, const char **problem)
 	gzFile file = checked(gzdopen(fd, "rb"));
 	struct reader reader = {.tokener = checked(json_tokener_new_ex(MOST_DEPTH))};
 
-	*problem = read_all(&reader, file);
+	*problem = measure_ahead(file, fd);
+	if (!*problem)
+		*problem = read_all(&reader, file);
 	json_tokener_free(reader.tokener);
 	gzclose(file);
 	if (!*problem)

@@ -19,7 +19,7 @@ static struct scope *add_scope(struct scope **scopes, size_t *count, char *label
 {
 	struct scope *scope;
 
-	LENGTHEN(*scopes, *count, *count + 1);
+	*scopes = lengthen(*scopes, count, *count + 1, sizeof(*scope));
 	scope = &(*scopes)[*count - 1];
 	scope->label = label;
 	for (size_t i = 0; i < PROFILE_EVENTS_MAX; i++)
