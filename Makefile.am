@@ -106,7 +106,7 @@ endif
 bin_PROGRAMS = pmshim
 pmshim_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/tools -DPMS_LIBDIR='"$(libdir)"'
 pmshim_LDFLAGS = -Wl,--as-needed -pthread
-pmshim_LDADD = $(COMMON_LIBS) -ldw -lelf -ljson-c -lz -lm
+pmshim_LDADD = $(COMMON_LIBS) -ldw -lelf -ljson-c -lncursesw $(TINFO_LIBS) -lz -lm
 pmshim_SOURCES = \
 	tools/cmd/commands.h tools/cmd/run.c tools/launch/launch.c tools/launch/launch.h \
 	tools/launch/program.c tools/launch/program.h tools/main.c tools/tool.c tools/tool.h
@@ -149,6 +149,11 @@ pmshim_SOURCES += \
 	tools/live/segment.c tools/live/segment.h tools/live/series.c tools/live/series.h \
 	tools/live/snapshot.c tools/live/snapshot.h tools/live/steer.c tools/live/steer.h \
 	tools/live/window.c tools/live/window.h
+
+pmshim_SOURCES += \
+	tools/cmd/top.c tools/top/console.c tools/top/console.h tools/top/interval.c \
+	tools/top/interval.h tools/top/screen.c tools/top/screen.h tools/top/show.c \
+	tools/top/show.h tools/top/watch.c tools/top/watch.h
 
 noinst_PROGRAMS = examples/graph
 examples_graph_LDFLAGS = -pthread

@@ -42,6 +42,11 @@ AS_IF([test $ARCH = x86_64],
 PMS_NEED([libiberty/demangle.h], [iberty], [rust_demangle_callback], [libiberty-dev])
 PMS_NEED([json-c/json.h], [json-c], [json_object_get_uint64], [libjson-c-dev])
 PMS_NEED([elfutils/libdw.h], [dw], [dwarf_begin], [libdw-dev])
+PMS_NEED([curses.h], [ncursesw], [wget_wch], [libncurses-dev])
+dnl Most distributions keep the terminal database's functions in a library of their own.
+AC_CHECK_LIB([tinfow], [tigetstr], [TINFO_LIBS=-ltinfow],
+	[AC_CHECK_LIB([tinfo], [tigetstr], [TINFO_LIBS=-ltinfo])])
+AC_SUBST([TINFO_LIBS])
 PMS_NEED([zlib.h], [z], [gzopen], [zlib1g-dev])
 AS_IF([test -n "$missing"], [AC_MSG_ERROR([these packages are missing or too old:$missing
 On Debian or Ubuntu, run: sudo apt-get install$missing])])

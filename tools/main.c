@@ -16,6 +16,7 @@ static const struct command {
 	{"export", "write reports as HTML, or for pprof and other tools", export_command},
 	{"list", "show bundles, events and presets, or what would be hooked", list_command},
 	{"doctor", "check what this machine can measure, and how to mend it", doctor_command},
+	{"top", "watch what the functions of a running process cost", top_command},
 	{"ctl", "start, stop, reset or snapshot a running process", ctl_command},
 	{"recover", "get the report of a process that was killed outright", recover_command},
 };

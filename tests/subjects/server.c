@@ -6,6 +6,7 @@
  *   churn N   runs N short threads       block     starts a thread that sleeps in a hooked call
  *   fork N    starts a worker that makes N calls and stays, and tells its pid
  *   keys N    makes a call with each of N keys
+ *   rename    renames the threads that call flat out
  */
 #include <pthread.h>
 #include <signal.h>
@@ -95,6 +96,8 @@ static long obey(const char *line, long count)
 		pthread_create(&thread, NULL, call, (void *)10);
 		pthread_join(thread, NULL);
 	}
+	for (long i = 0; strstr(line, "rename") && i < spinner_count; i++)
+		pthread_setname_np(spinners[i], "renamed");
 	for (resting = strstr(line, "rest") != NULL; resting && spinner_count;)
 		pthread_join(spinners[--spinner_count], NULL);
 	while (strstr(line, "spin") && spinner_count < count)

@@ -8,6 +8,7 @@ int list_command(int count, char **arguments);
 int doctor_command(int count, char **arguments);
 int report_command(int count, char **arguments);
 int diff_command(int count, char **arguments);
+int top_command(int count, char **arguments);
 int ctl_command(int count, char **arguments);
 int recover_command(int count, char **arguments);
 int merge_command(int count, char **arguments);

@@ -9,7 +9,6 @@
 #include "live/series.h"
 #include "live/snapshot.h"
 #include "live/steer.h"
-#include "rt/text.h"
 #include "tool.h"
 
 static const char help[] =
@@ -39,16 +38,6 @@ struct order {
 	bool help;
 };
 
-static bool parse_count(size_t *count)
-{
-	const char *end = pms_parse_number(optarg, 10, count);
-
-	if (end && !*end && *count)
-		return true;
-	complain("ctl: --count '%s' is not a number above 0; write --count 10", optarg);
-	return false;
-}
-
 static bool parse_flags(struct order *order, int count, char **arguments)
 {
 	static const struct option flags[] = {
@@ -70,7 +59,7 @@ static bool parse_flags(struct order *order, int count, char **arguments)
 		if (flag == 'v')
 			good = flag_time("ctl", "--every", false, &series->every_ns);
 		if (flag == 'n')
-			good = parse_count(&series->count);
+			good = flag_count("ctl", &series->count);
 		if (flag == ':' || flag == '?') {
 			complain_of_flag(flag, arguments);
 			good = false;

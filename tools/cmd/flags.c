@@ -36,6 +36,16 @@ bool flag_limit(const char *command, size_t *most_rows)
 	return false;
 }
 
+bool flag_count(const char *command, size_t *count)
+{
+	const char *end = pms_parse_number(optarg, 10, count);
+
+	if (end && !*end && *count)
+		return true;
+	complain("%s: --count '%s' is not a number above 0; write --count 10", command, optarg);
+	return false;
+}
+
 bool has_paths(const char *command, int count)
 {
 	if (optind == count)

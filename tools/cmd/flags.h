@@ -9,6 +9,7 @@ extern const char *const format_names[];
 /* The index of optarg among the choices, which NULL ends; or -1. */
 int flag_choice(const char *command, const char *flag, const char *const *choices);
 bool flag_limit(const char *command, size_t *most_rows);
+bool flag_count(const char *command, size_t *count);
 /* Seconds, or a number with ms, s, m or h. */
 bool flag_time(const char *command, const char *flag, bool may_be_zero, uint64_t *nanoseconds);
 /* Whether arguments are left after the flags. */

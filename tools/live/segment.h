@@ -16,6 +16,7 @@ struct segment {
 	int fd;
 	struct pms_arena arena;
 	struct pms_header *header;
+	uint64_t clock_rate; /* of its first report, which later ones keep so as to be subtracted */
 };
 
 struct segments {

@@ -85,7 +85,7 @@ static bool name_address(void *context, uint64_t address, struct pms_text *text)
 	return false;
 }
 
-static const char *write_report(const struct segment *segment, int fd, struct pms_report_manner how,
+static const char *write_report(struct segment *segment, int fd, struct pms_report_manner how,
 				const char *ending, uint64_t until)
 {
 	struct pms_header header = *segment->header;
@@ -95,6 +95,9 @@ static const char *write_report(const struct segment *segment, int fd, struct pm
 	if (header.control.is_partial)
 		return "its segment is not whole, because /dev/shm was full; only the process "
 		       "itself can report, when it ends";
+	if (!segment->clock_rate)
+		segment->clock_rate = header.clock_rate;
+	header.clock_rate = segment->clock_rate;
 	pms_arch_cpu_name(header.cpu, sizeof(header.cpu));
 	pms_format(header.ending, sizeof(header.ending), "%s", ending);
 	header.duration_ns = until - PMS_MIN(until, header.started_ns);

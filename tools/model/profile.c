@@ -67,7 +67,7 @@ int profile_add_event(struct profile *profile, const struct event *event)
 	return (int)index;
 }
 
-static void free_thread(struct thread *thread)
+void thread_free(struct thread *thread)
 {
 	FREE_TABLE(thread->rows, figures_free(&element->figures));
 	free(thread->whole);
@@ -88,7 +88,7 @@ static void fold_threads(struct profile *profile)
 		TABLE_EACH(thread->rows, row)
 			figures_add(&thread_row(sum, row->node)->figures, &row->figures);
 	}
-	FREE_TABLE(apart, free_thread(element));
+	FREE_TABLE(apart, thread_free(element));
 }
 
 const struct process *profile_add_process(struct profile *profile, struct process model)
@@ -244,7 +244,7 @@ void profile_free(struct profile *profile)
 	FREE_TABLE(profile->hooks, (void)0);
 	FREE_TABLE(profile->callees, figures_free(&element->all));
 	FREE_TABLE(profile->nodes, (void)0);
-	FREE_TABLE(profile->threads, free_thread(element));
+	FREE_TABLE(profile->threads, thread_free(element));
 	FREE_TABLE(profile->units, free(element->values));
 	FREE_TABLE(profile->patterns, (void)0);
 	FREE_TABLE(profile->texts, (void)0);

@@ -183,6 +183,8 @@ struct row *thread_row(struct thread *thread, const struct node *node);
 /* Leaves the fields that are set beforehand, so that it can be used again. */
 void profile_free(struct profile *profile);
 
+/* Its rows and totals, but not itself. */
+void thread_free(struct thread *thread);
 void thread_add_whole(struct thread *thread, size_t event, const struct whole *whole);
 void spread_add(struct spread *to, const struct spread *from);
 

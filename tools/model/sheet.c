@@ -86,7 +86,17 @@ static struct section *section_for(struct sheet *sheet, const struct thread *thr
 	return TABLE_GET(sheet->sections, model, tid);
 }
 
-static void add_thread(struct section *section, const struct thread *thread)
+static void add_row(struct line *line, const struct row *row, int time,
+		    const struct process *process)
+{
+	double seconds = process ? (double)process->duration_ns / PMS_NS_PER_SECOND : NAN;
+
+	figures_add(&line->figures, &row->figures);
+	line->call_rate += (double)row->figures.calls / seconds;
+	line->item_rate += (double)figures_sums(&row->figures, time).items / seconds;
+}
+
+static void add_thread(struct section *section, const struct thread *thread, int time)
 {
 	section->threads = lengthen(section->threads, &section->thread_count,
 				    section->thread_count + 1, sizeof(void *));
@@ -100,8 +110,8 @@ static void add_thread(struct section *section, const struct thread *thread)
 				     .has_items = callee->function->has_items};
 
 		if (row->figures.calls)
-			figures_add(&TABLE_GET(section->callees, model, subject)->figures,
-				    &row->figures);
+			add_row(TABLE_GET(section->callees, model, subject), row, time,
+				thread->process);
 	}
 }
 
@@ -279,7 +289,7 @@ struct sheet sheet_make(const struct profile *profile, struct query query)
 	struct sheet sheet = {profile, query, profile_find_event(profile, "time"), NULL, false};
 
 	TABLE_EACH(profile->threads, thread)
-		add_thread(section_for(&sheet, thread), thread);
+		add_thread(section_for(&sheet, thread), thread, sheet.time);
 	TABLE_EACH(sheet.sections, section)
 		finish_section(&sheet, section);
 	HASH_SORT(sheet.sections, compare_sections);

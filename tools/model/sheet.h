@@ -24,6 +24,7 @@ struct line {
 	struct figures figures;
 	uint64_t raw_time;		/* self, with the probes' cost */
 	struct line *parts, *next_part; /* the callees of a module */
+	double call_rate, item_rate;	/* a second, each process over its own duration */
 	double order;
 };
 

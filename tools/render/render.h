@@ -13,7 +13,7 @@ struct view {
 	FILE *out;
 	size_t width;	  /* of the terminal, or SIZE_MAX */
 	size_t most_rows; /* of each table, or SIZE_MAX */
-	bool with_notes;
+	bool with_notes, with_rates;
 	enum markup markup;
 	struct query query;
 	enum focus focus;

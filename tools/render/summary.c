@@ -9,7 +9,9 @@ void print_heading(const struct page *page)
 {
 	const struct profile *profile = page->profile;
 	const struct process *lead = profile->lead;
-	char *duration = format_time((double)lead->duration_ns);
+	char *duration = strcmp(lead->ending, "recovered") == 0 && !lead->duration_ns
+				 ? format_text("recovered after it was killed")
+				 : format_time((double)lead->duration_ns);
 	char *who = profile->processes->hh.next
 			    ? format_text("%u reports", HASH_COUNT(profile->processes))
 			    : format_text("pid %lu", lead->pid);

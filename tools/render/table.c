@@ -74,6 +74,21 @@ CELL(calls_cell)
 	return format_count(line->figures.calls);
 }
 
+CELL(call_rate_cell)
+{
+	return cost_text(table->page, -1, line->call_rate, false);
+}
+
+CELL(item_rate_cell)
+{
+	double scale = sheet_scale(table->sheet, &line->figures, table->event);
+
+	if (!line->has_items)
+		return NULL;
+	return cost_text(table->page, -1,
+			 sums.measured || sums.idle ? line->item_rate * scale : NAN, scale > 1);
+}
+
 CELL(idle_cell)
 {
 	return sums.idle ? scaled_count(table, line, sums.idle) : NULL;
@@ -208,7 +223,10 @@ static void add_time_columns(struct table *table)
 		add_column(table, "", "total", total_cell);
 	add_column(table, "self time", "/call", per_call_cell);
 	add_column(table, "self time", "/item", per_item_cell);
-	add_column(table, "items", "all", items_cell);
+	if (table->page->view->with_rates)
+		add_column(table, "items", "/s", item_rate_cell);
+	else
+		add_column(table, "items", "all", items_cell);
 	add_column(table, "items", "/call", batch_cell);
 	add_column(table, "", "idle", idle_cell);
 	add_column(table, "", "open", open_cell);
@@ -274,6 +292,8 @@ void print_table(struct page *page, const struct section *section)
 	if (!by_module && has_several_modules(&table))
 		add_column(&table, "", "module", module_cell);
 	add_column(&table, "", "calls", calls_cell);
+	if (page->view->with_rates)
+		add_column(&table, "", "calls/s", call_rate_cell);
 	if (table.event >= 0)
 		add_time_columns(&table);
 	for (table.event = 0; table.event < (int)page->profile->event_count; table.event++)

@@ -1,0 +1,266 @@
+#include "top/interval.h"
+
+#include "model/load.h"
+#include "model/metric.h"
+#include "tool.h"
+
+/*
+ * The library folds exited threads into totals by name, so a thread's earlier calls may have moved.
+ * If it was renamed first, or its id has been used again, only a coarser grain can be subtracted.
+ */
+enum grain { EACH_NAME, ALL_EXITED, ALL_THREADS, GRAINS };
+
+struct pair {
+	struct profile *profile;
+	const struct process *process;
+	const struct thread *before, *after;
+	enum grain grain;
+};
+
+static void free_threads(struct thread *threads)
+{
+	FREE_TABLE(threads, thread_free(element));
+}
+
+static struct thread *latest_with_tid(const struct thread *threads, uint64_t tid)
+{
+	struct thread *found = NULL;
+
+	for (struct thread *thread = (struct thread *)threads; thread && tid;
+	     thread = thread->hh.next)
+		if (thread->tid == tid && (!found || strcmp(thread->state, "live") == 0))
+			found = thread;
+	return found;
+}
+
+/* The key under which the calls of a thread from either side are to be found afterwards. */
+static struct thread heir_of(const struct pair *pair, const struct thread *thread)
+{
+	const struct thread *same = latest_with_tid(pair->after, thread->tid);
+	struct thread heir = {.process = pair->process, .name = thread->name};
+	bool is_stray = strcmp(thread->state, "unknown") == 0;
+
+	heir.state = is_stray ? thread->state : profile_text(pair->profile, "folded");
+	if (pair->grain == ALL_THREADS) {
+		heir.name = profile_text(pair->profile, "(all threads)");
+		heir.state = profile_text(pair->profile, "live");
+		heir.tid = pair->process->pid;
+	} else if (same) {
+		heir.tid = same->tid;
+		heir.name = same->name;
+		heir.state = same->state;
+	} else if (pair->grain == ALL_EXITED && !is_stray) {
+		heir.name = profile_text(pair->profile, "(exited)");
+	}
+	return heir;
+}
+
+static struct thread *regroup(const struct pair *pair, const struct thread *threads)
+{
+	struct thread *heirs = NULL;
+
+	TABLE_EACH(threads, thread) {
+		struct thread model = heir_of(pair, thread), *heir = TABLE_GET(heirs, model, state);
+
+		heir->count += thread->count;
+		TABLE_EACH(thread->rows, row) {
+			struct figures figures = row->figures;
+
+			figures.detail = NULL;
+			figures_add(&thread_row(heir, row->node)->figures, &figures);
+		}
+	}
+	return heirs;
+}
+
+static uint64_t less(uint64_t count, uint64_t by)
+{
+	return count - PMS_MIN(count, by);
+}
+
+static uint64_t calls_read(const struct figures *figures)
+{
+	uint64_t most = 0;
+
+	for (size_t i = 0; i < figures->sum_count; i++)
+		most = PMS_MAX(most, figures->sums[i].measured + figures->sums[i].idle);
+	return most;
+}
+
+/* As at a reset, a call that is running is left for the interval in which it ends. */
+static void hold_back_open_calls(struct figures *figures)
+{
+	figures->calls = PMS_MAX(less(figures->calls, figures->open), calls_read(figures));
+	figures->open = 0;
+}
+
+static void subtract(struct figures *from, struct figures *earlier)
+{
+	hold_back_open_calls(earlier);
+	for (size_t event = 0; event < PMS_MIN(from->sum_count, earlier->sum_count); event++) {
+		for (size_t i = 0; i < PMS_COUNT(sum_fields); i++) {
+			uint64_t *sum = sum_field(&from->sums[event], i);
+
+			*sum = less(*sum, *sum_field(&earlier->sums[event], i));
+		}
+	}
+	from->calls = PMS_MAX(less(from->calls, earlier->calls), calls_read(from));
+}
+
+static bool holds_all_of(const struct thread *after, const struct thread *before)
+{
+	TABLE_EACH(before, thread) {
+		const struct thread *heir = TABLE_FIND(after, *thread, state);
+
+		TABLE_EACH(thread->rows, row) {
+			const struct row *later = heir ? TABLE_FIND(heir->rows, *row, node) : NULL;
+
+			if (row->figures.calls > (later ? later->figures.calls : 0))
+				return false;
+		}
+	}
+	return true;
+}
+
+static void keep_difference(struct interval *interval, struct thread *thread,
+			    const struct thread *earlier)
+{
+	struct thread model = *thread, *kept;
+
+	model.rows = NULL;
+	kept = TABLE_GET(interval->threads, model, state);
+	TABLE_EACH(thread->rows, row) {
+		struct row *old = earlier ? TABLE_FIND(earlier->rows, *row, node) : NULL;
+
+		hold_back_open_calls(&row->figures);
+		if (old)
+			subtract(&row->figures, &old->figures);
+		if (row->figures.calls)
+			figures_add(&thread_row(kept, row->node)->figures, &row->figures);
+	}
+}
+
+static bool try_grain(struct interval *interval, const struct pair *pair)
+{
+	struct thread *before = regroup(pair, pair->before), *after = regroup(pair, pair->after);
+	bool follows = holds_all_of(after, before);
+
+	for (struct thread *thread = after; thread && follows; thread = thread->hh.next)
+		keep_difference(interval, thread, TABLE_FIND(before, *thread, state));
+	free_threads(before);
+	free_threads(after);
+	return follows;
+}
+
+/* Both sides go through one profile, so that their rows share its paths and events. */
+static bool load_threads(struct profile *profile, struct json_object *report,
+			 struct thread **threads)
+{
+	bool loaded = !report || load_json(profile, report, "a snapshot");
+
+	*threads = profile->threads;
+	profile->threads = NULL;
+	return loaded;
+}
+
+static const struct process *last_process(struct profile *profile, uint64_t duration_ns)
+{
+	struct process *process = profile->processes;
+
+	while (process->hh.next)
+		process = process->hh.next;
+	process->duration_ns = duration_ns;
+	return process;
+}
+
+bool interval_add(struct interval *interval, const struct span *span)
+{
+	struct profile *profile = &interval->profile;
+	struct thread *before = NULL, *after = NULL;
+	bool added = false;
+
+	profile->keeps_all_apart = true;
+	if (load_threads(profile, span->before, &before) &&
+	    load_threads(profile, span->after, &after)) {
+		struct pair pair = {profile, last_process(profile, span->length_ns), before, after,
+				    EACH_NAME};
+
+		for (; pair.grain < GRAINS && !added; pair.grain++)
+			added = try_grain(interval, &pair);
+	}
+	free_threads(before);
+	free_threads(after);
+	return added;
+}
+
+static bool measured_any(const struct profile *profile, int event)
+{
+	TABLE_EACH(profile->threads, thread) {
+		TABLE_EACH(thread->rows, row) {
+			struct sums sums = figures_sums(&row->figures, event);
+
+			if (sums.measured || sums.idle)
+				return true;
+		}
+	}
+	return false;
+}
+
+static void drop_event(struct profile *profile, size_t event)
+{
+	memmove(profile->events + event, profile->events + event + 1,
+		(--profile->event_count - event) * sizeof(*profile->events));
+	TABLE_EACH(profile->threads, thread) {
+		TABLE_EACH(thread->rows, row) {
+			struct figures *figures = &row->figures;
+
+			if (event < figures->sum_count)
+				memmove(figures->sums + event, figures->sums + event + 1,
+					(--figures->sum_count - event) * sizeof(*figures->sums));
+		}
+	}
+}
+
+static bool has_its_events(const struct profile *profile, const struct metric *metric)
+{
+	struct gauge gauge;
+
+	gauge_make(&gauge, profile, metric);
+	for (size_t i = 0; i < gauge.count; i++)
+		if (gauge.steps[i].event >= 0 && !profile->events[gauge.steps[i].event].source)
+			return false;
+	return gauge.count;
+}
+
+static void drop_metrics_without_events(struct profile *profile)
+{
+	struct metric *all = profile->metrics;
+
+	profile->metrics = NULL;
+	TABLE_EACH(all, metric)
+		if (has_its_events(profile, metric))
+			TABLE_GET(profile->metrics, *metric, formula);
+	FREE_TABLE(all, (void)0);
+}
+
+void interval_finish(struct interval *interval)
+{
+	struct profile *profile = &interval->profile;
+	bool has_calls = false;
+
+	profile->threads = interval->threads;
+	interval->threads = NULL;
+	TABLE_EACH(profile->threads, thread)
+		has_calls |= thread->rows != NULL;
+	if (!has_calls)
+		return;
+	for (size_t event = profile->event_count; event--;)
+		if (profile->events[event].source && !measured_any(profile, (int)event))
+			drop_event(profile, event);
+	drop_metrics_without_events(profile);
+}
+
+void interval_free(struct interval *interval)
+{
+	profile_free(&interval->profile);
+}

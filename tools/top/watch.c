@@ -1,0 +1,258 @@
+#include "top/watch.h"
+
+#include <signal.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+#include <utlist.h>
+
+#include "live/snapshot.h"
+#include "live/steer.h"
+#include "model/json_file.h"
+#include "output.h"
+#include "render/units.h"
+#include "rt/sys.h"
+#include "tool.h"
+
+/* One process. Its segment stays open, so that its last calls can be read once it has ended. */
+struct member {
+	struct member *next;
+	struct segment segment;
+	struct json_object *report; /* the last one, or NULL */
+	uint64_t taken_ns;
+	bool is_listed, was_stopped;
+};
+
+static bool same_file(int fd, int other)
+{
+	struct stat a, b;
+
+	return fstat(fd, &a) == 0 && fstat(other, &b) == 0 && a.st_dev == b.st_dev &&
+	       a.st_ino == b.st_ino;
+}
+
+static void enlist(struct watch *watch, struct segment *segment)
+{
+	struct member *member = watch->members;
+
+	/* A worker's segment begins as a copy of its parent's. */
+	if (segment->created_ns && segment->header->pid != segment->pid)
+		return;
+	while (member && !same_file(member->segment.fd, segment->fd))
+		member = member->next;
+	if (!member) {
+		member = checked(calloc(1, sizeof(*member)));
+		member->segment = *segment;
+		member->was_stopped = segment->header->control.stopped;
+		*segment = (struct segment){.fd = -1};
+		LL_APPEND(watch->members, member);
+	}
+	member->is_listed = true;
+}
+
+static void find_members(struct watch *watch)
+{
+	struct segments segments = segments_of_process(watch->pid, true, watch->taken_ns);
+
+	for (struct member *member = watch->members; member; member = member->next)
+		member->is_listed = false;
+	for (size_t i = 0; i < segments.count; i++)
+		enlist(watch, &segments.items[i]);
+	segments_free(&segments);
+}
+
+static void dismiss(struct watch *watch, struct member *member)
+{
+	LL_DELETE(watch->members, member);
+	segment_close(&member->segment);
+	free(member->segment.path);
+	json_object_put(member->report);
+	free(member);
+}
+
+static const char *write_report(struct member *member, int fd)
+{
+	struct segment *segment = &member->segment;
+	const char *problem = member->is_listed ? snapshot_take(segment, fd, false) : NULL;
+
+	member->is_listed &= !(problem && segment->header->control.ended);
+	return member->is_listed ? problem : snapshot_recover(segment, fd);
+}
+
+static struct json_object *read_report(struct member *member, struct frame *frame)
+{
+	FILE *draft = output_begin("a snapshot");
+	struct json_object *report = NULL;
+	const char *problem;
+
+	if (!draft)
+		return NULL;
+	problem = write_report(member, fileno(draft));
+	if (problem)
+		append_text(&frame->remarks, "pid %d is left out: %s.\n", member->segment.pid,
+			    problem);
+	else if (lseek(fileno(draft), 0, SEEK_SET) == 0)
+		report = json_file_read_open(fileno(draft), member->segment.path);
+	fclose(draft);
+	return report;
+}
+
+static uint64_t count_in(struct json_object *report, const char *field)
+{
+	return json_object_get_uint64(json_object_object_get(report, field));
+}
+
+static char *text_in(struct json_object *report, const char *field)
+{
+	const char *text = json_object_get_string(json_object_object_get(report, field));
+
+	return format_text("%.200s", text ? text : "");
+}
+
+/* What came between the last snapshot and the reset has gone to whoever asked for that. */
+static struct span span_since_reset(const struct member *member, struct json_object *report,
+				    struct frame *frame)
+{
+	uint64_t now = pms_sys_clock_ns(CLOCK_REALTIME), length = count_in(report, "duration_ns");
+	char *time;
+
+	if (!member->is_listed)
+		length = now - PMS_MIN(now, count_in(report, "started_ns"));
+	time = format_time((double)length);
+	append_text(&frame->remarks, "pid %d was reset, so its figures are of the last %s.\n",
+		    member->segment.pid, time);
+	free(time);
+	return (struct span){NULL, report, length};
+}
+
+static struct span span_of(const struct watch *watch, const struct member *member,
+			   struct json_object *report, struct frame *frame)
+{
+	uint64_t started = count_in(report, "started_ns"), now = pms_sys_clock_ns(CLOCK_MONOTONIC);
+
+	if (!watch->taken_ns)
+		return (struct span){report, report, 0};
+	if (member->report && started == count_in(member->report, "started_ns"))
+		return (struct span){member->report, report, now - member->taken_ns};
+	if (member->report ||
+	    (started != count_in(report, "origin_ns") && started >= watch->listed_ns))
+		return span_since_reset(member, report, frame);
+	if (started >= watch->listed_ns)
+		return (struct span){NULL, report, now - watch->taken_ns};
+	append_text(&frame->remarks,
+		    "pid %d is left out until the next interval: it is older than this one.\n",
+		    member->segment.pid);
+	return (struct span){report, report, 0};
+}
+
+static void note_state(struct member *member, struct frame *frame)
+{
+	bool is_stopped = member->segment.header->control.stopped;
+
+	if (is_stopped != member->was_stopped)
+		append_text(&frame->remarks, "pid %d was stopped for a part of this interval.\n",
+			    member->segment.pid);
+	member->was_stopped = is_stopped;
+	frame->processes += member->is_listed;
+	frame->stopped += member->is_listed && is_stopped;
+}
+
+static void step_member(const struct watch *watch, struct member *member, struct frame *frame)
+{
+	struct json_object *report = read_report(member, frame);
+	uint64_t now = pms_sys_clock_ns(CLOCK_MONOTONIC);
+
+	if (report) {
+		struct span span = span_of(watch, member, report, frame);
+
+		if (!interval_add(&frame->interval, &span))
+			append_text(&frame->remarks,
+				    "pid %d is left out until the next interval: its rows have "
+				    "changed their names.\n",
+				    member->segment.pid);
+	}
+	if (!frame->program || member->segment.pid == watch->pid) {
+		free(frame->program);
+		free(frame->bundle);
+		frame->program = segment_program(&member->segment);
+		frame->bundle = text_in(report, "bundle");
+	}
+	note_state(member, frame);
+	json_object_put(member->report);
+	member->report = report;
+	member->taken_ns = now;
+}
+
+/* A process waits for a reader that holds its segment, so nothing may end or suspend one. */
+static sigset_t hold_signals(void)
+{
+	static const int numbers[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGTSTP};
+	sigset_t held, before;
+
+	sigemptyset(&held);
+	for (size_t i = 0; i < PMS_COUNT(numbers); i++)
+		sigaddset(&held, numbers[i]);
+	sigprocmask(SIG_BLOCK, &held, &before);
+	return before;
+}
+
+struct frame *watch_step(struct watch *watch)
+{
+	struct frame *frame = checked(calloc(1, sizeof(*frame)));
+	uint64_t listed = pms_sys_clock_ns(CLOCK_REALTIME), now = pms_sys_clock_ns(CLOCK_MONOTONIC);
+	sigset_t signals = hold_signals();
+
+	find_members(watch);
+	for (struct member *member = watch->members, *next; member; member = next) {
+		next = member->next;
+		step_member(watch, member, frame);
+		if (!member->is_listed)
+			dismiss(watch, member);
+	}
+	sigprocmask(SIG_SETMASK, &signals, NULL);
+	interval_finish(&frame->interval);
+	frame->pid = watch->pid;
+	frame->length_ns = watch->taken_ns ? now - watch->taken_ns : 0;
+	frame->has_ended = !watch->members;
+	watch->listed_ns = listed;
+	watch->taken_ns = now;
+	return frame;
+}
+
+uint64_t watch_wait_ns(const struct watch *watch, uint64_t interval_ns)
+{
+	return interval_ns -
+	       PMS_MIN(interval_ns, pms_sys_clock_ns(CLOCK_MONOTONIC) - watch->taken_ns);
+}
+
+void watch_steer(struct watch *watch, bool starts, const struct pms_request *request)
+{
+	sigset_t signals = hold_signals();
+
+	find_members(watch);
+	for (struct member *member = watch->members; member; member = member->next) {
+		struct segment *segment = &member->segment;
+		const char *problem = starts ? steer_start(segment, request) : steer_stop(segment);
+
+		if (problem)
+			complain("pid %d: %s", segment->pid, problem);
+	}
+	sigprocmask(SIG_SETMASK, &signals, NULL);
+}
+
+void watch_end(struct watch *watch)
+{
+	while (watch->members)
+		dismiss(watch, watch->members);
+}
+
+void frame_free(struct frame *frame)
+{
+	if (!frame)
+		return;
+	interval_free(&frame->interval);
+	free(frame->program);
+	free(frame->bundle);
+	free(frame->remarks);
+	free(frame);
+}

@@ -1,0 +1,34 @@
+/* Follows a process and its workers from one snapshot to the next. It never resets them. */
+#pragma once
+
+#include "common/request.h"
+#include "top/interval.h"
+
+/* Set `pid`, and leave the rest zero. */
+struct watch {
+	int pid;
+	struct member *members;
+	uint64_t listed_ns; /* when it last looked for workers, since 1970 */
+	uint64_t taken_ns;  /* by the monotonic clock */
+};
+
+/* One interval of a watch, and the state at its end. */
+struct frame {
+	struct interval interval;
+	int pid;
+	char *program, *bundle;
+	char *remarks;	    /* lines, or NULL */
+	uint64_t length_ns; /* 0 for the first, which has no calls */
+	size_t processes, stopped;
+	bool has_ended;
+};
+
+/* All that happened since the last step. If the first finds no process, one line says why. */
+struct frame *watch_step(struct watch *watch);
+/* How long it is until the next step is due. */
+uint64_t watch_wait_ns(const struct watch *watch, uint64_t interval_ns);
+/* The request may be NULL. A process that cannot be steered gets a line. */
+void watch_steer(struct watch *watch, bool starts, const struct pms_request *request);
+void watch_end(struct watch *watch);
+/* Or nothing, given NULL. */
+void frame_free(struct frame *frame);
