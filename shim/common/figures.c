@@ -147,7 +147,7 @@ static struct prices prices_of(const struct pms_arena *arena, const struct pms_s
 
 static uint64_t probes_in_total(const struct pms_lane_sums *lane, struct prices prices)
 {
-	return times(lane->outer, prices.own) +
+	return times(lane->measured - lane->nested, prices.own) +
 	       times(lane->descendants, prices.inner + prices.outer);
 }
 
@@ -155,7 +155,7 @@ static void add_busy(struct pms_figures *figures, const struct pms_lane_sums *la
 		     struct prices prices)
 {
 	figures->sums.measured += lane->measured;
-	figures->sums.outer += lane->outer;
+	figures->sums.outer += not_below_zero(lane->measured - lane->nested);
 	figures->sums.items += lane->items;
 	figures->sums.total += not_below_zero(lane->cells[cell].total);
 	figures->sums.self += not_below_zero(lane->cells[cell].self);

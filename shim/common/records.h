@@ -59,6 +59,7 @@ enum pms_cost {
 	/* The same, as the difference from the usual path */
 	PMS_COST_LATE_ENTRY,
 	PMS_COST_LATE_EXIT,
+	PMS_COST_LONG_EXIT,
 	PMS_COST_TAIL_CALLER,
 	PMS_COST_TAIL_CALLEE,
 	PMS_COST_TAIL_EXIT,

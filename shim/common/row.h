@@ -38,13 +38,14 @@ struct pms_row {
 	uint64_t calls; /* the first of the words */
 };
 
-/* In a thread's row, `outer` is not 0 when `self` is known, which is the part in no measured call.
+/* In a thread's row, `measured` is not 0 when `self` is known, which is the part in no measured
+ * call.
  */
 struct pms_lane_sums {
-	uint64_t measured, outer, items;
-	uint64_t children,
-		descendants; /* measured calls directly inside, and anywhere inside `outer` */
-	uint64_t covered;    /* self time */
+	uint64_t measured, nested, items; /* `nested` are the calls that were not outer */
+	uint64_t children, descendants;	  /* measured calls directly inside, and anywhere inside the
+					     outer ones */
+	uint64_t covered;		  /* self time */
 	struct pms_cell {
 		uint64_t self, total;
 	} cells[];

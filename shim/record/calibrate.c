@@ -31,6 +31,7 @@ enum specimen {
 	LOOKED_UP,
 	LOADING,
 	PAUSING,
+	LONG_EXITING,
 	SCATTERED, /* and two more: the same as HOOKED, each with a body of its own */
 	HOOKS = SCATTERED + 3,
 	PLAIN = HOOKS,
@@ -50,6 +51,7 @@ enum trial {
 	TAIL,
 	PAUSE,
 	EARLY_PAUSE,
+	LONG_EXIT,
 	LATE_ENTRY,
 	SAMPLED,
 	LOOKUP,
@@ -71,6 +73,7 @@ static const struct {
 	[TAIL] = {PLAIN, TO_HOOKED, true, true},
 	[PAUSE] = {PLAIN, HOOKED, true, false},
 	[EARLY_PAUSE] = {PLAIN, PAUSING, true, false},
+	[LONG_EXIT] = {PLAIN, LONG_EXITING, true, false},
 	[LATE_ENTRY] = {ONLY_COUNTED, HOOKED, true, false},
 	[SAMPLED] = {PLAIN, SPECIAL, true, false},
 	[LOOKUP] = {PLAIN, LOOKED_UP, true, false},
@@ -108,6 +111,7 @@ static void define(enum specimen specimen, enum row row, uintptr_t resume)
 					    .home = row,
 					    .measured = row != COUNTED,
 					    .is_quick = true};
+	hooks[specimen].long_exit = pms_settings.detail || specimen == LONG_EXITING;
 	pms_specimen_hooks[specimen] = &hooks[specimen];
 }
 
@@ -122,7 +126,7 @@ void pms_calibrate_init(void)
 		define(leaf, LEAF,
 		       leaf < SCATTERED ? code_of(PLAIN)
 					: (uintptr_t)pms_specimen_bodies[1 + leaf - SCATTERED]);
-		hooks[leaf].slot = leaf < SCATTERED ? PMS_NO_SLOT : LEAF;
+		hooks[leaf].slot = leaf < LONG_EXITING ? PMS_NO_SLOT : LEAF;
 	}
 	hooks[PAUSING].is_quick = false;
 	hooks[LOOKED_UP].home = hooks[LOADING].home = PMS_NO_SLOT;
@@ -253,6 +257,7 @@ static void solve(struct bench *bench, unsigned column)
 	costs[PMS_COST_TAIL_EXIT] = parent[TAIL] - parent[LATE_EXIT];
 	costs[PMS_COST_PAUSE] = parent[PAUSE] - parent[USUAL];
 	costs[PMS_COST_EARLY_PAUSE] = parent[EARLY_PAUSE] - parent[USUAL];
+	costs[PMS_COST_LONG_EXIT] = parent[LONG_EXIT] - parent[USUAL];
 	costs[PMS_COST_SPECIAL] = parent[SAMPLED] - parent[USUAL];
 	costs[PMS_COST_LOOKUP] = parent[LOOKUP] - parent[USUAL];
 	costs[PMS_COST_LOAD] = parent[LOAD] - parent[LOOKUP];
@@ -321,7 +326,7 @@ static struct bench *set_up(struct pms_thread *scratch, const struct pms_thread 
 	bench->cache[0] = bench->cache[1] = bench->rows[LEAF];
 	scratch->cache = bench->cache;
 	scratch->slots = bench->rows;
-	scratch->slot_count = ROWS;
+	scratch->slot_count = scratch->timed_slots = ROWS;
 	scratch->calibrating = scratch->timed = true;
 	scratch->costs = &no_costs;
 	scratch->stack_low = (uintptr_t)scratch->mapping;

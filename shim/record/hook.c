@@ -38,8 +38,12 @@ void pms_hook_prepare(struct pms_hook *hook, uint32_t number)
 	hook->is_quick = !hook->action && options->key_count <= 1 &&
 			 options->keys[0].kind != PMS_KEY_NAME &&
 			 pms_settings.callgraph != PMS_CALLGRAPH_FULL;
+	hook->long_exit = hook->has_items || pms_settings.detail;
 	hook->home = options->key_count || hook->loads || hook->follows_paths
 			     ? PMS_NO_SLOT
 			     : PMS_FIRST_SLOT + number;
-	hook->slot = hook->action || sampled ? PMS_NO_SLOT : hook->home;
+	hook->slot = hook->action || sampled ||
+				     (hook->measured && hook->has_items && !hook->counts_result)
+			     ? PMS_NO_SLOT
+			     : hook->home;
 }

@@ -9,9 +9,9 @@
 static PMS_NOINLINE void pop(struct pms_thread *thread, const struct pms_regs *regs)
 {
 	if (thread->clock_only)
-		pms_meter_pop(thread, regs, &thread->reading, 0);
+		pms_meter_pop(thread, regs, &thread->reading, 0, false);
 	else
-		pms_meter_pop(thread, regs, &thread->reading, PMS_METER_ANY);
+		pms_meter_pop(thread, regs, &thread->reading, PMS_METER_ANY, false);
 }
 
 static void pop_all_at(struct pms_thread *thread, const struct pms_regs *regs)
@@ -28,7 +28,8 @@ static void pop_all_at(struct pms_thread *thread, const struct pms_regs *regs)
 	pms_debt_charge(thread, PMS_COST_TAIL_EXIT, tails);
 }
 
-void pms_meter_finish_slowly(struct pms_thread *thread, const struct pms_regs *regs)
+/* Closes the call that returns here, and those that reached it by jumps. */
+static PMS_NOINLINE void finish_slowly(struct pms_thread *thread, const struct pms_regs *regs)
 {
 	uintptr_t frame = pms_regs_frame(regs);
 
@@ -46,6 +47,28 @@ void pms_meter_finish_slowly(struct pms_thread *thread, const struct pms_regs *r
 		pms_debt_resume(thread);
 	}
 	pms_guard_release(thread);
+}
+
+/* Items, detail and recursion. */
+PMS_INLINE void finish_at_length(struct pms_thread *thread, const struct pms_regs *regs,
+				 unsigned counters)
+{
+	uintptr_t frame = pms_regs_frame(regs);
+
+	if (pms_unlikely(thread->top->frame != frame || thread->owed ||
+			 pms_call_below(thread, thread->top)->frame == frame)) {
+		finish_slowly(thread, regs);
+		return;
+	}
+	pms_meter_pop(thread, regs, &thread->reading, counters, false);
+	if (thread->top != thread->bottom)
+		pms_debt_charge(thread, PMS_COST_LONG_EXIT, 1);
+	pms_guard_release(thread);
+}
+
+void pms_meter_finish_clock(struct pms_thread *thread, const struct pms_regs *regs)
+{
+	finish_at_length(thread, regs, 0);
 }
 
 void pms_meter_settle(struct pms_thread *thread, uint64_t weight)
@@ -107,10 +130,15 @@ static uintptr_t start_any(struct pms_thread *thread, struct pms_call *call, uin
 	return result;
 }
 
+static PMS_NOINLINE void finish_any(struct pms_thread *thread, const struct pms_regs *regs)
+{
+	finish_at_length(thread, regs, PMS_METER_ANY);
+}
+
 static void stop_any(struct pms_thread *thread, const struct pms_regs *regs)
 {
 	pms_counters_read_after(&thread->counters, &thread->reading);
-	pms_meter_finish(thread, regs, &thread->reading, PMS_METER_ANY);
+	pms_meter_finish(thread, regs, &thread->reading, PMS_METER_ANY, finish_any);
 }
 
 /* The CPU's ticks and a fixed number of counters, all read from user space */
@@ -134,7 +162,8 @@ PMS_INLINE uintptr_t start_user(struct pms_thread *thread, struct pms_call *call
 	return result;
 }
 
-PMS_INLINE void stop_user(struct pms_thread *thread, const struct pms_regs *regs, unsigned counters)
+PMS_INLINE void stop_user(struct pms_thread *thread, const struct pms_regs *regs, unsigned counters,
+			  pms_meter_finisher *otherwise)
 {
 	struct pms_reading reading;
 
@@ -144,7 +173,7 @@ PMS_INLINE void stop_user(struct pms_thread *thread, const struct pms_regs *regs
 	reading.values[0] = pms_arch_ticks();
 	reading.gaps[PMS_HARDWARE] =
 		pms_group_read_pages(thread->counters.active, reading.values + 1, counters);
-	pms_meter_finish(thread, regs, &reading, counters);
+	pms_meter_finish(thread, regs, &reading, counters, otherwise);
 }
 
 #define DEFINE_METER(n)                                                                            \
@@ -153,9 +182,14 @@ PMS_INLINE void stop_user(struct pms_thread *thread, const struct pms_regs *regs
 	{                                                                                          \
 		return start_user(thread, call, result, n);                                        \
 	}                                                                                          \
+	static PMS_NOINLINE void finish_##n(struct pms_thread *thread,                             \
+					    const struct pms_regs *regs)                           \
+	{                                                                                          \
+		finish_at_length(thread, regs, n);                                                 \
+	}                                                                                          \
 	static void stop_##n(struct pms_thread *thread, const struct pms_regs *regs)               \
 	{                                                                                          \
-		stop_user(thread, regs, n);                                                        \
+		stop_user(thread, regs, n, finish_##n);                                            \
 	}
 
 DEFINE_METER(1)
@@ -172,6 +206,7 @@ static void stop_nothing(struct pms_thread *thread, const struct pms_regs *regs)
 void pms_meter_switch_off(struct pms_thread *thread)
 {
 	thread->timed = thread->clock_only = false;
+	thread->timed_slots = 0;
 	thread->meter.stop = stop_nothing;
 }
 
@@ -196,6 +231,6 @@ void pms_meter_choose(struct pms_thread *thread)
 	thread->idle_at = setup->layout.words;
 	thread->hardware_at = setup->layout.lanes[thread->counters.lane].at;
 	thread->call_size = sizeof(struct pms_call) + setup->columns * sizeof(struct pms_mark);
-	depth = PMS_MIN(PMS_CALLS_ROOM / thread->call_size - 1, PMS_DEPTH_MAX);
+	depth = PMS_MIN(PMS_CALLS_ROOM / thread->call_size - 2, PMS_DEPTH_MAX);
 	thread->last = (struct pms_call *)((char *)thread->bottom + depth * thread->call_size);
 }

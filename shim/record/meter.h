@@ -8,8 +8,6 @@
 /* Chooses the code that suits the thread's counters as they are now. */
 void pms_meter_choose(struct pms_thread *thread);
 void pms_meter_switch_off(struct pms_thread *thread);
-/* With thread->reading: closes the call that returns here, and those that reached it by jumps. */
-void pms_meter_finish_slowly(struct pms_thread *thread, const struct pms_regs *regs);
 /* While paused: credits the open calls as if they had returned; a weight of -1 takes that back. */
 void pms_meter_settle(struct pms_thread *thread, uint64_t weight);
 
@@ -20,6 +18,7 @@ struct pms_credit {
 	uint64_t *consumed;
 	uint64_t outer; /* all ones, or none */
 	uint64_t items, descendants, weight;
+	bool is_usual; /* a constant: it is outer, and has no items and no detail */
 };
 
 /* Returns the self cost in the lane's first column. */
@@ -40,8 +39,10 @@ PMS_INLINE uint64_t pms_meter_credit(struct pms_lane_sums *sums, const struct pm
 		first_self = i ? first_self : self;
 	}
 	sums->measured += weight;
-	sums->outer += weight & credit->outer;
-	sums->items += weight * credit->items;
+	if (!credit->is_usual) {
+		sums->nested += weight & ~credit->outer;
+		sums->items += weight * credit->items;
+	}
 	sums->children += weight * credit->call->children;
 	sums->descendants += weight * credit->descendants & credit->outer;
 	return first_self;
@@ -81,14 +82,15 @@ PMS_INLINE void pms_meter_add(struct pms_thread *thread, struct pms_credit *cred
 {
 	const struct pms_call *call = credit->call;
 	struct pms_row *row = call->row;
-	int64_t items = pms_narrow(&call->hook->items, raw_items);
-	uint64_t idle = -(uint64_t)(items < call->hook->has_items), time;
+	int64_t items = credit->is_usual ? 0 : pms_narrow(&call->hook->items, raw_items);
+	uint64_t idle = credit->is_usual ? 0 : -(uint64_t)(items < call->hook->has_items), time;
 	size_t idle_at = thread->idle_at & idle;
 	uint32_t sequence = row->sequence | 1;
 
 	__atomic_store_n(&row->sequence, sequence, __ATOMIC_RELAXED);
 	__atomic_thread_fence(__ATOMIC_RELEASE);
-	credit->outer = -(uint64_t)(--row->open == 0) | idle;
+	row->open = credit->is_usual ? 0 : row->open - 1;
+	credit->outer = credit->is_usual ? ~0ULL : -(uint64_t)(row->open == 0) | idle;
 	credit->items = items;
 	credit->descendants = thread->probes - call->probes;
 	time = credit->weight * pms_meter_credit(pms_row_lane(row, idle_at + 1), credit, 0, 1);
@@ -101,25 +103,22 @@ PMS_INLINE void pms_meter_add(struct pms_thread *thread, struct pms_credit *cred
 		pms_meter_credit(sums, credit, 1, counters);
 		sums->covered += time;
 	}
-	if (pms_unlikely(thread->detailed) &&
-	    pms_detail_add(thread, call, reading->values[0], items, idle)) {
-		for (unsigned i = 0; counters != PMS_METER_ANY && i <= counters; i++)
-			thread->reading.values[i] = reading->values[i];
-		thread->reading.gaps[PMS_HARDWARE] = reading->gaps[PMS_HARDWARE];
+	if (!credit->is_usual && thread->detailed &&
+	    pms_unlikely(pms_detail_add(thread, call, reading->values[0], items, idle)))
 		pms_detail_keep(thread, call, items);
-	}
 	pms_publish(&row->sequence, sequence + 1);
 }
 
 PMS_INLINE void pms_meter_pop(struct pms_thread *thread, const struct pms_regs *regs,
-			      const struct pms_reading *reading, unsigned counters)
+			      const struct pms_reading *reading, unsigned counters, bool is_usual)
 {
 	struct pms_call *call = thread->top;
 	struct pms_credit credit = {.call = call,
 				    .values = reading->values,
 				    .debt = thread->debt,
 				    .consumed = thread->consumed,
-				    .weight = 1};
+				    .weight = 1,
+				    .is_usual = is_usual};
 	uint64_t result = -(uint64_t)call->hook->counts_result;
 
 	thread->top = pms_call_below(thread, call);
@@ -129,15 +128,18 @@ PMS_INLINE void pms_meter_pop(struct pms_thread *thread, const struct pms_regs *
 	thread->probes++;
 }
 
+typedef void pms_meter_finisher(struct pms_thread *thread, const struct pms_regs *regs);
+
+/* With thread->reading, for any return but the usual. */
+PMS_HIDDEN pms_meter_finisher pms_meter_finish_clock;
+
 /* Releases the guard. With a constant number of counters, the reading stays in registers. */
 PMS_INLINE void pms_meter_finish(struct pms_thread *thread, const struct pms_regs *regs,
-				 const struct pms_reading *reading, unsigned counters)
+				 const struct pms_reading *reading, unsigned counters,
+				 pms_meter_finisher *otherwise)
 {
-	uintptr_t frame = pms_regs_frame(regs);
-
-	if (pms_likely(thread->top->frame == frame && !thread->owed &&
-		       pms_call_below(thread, thread->top)->frame != frame)) {
-		pms_meter_pop(thread, regs, reading, counters);
+	if (pms_likely(thread->top->usual_frame == pms_regs_frame(regs) && !thread->owed)) {
+		pms_meter_pop(thread, regs, reading, counters, true);
 		pms_guard_release(thread);
 		return;
 	}
@@ -147,7 +149,7 @@ PMS_INLINE void pms_meter_finish(struct pms_thread *thread, const struct pms_reg
 			thread->reading.values[i] = reading->values[i];
 		thread->reading.gaps[PMS_HARDWARE] = reading->gaps[PMS_HARDWARE];
 	}
-	pms_meter_finish_slowly(thread, regs);
+	otherwise(thread, regs);
 }
 
 PMS_INLINE void pms_meter_mark(const struct pms_thread *thread, struct pms_call *call,

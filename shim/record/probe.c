@@ -12,11 +12,6 @@
 #include "record/sites.h"
 #include "record/turns.h"
 
-PMS_INLINE bool is_ready(const struct pms_thread *thread)
-{
-	return thread->epoch == pms_process_epoch() && !thread->guard;
-}
-
 /* Entry */
 
 /*
@@ -24,13 +19,15 @@ PMS_INLINE bool is_ready(const struct pms_thread *thread)
  * and so is jumped to: the way out is always the same.
  */
 PMS_INLINE uintptr_t start(struct pms_thread *thread, struct pms_call *call,
-			   const struct pms_hook *hook, struct pms_row *row, uint64_t argument,
-			   uintptr_t thunk, uintptr_t result)
+			   const struct pms_hook *hook, struct pms_row *row, uintptr_t thunk,
+			   bool is_tail)
 {
+	uintptr_t result = is_tail ? 0 : thunk;
+
+	call->usual_frame = call->frame + row->open + hook->long_exit + is_tail;
 	call->thunk = thunk;
 	call->row = row;
 	call->hook = hook;
-	call->argument = argument;
 	call->probes = thread->probes;
 	call->children = 0;
 	pms_barrier();
@@ -46,14 +43,22 @@ PMS_INLINE uintptr_t start(struct pms_thread *thread, struct pms_call *call,
 	return result;
 }
 
-PMS_INLINE uintptr_t start_here(struct pms_thread *thread, const struct pms_regs *regs,
-				const struct pms_hook *hook, struct pms_row *row, uint64_t argument,
-				uintptr_t thunk, uintptr_t result)
+PMS_INLINE uintptr_t start_here(struct pms_thread *thread, const struct pms_hook *hook,
+				const struct pms_regs *regs, struct pms_row *row, uintptr_t thunk,
+				bool is_tail)
 {
 	struct pms_call *call = pms_call_above(thread, thread->top);
 
 	call->frame = pms_regs_frame(regs);
-	return start(thread, call, hook, row, argument, thunk, result);
+	return start(thread, call, hook, row, thunk, is_tail);
+}
+
+PMS_INLINE uintptr_t only_count(struct pms_thread *thread, struct pms_row *row)
+{
+	pms_arch_increment(&row->calls);
+	thread->owed++;
+	pms_guard_release(thread);
+	return 0;
 }
 
 static void count_stray(const struct pms_hook *hook)
@@ -70,8 +75,8 @@ static PMS_NOINLINE uintptr_t act(struct pms_hook *hook, const struct pms_regs *
 }
 
 /* Anything of no fixed length. */
-static PMS_NOINLINE uintptr_t enter_paused(struct pms_regs *regs, struct pms_hook *hook,
-					   struct pms_thread *thread, bool measures,
+static PMS_NOINLINE uintptr_t enter_paused(struct pms_thread *thread, struct pms_hook *hook,
+					   struct pms_regs *regs, bool measures,
 					   enum pms_cost way_in)
 {
 	uintptr_t return_address = pms_regs_return_address(regs), thunk = 0;
@@ -103,8 +108,8 @@ static PMS_NOINLINE uintptr_t enter_paused(struct pms_regs *regs, struct pms_hoo
 	}
 	pms_debt_resume(thread);
 	if (row && thunk)
-		return start(thread, pms_call_above(thread, thread->top), hook, row,
-			     thread->argument, thunk, tail_thunk ? 0 : thunk);
+		return start(thread, pms_call_above(thread, thread->top), hook, row, thunk,
+			     tail_thunk);
 	thread->owed++;
 	pms_guard_release(thread);
 	return act(hook, regs);
@@ -118,9 +123,8 @@ PMS_INLINE bool is_usual(const struct pms_thread *thread, const struct pms_regs 
 
 /* A tail call, and a call that follows some that were only counted, have fixed paths of their own.
  */
-static PMS_NOINLINE uintptr_t enter_unusually(struct pms_regs *regs, struct pms_hook *hook,
-					      struct pms_thread *thread, struct pms_row *row,
-					      uint64_t argument)
+static PMS_NOINLINE uintptr_t enter_unusually(struct pms_thread *thread, struct pms_hook *hook,
+					      struct pms_regs *regs, struct pms_row *row)
 {
 	uintptr_t return_address = pms_regs_return_address(regs);
 	const struct pms_call *top = thread->top;
@@ -130,22 +134,20 @@ static PMS_NOINLINE uintptr_t enter_unusually(struct pms_regs *regs, struct pms_
 	uintptr_t thunk = is_tail ? top->thunk : (uintptr_t)pms_thunks[site];
 
 	if (is_tail ? top == thread->last || !*thread->gate : !is_usual(thread, regs, site))
-		return enter_paused(regs, hook, thread, true, PMS_COST_PAUSE);
+		return enter_paused(thread, hook, regs, true, PMS_COST_PAUSE);
 	pms_debt_pay(thread);
 	pms_debt_charge(thread, is_tail ? PMS_COST_TAIL_CALLER : PMS_COST_LATE_ENTRY, 1);
-	return start_here(thread, regs, hook, row, argument, thunk, is_tail ? 0 : thunk);
+	return start_here(thread, hook, regs, row, thunk, is_tail);
 }
 
-PMS_INLINE uintptr_t enter_measured(struct pms_regs *regs, struct pms_hook *hook,
-				    struct pms_thread *thread, struct pms_row *row,
-				    uint64_t argument)
+PMS_INLINE uintptr_t enter_measured(struct pms_thread *thread, struct pms_hook *hook,
+				    struct pms_regs *regs, struct pms_row *row)
 {
 	size_t site = pms_site_home(pms_regs_return_address(regs));
-	uintptr_t thunk = (uintptr_t)pms_thunks[site];
 
 	if (pms_unlikely(!is_usual(thread, regs, site) || thread->owed))
-		return enter_unusually(regs, hook, thread, row, argument);
-	return start_here(thread, regs, hook, row, argument, thunk, thunk);
+		return enter_unusually(thread, hook, regs, row);
+	return start_here(thread, hook, regs, row, (uintptr_t)pms_thunks[site], false);
 }
 
 PMS_INLINE bool is_measured(struct pms_thread *thread, const struct pms_hook *hook,
@@ -154,6 +156,42 @@ PMS_INLINE bool is_measured(struct pms_thread *thread, const struct pms_hook *ho
 	return hook->measured & thread->timed &&
 	       (thread->top != thread->bottom || thread->sampler.period <= 1 ||
 		!pms_sampling_skips(thread, hook, regs));
+}
+
+/* A first call, keys, paths and sampling. */
+static PMS_NOINLINE uintptr_t enter_special(struct pms_thread *thread, struct pms_hook *hook,
+					    struct pms_regs *regs)
+{
+	bool looks_up = hook->home == PMS_NO_SLOT, measures;
+	struct pms_row *row = NULL;
+
+	if (pms_unlikely(thread->stopped || (hook->action && !hook->record))) {
+		pms_guard_release(thread);
+		return act(hook, regs);
+	}
+	measures = is_measured(thread, hook, regs);
+	if (pms_unlikely(!hook->is_quick))
+		return enter_paused(thread, hook, regs, measures, PMS_COST_EARLY_PAUSE);
+	if (looks_up) {
+		row = pms_rows_get_quickly(thread, hook, regs);
+	} else if (hook->home < thread->slot_count) {
+		row = thread->slots[hook->home];
+		pms_rows_keep_argument(thread, pms_regs_argument(regs, hook->items.argument));
+	}
+	if (pms_unlikely(!row || (measures ? (pms_settings.sample_auto &
+					      ((row->calls + 1) % PMS_SAMPLING_REVIEW == 0))
+					   : hook->follows_paths && thread->top != thread->bottom &&
+						     !pms_calls_top_encloses(thread, regs))))
+		return enter_paused(thread, hook, regs, measures, PMS_COST_EARLY_PAUSE);
+	if (!measures)
+		return only_count(thread, row);
+	/* With nothing open, there is nothing to take it out of. */
+	if (thread->top != thread->bottom) {
+		pms_debt_charge(thread, looks_up ? PMS_COST_LOOKUP : PMS_COST_SPECIAL, 1);
+		if (pms_unlikely(hook->loads))
+			pms_debt_charge(thread, PMS_COST_LOAD, hook->loads);
+	}
+	return enter_measured(thread, hook, regs, row);
 }
 
 /* A new thread, a new epoch, or a signal handler inside a probe. */
@@ -168,13 +206,12 @@ static PMS_NOINLINE uintptr_t enter_unready(struct pms_regs *regs, struct pms_ho
 		return act(hook, regs);
 	if (thread->epoch != pms_process_epoch() && !thread->calibrating)
 		thread = pms_thread_refresh();
-	if (thread && thread->stopped)
-		return act(hook, regs);
 	if (thread && !(thread->guard && pms_guard_is_held(thread, (uintptr_t)regs))) {
 		pms_guard_take(thread, regs);
-		return enter_paused(regs, hook, thread, is_measured(thread, hook, regs),
-				    PMS_COST_EARLY_PAUSE);
+		return enter_special(thread, hook, regs);
 	}
+	if (thread && thread->stopped)
+		return act(hook, regs);
 	if (thread)
 		row = pms_rows_get(thread, hook, regs, true);
 	if (row)
@@ -184,63 +221,37 @@ static PMS_NOINLINE uintptr_t enter_unready(struct pms_regs *regs, struct pms_ho
 	return act(hook, regs);
 }
 
-/* A first call, keys, paths and sampling. */
-static PMS_NOINLINE uintptr_t enter_special(struct pms_regs *regs, struct pms_hook *hook,
-					    struct pms_thread *thread)
+/* Until then, a signal handler may change the setup, so nothing else is read. */
+PMS_INLINE bool take_guard_if_ready(struct pms_thread *thread, const struct pms_regs *regs)
 {
-	bool looks_up = hook->home == PMS_NO_SLOT, measures;
-	struct pms_row *row = NULL;
-
-	if (pms_unlikely(thread->stopped || (hook->action && !hook->record)))
-		return act(hook, regs);
+	if (pms_unlikely(thread->epoch != pms_process_epoch() || thread->guard))
+		return false;
 	pms_guard_take(thread, regs);
-	measures = is_measured(thread, hook, regs);
-	if (pms_unlikely(!hook->is_quick))
-		return enter_paused(regs, hook, thread, measures, PMS_COST_EARLY_PAUSE);
-	if (looks_up) {
-		row = pms_rows_get_quickly(thread, hook, regs);
-	} else if (hook->home < thread->slot_count) {
-		row = thread->slots[hook->home];
-		thread->argument = pms_regs_argument(regs, hook->items.argument);
-	}
-	if (pms_unlikely(!row || (measures ? (pms_settings.sample_auto &
-					      ((row->calls + 1) % PMS_SAMPLING_REVIEW == 0))
-					   : hook->follows_paths && thread->top != thread->bottom &&
-						     !pms_calls_top_encloses(thread, regs))))
-		return enter_paused(regs, hook, thread, measures, PMS_COST_EARLY_PAUSE);
-	if (!measures) {
-		pms_arch_increment(&row->calls);
-		thread->owed++;
-		pms_guard_release(thread);
-		return 0;
-	}
-	/* With nothing open, there is nothing to take it out of. */
-	if (thread->top != thread->bottom) {
-		pms_debt_charge(thread, looks_up ? PMS_COST_LOOKUP : PMS_COST_SPECIAL, 1);
-		if (pms_unlikely(hook->loads))
-			pms_debt_charge(thread, PMS_COST_LOAD, hook->loads);
-	}
-	return enter_measured(regs, hook, thread, row, thread->argument);
+	return true;
 }
 
-uintptr_t pms_probe_enter(struct pms_regs *regs, struct pms_hook *hook)
+uintptr_t pms_probe_enter(struct pms_thread *thread, struct pms_hook *hook, struct pms_regs *regs)
 {
-	struct pms_thread *thread = pms_self;
 	uint32_t slot = pms_load(&hook->slot);
 	struct pms_row *row;
 
-	if (pms_unlikely(!is_ready(thread)))
+	if (!take_guard_if_ready(thread, regs))
 		return enter_unready(regs, hook);
-	if (pms_unlikely(slot >= pms_acquire(&thread->slot_count) || !(row = thread->slots[slot])))
-		return enter_special(regs, hook, thread);
-	if (!(hook->measured & thread->timed)) {
-		pms_arch_increment(&row->calls);
-		thread->owed++;
-		return 0;
-	}
-	pms_guard_take(thread, regs);
-	return enter_measured(regs, hook, thread, row,
-			      pms_regs_argument(regs, hook->items.argument));
+	if (pms_unlikely(slot >= thread->timed_slots || !(row = thread->slots[slot])))
+		return enter_special(thread, hook, regs);
+	return enter_measured(thread, hook, regs, row);
+}
+
+uintptr_t pms_probe_count(struct pms_thread *thread, struct pms_hook *hook, struct pms_regs *regs)
+{
+	uint32_t slot = pms_load(&hook->slot);
+	struct pms_row *row;
+
+	if (!take_guard_if_ready(thread, regs))
+		return enter_unready(regs, hook);
+	if (slot >= thread->slot_count || !(row = thread->slots[slot]))
+		return enter_special(thread, hook, regs);
+	return only_count(thread, row);
 }
 
 /* Return */
@@ -258,21 +269,19 @@ static PMS_NOINLINE void leave_slowly(const struct pms_regs *regs)
 	thread->meter.stop(thread, regs);
 }
 
-void pms_probe_leave(struct pms_regs *regs)
+void pms_probe_leave(struct pms_thread *thread, struct pms_regs *regs)
 {
-	struct pms_thread *thread = pms_self;
 	struct pms_reading reading;
 
-	if (pms_unlikely(!is_ready(thread))) {
+	if (!take_guard_if_ready(thread, regs)) {
 		leave_slowly(regs);
 		return;
 	}
-	pms_guard_take(thread, regs);
 	if (!thread->clock_only) {
 		thread->meter.stop(thread, regs);
 		return;
 	}
 	reading.values[0] = pms_arch_ticks();
 	reading.gaps[PMS_HARDWARE] = PMS_UNREAD;
-	pms_meter_finish(thread, regs, &reading, 0);
+	pms_meter_finish(thread, regs, &reading, 0, pms_meter_finish_clock);
 }

@@ -28,6 +28,7 @@ struct pms_hook {
 
 	uint32_t
 		home; /* its place in a thread's direct slots, or PMS_NO_SLOT if it has many rows */
+	uint32_t long_exit; /* 1 if a return needs more than the usual */
 	bool follows_paths;
 	bool is_quick; /* an entry needs no pause */
 	uint8_t loads;
@@ -45,6 +46,12 @@ PMS_INLINE int64_t pms_narrow(const struct pms_narrowing *type, uint64_t raw)
 /* Context: setup. Fills in all that follows from `options`, `action` and the settings. */
 void pms_hook_prepare(struct pms_hook *hook, uint32_t number);
 
-/* Returns the thunk to call the function from, or 0 to jump to it. */
-uintptr_t pms_probe_enter(struct pms_regs *regs, struct pms_hook *hook);
-void pms_probe_leave(struct pms_regs *regs);
+struct pms_thread;
+
+/*
+ * `thread` is pms_self. These two return the thunk to call the function from, or 0 to jump to it.
+ * The first is for when the hook is measured and the thread is timed, and the second for any entry.
+ */
+uintptr_t pms_probe_enter(struct pms_thread *thread, struct pms_hook *hook, struct pms_regs *regs);
+uintptr_t pms_probe_count(struct pms_thread *thread, struct pms_hook *hook, struct pms_regs *regs);
+void pms_probe_leave(struct pms_thread *thread, struct pms_regs *regs);

@@ -113,6 +113,7 @@ static void fill_slot(struct pms_thread *thread, uint32_t slot, struct pms_row *
 		thread->slot_count = count;
 	}
 	thread->slots[slot] = row;
+	thread->timed_slots = thread->timed ? thread->slot_count : 0;
 }
 
 static void grow_cache(struct pms_thread *thread)
@@ -143,7 +144,7 @@ void pms_rows_forget_places(struct pms_thread *thread)
 {
 	static struct pms_row *no_rows[2];
 
-	thread->slot_count = 0;
+	thread->slot_count = thread->timed_slots = 0;
 	thread->cache_mask = 1;
 	thread->cache = no_rows;
 }
@@ -233,7 +234,7 @@ struct pms_row *pms_rows_get(struct pms_thread *thread, const struct pms_hook *h
 
 	pms_label_read(&label, hook, regs);
 	if (!nested)
-		thread->argument = label.items;
+		pms_rows_keep_argument(thread, label.items);
 	if (row || thread->calibrating)
 		return row || hook->record ? row : thread->cache[0];
 	if (hook->follows_paths && !nested)

@@ -4,8 +4,8 @@
  */
 #pragma once
 
+#include "record/calls.h"
 #include "record/peek.h"
-#include "record/thread.h"
 #include "rt/hash.h"
 
 #define PMS_KEYS_MAX 131072
@@ -25,8 +25,14 @@ PMS_INLINE bool pms_row_is(const struct pms_row *row, pms_ref hook, pms_ref pare
 	return row && row->key == key && row->hook == hook && row->parent == parent;
 }
 
+/* What items= names, for the call that is about to go on top. There is room for one too many. */
+PMS_INLINE void pms_rows_keep_argument(struct pms_thread *thread, uint64_t argument)
+{
+	pms_call_above(thread, thread->top)->argument = argument;
+}
+
 /*
- * Context: hot path. Both set thread->argument. This one gives NULL unless it is a matter of a few
+ * Context: hot path. Both keep the argument. This one gives NULL unless it is a matter of a few
  * instructions.
  */
 PMS_INLINE struct pms_row *pms_rows_get_quickly(struct pms_thread *thread,
@@ -42,7 +48,7 @@ PMS_INLINE struct pms_row *pms_rows_get_quickly(struct pms_thread *thread,
 	    (pms_peek_loads(&hook->options.keys[0].expr, &key, false) ||
 	     pms_peek_loads(&hook->options.items, &items, false)))
 		return NULL;
-	thread->argument = items;
+	pms_rows_keep_argument(thread, items);
 	key = pms_narrow(&hook->key, key);
 	at = pms_rows_hash(hook->record_ref, parent, key) & thread->cache_mask;
 	if (pms_likely(pms_row_is(thread->cache[at], hook->record_ref, parent, key)))

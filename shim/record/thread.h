@@ -24,6 +24,7 @@ enum { PMS_FRAME_FOREIGN, PMS_FRAME_SIGNAL };
 /* An open call. These serve statistics only: no return depends on them. */
 struct pms_call {
 	uintptr_t frame;
+	uintptr_t usual_frame; /* the same, unless its return needs more than the usual */
 	uintptr_t thunk;
 	struct pms_row *row;
 	const struct pms_hook *hook;
@@ -60,6 +61,7 @@ struct pms_thread {
 	uint64_t probes;	       /* measured calls that have returned */
 	bool clock_only;	       /* and that clock is the CPU's ticks */
 	bool detailed;
+	uint32_t timed_slots;	       /* `slot_count`, or 0 unless it is timed */
 	uint32_t idle_at, hardware_at; /* among a row's words */
 	struct pms_meter meter;
 	/* Each column over all finished calls, none counted twice. Its growth is a call's children.
@@ -71,7 +73,6 @@ struct pms_thread {
 	struct pms_call *bottom; /* no call: it stands for the end of the stack */
 	struct pms_row **cache;	 /* in front of `rows` */
 	uint32_t cache_mask;
-	uint64_t argument; /* for the call that is being entered */
 	struct pms_sampler {
 		uint32_t period, countdown;
 		uint64_t random;

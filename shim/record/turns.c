@@ -114,6 +114,7 @@ void pms_turns_review(struct pms_thread *thread, bool stopped)
 	thread->costs = NULL;
 	move_on(thread);
 	thread->timed = true;
+	thread->timed_slots = thread->slot_count;
 	thread->owed = 0;
 	pms_whole_begin(thread);
 }

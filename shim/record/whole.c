@@ -42,7 +42,7 @@ static void publish_lane(const struct pms_thread *thread, unsigned index, const 
 			whole->self[column];
 	}
 	/* It grows with each publishing, to outlast a reset. */
-	sums->outer++;
+	sums->measured++;
 	sums->children = thread->bottom->children - whole->children;
 	sums->descendants = thread->probes - whole->probes;
 	sums->covered = span;
@@ -79,7 +79,7 @@ static bool publish_group(struct pms_thread *thread, unsigned index, bool own, u
 		sums->cells[i].total = totals.values[i] - group->calibration[i];
 	sums->descendants = part_of(thread->probes - thread->whole.probes, &totals, enabled);
 	sums->covered = part_of(span, &totals, enabled);
-	sums->outer = 0;
+	sums->measured = 0;
 	return true;
 }
 

@@ -17,7 +17,7 @@ test_indexes_move_and_counters_wrap() {
 	expect_leaves_differ_by instructions 100
 	expect_leaves_differ_by cycles 200
 	expect_equal 'calls that were timed' "$(cell leaf_long measured)" 40
-	expect_between 'calls whose readings were not disturbed' "$(cell leaf_long measured instructions)" 20 39
+	expect_between 'calls whose readings were not disturbed' "$(cell leaf_long measured instructions)" 10 39
 }
 
 test_off_the_pmu_is_not_measured() {

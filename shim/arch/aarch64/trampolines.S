@@ -2,6 +2,7 @@
 #include "arch/aarch64/asm.inc"
 #include "arch/arch.h"
 #include "arch/dwarf.h"
+#include "record/layout.h"
 
 /* struct pms_regs */
 #define X18 128
@@ -61,7 +62,10 @@
 	EACH_SCRATCH stp
 	adr x16, pms_arch_enter		/* the witness */
 	stp x18, x16, [sp, #X18]
-	mov x0, sp
+	adrp x0, :gottprel:pms_self
+	ldr x0, [x0, :gottprel_lo12:pms_self]
+	mrs x1, tpidr_el0
+	ldr x0, [x1, x0]
 .endm
 
 .macro RESTORE
@@ -74,16 +78,9 @@
 	.cfi_def_cfa_offset 0
 .endm
 
-/* x17: the hook. x30: the caller's return address. */
-	.balign 64
-SYMBOL pms_arch_enter
-	.cfi_startproc
-	BTI_C
-	SAVE
-	mrs x16, nzcv			/* a function in assembly may begin with a conditional branch */
-	stp x17, x16, [sp, #HOOK]
-	mov x1, x17
-	bl pms_probe_enter
+/* Each way in has a copy, so that the same instructions follow a reading in both. */
+.macro PROBE_AND_GO_ON function
+	bl \function
 	mov x16, x0
 	ldp x17, x0, [sp, #HOOK]
 	msr nzcv, x0
@@ -93,6 +90,26 @@ SYMBOL pms_arch_enter
 	br x17
 1:	mov x30, x16			/* an unwinder finds the site from there */
 	br x16
+.endm
+
+/* x17: the hook. x30: the caller's return address. */
+	.balign 64
+SYMBOL pms_arch_enter
+	.cfi_startproc
+	BTI_C
+	SAVE
+	mrs x16, nzcv			/* a function in assembly may begin with a conditional branch */
+	stp x17, x16, [sp, #HOOK]
+	mov x1, x17
+	mov x2, sp
+	ldrb w3, [x1, #PMS_AT_HOOK_MEASURED]
+	ldrb w4, [x0, #PMS_AT_THREAD_TIMED]
+	tst w3, w4
+	b.eq 3f
+	.cfi_remember_state
+	PROBE_AND_GO_ON pms_probe_enter
+3:	.cfi_restore_state
+	PROBE_AND_GO_ON pms_probe_count
 	.cfi_endproc
 	.size pms_arch_enter, . - pms_arch_enter
 
@@ -101,6 +118,7 @@ SYMBOL pms_arch_enter
 SYMBOL pms_arch_leave
 	.cfi_startproc
 	SAVE
+	mov x1, sp
 	bl pms_probe_leave
 	RESTORE
 	ret

@@ -36,6 +36,18 @@
 	OTHER_SCRATCH \action
 .endm
 
+.macro LOAD_THREAD
+	mov pms_self@gottpoff(%rip), %rdi
+	mov %fs:(%rdi), %rdi
+.endm
+
+.macro CALL_PROBE function
+	OTHER_SCRATCH SAVE
+	mov %rbp, THUNK(%rsp)
+	mov %rsp, %rdx
+	call \function
+.endm
+
 .macro SAVE reg, offset
 	mov \reg, \offset(%rsp)
 .endm
@@ -44,27 +56,8 @@
 	mov \offset(%rsp), \reg
 .endm
 
-/* On the stack: the hook, then the caller's return address. */
-	.balign 64
-SYMBOL pms_arch_enter
-	.cfi_startproc
-	.cfi_def_cfa_offset 16
-	endbr64
-	sub $HOOK, %rsp
-	.cfi_def_cfa_offset SAVED + 8
-	FIRST_SCRATCH SAVE
-	mov pms_self@gottpoff(%rip), %rdi
-	mov %fs:(%rdi), %rdi
-	mov HOOK(%rsp), %rsi
-	movzbl PMS_AT_HOOK_MEASURED(%rsi), %eax
-	test %al, PMS_AT_THREAD_TIMED(%rdi)
-	jz .Lunmeasured
-.Lprobe:
-	OTHER_SCRATCH SAVE
-	mov %rbp, THUNK(%rsp)
-	mov %rsp, %rdi
-	call pms_probe_enter
-SYMBOL pms_arch_after_enter
+/* Each way in has a copy, so that the same instructions follow a reading in both. */
+.macro GO_ON
 	mov HOOK(%rsp), %rsi
 	mov (%rsi), %rsi		/* hook->resume */
 	mov %rsi, HOOK(%rsp)
@@ -72,16 +65,34 @@ SYMBOL pms_arch_after_enter
 	test %rax, %rax
 	EACH_SCRATCH RESTORE
 	jz 1f
-	.cfi_remember_state
 	/* Drop the return address too. The three words stay safe from signals in the red zone. */
 	add $SAVED + 8, %rsp
 	.cfi_def_cfa_offset 0
 	notrack jmp *-24(%rsp)
-1:	.cfi_restore_state
-	.cfi_remember_state
+1:	.cfi_def_cfa_offset SAVED + 8
 	add $SAVED, %rsp
 	.cfi_def_cfa_offset 8
 	notrack jmp *-8(%rsp)
+.endm
+
+/* On the stack: the hook, then the caller's return address. */
+	.balign 64
+SYMBOL pms_arch_enter
+	.cfi_startproc
+	.cfi_def_cfa_offset 16
+	_CET_ENDBR
+	sub $HOOK, %rsp
+	.cfi_def_cfa_offset SAVED + 8
+	FIRST_SCRATCH SAVE
+	LOAD_THREAD
+	mov HOOK(%rsp), %rsi
+	movzbl PMS_AT_HOOK_MEASURED(%rsi), %eax
+	test %al, PMS_AT_THREAD_TIMED(%rdi)
+	jz .Lunmeasured
+	.cfi_remember_state
+	CALL_PROBE pms_probe_enter
+SYMBOL pms_arch_after_enter
+	GO_ON
 
 /* Counting, and doing nothing, need only three registers. */
 	.balign 16
@@ -113,7 +124,10 @@ SYMBOL pms_arch_after_enter
 	je .Lprobe
 	cmpq $0, PMS_AT_HOOK_ACTION(%rsi)
 	je 2b
-	jmp .Lprobe
+.Lprobe:
+	CALL_PROBE pms_probe_count
+SYMBOL pms_arch_after_count
+	GO_ON
 	.cfi_endproc
 	.size pms_arch_enter, . - pms_arch_enter
 
@@ -124,7 +138,8 @@ SYMBOL pms_arch_leave
 	sub $SAVED, %rsp
 	.cfi_def_cfa_offset SAVED + 8
 	EACH_SCRATCH SAVE
-	mov %rsp, %rdi
+	LOAD_THREAD
+	mov %rsp, %rsi
 	call pms_probe_leave
 SYMBOL pms_arch_after_leave
 	EACH_SCRATCH RESTORE

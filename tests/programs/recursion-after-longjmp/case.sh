@@ -6,5 +6,6 @@ EXPECT='risky=11 factorial=50'
 verify() {
 	expect_equal 'outer calls of risky' "$(cell risky outer)" 10
 	expect_equal 'outer calls of factorial' "$(cell factorial outer)" 10
+	load --raw reports
 	expect_equal 'total of factorial' "$(cell factorial total)" "$(cell factorial self)"
 }
