@@ -159,9 +159,8 @@ noinst_PROGRAMS = examples/graph
 examples_graph_LDFLAGS = -pthread
 
 # Tests. tests/run builds the programs that it profiles, with each compiler.
-check_PROGRAMS = tests/bin/bench-launch tests/bin/can-count tests/bin/compete tests/bin/leaves \
-	tests/bin/unit-basics tests/bin/unit-relocate
-tests_bin_bench_launch_SOURCES = tests/bench/launch.c
+check_PROGRAMS = tests/bin/can-count tests/bin/compete tests/bin/leaves tests/bin/unit-basics \
+	tests/bin/unit-relocate
 tests_bin_can_count_SOURCES = tests/pmu/can_count.c
 tests_bin_compete_SOURCES = tests/pmu/compete.c
 tests_bin_leaves_SOURCES = tests/pmu/control.h tests/pmu/leaves.c
@@ -169,8 +168,13 @@ tests_bin_unit_basics_SOURCES = tests/unit/basics.c tests/unit/check.h tests/uni
 tests_bin_unit_basics_LDADD = $(COMMON_LIBS)
 tests_bin_unit_relocate_LDADD = $(COMMON_LIBS)
 if X86_64
-check_PROGRAMS += tests/bin/bench-calls tests/bin/pmu-sim tests/bin/relocate-all
-tests_bin_bench_calls_SOURCES = tests/bench/calls.c
+check_PROGRAMS += tests/bin/bench-calls tests/bin/bench-empty tests/bin/bench-large tests/bin/bench-launch \
+	tests/bin/pmu-sim tests/bin/relocate-all
+tests_bin_bench_calls_SOURCES = tests/bench/calls.c tests/bench/many.h
+tests_bin_bench_empty_SOURCES = tests/bench/empty.c
+tests_bin_bench_large_SOURCES = tests/bench/empty.c
+tests_bin_bench_large_CPPFLAGS = $(AM_CPPFLAGS) -DLARGE
+tests_bin_bench_launch_SOURCES = tests/bench/launch.c
 tests_bin_pmu_sim_SOURCES = tests/pmu/model.c tests/pmu/model.h tests/pmu/sim.c \
 	tests/pmu/syscalls.c tests/pmu/syscalls.h
 check_PROGRAMS += tests/bin/unit-bundles
@@ -209,7 +213,7 @@ soak: all
 dist_doc_DATA = README.md docs/design.md docs/limits.md docs/performance.md docs/report.md \
 	docs/report.schema.json docs/services.md docs/testing.md docs/usage.md
 dist_doc_DATA += docs/bundles.md docs/tutorials.md
-dist_doc_DATA += docs/compare.md docs/report.png
-EXTRA_DIST = bootstrap.sh shim/exports.map tests/arm64 tests/bench/run tests/case.sh tests/cli tests/fuzz \
-	tests/bench/merge tests/golden tests/lib.sh tests/pmu \
+dist_doc_DATA += docs/accuracy.md docs/compare.md docs/report.png
+EXTRA_DIST = bootstrap.sh shim/exports.map tests/arm64 tests/bench tests/case.sh tests/cli tests/fuzz \
+	tests/golden tests/lib.sh tests/pmu \
 	tests/programs tests/run tests/soak tests/subjects tests/unit/units.sh

@@ -2,22 +2,26 @@
  * Times calls to empty functions, three ways in one process: plain, through the floor (a wrapper
  * that only takes the same readings twice), and to twins named hooked_*, which a tool may hook.
  *
- *   calls clock|counters CALLS   prints "one|sixteen PLAIN FLOOR HOOKED", in ns a call
- *   calls instructions CALLS     under the simulator, prints the instructions that a hook adds
+ *   calls clock|counters CALLS SET...   prints "SET PLAIN FLOOR HOOKED" for each, in ns a call
+ *   calls instructions CALLS            under the simulator, prints the instructions that a hook
+ * adds
  */
 #include <err.h>
 #include <linux/perf_event.h>
+#include <pthread.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
+#include <sys/sysinfo.h>
 #include <time.h>
 #include <unistd.h>
 #include <x86intrin.h>
 
 #include "../pmu/control.h"
+#include "many.h"
 
 #define OPAQUE __attribute__((noinline, weak, aligned(64)))
 #define BATCHES 5
@@ -25,11 +29,13 @@
 #define EACH(X)                                                                                    \
 	X(0) X(1) X(2) X(3) X(4) X(5) X(6) X(7) X(8) X(9) X(10) X(11) X(12) X(13) X(14) X(15)
 
-typedef int function(void);
+typedef int function(int);
 
-static uint64_t totals[16][3];
+static __thread uint64_t totals[16][3];
 static uint32_t counters[2];
-static uint8_t order[ORDER_SIZE];
+static uint16_t order[ORDER_SIZE];
+static function *const *floor_table;
+static long calls;
 
 static inline uint64_t kernel_clock(void)
 {
@@ -40,10 +46,10 @@ static inline uint64_t kernel_clock(void)
 }
 
 #define CLOCK_FLOOR(name, n, clock)                                                                \
-	OPAQUE int name##_##n(void)                                                                \
+	OPAQUE int name##_##n(int key)                                                             \
 	{                                                                                          \
 		uint64_t start = clock();                                                          \
-		int result = plain_##n();                                                          \
+		int result = plain_##n(key);                                                       \
                                                                                                    \
 		totals[n][0] += clock() - start;                                                   \
 		return result;                                                                     \
@@ -51,20 +57,22 @@ static inline uint64_t kernel_clock(void)
 
 /* Returning a constant makes them just long enough for any tool to patch. */
 #define DEFINE(n)                                                                                  \
-	OPAQUE int plain_##n(void)                                                                 \
+	OPAQUE int plain_##n(int key)                                                              \
 	{                                                                                          \
+		(void)key;                                                                         \
 		return 1000 + (n);                                                                 \
 	}                                                                                          \
-	OPAQUE int hooked_##n(void)                                                                \
+	OPAQUE int hooked_##n(int key)                                                             \
 	{                                                                                          \
+		(void)key;                                                                         \
 		return 1000 + (n);                                                                 \
 	}                                                                                          \
 	CLOCK_FLOOR(ticks, n, __rdtsc)                                                             \
 	CLOCK_FLOOR(kernel, n, kernel_clock)                                                       \
-	OPAQUE int counters_##n(void)                                                              \
+	OPAQUE int counters_##n(int key)                                                           \
 	{                                                                                          \
 		uint64_t first = __rdpmc((int)counters[0]), second = __rdpmc((int)counters[1]);    \
-		int result = ticks_##n();                                                          \
+		int result = ticks_##n(key);                                                       \
                                                                                                    \
 		totals[n][1] += __rdpmc((int)counters[0]) - first;                                 \
 		totals[n][2] += __rdpmc((int)counters[1]) - second;                                \
@@ -81,12 +89,39 @@ static function *const plain[] = {EACH(PLAIN)}, *const hooked[] = {EACH(HOOKED)}
 static function *const ticks_floor[] = {EACH(TICKS)}, *const kernel_floor[] = {EACH(KERNEL)};
 static function *const counters_floor[] = {EACH(COUNTERS)};
 
-OPAQUE void call_all(function *const *table, unsigned mask, long calls)
-{
-	static unsigned long at;
+MANY(plain_many);
+MANY(many);
 
-	for (unsigned long i = at, end = at += calls; i < end; i++)
-		table[order[i % ORDER_SIZE] & mask]();
+struct set {
+	const char *name;
+	function *const *plain, *const *hooked;
+	unsigned function_mask, key_mask;
+	int in_turn, on_every_cpu;
+};
+
+static const struct set sets[] = {
+	{"one", plain, hooked, 0, 0, 0, 0},
+	{"sixteen", plain, hooked, 15, 0, 0, 0},
+	{"keys", plain, hooked, 0, 1023, 0, 0},
+	{"threads", plain, hooked, 0, 0, 0, 1},
+	{"many", plain_many, many, 0, 0, MANY_COUNT, 0},
+};
+
+OPAQUE void call_all(function *const *table, struct set set)
+{
+	static __thread unsigned long at;
+
+	if (set.in_turn && table != floor_table) {
+		for (long left = calls; left > 0; left -= set.in_turn)
+			for (int i = 0; i < set.in_turn; i++)
+				table[i](0);
+		return;
+	}
+	for (unsigned long i = at, end = at += calls; i < end; i++) {
+		unsigned random = order[i % ORDER_SIZE];
+
+		table[random & set.function_mask]((int)(random & set.key_mask));
+	}
 }
 
 static void open_counters(void)
@@ -115,57 +150,92 @@ static function *const *clock_floor(void)
 	return is_tsc ? ticks_floor : kernel_floor;
 }
 
-static void compare(const char *label, function *const *floor, unsigned mask, long calls)
+struct trial {
+	const struct set *set;
+	pthread_t thread;
+	uint64_t least[3];
+};
+
+static pthread_barrier_t in_step;
+
+static void *run_trial(void *data)
 {
-	function *const *tables[] = {plain, floor, hooked};
-	uint64_t least[] = {UINT64_MAX, UINT64_MAX, UINT64_MAX};
+	struct trial *trial = data;
+	function *const *tables[] = {trial->set->plain, floor_table, trial->set->hooked};
 
 	for (int batch = 0; batch < BATCHES; batch++) {
 		for (int i = 0; i < 3; i++) {
-			uint64_t start = kernel_clock(), elapsed;
+			uint64_t start, elapsed;
 
-			call_all(tables[i], mask, calls);
+			pthread_barrier_wait(&in_step);
+			start = kernel_clock();
+			call_all(tables[i], *trial->set);
 			elapsed = kernel_clock() - start;
-			least[i] = elapsed < least[i] ? elapsed : least[i];
+			if (!batch || elapsed < trial->least[i])
+				trial->least[i] = elapsed;
 		}
 	}
-	printf("%s %.2f %.2f %.2f\n", label, (double)least[0] / (double)calls,
-	       (double)least[1] / (double)calls, (double)least[2] / (double)calls);
+	return NULL;
 }
 
-static int instructions_in(function *const *table, long calls)
+/* With several threads, the mean of their least times. */
+static void compare(const struct set *set)
+{
+	int count = set->on_every_cpu ? get_nprocs() : 1;
+	struct trial trials[count];
+	double sums[3] = {0};
+
+	pthread_barrier_init(&in_step, NULL, count);
+	for (int i = count - 1; i >= 0; i--) {
+		trials[i].set = set;
+		if (i && pthread_create(&trials[i].thread, NULL, run_trial, &trials[i]) != 0)
+			errx(1, "no thread could be made");
+	}
+	run_trial(&trials[0]);
+	for (int i = 0; i < count; i++) {
+		if (i)
+			pthread_join(trials[i].thread, NULL);
+		for (int way = 0; way < 3; way++)
+			sums[way] += (double)trials[i].least[way] / (double)(calls * count);
+	}
+	pthread_barrier_destroy(&in_step);
+	printf("%s %.2f %.2f %.2f\n", set->name, sums[0], sums[1], sums[2]);
+}
+
+static int instructions_in(function *const *table)
 {
 	int before = sim_order(SIM_RETIRED);
 
-	call_all(table, 0, calls);
+	call_all(table, sets[0]);
 	return sim_order(SIM_RETIRED) - before;
 }
 
 int main(int argc, char **argv)
 {
-	long calls = argc == 3 ? strtol(argv[2], NULL, 10) : 0;
-	function *const *floor = clock_floor();
-
+	calls = argc >= 3 ? strtol(argv[2], NULL, 10) : 0;
+	floor_table = clock_floor();
 	if (calls < 1)
-		errx(2, "usage: calls clock|counters|instructions CALLS");
+		errx(2, "usage: calls clock|counters|instructions CALLS [SET...]");
 	if (strcmp(argv[1], "instructions") == 0) {
 		int added;
 
-		instructions_in(hooked, 1);
-		added = instructions_in(hooked, calls) - instructions_in(plain, calls);
+		hooked[0](0);
+		added = instructions_in(hooked) - instructions_in(plain);
 		sim_order(SIM_OFF_PMU);
 		printf("%.1f\n", added / (double)calls);
 		return 0;
 	}
 	for (uint64_t i = 0, state = 1; i < ORDER_SIZE; i++) {
 		state = state * 6364136223846793005 + 1442695040888963407;
-		order[i] = state >> 60;
+		order[i] = state >> 48;
 	}
 	if (strcmp(argv[1], "counters") == 0) {
 		open_counters();
-		floor = counters_floor;
+		floor_table = counters_floor;
 	}
-	compare("one", floor, 0, calls);
-	compare("sixteen", floor, 15, calls);
+	for (int i = 3; i < argc; i++)
+		for (size_t at = 0; at < sizeof(sets) / sizeof(*sets); at++)
+			if (strcmp(argv[i], sets[at].name) == 0)
+				compare(&sets[at]);
 	return 0;
 }
