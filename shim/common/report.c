@@ -165,7 +165,12 @@ static void write_patterns(const struct pms_writer *w)
 		open_line(w, NULL, '{');
 		text_at(w, "pattern", pattern->text);
 		pms_json_bool(w->json, "matched", pattern->matched);
-		text_at(w, "advice", pattern->matched ? 0 : pattern->advice);
+		if (pattern->matched || pattern->advice)
+			text_at(w, "advice", pattern->matched ? 0 : pattern->advice);
+		else
+			pms_json_text(w->json, "advice",
+				      "no function has matched so far; try it with 'pmshim list "
+				      "symbols'");
 		pms_json_close(w->json, '}');
 	}
 	pms_json_close(w->json, ']');

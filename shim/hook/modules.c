@@ -311,6 +311,7 @@ bool pms_modules_sync(enum pms_load_event event, bool watched)
 		}
 		unbound |= PMS_LOADED(module) && !module->relocated;
 	}
+	pms_patterns_publish();
 	pms_patterns_warn_refused();
 	return unbound;
 }

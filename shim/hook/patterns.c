@@ -179,14 +179,20 @@ static void advise(const struct pattern *pattern)
 	pattern->record->advice = pms_process_add_text(buffer);
 }
 
+void pms_patterns_publish(void)
+{
+	for (struct pattern *pattern = patterns; pattern < patterns + pattern_count; pattern++)
+		if (pattern->record && !pattern->record->matched)
+			pattern->record->matched = !is_unmatched(pattern);
+}
+
 void pms_patterns_conclude(bool aloud)
 {
 	struct pattern *unmatched[SUGGESTIONS_MAX];
 	size_t count = 0, told = 0;
 
+	pms_patterns_publish();
 	for (struct pattern *pattern = patterns; pattern < patterns + pattern_count; pattern++) {
-		if (pattern->record)
-			pattern->record->matched = !is_unmatched(pattern);
 		if (is_unmatched(pattern) && !pattern->record->advice &&
 		    !pattern->selector->preset && count < SUGGESTIONS_MAX &&
 		    (pattern->nearest = PMS_POOL_NEW(&pms_module_pool, struct suggestion, NEAREST)))
