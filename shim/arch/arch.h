@@ -26,7 +26,7 @@
 #define PMS_GOT_STUBS 4096 /* functions that can be hooked through the GOT */
 #define PMS_RELAYS 2048	   /* functions with a call that returns into their patch */
 #define PMS_THUNK_SIZE 16
-#define PMS_SPECIMENS 13
+#define PMS_SPECIMENS 14
 #define PMS_SPECIMEN_SIZE 32
 #define PMS_SPECIMEN_NOPS 16
 

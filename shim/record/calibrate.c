@@ -28,6 +28,7 @@ enum specimen {
 	TO_COUNTED,
 	TO_HOOKED,
 	SPECIAL,
+	KEYED,
 	LOOKED_UP,
 	LOADING,
 	PAUSING,
@@ -54,6 +55,7 @@ enum trial {
 	LONG_EXIT,
 	LATE_ENTRY,
 	SAMPLED,
+	KEY,
 	LOOKUP,
 	LOAD,
 	SCATTER,
@@ -76,6 +78,7 @@ static const struct {
 	[LONG_EXIT] = {PLAIN, LONG_EXITING, true, false},
 	[LATE_ENTRY] = {ONLY_COUNTED, HOOKED, true, false},
 	[SAMPLED] = {PLAIN, SPECIAL, true, false},
+	[KEY] = {PLAIN, KEYED, true, false},
 	[LOOKUP] = {PLAIN, LOOKED_UP, true, false},
 	[LOAD] = {PLAIN, LOADING, true, false},
 	[SCATTER] = {PLAIN, HOOKED, true, false},
@@ -129,7 +132,8 @@ void pms_calibrate_init(void)
 		hooks[leaf].slot = leaf < LONG_EXITING ? PMS_NO_SLOT : LEAF;
 	}
 	hooks[PAUSING].is_quick = false;
-	hooks[LOOKED_UP].home = hooks[LOADING].home = PMS_NO_SLOT;
+	hooks[KEYED].slot = PMS_BY_KEY;
+	hooks[KEYED].home = hooks[LOOKED_UP].home = hooks[LOADING].home = PMS_NO_SLOT;
 	hooks[LOADING].loads = hooks[LOADING].options.keys[0].expr.loads = 1;
 	/* The driver's calls must find their sites at home. */
 	pms_site_thunk((uintptr_t)pms_specimen_first_site);
@@ -259,6 +263,7 @@ static void solve(struct bench *bench, unsigned column)
 	costs[PMS_COST_EARLY_PAUSE] = parent[EARLY_PAUSE] - parent[USUAL];
 	costs[PMS_COST_LONG_EXIT] = parent[LONG_EXIT] - parent[USUAL];
 	costs[PMS_COST_SPECIAL] = parent[SAMPLED] - parent[USUAL];
+	costs[PMS_COST_KEY] = parent[KEY] - parent[USUAL];
 	costs[PMS_COST_LOOKUP] = parent[LOOKUP] - parent[USUAL];
 	costs[PMS_COST_LOAD] = parent[LOAD] - parent[LOOKUP];
 	/* What varies at all varies more in a program, whose caches are colder. */

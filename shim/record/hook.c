@@ -46,4 +46,7 @@ void pms_hook_prepare(struct pms_hook *hook, uint32_t number)
 				     (hook->measured && hook->has_items && !hook->counts_result)
 			     ? PMS_NO_SLOT
 			     : hook->home;
+	if (hook->home == PMS_NO_SLOT && hook->measured && hook->is_quick && !hook->loads &&
+	    !sampled)
+		hook->slot = PMS_BY_KEY;
 }

@@ -153,12 +153,17 @@ PMS_INLINE uintptr_t enter_measured(struct pms_thread *thread, struct pms_hook *
 PMS_INLINE bool is_measured(struct pms_thread *thread, const struct pms_hook *hook,
 			    const struct pms_regs *regs)
 {
-	return hook->measured & thread->timed &&
-	       (thread->top != thread->bottom || thread->sampler.period <= 1 ||
-		!pms_sampling_skips(thread, hook, regs));
+	if (!(hook->measured & thread->timed))
+		return false;
+	if (thread->top != thread->bottom || thread->sampler.period <= 1)
+		return true;
+	if (pms_sampling_skips(thread, hook, regs))
+		return false;
+	pms_sampling_draw(&thread->sampler);
+	return true;
 }
 
-/* A first call, keys, paths and sampling. */
+/* A first call, and any mix of keys, loads, paths and sampling. */
 static PMS_NOINLINE uintptr_t enter_special(struct pms_thread *thread, struct pms_hook *hook,
 					    struct pms_regs *regs)
 {
@@ -173,7 +178,7 @@ static PMS_NOINLINE uintptr_t enter_special(struct pms_thread *thread, struct pm
 	if (pms_unlikely(!hook->is_quick))
 		return enter_paused(thread, hook, regs, measures, PMS_COST_EARLY_PAUSE);
 	if (looks_up) {
-		row = pms_rows_get_quickly(thread, hook, regs);
+		row = pms_rows_get_quickly(thread, hook, regs, hook->loads);
 	} else if (hook->home < thread->slot_count) {
 		row = thread->slots[hook->home];
 		pms_rows_keep_argument(thread, pms_regs_argument(regs, hook->items.argument));
@@ -192,6 +197,30 @@ static PMS_NOINLINE uintptr_t enter_special(struct pms_thread *thread, struct pm
 			pms_debt_charge(thread, PMS_COST_LOAD, hook->loads);
 	}
 	return enter_measured(thread, hook, regs, row);
+}
+
+/* The two commonest of those, with none of the rest. */
+static PMS_NOINLINE uintptr_t enter_by_key(struct pms_thread *thread, struct pms_hook *hook,
+					   struct pms_regs *regs)
+{
+	struct pms_row *row = pms_rows_get_quickly(thread, hook, regs, false);
+
+	if (pms_unlikely(!row))
+		return enter_paused(thread, hook, regs, true, PMS_COST_EARLY_PAUSE);
+	if (thread->top != thread->bottom)
+		pms_debt_charge(thread, PMS_COST_KEY, 1);
+	return enter_measured(thread, hook, regs, row);
+}
+
+static PMS_NOINLINE uintptr_t enter_outermost(struct pms_thread *thread, struct pms_hook *hook,
+					      struct pms_regs *regs)
+{
+	struct pms_row *row = hook->home < thread->timed_slots ? thread->slots[hook->home] : NULL;
+
+	if (row && !hook->action && thread->sampler.period > 1 &&
+	    pms_sampling_skips(thread, hook, regs))
+		return only_count(thread, row);
+	return enter_special(thread, hook, regs);
 }
 
 /* A new thread, a new epoch, or a signal handler inside a probe. */
@@ -237,9 +266,12 @@ uintptr_t pms_probe_enter(struct pms_thread *thread, struct pms_hook *hook, stru
 
 	if (!take_guard_if_ready(thread, regs))
 		return enter_unready(regs, hook);
-	if (pms_unlikely(slot >= thread->timed_slots || !(row = thread->slots[slot])))
-		return enter_special(thread, hook, regs);
-	return enter_measured(thread, hook, regs, row);
+	if (pms_likely(slot < thread->timed_slots && (row = thread->slots[slot])))
+		return enter_measured(thread, hook, regs, row);
+	if (slot == PMS_BY_KEY && thread->timed)
+		return enter_by_key(thread, hook, regs);
+	return thread->top == thread->bottom ? enter_outermost(thread, hook, regs)
+					     : enter_special(thread, hook, regs);
 }
 
 uintptr_t pms_probe_count(struct pms_thread *thread, struct pms_hook *hook, struct pms_regs *regs)

@@ -6,7 +6,8 @@
 #include "common/records.h"
 
 #define PMS_NO_SLOT UINT32_MAX
-#define PMS_FIRST_SLOT 4 /* those before it are for calibration */
+#define PMS_BY_KEY (PMS_NO_SLOT - 1) /* no slot either, but all that an entry needs is a search */
+#define PMS_FIRST_SLOT 4	     /* those before it are for calibration */
 
 /* Narrows a register to a type. It needs no branch, so every hook costs the same. */
 struct pms_narrowing {

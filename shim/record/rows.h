@@ -37,16 +37,15 @@ PMS_INLINE void pms_rows_keep_argument(struct pms_thread *thread, uint64_t argum
  */
 PMS_INLINE struct pms_row *pms_rows_get_quickly(struct pms_thread *thread,
 						const struct pms_hook *hook,
-						const struct pms_regs *regs)
+						const struct pms_regs *regs, bool loads)
 {
 	pms_ref parent = thread->top->row->self & -(pms_ref)hook->follows_paths;
 	uint64_t key = pms_regs_argument(regs, hook->key.argument);
 	uint64_t items = pms_regs_argument(regs, hook->items.argument);
 	uint32_t at;
 
-	if (pms_unlikely(hook->loads) &&
-	    (pms_peek_loads(&hook->options.keys[0].expr, &key, false) ||
-	     pms_peek_loads(&hook->options.items, &items, false)))
+	if (pms_unlikely(loads) && (pms_peek_loads(&hook->options.keys[0].expr, &key, false) ||
+				    pms_peek_loads(&hook->options.items, &items, false)))
 		return NULL;
 	pms_rows_keep_argument(thread, items);
 	key = pms_narrow(&hook->key, key);

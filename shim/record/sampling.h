@@ -5,7 +5,7 @@
 
 #define PMS_SAMPLING_REVIEW 1024 /* calls of a row from one review to the next */
 
-/* With no call open. Gaps between samples are random, so that they lock onto nothing periodic. */
+/* With no call open. It changes nothing unless it says yes. */
 PMS_INLINE bool pms_sampling_skips(struct pms_thread *thread, const struct pms_hook *hook,
 				   const struct pms_regs *regs)
 {
@@ -23,10 +23,15 @@ PMS_INLINE bool pms_sampling_skips(struct pms_thread *thread, const struct pms_h
 		sampler->keeps_frame_pointer = hook->keeps_frame_pointer;
 		return true;
 	}
+	return false;
+}
+
+/* Gaps between samples are random, so that they lock onto nothing periodic. */
+PMS_INLINE void pms_sampling_draw(struct pms_sampler *sampler)
+{
 	sampler->random = sampler->random * 6364136223846793005ULL + 1442695040888963407ULL;
 	sampler->countdown = (sampler->random >> 32) * (2ULL * sampler->period - 1) >> 32;
 	sampler->frame = 0;
-	return false;
 }
 
 /* While paused, under auto: makes the hook count-only if this row shows it too hot and short. */

@@ -219,7 +219,7 @@ int main(int argc, char **argv)
 	if (strcmp(argv[1], "instructions") == 0) {
 		int added;
 
-		hooked[0](0);
+		instructions_in(hooked);
 		added = instructions_in(hooked) - instructions_in(plain);
 		sim_order(SIM_OFF_PMU);
 		printf("%.1f\n", added / (double)calls);

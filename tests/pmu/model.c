@@ -175,11 +175,17 @@ void model_attach(struct event *event)
 	schedule(event->thread);
 }
 
-void model_enable(struct event *leader)
+void model_enable(struct event *leader, bool enabled)
 {
-	leader->enabled = true;
+	leader->enabled = enabled;
 	if (leader->thread)
 		schedule(leader->thread);
+}
+
+void model_reset(struct event *event)
+{
+	event->count = 0;
+	model_enable(event, event->enabled);
 }
 
 void model_release_if_unused(struct event *event)

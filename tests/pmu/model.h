@@ -70,7 +70,8 @@ extern struct statistics {
 struct event *model_open(struct thread *thread, const struct perf_event_attr *attr,
 			 struct event *leader, int *error);
 void model_attach(struct event *event);
-void model_enable(struct event *leader);
+void model_enable(struct event *leader, bool enabled);
+void model_reset(struct event *event);
 /* Call it after a descriptor or the mapping has gone. */
 void model_release_if_unused(struct event *event);
 void model_end_thread(struct thread *thread);

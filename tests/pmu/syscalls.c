@@ -164,11 +164,12 @@ static long control(struct thread *thread, struct event *event, const struct use
 {
 	if (regs->rsi == PERF_EVENT_IOC_ID)
 		return copy_out(thread, regs->rdx, &event->id, sizeof(event->id)) < 0 ? -EFAULT : 0;
-	if (event->kind == UNCORE && regs->rsi != PERF_EVENT_IOC_ENABLE)
-		return 0;
-	if (regs->rsi != PERF_EVENT_IOC_ENABLE)
+	if (regs->rsi == PERF_EVENT_IOC_ENABLE || regs->rsi == PERF_EVENT_IOC_DISABLE)
+		model_enable(event, regs->rsi == PERF_EVENT_IOC_ENABLE);
+	else if (regs->rsi == PERF_EVENT_IOC_RESET)
+		model_reset(event);
+	else if (event->kind != UNCORE)
 		errx(125, "ioctl %#llx on an event is not simulated", regs->rsi);
-	model_enable(event);
 	return 0;
 }
 

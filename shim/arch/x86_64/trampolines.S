@@ -75,6 +75,15 @@
 	notrack jmp *-8(%rsp)
 .endm
 
+.macro GO_ON_UNMEASURED
+	mov (%rsi), %rsi
+	mov %rsi, HOOK(%rsp)
+	FIRST_SCRATCH RESTORE
+	add $SAVED, %rsp
+	.cfi_def_cfa_offset 8
+	notrack jmp *-8(%rsp)
+.endm
+
 /* On the stack: the hook, then the caller's return address. */
 	.balign 64
 SYMBOL pms_arch_enter
@@ -112,18 +121,14 @@ SYMBOL pms_arch_after_enter
 	jz .Lprobe
 	addq $1, PMS_AT_ROW_CALLS(%rax)
 	addq $1, PMS_AT_THREAD_OWED(%rdi)
-2:	mov (%rsi), %rsi
-	mov %rsi, HOOK(%rsp)
-	FIRST_SCRATCH RESTORE
-	.cfi_remember_state
-	add $SAVED, %rsp
-	.cfi_def_cfa_offset 8
-	notrack jmp *-8(%rsp)
-3:	.cfi_restore_state
+	GO_ON_UNMEASURED
+3:	.cfi_def_cfa_offset SAVED + 8
 	cmpb $0, PMS_AT_THREAD_STOPPED(%rdi)
 	je .Lprobe
 	cmpq $0, PMS_AT_HOOK_ACTION(%rsi)
-	je 2b
+	jne .Lprobe
+	GO_ON_UNMEASURED
+	.cfi_def_cfa_offset SAVED + 8
 .Lprobe:
 	CALL_PROBE pms_probe_count
 SYMBOL pms_arch_after_count
