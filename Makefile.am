@@ -208,12 +208,20 @@ bench: check-programs
 soak: all
 	$(srcdir)/tests/soak/run .
 
-.PHONY: bench check-arm64 check-programs soak
+check-release:
+	$(srcdir)/tests/release
+
+.PHONY: bench check-arm64 check-programs check-release soak
+
+dist_man_MANS = tools/man/libpmshim.7 tools/man/pmshim.1 tools/man/pmshim-bundle.5 \
+	tools/man/pmshim-report.5
+completiondir = $(datadir)/bash-completion/completions
+dist_completion_DATA = tools/completion/pmshim.bash
 
 dist_doc_DATA = README.md docs/design.md docs/limits.md docs/performance.md docs/report.md \
 	docs/report.schema.json docs/services.md docs/testing.md docs/usage.md
 dist_doc_DATA += docs/bundles.md docs/tutorials.md
-dist_doc_DATA += docs/accuracy.md docs/compare.md docs/report.png
+dist_doc_DATA += docs/accuracy.md docs/compare.md docs/live.md docs/report.png
 EXTRA_DIST = bootstrap.sh shim/exports.map tests/arm64 tests/bench tests/case.sh tests/cli tests/fuzz \
 	tests/golden tests/lib.sh tests/pmu \
-	tests/programs tests/run tests/soak tests/subjects tests/unit/units.sh
+	tests/programs tests/release tests/run tests/soak tests/subjects tests/unit/units.sh

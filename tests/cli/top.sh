@@ -185,11 +185,12 @@ test_killed_process() {
 }
 
 test_flags_and_pipes() {
-	serve 'work,dispatch' PMSHIM_START=off
+	serve 'work,dispatch,wrok' PMSHIM_START=off
 	pmshim top >shown
 	has_shown "^$pid +$$ +stopped +server\$" || fail "it is not listed: $(cat shown)"
 	pmshim top --interval 1ms --count 3 "$pid" >shown
 	expect_equal 'intervals, and those that are stopped' "$(intervals) $(grep -c STOPPED shown)" '3 3'
+	expect_equal 'patterns in doubt' "$(grep "^'" shown | cut -d';' -f1)" "'wrok': no function has matched so far"
 	pmshim ctl "$pid" start
 	order spin 1
 	watch_server --sort name --filter '*[kh]' --limit 1
@@ -227,7 +228,7 @@ test_bad_input() {
 
 # A server of its own, whose socket is in the test's directory.
 terminal() {
-	LC_ALL=C.UTF-8 tmux -S terminal -f /dev/null "$@" 7>&- 8<&-
+	LC_ALL=C.UTF-8 tmux -S tmux.socket -f /dev/null "$@" 7>&- 8<&-
 }
 
 # open_terminal [VARIABLE=VALUE...]

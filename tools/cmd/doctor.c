@@ -25,7 +25,9 @@ static const char help[] =
 	"limit.\n"
 	"Where there is a PMU, it counts a loop of known length. It changes nothing.\n"
 	"\n"
-	"The exit status is 1 if a counter is wrong or cannot be read safely, and otherwise 0.\n";
+	"The exit status is 1 if a counter is wrong or cannot be read safely, and otherwise 0.\n"
+	"\n"
+	"Example: sudo -u redis pmshim doctor\n";
 
 enum grade { OK, NOTE, WARN, FAIL };
 

@@ -1,0 +1,123 @@
+# shellcheck shell=bash
+# Completion for pmshim(1). Commands, flags, bundles, presets and processes come from the tool itself.
+
+# _pmshim_offer WORD...: those that go on from what has been typed after the last comma.
+_pmshim_offer() {
+	local word last=${current##*,}
+	for word; do
+		[[ $word != "$last"* ]] || COMPREPLY+=("${current%"$last"}$word")
+	done
+}
+
+# _pmshim_offer_from SED-SCRIPT ARGUMENT...: what the script finds in the tool's output.
+_pmshim_offer_from() {
+	local found
+	mapfile -t found < <("$tool" "${@:2}" 2>/dev/null | sed -nE "$1")
+	_pmshim_offer "${found[@]}"
+}
+
+_pmshim_offer_flags() {
+	_pmshim_offer --help
+	_pmshim_offer_from 's/^ +(-[a-z], )?(--[a-z-]+).*/\2/p' "$command" --help
+}
+
+# The first word of each line of a table.
+_pmshim_offer_listed() {
+	_pmshim_offer_from '/^(Bundle|Event) /d; s/^(preset:)?([[:alnum:]][^ ]*)  .*/\2/p' list "$1"
+}
+
+_pmshim_offer_pids() {
+	_pmshim_offer_from 's/^ *([0-9]+) .*/\1/p' "$1"
+}
+
+_pmshim_offer_files() {
+	compopt -o default 2>/dev/null || :
+}
+
+# _pmshim_offer_value FLAG: fails if the flag takes none.
+_pmshim_offer_value() {
+	case $command:$1 in
+	run:-b | run:--bundle) _pmshim_offer_listed bundles ;;
+	*:-e | *:--events) _pmshim_offer_listed events ;;
+	run:-g | run:--callgraph) _pmshim_offer off hooked full ;;
+	export:--format) _pmshim_offer html pprof callgrind folded prometheus ;;
+	*:--format) _pmshim_offer table csv markdown json ;;
+	top:--by) _pmshim_offer callee thread process ;;
+	*:--by) _pmshim_offer callee module thread process rank ;;
+	top:--sort) _pmshim_offer self total calls items name ;;
+	*:--sort) _pmshim_offer self total calls items name p50 p99 p99.9 max ;;
+	*:--event) _pmshim_offer time calls ;;
+	*:-o | *:--output) _pmshim_offer_files ;;
+	*:-s | *:--symbols | *:--delay | *:--duration | *:--filter | *:--limit | *:--callers | *:--callees) ;;
+	*:--fail-above | *:--interval | *:--every | *:--count) ;;
+	*) return 1 ;;
+	esac
+}
+
+_pmshim_offer_program() {
+	compopt -o filenames 2>/dev/null || :
+	mapfile -t COMPREPLY < <(compgen -c -- "$current")
+}
+
+# _pmshim_offer_operand OPERAND...: the one that follows those.
+_pmshim_offer_operand() {
+	case $command:$#:${1-}:${2-} in
+	run:0:*) _pmshim_offer_program ;;
+	top:0:* | ctl:0:*) _pmshim_offer_pids top ;;
+	recover:0:*) _pmshim_offer_pids recover ;;
+	ctl:1:*) _pmshim_offer start stop reset snapshot ;;
+	ctl:2:*:start | list:*:bundles:*) _pmshim_offer_listed bundles ;;
+	list:0:*) _pmshim_offer bundles events presets symbols ;;
+	list:*:events:* | list:1:presets:) _pmshim_offer_listed "$1" ;;
+	list:1:symbols: | run:* | report:* | diff:* | merge:* | export:*) _pmshim_offer_files ;;
+	esac
+}
+
+# Sets `words` to those before the cursor, and `current`. Bash splits them at = and : too.
+_pmshim_split() {
+	local i word joins=
+	for ((i = 0; i <= COMP_CWORD; i++)); do
+		word=${COMP_WORDS[i]-}
+		if [[ $word == = && ${words[-1]} == --* ]]; then
+			((i < COMP_CWORD)) || words+=('')
+		elif [[ $word == [=:@] || ($joins && $word) ]]; then
+			words[-1]+=$word
+		else
+			words+=("$word")
+		fi
+		[[ $word == [=:@] && ${words[-1]} == *"$word" ]] && joins=yes || joins=
+	done
+	current=${words[-1]}
+	unset 'words[-1]'
+}
+
+_pmshim() {
+	local tool=${1/#\~\//$HOME/} words=() operands=() current command flags_ended='' i
+	COMPREPLY=()
+	_pmshim_split
+	command=${words[1]-}
+	if [ -z "$command" ]; then
+		_pmshim_offer --help --version
+		_pmshim_offer_from 's/^  ([a-z]+)  .*/\1/p' --help
+		return
+	fi
+	for ((i = 2; i < ${#words[@]}; i++)); do
+		if [[ $flags_ended || ${words[i]} != -* ]]; then
+			operands+=("${words[i]}")
+			[ "$command" != run ] || flags_ended=yes
+		elif [ "${words[i]}" = -- ]; then
+			flags_ended=yes
+		elif ((i == ${#words[@]} - 1)); then
+			! _pmshim_offer_value "${words[i]}" || return 0
+		elif (tool=: _pmshim_offer_value "${words[i]}"); then
+			((i++))
+		fi
+	done
+	if [[ ! $flags_ended && $current == -* ]]; then
+		_pmshim_offer_flags
+	else
+		_pmshim_offer_operand "${operands[@]}"
+	fi
+}
+
+complete -F _pmshim pmshim
