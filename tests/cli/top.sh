@@ -184,6 +184,18 @@ test_killed_process() {
 	expect_text heading '1 thread, recovered after it was killed, on'
 }
 
+test_names_stay_text() {
+	subject server
+	mv server $'ser\e[31mver'
+	printf '#!/bin/sh\nexec ./ser?*mver\n' >server
+	chmod +x server
+	serve work
+	pmshim top >shown
+	pmshim top --interval 1ms --count 1 "$pid" >>shown
+	expect_equal 'names that are spelled out' "$(grep -F 'ser\x1b[31mver' shown | grep -c "\<$pid\>")" 2
+	finish
+}
+
 test_flags_and_pipes() {
 	serve 'work,dispatch,wrok' PMSHIM_START=off
 	pmshim top >shown

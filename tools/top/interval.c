@@ -10,10 +10,19 @@
  */
 enum grain { EACH_NAME, ALL_EXITED, ALL_THREADS, GRAINS };
 
+/* A thread that has its own rows in the later report. Of several with one id, the live one. */
+struct survivor {
+	UT_hash_handle hh;
+	uint64_t tid;
+
+	const struct thread *thread;
+};
+
 struct pair {
 	struct profile *profile;
 	const struct process *process;
 	const struct thread *before, *after;
+	struct survivor *survivors;
 	enum grain grain;
 };
 
@@ -22,21 +31,26 @@ static void free_threads(struct thread *threads)
 	FREE_TABLE(threads, thread_free(element));
 }
 
-static struct thread *latest_with_tid(const struct thread *threads, uint64_t tid)
+static struct survivor *list_survivors(const struct thread *threads)
 {
-	struct thread *found = NULL;
+	struct survivor *survivors = NULL;
 
-	for (struct thread *thread = (struct thread *)threads; thread && tid;
-	     thread = thread->hh.next)
-		if (thread->tid == tid && (!found || strcmp(thread->state, "live") == 0))
-			found = thread;
-	return found;
+	TABLE_EACH(threads, thread) {
+		struct survivor model = {.tid = thread->tid, .thread = thread};
+
+		if (thread->tid && strcmp(thread->state, "live") == 0)
+			TABLE_GET(survivors, model, tid)->thread = thread;
+		else if (thread->tid)
+			TABLE_GET(survivors, model, tid);
+	}
+	return survivors;
 }
 
 /* The key under which the calls of a thread from either side are to be found afterwards. */
 static struct thread heir_of(const struct pair *pair, const struct thread *thread)
 {
-	const struct thread *same = latest_with_tid(pair->after, thread->tid);
+	struct survivor model = {.tid = thread->tid};
+	const struct survivor *same = TABLE_FIND(pair->survivors, model, tid);
 	struct thread heir = {.process = pair->process, .name = thread->name};
 	bool is_stray = strcmp(thread->state, "unknown") == 0;
 
@@ -47,8 +61,8 @@ static struct thread heir_of(const struct pair *pair, const struct thread *threa
 		heir.tid = pair->process->pid;
 	} else if (same) {
 		heir.tid = same->tid;
-		heir.name = same->name;
-		heir.state = same->state;
+		heir.name = same->thread->name;
+		heir.state = same->thread->state;
 	} else if (pair->grain == ALL_EXITED && !is_stray) {
 		heir.name = profile_text(pair->profile, "(exited)");
 	}
@@ -182,11 +196,16 @@ bool interval_add(struct interval *interval, const struct span *span)
 	profile->keeps_all_apart = true;
 	if (load_threads(profile, span->before, &before) &&
 	    load_threads(profile, span->after, &after)) {
-		struct pair pair = {profile, last_process(profile, span->length_ns), before, after,
+		struct pair pair = {profile,
+				    last_process(profile, span->length_ns),
+				    before,
+				    after,
+				    list_survivors(after),
 				    EACH_NAME};
 
 		for (; pair.grain < GRAINS && !added; pair.grain++)
 			added = try_grain(interval, &pair);
+		FREE_TABLE(pair.survivors, (void)0);
 	}
 	free_threads(before);
 	free_threads(after);

@@ -193,13 +193,15 @@ static void await_key(struct console *console, uint64_t nanoseconds, int *scroll
 	}
 }
 
-/* A pause holds the display alone, and not the news that the process has ended. */
+/* A pause holds the display alone, and not the state of the process. */
 static void step(struct console *console)
 {
 	struct frame *frame = watch_step(console->watch);
 
 	if (console->is_paused) {
 		console->frame->has_ended = frame->has_ended;
+		console->frame->processes = frame->processes;
+		console->frame->stopped = frame->stopped;
 		frame_free(frame);
 	} else {
 		frame_free(console->frame);
