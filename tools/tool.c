@@ -93,18 +93,24 @@ char *printable(const char *text)
 	return safe.data;
 }
 
+static char *format_printable(const char *format, va_list arguments)
+{
+	char *text = format_list(format, arguments), *safe = printable(text);
+
+	free(text);
+	return safe;
+}
+
 void complain(const char *format, ...)
 {
 	va_list arguments;
-	char *line, *safe;
+	char *line;
 
 	va_start(arguments, format);
-	line = format_list(format, arguments);
+	line = format_printable(format, arguments);
 	va_end(arguments);
-	safe = printable(line);
 	end_progress();
-	fprintf(stderr, "pmshim: %s\n", safe);
-	free(safe);
+	fprintf(stderr, "pmshim: %s\n", line);
 	free(line);
 }
 
@@ -116,13 +122,11 @@ void complain_line(const char *line)
 void print_line(const char *format, ...)
 {
 	va_list arguments;
-	char *line, *safe;
+	char *line;
 
 	va_start(arguments, format);
-	line = format_list(format, arguments);
+	line = format_printable(format, arguments);
 	va_end(arguments);
-	safe = printable(line);
-	puts(safe);
-	free(safe);
+	puts(line);
 	free(line);
 }

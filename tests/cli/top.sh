@@ -110,6 +110,10 @@ test_rates() {
 	END
 }
 
+has_two_spinners() {
+	(($(grep -o 'tid [0-9]*' shown | sort -u | wc -l) == 2))
+}
+
 test_threads_folded_between_snapshots() {
 	local before naming
 	for naming in 'call 0' rename; do
@@ -118,7 +122,7 @@ test_threads_folded_between_snapshots() {
 		before=$answer
 		watch_server --by thread
 		order spin 2
-		await has_shown '^work '
+		await has_two_spinners
 		hold_top
 		order "$naming"
 		order rest
@@ -127,6 +131,7 @@ test_threads_folded_between_snapshots() {
 		finish_both
 		expect_equal "calls shown after '$naming'" "$(shown_calls work)" $((answer - before))
 		expect_text shown 'exited threads)'
+		[ "$naming" != rename ] || expect_text shown '(exited) (pid'
 	done
 }
 

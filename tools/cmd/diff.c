@@ -72,20 +72,14 @@ static bool parse_flags(struct request *request, int count, char **arguments)
 	bool good = true;
 
 	for (int flag; good && (flag = getopt_long(count, arguments, ":h", flags, NULL)) != -1;) {
-		request->view.query.raw |= flag == 'r';
 		request->help |= flag == 'h';
 		if (flag == 'g') {
 			good = add_gate(request);
 		} else if (flag == 'f') {
 			request->format = flag_choice("diff", "--format", format_names);
 			good = request->format >= 0;
-		} else if (flag == 'F') {
-			request->view.query.filter = optarg;
-		} else if (flag == 'n') {
-			good = flag_limit("diff", &request->view.most_rows);
-		} else if (flag == ':' || flag == '?') {
-			complain_of_flag(flag, arguments);
-			good = false;
+		} else {
+			good = flag_of_view(&request->view, flag, arguments);
 		}
 	}
 	if (good && !request->help && count - optind != 2) {

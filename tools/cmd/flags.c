@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <strings.h>
 
+#include "cmd/commands.h"
 #include "rt/text.h"
 #include "tool.h"
 
@@ -23,7 +24,7 @@ int flag_choice(const char *command, const char *flag, const char *const *choice
 	return -1;
 }
 
-bool flag_limit(const char *command, size_t *most_rows)
+static bool flag_limit(const char *command, size_t *most_rows)
 {
 	uint64_t limit;
 	const char *end = pms_parse_number(optarg, 10, &limit);
@@ -34,6 +35,18 @@ bool flag_limit(const char *command, size_t *most_rows)
 	}
 	complain("%s: --limit '%s' is not a number of rows; give 1 or more", command, optarg);
 	return false;
+}
+
+bool flag_of_view(struct view *view, int flag, char **arguments)
+{
+	if (flag == ':' || flag == '?') {
+		complain_of_flag(flag, arguments);
+		return false;
+	}
+	view->query.sort = flag == 's' ? optarg : view->query.sort;
+	view->query.filter = flag == 'F' ? optarg : view->query.filter;
+	view->query.raw |= flag == 'r';
+	return flag != 'n' || flag_limit(arguments[0], &view->most_rows);
 }
 
 bool flag_count(const char *command, size_t *count)

@@ -45,7 +45,6 @@ static bool set_focus(struct view *view, enum focus focus)
 static bool take_flag(struct request *request, int flag, char **arguments)
 {
 	static const char *const groups[] = {"callee", "module", "thread", "process", "rank", NULL};
-	struct query *query = &request->view.query;
 	int choice;
 
 	switch (flag) {
@@ -54,25 +53,16 @@ static bool take_flag(struct request *request, int flag, char **arguments)
 		return request->format >= 0;
 	case 'b':
 		choice = flag_choice("report", "--by", groups);
-		query->by = PMS_MAX(choice, 0);
+		request->view.query.by = PMS_MAX(choice, 0);
 		return choice >= 0;
-	case 'n':
-		return flag_limit("report", &request->view.most_rows);
 	case FOCUS_TREE:
 	case FOCUS_CALLERS:
 	case FOCUS_CALLEES:
 		return set_focus(&request->view, flag);
-	case ':':
-	case '?':
-		complain_of_flag(flag, arguments);
-		return false;
 	default:
-		query->sort = flag == 's' ? optarg : query->sort;
-		query->filter = flag == 'F' ? optarg : query->filter;
-		query->raw |= flag == 'r';
 		request->hooks |= flag == 'k';
 		request->help |= flag == 'h';
-		return true;
+		return flag_of_view(&request->view, flag, arguments);
 	}
 }
 

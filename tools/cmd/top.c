@@ -39,7 +39,6 @@ static bool take_flag(struct request *request, int flag, char **arguments)
 {
 	static const char *const names[] = {"callee", "thread", "process", NULL};
 	static const enum grouping groups[] = {BY_CALLEE, BY_THREAD, BY_PROCESS};
-	struct query *query = &request->view.query;
 	int choice;
 
 	switch (flag) {
@@ -47,22 +46,13 @@ static bool take_flag(struct request *request, int flag, char **arguments)
 		return flag_time("top", "--interval", false, &request->interval_ns);
 	case 'c':
 		return flag_count("top", &request->count);
-	case 'n':
-		return flag_limit("top", &request->view.most_rows);
 	case 'b':
 		choice = flag_choice("top", "--by", names);
-		query->by = groups[PMS_MAX(choice, 0)];
+		request->view.query.by = groups[PMS_MAX(choice, 0)];
 		return choice >= 0;
-	case ':':
-	case '?':
-		complain_of_flag(flag, arguments);
-		return false;
 	default:
-		query->sort = flag == 's' ? optarg : query->sort;
-		query->filter = flag == 'F' ? optarg : query->filter;
-		query->raw |= flag == 'r';
 		request->help |= flag == 'h';
-		return true;
+		return flag_of_view(&request->view, flag, arguments);
 	}
 }
 

@@ -10,21 +10,16 @@
 #define LOCK_TRIES 10000
 #define LOCK_TRY_US 1000
 
-static void say_line(const char *line)
-{
-	complain("%s", line);
-}
-
 bool steer_prepare(struct pms_request *request, const char *bundles, const char *events)
 {
 	struct pms_event_list *list = checked(malloc(sizeof(*list)));
 	struct pms_pool pool = {0};
-	struct pms_parser parser = {.pool = &pool, .directory = ".", .complain = say_line};
+	struct pms_parser parser = {.pool = &pool, .directory = ".", .complain = complain_line};
 	bool good;
 
 	pms_events_parse(list, bundles, events, environ, &parser);
 	for (unsigned i = 0; i < list->note_count; i++)
-		say_line(list->notes[i]);
+		complain_line(list->notes[i]);
 	good = !parser.complaints && pms_request_pack(request, list, bundles ? bundles : "");
 	if (!good && !parser.complaints)
 		complain("bundles: their metrics are too many to hand to a running process; name "
