@@ -156,7 +156,7 @@ static void drive(struct bench *bench, enum trial trial)
 	if (trial != SCATTER)
 		driver(code_of(trials[trial].first), code_of(trials[trial].second), bench->calls);
 	for (unsigned i = 0; trial == SCATTER && i < bench->calls; i++) {
-		*random = *random * 6364136223846793005ULL + 1442695040888963407ULL;
+		*random = pms_random_after(*random);
 		pms_specimen_driver(
 			code_of(PLAIN),
 			code_of(*random >> 62 ? SCATTERED + (*random >> 62) - 1 : HOOKED), 1);

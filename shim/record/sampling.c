@@ -1,11 +1,26 @@
 #include "record/sampling.h"
 
+#include "record/calls.h"
 #include "record/detour.h"
 
 /* Short: a call takes less than this many probes. Hot: its probes are more than 1/this of the run.
  */
 #define SHORT_IN_PROBES 20
 #define HOT_PART 1000
+
+/* A recursion adds nothing to its row's total until its outermost call returns. */
+static int64_t work_so_far(struct pms_thread *thread, const struct pms_row *row, uint64_t probe)
+{
+	for (struct pms_call *call = thread->bottom; row->open && call != thread->top;) {
+		call = pms_call_above(thread, call);
+		if (call->row == row)
+			return (int64_t)(thread->paused_at.values[0] - thread->debt[0] -
+					 call->marks[0].start -
+					 ((thread->probes - call->probes) * probe >>
+					  PMS_COST_FRACTION));
+	}
+	return 0;
+}
 
 void pms_sampling_review(struct pms_thread *thread, struct pms_hook *hook,
 			 const struct pms_row *row)
@@ -21,8 +36,7 @@ void pms_sampling_review(struct pms_thread *thread, struct pms_hook *hook,
 
 	if (row->flags & PMS_ROW_IDLE)
 		work += (int64_t)idle->cells[0].total;
-	/* While a recursion is open, its total says nothing of the calls inside it. */
-	work = PMS_MAX(work, (int64_t)time->cells[0].self);
+	work = PMS_MAX(work + work_so_far(thread, row, probe), (int64_t)time->cells[0].self);
 	if (work > (int64_t)(SHORT_IN_PROBES * spent) ||
 	    spent < (pms_clock_now() - thread->whole.began) / HOT_PART ||
 	    !__atomic_exchange_n(&hook->measured, false, __ATOMIC_RELAXED))

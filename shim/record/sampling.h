@@ -29,7 +29,7 @@ PMS_INLINE bool pms_sampling_skips(struct pms_thread *thread, const struct pms_h
 /* Gaps between samples are random, so that they lock onto nothing periodic. */
 PMS_INLINE void pms_sampling_draw(struct pms_sampler *sampler)
 {
-	sampler->random = sampler->random * 6364136223846793005ULL + 1442695040888963407ULL;
+	sampler->random = pms_random_after(sampler->random);
 	sampler->countdown = (sampler->random >> 32) * (2ULL * sampler->period - 1) >> 32;
 	sampler->frame = 0;
 }

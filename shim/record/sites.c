@@ -8,7 +8,8 @@ const char (*pms_thunks)[PMS_THUNK_SIZE] = pms_arch_thunks;
 
 uintptr_t pms_site_thunk(uintptr_t return_address)
 {
-	size_t index = pms_site_home(return_address), step = pms_hash(return_address) | 1;
+	size_t index = pms_site_home(return_address);
+	uint64_t random = return_address;
 
 	for (int probes = 0; probes < MOST_PROBES; probes++) {
 		uintptr_t owner = pms_load(&pms_sites[index]);
@@ -24,7 +25,9 @@ uintptr_t pms_site_thunk(uintptr_t return_address)
 			(void)*(const volatile char *)pms_thunks[index];
 			return (uintptr_t)pms_thunks[index];
 		}
-		index = (index + step) & (PMS_SITES - 1);
+		/* Not by a fixed step, which could stay within one dense run of sites. */
+		random = pms_random_after(random);
+		index = (random >> 40) % PMS_SITES;
 	}
 	pms_process_lose(
 		PMS_LOSS_SITES,

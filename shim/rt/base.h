@@ -45,6 +45,12 @@ PMS_INLINE bool pms_within(uint64_t value, uint64_t start, uint64_t size)
 	return value - start < size;
 }
 
+/* The upper bits are the random ones. */
+PMS_INLINE uint64_t pms_random_after(uint64_t state)
+{
+	return state * 6364136223846793005ULL + 1442695040888963407ULL;
+}
+
 PMS_INLINE uint64_t pms_hash(uint64_t value)
 {
 	return value * 0x9e3779b97f4a7c15ULL >> 32;

@@ -144,4 +144,6 @@ test_no_settings() {
 	expect_between 'measured calls of leaf' "$(cell leaf measured)" 1 100000
 	expect_equal 'main' "$(cell main measured)" 1
 	expect_text hooks.csv 'leaf,dispatch,entry-only,its calls are so short and frequent'
+	pmshim report --filter leaf reports >table
+	grep -q '^leaf .*>[0-9]' table || fail "the first calls are not marked as a part: $(cat table)"
 }

@@ -99,6 +99,7 @@ test_time_alone_and_why() {
 		expect_equal 'rows' "$(cell leaf_long measured) $(cell leaf_long calls cycles)" '3 absent'
 		pmshim report reports >table
 		expect_text table "instructions, cycles: not supported: $reason"
+		! grep -q IPC table || fail 'there is a column for a metric of absent events'
 	done <<-END
 		2 this machine has no PMU
 		13 kernel.perf_event_paranoid forbids

@@ -200,7 +200,7 @@ static void load_spread(struct loader *loader, struct json_object *object)
 static void make_spreads(const struct loader *loader)
 {
 	const struct process *process = loader->processes[0];
-	bool is_sampled = strcmp(process->sample, "1") != 0;
+	bool is_sampled = process_is_sampled(process);
 
 	TABLE_EACH(loader->shares, share) {
 		uint64_t self;

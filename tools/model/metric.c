@@ -63,6 +63,7 @@ void gauge_make(struct gauge *gauge, const struct profile *profile, const struct
 		gauge->needs_calls |= step.event == ITEMS;
 		if (step.event >= 0 && step.event != time) {
 			gauge->is_system |= profile->events[step.event].is_system;
+			gauge->is_blind |= !profile->events[step.event].source;
 			in_rows |= event_is_in_rows(&profile->events[step.event]);
 		}
 	}

@@ -9,6 +9,7 @@ struct gauge {
 	const struct metric *metric;
 	bool is_system;	  /* its events, time aside, are all system-wide */
 	bool needs_calls; /* it is for each call or item, so a whole thread has none */
+	bool is_blind;	  /* one of its events was supported nowhere */
 	size_t count;	  /* 0 when the formula is not understood */
 	struct step {
 		enum pms_term_kind kind;

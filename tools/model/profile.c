@@ -100,7 +100,8 @@ const struct process *profile_add_process(struct profile *profile, struct proces
 	if (!lead || process->duration_ns > lead->duration_ns ||
 	    (process->duration_ns == lead->duration_ns && process_compare(process, lead) < 0))
 		profile->lead = process;
-	profile->is_sampled |= strcmp(process->sample, "1") != 0;
+	profile->is_sampled |= process_is_sampled(process);
+	profile->drops_hooks |= strcmp(process->sample, "auto") == 0;
 	if (model.id == PROFILE_PROCESSES_APART && !profile->keeps_all_apart)
 		fold_threads(profile);
 	return process;
@@ -251,4 +252,9 @@ void profile_free(struct profile *profile)
 	free(profile->command);
 	*profile = (struct profile){.keeps_all_apart = profile->keeps_all_apart,
 				    .destination = profile->destination};
+}
+
+bool process_is_sampled(const struct process *process)
+{
+	return strcmp(process->sample, "1") != 0 && strcmp(process->sample, "auto") != 0;
 }

@@ -150,7 +150,9 @@ struct profile {
 	const char **command;	    /* the lead's */
 	size_t command_count;
 	uint64_t thread_count;
-	bool is_sampled, has_paths, is_calibrated, is_folded;
+	bool is_sampled;  /* at random, so that the calls that were measured stand for the rest */
+	bool drops_hooks; /* PMSHIM_SAMPLE=auto, whose first calls stand for no others */
+	bool has_paths, is_calibrated, is_folded;
 
 	struct event events[PROFILE_EVENTS_MAX];
 	size_t event_count;
@@ -196,5 +198,6 @@ bool profile_is_all_apart(const struct profile *profile);
 bool event_is_in_rows(const struct event *event);
 /* By rank, host, pid and time. NULL comes last. */
 int process_compare(const struct process *a, const struct process *b);
+bool process_is_sampled(const struct process *process);
 /* "rank 3" or "pid 4711", with the host if it is not the only one. Allocated. */
 char *process_label(const struct profile *profile, const struct process *process);

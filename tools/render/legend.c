@@ -18,6 +18,10 @@ static void print_marks(const struct page *page)
 	    "is also in its caller's self, if the caller was measured.");
 	say(page, page->sheet.has_estimates && page->profile->has_paths,
 	    "A call that was only counted has no path, and stands at the root.");
+	say(page, page->has_parts,
+	    "> marks the cost of only the calls that were timed. The rest is in their callers' "
+	    "self; "
+	    "set PMSHIM_SAMPLE=1 to time them all.");
 	say(page, page->has_noise, "? marks a cost that is within the probes' own noise.");
 	say(page, page->has_coverage,
 	    "covered: the share of a row's time in which the event was counting.");
@@ -36,7 +40,7 @@ static void print_metrics(const struct page *page)
 				      format_text("%s: '%s' is not a formula over the report's "
 						  "events; correct the bundle %s.",
 						  metric->name, metric->formula, metric->bundle));
-		else if (length && page->has_metrics)
+		else if (length && page->has_metrics && !gauge.is_blind)
 			print_wrapped(page->view,
 				      format_text("%s: %s%s", metric->name, metric->help,
 						  metric->help[length - 1] == '.' ? "" : "."));

@@ -10,7 +10,7 @@ struct page {
 	const struct profile *profile;
 	struct sheet sheet;
 	/* What has been printed that needs a word of explanation. */
-	bool has_gaps, has_estimates, has_noise, has_coverage, has_outside, has_metrics;
+	bool has_gaps, has_estimates, has_noise, has_parts, has_coverage, has_outside, has_metrics;
 };
 
 struct page page_make(const struct view *view, const struct profile *profile);

@@ -107,8 +107,8 @@ static bool is_pathless(const struct page *page, const struct branch *branch)
 {
 	struct sums time = figures_sums(&branch->figures, page->sheet.time);
 
-	return page->profile->is_sampled && branch->line && !branch->parent && branch->size == 1 &&
-	       !time.measured && !time.idle;
+	return (page->profile->is_sampled || page->profile->drops_hooks) && branch->line &&
+	       !branch->parent && branch->size == 1 && !time.measured && !time.idle;
 }
 
 static char *indented(const struct page *page, const struct branch *branch)

@@ -83,7 +83,7 @@ static void print_scopes(struct page *page, struct scope *scopes, size_t count, 
 			add_event(page, &grid, scopes, event);
 	TABLE_EACH(profile->metrics, metric) {
 		gauge_make(&gauge, profile, metric);
-		if (gauge.is_system == is_system && !gauge.needs_calls)
+		if (gauge.is_system == is_system && !gauge.needs_calls && !gauge.is_blind)
 			add_metric(page, &grid, scopes, &gauge);
 	}
 	print_title(page->view, format_text(is_system ? "System-wide" : "Whole threads"));

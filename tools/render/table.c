@@ -37,6 +37,18 @@ static char *flag_noise(struct table *table, const struct line *line, char *text
 	return marked;
 }
 
+static char *flag_part(struct table *table, const struct line *line, char *text)
+{
+	struct sums time = figures_sums(&line->figures, table->sheet->time);
+	bool is_part = table->page->profile->drops_hooks && time.measured && *text != '-' &&
+		       line->figures.calls > time.measured + time.idle + line->figures.open;
+	char *marked = format_text("%s%s", is_part ? ">" : "", text);
+
+	table->page->has_parts |= is_part;
+	free(text);
+	return marked;
+}
+
 static char *self_over(struct table *table, const struct line *line, struct sums sums, uint64_t per)
 {
 	double mean = sums.measured && per ? (double)sums.self / (double)per : NAN;
@@ -139,9 +151,10 @@ CELL(covered_cell)
 CELL(self_cell)
 {
 	return flag_noise(table, line,
-			  cost_text(table->page, table->event,
-				    line_self(table->sheet, line, table->event),
-				    line_is_estimate(table->sheet, line, table->event)));
+			  flag_part(table, line,
+				    cost_text(table->page, table->event,
+					      line_self(table->sheet, line, table->event),
+					      line_is_estimate(table->sheet, line, table->event))));
 }
 
 /* One estimate in the sum makes every share one. */
@@ -153,8 +166,10 @@ CELL(share_cell)
 
 CELL(total_cell)
 {
-	return cost_text(table->page, table->event, line_total(table->sheet, line, table->event),
-			 is_sampled(table, line));
+	return flag_part(table, line,
+			 cost_text(table->page, table->event,
+				   line_total(table->sheet, line, table->event),
+				   is_sampled(table, line)));
 }
 
 CELL(per_call_cell)
@@ -250,10 +265,10 @@ static void add_metric_columns(struct table *table, const struct metric *metric)
 	char *per_call = metric_unit(metric, false);
 
 	gauge_make(&table->gauge, table->page->profile, metric);
-	if (strcmp(per_call, metric->unit) != 0) {
+	if (!table->gauge.is_blind && strcmp(per_call, metric->unit) != 0) {
 		add_column(table, metric->name, per_call, call_metric_cell);
 		add_column(table, metric->name, metric->unit, item_metric_cell);
-	} else if (!table->gauge.is_system) {
+	} else if (!table->gauge.is_blind && !table->gauge.is_system) {
 		add_column(table, *per_call ? metric->name : "",
 			   *per_call ? per_call : metric->name, metric_cell);
 	}
