@@ -203,6 +203,7 @@ distclean-local:
 
 bench: check-programs
 	$(srcdir)/tests/bench/run .
+	$(srcdir)/tests/bench/defaults .
 	$(srcdir)/tests/bench/merge .
 
 soak: all
