@@ -106,7 +106,7 @@ test_rates() {
 		cells = cells[:9]
 		assert cells[1] == "1,000", cells
 		assert 0.98 < value(cells[-2]) / value(cells[2]) / 500.5 < 1.02, cells
-		assert 0.5 < value(cells[2]) * seconds / 1000 < 2, (cells, seconds)
+		assert 0.98 < value(cells[2]) * seconds / 1000 < 1.02, (cells, seconds)
 	END
 }
 
@@ -204,7 +204,7 @@ test_names_stay_text() {
 test_flags_and_pipes() {
 	serve 'work,dispatch,wrok' PMSHIM_START=off
 	pmshim top >shown
-	has_shown "^$pid +$$ +stopped +server\$" || fail "it is not listed: $(cat shown)"
+	has_shown "^ *$pid +$$ +stopped +server\$" || fail "it is not listed: $(cat shown)"
 	pmshim top --interval 1ms --count 3 "$pid" >shown
 	expect_equal 'intervals, and those that are stopped' "$(intervals) $(grep -c STOPPED shown)" '3 3'
 	expect_equal 'patterns in doubt' "$(grep "^'" shown | cut -d';' -f1)" "'wrok': no function has matched so far"

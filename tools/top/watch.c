@@ -126,9 +126,9 @@ static struct span span_since_reset(const struct member *member, struct json_obj
 }
 
 static struct span span_of(const struct watch *watch, const struct member *member,
-			   struct json_object *report, struct frame *frame)
+			   struct json_object *report, uint64_t now, struct frame *frame)
 {
-	uint64_t started = count_in(report, "started_ns"), now = pms_sys_clock_ns(CLOCK_MONOTONIC);
+	uint64_t started = count_in(report, "started_ns");
 
 	if (!watch->taken_ns)
 		return (struct span){report, report, 0};
@@ -161,9 +161,10 @@ static void step_member(const struct watch *watch, struct member *member, struct
 {
 	struct json_object *report = read_report(member, frame);
 	uint64_t now = pms_sys_clock_ns(CLOCK_MONOTONIC);
+	struct span span = {0};
 
 	if (report) {
-		struct span span = span_of(watch, member, report, frame);
+		span = span_of(watch, member, report, now, frame);
 
 		if (!interval_add(&frame->interval, &span))
 			append_text(&frame->remarks,
@@ -176,6 +177,7 @@ static void step_member(const struct watch *watch, struct member *member, struct
 		free(frame->bundle);
 		frame->program = segment_program(&member->segment);
 		frame->bundle = text_in(report, "bundle");
+		frame->length_ns = span.length_ns;
 	}
 	note_state(member, frame);
 	json_object_put(member->report);
@@ -212,7 +214,8 @@ struct frame *watch_step(struct watch *watch)
 	sigprocmask(SIG_SETMASK, &signals, NULL);
 	interval_finish(&frame->interval);
 	frame->pid = watch->pid;
-	frame->length_ns = watch->taken_ns ? now - watch->taken_ns : 0;
+	if (watch->taken_ns && !frame->length_ns)
+		frame->length_ns = now - watch->taken_ns;
 	frame->has_ended = !watch->members;
 	watch->listed_ns = listed;
 	watch->taken_ns = now;
