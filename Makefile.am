@@ -60,7 +60,7 @@ libpmshim_so_LDFLAGS = -shared -Wl,-soname,libpmshim.so -Wl,-z,now,-z,relro,-z,d
 libpmshim_so_LDADD = $(COMMON_LIBS)
 EXTRA_libpmshim_so_DEPENDENCIES = shim/exports.map
 libpmshim_so_SOURCES = \
-	shim/arch/dwarf.h shim/arch/tables.inc shim/counters/clock.c shim/counters/clock.h \
+	shim/arch/dwarf.h shim/arch/tables.inc shim/clock.c shim/clock.h \
 	shim/counters/counters.c shim/counters/counters.h shim/counters/setup.c \
 	shim/counters/setup.h shim/hook/callees.c shim/hook/callees.h shim/hook/code.c \
 	shim/hook/code.h shim/hook/got.c shim/hook/got.h shim/hook/install.c shim/hook/install.h \
@@ -74,7 +74,7 @@ libpmshim_so_SOURCES = \
 	shim/record/probe.c shim/record/probe.h shim/record/roster.c \
 	shim/record/roster.h shim/record/rows.c shim/record/rows.h shim/record/sites.c \
 	shim/record/sites.h shim/record/stacks.c shim/record/stacks.h shim/record/thread.c \
-	shim/live.c shim/live.h shim/record/layout.h \
+	shim/live.c shim/live.h shim/arch/layout.h \
 	shim/record/calibrate.c shim/record/calibrate.h shim/record/debt.c shim/record/debt.h \
 	shim/record/detail.c shim/record/detail.h shim/record/hook.c shim/record/label.c \
 	shim/record/label.h shim/record/peek.c shim/record/peek.h shim/record/sampling.c \

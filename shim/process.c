@@ -4,7 +4,7 @@
 #include <sys/mman.h>
 #include <time.h>
 
-#include "counters/clock.h"
+#include "clock.h"
 #include "rt/file.h"
 #include "rt/sys.h"
 #include "rt/text.h"
@@ -87,7 +87,7 @@ static void forget_parent(void)
 	struct pms_hook_record *hook;
 
 	pms_header->threads = (struct pms_list){0};
-	for (size_t i = 0; i < PMS_COUNT(lists); i++)
+	for (size_t i = 0; i < PMS_COUNT(lists); i++) /* NOLINT(bugprone-sizeof-expression) */
 		pms_arena_trim(&pms_arena, lists[i]);
 	PMS_ARENA_EACH(&pms_arena, &pms_header->hooks, hook, sizeof(*hook)) {
 		if (hook->strays)

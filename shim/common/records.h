@@ -146,6 +146,7 @@ struct pms_mapping_record {
 #define PMS_SEGMENT_MAGIC "pmshim segment"
 
 /* What the tool and a running process tell each other. docs/design.md has the protocol. */
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): each side writes its own cache line */
 struct pms_control {
 	char magic[16], version[40];
 	uint64_t header_size; /* these three keep their places in every version */

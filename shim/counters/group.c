@@ -109,7 +109,7 @@ static bool map_pages(struct pms_group *group, unsigned first)
 
 static bool read_totals(const struct pms_group *group, struct pms_group_totals *totals)
 {
-	totals->count = 0;
+	totals->count = totals->enabled = totals->running = 0;
 	pms_sys(SYS_read, group->fds[0], totals, sizeof(*totals));
 	return totals->count == group->count;
 }

@@ -1,7 +1,7 @@
 #include "counters/setup.h"
 
+#include "clock.h"
 #include "common/figures.h"
-#include "counters/clock.h"
 #include "process.h"
 #include "rt/text.h"
 

@@ -106,9 +106,10 @@ static void write_report(struct ending *ending)
 	pms_header->duration_ns = now - PMS_MIN(now, pms_header->started_ns);
 	pms_clock_store_rate(pms_header);
 
-	if (ending->detour.pauses)
+	settles = self && ending->detour.pauses;
+	if (settles)
 		pms_calls_tidy(self, ending->here);
-	settles = ending->detour.pauses && self->paused;
+	settles = settles && self->paused;
 	if (settles)
 		pms_meter_settle(self, 1);
 	pms_lock(&pms_process.arena_lock);

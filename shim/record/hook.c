@@ -1,5 +1,5 @@
 /* Works out beforehand what a hook's probe will have to do. */
-#include "record/layout.h"
+#include "arch/layout.h"
 #include "record/thread.h"
 
 #define CHECK_PLACE(type, field, place)                                                            \

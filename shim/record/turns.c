@@ -107,7 +107,7 @@ void pms_turns_review(struct pms_thread *thread, bool stopped)
 		close_counters(thread);
 		thread->stopped = true;
 	}
-	if (thread->stopped || counters->setup != before)
+	if (thread->stopped || !before || counters->setup != before)
 		leave_setup(thread);
 	if (thread->stopped || !counters->setup->choice->timed)
 		return;

@@ -107,7 +107,7 @@ test_hooked_paths() {
 test_full_paths() {
 	local pointers
 	for pointers in -f{,no-}omit-frame-pointer; do
-		subject dispatch $pointers
+		subject dispatch "$pointers"
 		profile top,leaf PMSHIM_CALLGRAPH=full ./dispatch paths 10
 		expect_equal "paths with $pointers" "$(calls_by_path | sed 's/[^ ]*;main;//g')" \
 			'top;descend;descend;descend;leaf=10 top;helper;leaf=20 top;leaf=10 top=10'

@@ -2,7 +2,7 @@
 #include "arch/aarch64/asm.inc"
 #include "arch/arch.h"
 #include "arch/dwarf.h"
-#include "record/layout.h"
+#include "arch/layout.h"
 
 /* struct pms_regs */
 #define X18 128

@@ -2,7 +2,7 @@
 #include "arch/arch.h"
 #include "arch/dwarf.h"
 #include "arch/x86_64/asm.inc"
-#include "record/layout.h"
+#include "arch/layout.h"
 
 /* struct pms_regs */
 #define THUNK 72

@@ -1,4 +1,4 @@
-#include "counters/clock.h"
+#include "clock.h"
 
 #include <sys/auxv.h>
 #include <sys/prctl.h>
