@@ -73,7 +73,7 @@ static const struct r_debug *find_loader_state(const struct pms_dynamic *program
 /* False under a debugger, whose breakpoint there cannot be moved, and under a strict policy. */
 static bool watch_loader(void)
 {
-	static struct pms_hook hook = {.slot = PMS_NO_SLOT, .action = on_loader_state};
+	static struct pms_hook hook = {.counting_slot = PMS_NO_SLOT, .action = on_loader_state};
 	const struct pms_module *loader;
 	struct pms_target target = {0};
 

@@ -115,7 +115,7 @@ static void run_forward(struct pms_hook *hook, const struct pms_regs *regs)
 
 #define DEFINE_FORWARD(function, before)                                                           \
 	static struct forward forward_##function = {                                               \
-		{.slot = PMS_NO_SLOT, .action = run_forward}, #function, before};                  \
+		{.counting_slot = PMS_NO_SLOT, .action = run_forward}, #function, before};         \
 	__attribute__((used)) struct pms_hook *const pms_forward_##function =                      \
 		&forward_##function.hook;                                                          \
 	PMS_ARCH_FORWARD(function, pms_forward_##function);

@@ -110,6 +110,7 @@ static uintptr_t code_of(enum specimen specimen)
 static void define(enum specimen specimen, enum row row, uintptr_t resume)
 {
 	hooks[specimen] = (struct pms_hook){.resume = resume,
+					    .counting_slot = row,
 					    .slot = row,
 					    .home = row,
 					    .measured = row != COUNTED,

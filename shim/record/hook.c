@@ -10,7 +10,7 @@ CHECK_PLACE(pms_thread, slot_count, PMS_AT_THREAD_SLOT_COUNT);
 CHECK_PLACE(pms_thread, timed, PMS_AT_THREAD_TIMED);
 CHECK_PLACE(pms_thread, stopped, PMS_AT_THREAD_STOPPED);
 CHECK_PLACE(pms_thread, owed, PMS_AT_THREAD_OWED);
-CHECK_PLACE(pms_hook, slot, PMS_AT_HOOK_SLOT);
+CHECK_PLACE(pms_hook, counting_slot, PMS_AT_HOOK_SLOT);
 CHECK_PLACE(pms_hook, measured, PMS_AT_HOOK_MEASURED);
 CHECK_PLACE(pms_hook, action, PMS_AT_HOOK_ACTION);
 CHECK_PLACE(pms_row, calls, PMS_AT_ROW_CALLS);
@@ -42,6 +42,7 @@ void pms_hook_prepare(struct pms_hook *hook, uint32_t number)
 	hook->home = options->key_count || hook->loads || hook->follows_paths
 			     ? PMS_NO_SLOT
 			     : PMS_FIRST_SLOT + number;
+	hook->counting_slot = hook->action ? PMS_NO_SLOT : hook->home;
 	hook->slot = hook->action || sampled ||
 				     (hook->measured && hook->has_items && !hook->counts_result)
 			     ? PMS_NO_SLOT

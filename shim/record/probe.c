@@ -261,7 +261,7 @@ PMS_INLINE bool take_guard_if_ready(struct pms_thread *thread, const struct pms_
 
 uintptr_t pms_probe_enter(struct pms_thread *thread, struct pms_hook *hook, struct pms_regs *regs)
 {
-	uint32_t slot = pms_load(&hook->slot);
+	uint32_t slot = hook->slot;
 	struct pms_row *row;
 
 	if (!take_guard_if_ready(thread, regs))
@@ -276,7 +276,7 @@ uintptr_t pms_probe_enter(struct pms_thread *thread, struct pms_hook *hook, stru
 
 uintptr_t pms_probe_count(struct pms_thread *thread, struct pms_hook *hook, struct pms_regs *regs)
 {
-	uint32_t slot = pms_load(&hook->slot);
+	uint32_t slot = hook->counting_slot;
 	struct pms_row *row;
 
 	if (!take_guard_if_ready(thread, regs))

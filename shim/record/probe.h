@@ -15,11 +15,11 @@ struct pms_narrowing {
 	uint8_t argument, spare_bits;
 };
 
-/* Lives as long as the process. Only `slot` and `measured` change while it can be called. */
+/* Lives as long as the process. Only `measured` changes while it can be called. */
 struct pms_hook {
-	uintptr_t resume; /* where the function goes on; the trampoline expects this first */
-	uint32_t slot;	  /* `home`, or PMS_NO_SLOT if an entry needs more than the usual */
-	bool measured;	  /* or else only its entries are counted */
+	uintptr_t resume;	/* where the function goes on; the trampoline expects this first */
+	uint32_t counting_slot; /* `home`, or PMS_NO_SLOT if a count needs more than that */
+	bool measured;		/* or else only its entries are counted */
 	bool keeps_frame_pointer;
 	bool counts_result; /* items=ret */
 	bool has_items;
@@ -27,8 +27,8 @@ struct pms_hook {
 	void (*action)(struct pms_hook *hook, const struct pms_regs *regs);
 	struct pms_narrowing items, key;
 
-	uint32_t
-		home; /* its place in a thread's direct slots, or PMS_NO_SLOT if it has many rows */
+	uint32_t home; /* its place in a thread's slots, or PMS_NO_SLOT if it has many rows */
+	uint32_t slot; /* the same, or PMS_NO_SLOT if a measured entry needs more than the usual */
 	uint32_t long_exit; /* 1 if a return needs more than the usual */
 	bool follows_paths;
 	bool is_quick; /* an entry needs no pause */

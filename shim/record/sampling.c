@@ -5,7 +5,7 @@
 
 /* Short: a call takes less than this many probes. Hot: its probes are more than 1/this of the run.
  */
-#define SHORT_IN_PROBES 20
+#define SHORT_IN_PROBES 32
 #define HOT_PART 1000
 
 /* A recursion adds nothing to its row's total until its outermost call returns. */
@@ -41,7 +41,6 @@ void pms_sampling_review(struct pms_thread *thread, struct pms_hook *hook,
 	    spent < (pms_clock_now() - thread->whole.began) / HOT_PART ||
 	    !__atomic_exchange_n(&hook->measured, false, __ATOMIC_RELAXED))
 		return;
-	pms_publish(&hook->slot, hook->action ? PMS_NO_SLOT : hook->home);
 	pms_detour_begin(&detour, &pms_thread_counting, false);
 	hook->record->reason = pms_process_add_text(
 		hook->record->method == PMS_METHOD_GOT
