@@ -61,6 +61,9 @@ struct pms_insn {
 	int64_t grows;	 /* bytes reserved */
 	bool sets_frame; /* copies the stack pointer to the frame pointer */
 	bool sets_stack; /* loads the stack pointer */
+	/* Sets of registers: those that it points into the stack, otherwise loads, and moves to sp.
+	 */
+	uint32_t stack_copy, loads, stack_source;
 
 	/* Its use of the link register, where there is one. Saving and restoring it do not count.
 	 */

@@ -26,8 +26,9 @@ struct subject {
 /* Where the return address lies, as one goes through the code. */
 struct tracker {
 	struct pms_cfi cfi;
-	bool described;	  /* if not, cfi.cfa is a guess from the prologue */
-	bool link_reused; /* the link register has been given other work */
+	bool described;	       /* if not, cfi.cfa is a guess from the prologue */
+	uint32_t stack_copies; /* places that it has kept the stack pointer in */
+	bool link_reused;      /* the link register has been given other work */
 };
 
 static unsigned walk(struct pms_reader *reader, struct subject *subject, uint64_t start,
@@ -85,7 +86,8 @@ static unsigned stack_traits(struct tracker *tracker, uint64_t address, const st
 	if (tracker->described)
 		pms_cfi_advance(&tracker->cfi, address);
 	from_sp = !cfa->computed && cfa->reg == PMS_ARCH_DWARF_SP;
-	if (insn->sets_stack && from_sp)
+	/* What is left of an array of variable length saves the stack pointer, and restores it. */
+	if (insn->sets_stack && from_sp && !(insn->stack_source & tracker->stack_copies))
 		traits |= SWITCHES_STACKS;
 	/* A function that realigns its stack keeps a copy just above its frame pointer. */
 	if (cfa->computed ? insn->touches == PMS_BASE_FP && insn->offset == PMS_ARCH_ENTRY_CFA
@@ -286,6 +288,7 @@ static unsigned walk(struct pms_reader *reader, struct subject *subject, uint64_
 	unsigned traits = 0, loaded = 0;
 
 	tracker.link_reused = false;
+	tracker.stack_copies = 0;
 	tracker.described = pms_cfi_find(&tracker.cfi, image, start);
 	if (!tracker.described)
 		tracker.cfi.cfa =
@@ -299,6 +302,7 @@ static unsigned walk(struct pms_reader *reader, struct subject *subject, uint64_
 					      "it holds bytes that are not instructions");
 			break;
 		}
+		tracker.stack_copies = (tracker.stack_copies & ~insn.loads) | insn.stack_copy;
 		if (insn.touches || insn.sets_stack || !tracker.described)
 			traits |= stack_traits(&tracker, start + at, &insn);
 		traits |= link_traits(&tracker, &insn);

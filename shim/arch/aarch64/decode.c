@@ -1,6 +1,8 @@
 /* Turns A64 instructions into what the planner needs to know of them. */
 #include "arch/aarch64/encoding.h"
 
+#define CALLEE_SAVED 0x1ff80000U /* x19 to x28 */
+
 #define BIT(reg) (1U << (reg))
 #define PAIRED_WITHIN 8 /* instructions from an adrp to the one that completes its address */
 
@@ -173,6 +175,8 @@ bool pms_arch_decode(const uint8_t *code, size_t size, uint64_t address, struct 
 
 		insn->sets_frame = to == A64_FP && from == A64_SP;
 		insn->sets_stack = to == A64_SP && from != A64_SP && from != A64_FP;
+		insn->stack_copy = from == A64_SP ? 1U << to & CALLEE_SAVED : 0;
+		insn->stack_source = 1U << from & CALLEE_SAVED;
 	}
 	describe_link(word, insn);
 	return true;

@@ -3,6 +3,8 @@
 
 #include <Zydis/Zydis.h>
 
+#define SCRATCH 0x0fc7U /* rax, rcx, rdx, rsi, rdi and r8 to r11 */
+
 enum { RBX = 3, RSP = 4, RBP = 5, R12 = 12, NO_REGISTER = -1 };
 enum { MOD_NO_OFFSET = 0, MOD_REGISTER = 3, RM_SIB = 4, RM_NO_BASE = 5 };
 
@@ -78,6 +80,14 @@ static int rm_register(const ZydisDecodedInstruction *in)
 	return has_memory_operand(in) ? NO_REGISTER : in->raw.modrm.rm | in->raw.rex.B << 3;
 }
 
+/* The bit of rsp stands for a slot in the frame. */
+static uint32_t place_of(const ZydisDecodedInstruction *in, int reg)
+{
+	if (reg == NO_REGISTER)
+		return plain_base(in) == RSP ? 1U << RSP : 0;
+	return 1U << reg;
+}
+
 static void describe_move(const ZydisDecodedInstruction *in, struct pms_insn *insn)
 {
 	bool to_reg_field = in->opcode == 0x8b;
@@ -87,6 +97,9 @@ static void describe_move(const ZydisDecodedInstruction *in, struct pms_insn *in
 	if (in->raw.rex.W && (to_reg_field || in->opcode == 0x89)) {
 		insn->sets_frame = to == RBP && from == RSP;
 		insn->sets_stack = to == RSP && from != RBP;
+		insn->stack_copy = from == RSP ? place_of(in, to) : 0;
+		insn->loads = to_reg_field ? 1U << to & SCRATCH : 0;
+		insn->stack_source = place_of(in, from);
 	}
 }
 
@@ -110,6 +123,8 @@ static void describe_stack(const ZydisDecodedInstruction *in, struct pms_insn *i
 		insn->grows = in->raw.imm[0].value.s;
 	else if (in->mnemonic == ZYDIS_MNEMONIC_MOV)
 		describe_move(in, insn);
+	else if (in->mnemonic == ZYDIS_MNEMONIC_LEA && base == RSP)
+		insn->stack_copy = 1U << reg_field(in) & ~(1U << RSP);
 }
 
 static enum pms_flow flow_of(const ZydisDecodedInstruction *in)
