@@ -5,7 +5,7 @@
 
 /* Short: a call takes less than this many probes. Hot: its probes are more than 1/this of the run.
  */
-#define SHORT_IN_PROBES 32
+#define SHORT_IN_PROBES 20
 #define HOT_PART 1000
 
 /* A recursion adds nothing to its row's total until its outermost call returns. */
