@@ -51,7 +51,8 @@ test_gdb() {
 
 	subject endings -g -fno-optimize-sibling-calls
 	capture gdb -nx -batch -ex "set environment LD_PRELOAD=$LIBRARY" -ex 'set startup-with-shell off' \
-		-ex 'set environment PMSHIM_SYMBOLS=end,main' -ex 'run trap' -ex backtrace ./endings
+		-ex 'set environment PMSHIM_SYMBOLS=end,main' -ex 'set environment PMSHIM_OUTPUT=reports' \
+		-ex 'run trap' -ex backtrace -ex 'signal SIGTERM' -ex continue ./endings
 	expect_equal 'frames' "$(sed -nE 's/^#[0-9]+ +(0x[0-9a-f]+ in )?([a-z_]+) .*/\2/p' out | paste -sd' ')" \
 		'end pms_arch_thunks main'
 }
