@@ -98,7 +98,7 @@ static void describe_move(const ZydisDecodedInstruction *in, struct pms_insn *in
 		insn->sets_frame = to == RBP && from == RSP;
 		insn->sets_stack = to == RSP && from != RBP;
 		insn->stack_copy = from == RSP ? place_of(in, to) : 0;
-		insn->loads = to_reg_field ? 1U << to & SCRATCH : 0;
+		insn->loads = to_reg_field ? place_of(in, to) & SCRATCH : 0;
 		insn->stack_source = place_of(in, from);
 	}
 }
