@@ -70,6 +70,7 @@ test_other_events_take_turns() {
 }
 
 test_narrow_counters() {
+	[ "$(on_target getconf PAGESIZE)" != 16384 ] || skip 'a Cortex-A72 cannot boot a kernel with 16 KiB pages'
 	LAB_CPU=cortex-a72 LAB_GUESTS=1 UNDER="$TESTS/arm64/lab with $TARGET $PWD -- $TESTS/arm64/lab run" \
 		profile 'leaf_*' "$BIN/leaves" 1000 fork
 	expect_text "$(find reports -type f | head -n 1)" Cortex-A72
