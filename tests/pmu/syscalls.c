@@ -43,6 +43,7 @@ void syscalls_install_filter(void)
 		TRACE(SYS_close),
 		TRACE(SYS_mmap),
 		TRACE(SYS_munmap),
+		TRACE(SYS_prctl),
 		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
 	};
 	struct sock_fprog filter = {sizeof(rules) / sizeof(*rules), rules};
@@ -201,6 +202,13 @@ static void enter_on_event(struct thread *thread, struct event *event,
 	}
 }
 
+/* Only root could go on reading the memory of a process that is not dumpable. */
+static void enter_prctl(struct user_regs_struct *regs)
+{
+	if (regs->rdi == PR_SET_DUMPABLE)
+		answer(regs, 0);
+}
+
 static void enter_unmap(const struct thread *thread, uintptr_t start, uint64_t size)
 {
 	for (unsigned i = 0; i < event_count; i++) {
@@ -245,6 +253,8 @@ void syscalls_enter(struct thread *thread, struct user_regs_struct *regs)
 	else if (regs->orig_rax == SYS_openat || regs->orig_rax == SYS_newfstatat ||
 		 regs->orig_rax == SYS_faccessat)
 		enter_with_path(thread, regs);
+	else if (regs->orig_rax == SYS_prctl)
+		enter_prctl(regs);
 	else if (regs->orig_rax == SYS_munmap)
 		enter_unmap(thread, regs->rdi, regs->rsi);
 	else if (regs->orig_rax == SYS_ioctl && regs->rsi == SIM_REQUEST)
