@@ -24,7 +24,9 @@ PMS_INLINE uintptr_t start(struct pms_thread *thread, struct pms_call *call,
 {
 	uintptr_t result = is_tail ? 0 : thunk;
 
-	call->usual_frame = call->frame + row->open + hook->long_exit + is_tail;
+	/* In bits that no stack uses, or the sum could be the frame of a caller. */
+	call->usual_frame =
+		call->frame + ((uintptr_t)(row->open + hook->long_exit + is_tail) << 48);
 	call->thunk = thunk;
 	call->row = row;
 	call->hook = hook;
