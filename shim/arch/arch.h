@@ -217,7 +217,7 @@ bool pms_arch_skip_counter(void *context);
 
 /* The codes of events */
 
-/* The name of this CPU's family, as in common/family.c. */
+/* The name of this CPU's family, as in events/family.c. */
 const char *pms_arch_cpu_family(void);
 /* The PMU that a family's codes are for, where other cores code events otherwise. May be NULL. */
 const char *pms_arch_main_core_pmu(void);

@@ -1,4 +1,4 @@
-/* The places of the fields that a trampoline may use. record/hook.c checks them. */
+/* The places of the fields that a trampoline may use. probe/hook.c checks them. */
 #pragma once
 
 #define PMS_AT_THREAD_EPOCH 0

@@ -1,7 +1,7 @@
 #include "counters/counters.h"
 
-#include "process.h"
 #include "rt/sys.h"
+#include "segment/process.h"
 
 /* Large and odd, so that no sum of these and of real gaps comes back to where it was. */
 #define NEW_GENERATION 0x9e3779b97f4a7c15ULL

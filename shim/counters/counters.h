@@ -1,7 +1,7 @@
 /* A thread's open groups, and its readings. */
 #pragma once
 
-#include "clock.h"
+#include "counters/clock.h"
 #include "counters/setup.h"
 
 enum { PMS_HARDWARE, PMS_SOFTWARE };

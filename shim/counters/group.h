@@ -4,7 +4,7 @@
 #include <linux/perf_event.h>
 
 #include "arch/arch.h"
-#include "common/events.h"
+#include "events/events.h"
 
 /*
  * A reading of a group is its values and a gap: the time that it has spent off the PMU. It counted

@@ -1,9 +1,9 @@
 #include "counters/setup.h"
 
-#include "clock.h"
-#include "common/figures.h"
-#include "process.h"
+#include "counters/clock.h"
 #include "rt/text.h"
+#include "segment/figures.h"
+#include "segment/process.h"
 
 _Static_assert(PMS_LANES_MAX == PMS_LANE_HARDWARE + PMS_GROUPS_MAX, "each group has a lane");
 

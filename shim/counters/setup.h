@@ -1,8 +1,8 @@
 /* The events that are being read now, entered in the arena. Signals blocked. */
 #pragma once
 
-#include "common/records.h"
 #include "counters/schedule.h"
+#include "segment/records.h"
 
 /* The library's own copy of a setup record, which others may write to. */
 struct pms_setup {

@@ -1,7 +1,7 @@
 /* The software events that a thread can learn from its own accounts, with no permission. */
 #pragma once
 
-#include "common/events.h"
+#include "events/events.h"
 
 enum pms_usage_kind {
 	PMS_USAGE_NONE,

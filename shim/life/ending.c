@@ -4,17 +4,17 @@
 #include <stdlib.h>
 #include <time.h>
 
-#include "hook/install.h"
-#include "hook/loader.h"
-#include "hook/modules.h"
 #include "life/output.h"
-#include "record/detour.h"
-#include "record/meter.h"
-#include "record/roster.h"
-#include "record/whole.h"
+#include "modules/install.h"
+#include "modules/loader.h"
+#include "modules/modules.h"
+#include "probe/meter.h"
 #include "rt/file.h"
 #include "rt/sys.h"
 #include "rt/text.h"
+#include "thread/registry.h"
+#include "thread/slow_section.h"
+#include "thread/totals.h"
 
 #define MAPS_SIZE PMS_MIB
 #define DYING_WAIT_STEPS 10

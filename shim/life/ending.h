@@ -1,7 +1,7 @@
 /* The ways in which a program's image ends, each of which leaves a report. Context: signal. */
 #pragma once
 
-#include "record/probe.h"
+#include "probe/probe.h"
 
 enum pms_finality {
 	PMS_ENDING_MAYBE, /* the process may go on, and then reports again */

@@ -11,9 +11,9 @@
 
 #include "life/ending.h"
 #include "life/signals.h"
-#include "record/calls.h"
-#include "record/stacks.h"
 #include "rt/sys.h"
+#include "stats/calls.h"
+#include "thread/stacks.h"
 
 /*
  * Forwarded: something is done first, and then the real function is jumped to. That suits those

@@ -3,13 +3,13 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "common/report.h"
-#include "common/template.h"
+#include "config/template.h"
 #include "life/place.h"
-#include "process.h"
 #include "rt/child.h"
 #include "rt/file.h"
 #include "rt/sys.h"
+#include "segment/process.h"
+#include "segment/report.h"
 
 static struct output {
 	uint64_t lineage; /* of the process that the rest is about */

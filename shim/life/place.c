@@ -6,12 +6,12 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "common/report.h"
-#include "common/segment.h"
-#include "process.h"
 #include "rt/file.h"
 #include "rt/sys.h"
 #include "rt/text.h"
+#include "segment/name.h"
+#include "segment/process.h"
+#include "segment/report.h"
 
 #define PLAIN_SUFFIXES 9
 #define MOST_SUFFIXES 100000

@@ -4,11 +4,11 @@
 
 #include "counters/counters.h"
 #include "life/ending.h"
-#include "record/guard.h"
-#include "record/peek.h"
-#include "record/stacks.h"
+#include "probe/guard.h"
 #include "rt/sys.h"
 #include "rt/text.h"
+#include "thread/stacks.h"
+#include "unwind/peek.h"
 
 #define FAULTS                                                                                     \
 	(PMS_SIGNAL_BIT(SIGSEGV) | PMS_SIGNAL_BIT(SIGBUS) | PMS_SIGNAL_BIT(SIGILL) |               \

@@ -6,17 +6,17 @@
 #include <sys/auxv.h>
 #include <sys/utsname.h>
 
-#include "common/glob.h"
-#include "common/template.h"
-#include "hook/loader.h"
-#include "hook/modules.h"
-#include "hook/special.h"
+#include "config/glob.h"
+#include "config/template.h"
 #include "life/ending.h"
 #include "life/interpose.h"
 #include "life/signals.h"
-#include "record/detour.h"
-#include "record/peek.h"
+#include "modules/loader.h"
+#include "modules/modules.h"
+#include "plan/special.h"
 #include "rt/sys.h"
+#include "thread/slow_section.h"
+#include "unwind/peek.h"
 
 struct launch {
 	char **arguments, **environment;

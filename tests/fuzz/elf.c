@@ -5,8 +5,8 @@
 #include "arch/arch.h"
 #include "elf/names.h"
 #include "fuzz.h"
-#include "hook/plan.h"
-#include "hook/select.h"
+#include "plan/plan.h"
+#include "plan/select.h"
 
 static void unexpected(const char *line)
 {

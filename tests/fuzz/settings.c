@@ -4,12 +4,12 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "common/glob.h"
-#include "common/pfm.h"
-#include "common/settings.h"
-#include "common/template.h"
+#include "config/glob.h"
+#include "config/settings.h"
+#include "config/template.h"
+#include "events/pfm.h"
 #include "fuzz.h"
-#include "hook/select.h"
+#include "plan/select.h"
 
 /* libpfm4 is not ours to fuzz, and takes a process for each look-up. */
 const char pms_pfm_wanted[] = "wanted", pms_pfm_unknown[] = "unknown";

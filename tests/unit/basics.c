@@ -7,12 +7,12 @@
 #include <wchar.h>
 
 #include "check.h"
-#include "common/glob.h"
-#include "common/report.h"
-#include "common/row.h"
+#include "config/glob.h"
 #include "random.h"
 #include "rt/sort.h"
 #include "rt/text.h"
+#include "segment/report.h"
+#include "segment/row.h"
 
 static void random_text(char *text, size_t most, const char *const *pieces, size_t count)
 {

@@ -7,9 +7,9 @@
 #include <stdlib.h>
 
 #include "check.h"
-#include "common/bundle.h"
-#include "common/files.h"
-#include "common/spelling.h"
+#include "config/files.h"
+#include "events/bundle.h"
+#include "events/spelling.h"
 
 #define CONTROL_BITS 0x30000530000ULL /* privilege, interrupt, enable, and AMD's host and guest */
 

@@ -10,7 +10,7 @@
 #include "arch/arch.h"
 #include "check.h"
 #include "elf/cfi.h"
-#include "hook/plan.h"
+#include "plan/plan.h"
 
 #define STUB_AT 0x40000000
 #define RELAY_AT 0x50000000

@@ -2,9 +2,9 @@
 #include <unistd.h>
 
 #include "catalog/catalog.h"
-#include "common/bundle.h"
-#include "common/files.h"
-#include "common/settings.h"
+#include "config/files.h"
+#include "config/settings.h"
+#include "events/bundle.h"
 #include "machine/trial.h"
 #include "tool.h"
 

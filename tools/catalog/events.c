@@ -4,10 +4,10 @@
 #include <unistd.h>
 
 #include "catalog/catalog.h"
-#include "common/files.h"
-#include "common/generic.h"
-#include "common/glob.h"
-#include "common/pmus.h"
+#include "config/files.h"
+#include "config/glob.h"
+#include "events/generic.h"
+#include "events/pmus.h"
 #include "machine/trial.h"
 #include "tool.h"
 

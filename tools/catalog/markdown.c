@@ -1,8 +1,8 @@
 #include <stdio.h>
 
 #include "catalog/catalog.h"
-#include "common/bundle.h"
-#include "common/files.h"
+#include "config/files.h"
+#include "events/bundle.h"
 #include "tool.h"
 
 static void print_names(uint32_t families, const char *before)

@@ -1,8 +1,8 @@
 #include <stdio.h>
 
 #include "catalog/catalog.h"
-#include "common/files.h"
-#include "common/selectors.h"
+#include "config/files.h"
+#include "config/selectors.h"
 #include "tool.h"
 
 int catalog_presets(const char *name)

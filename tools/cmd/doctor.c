@@ -6,7 +6,7 @@
 
 #include "arch/arch.h"
 #include "cmd/commands.h"
-#include "common/family.h"
+#include "events/family.h"
 #include "machine/exam.h"
 #include "rt/file.h"
 #include "rt/filter.h"

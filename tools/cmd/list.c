@@ -4,7 +4,7 @@
 
 #include "catalog/catalog.h"
 #include "cmd/commands.h"
-#include "common/settings.h"
+#include "config/settings.h"
 #include "inspect/hooks.h"
 #include "rt/text.h"
 #include "tool.h"

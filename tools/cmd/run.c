@@ -6,9 +6,8 @@
 
 #include "cmd/commands.h"
 #include "cmd/flags.h"
-#include "common/report.h"
-#include "common/settings.h"
-#include "common/template.h"
+#include "config/settings.h"
+#include "config/template.h"
 #include "inspect/rewrite.h"
 #include "launch/amend.h"
 #include "launch/launch.h"
@@ -17,6 +16,7 @@
 #include "model/load.h"
 #include "render/render.h"
 #include "rt/sys.h"
+#include "segment/report.h"
 #include "tool.h"
 
 #define SUMMARY_ROWS 25

@@ -5,7 +5,7 @@
 #include <sys/mman.h>
 #include <uthash.h>
 
-#include "common/glob.h"
+#include "config/glob.h"
 #include "tool.h"
 
 #define DEPTH_MAX 256

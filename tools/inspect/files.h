@@ -1,7 +1,7 @@
 /* A program and its libraries, read from disk. None of their code is run. */
 #pragma once
 
-#include "hook/select.h"
+#include "plan/select.h"
 
 struct program_file {
 	struct program_file *next;

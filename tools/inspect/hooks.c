@@ -6,10 +6,10 @@
 
 #include "arch/arch.h"
 #include "elf/names.h"
-#include "hook/plan.h"
 #include "inspect/debug.h"
 #include "inspect/rewrite.h"
 #include "launch/program.h"
+#include "plan/plan.h"
 #include "tool.h"
 
 #define STUB_DISTANCE 0x10000

@@ -8,8 +8,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "common/report.h"
 #include "model/json_file.h"
+#include "segment/report.h"
 #include "tool.h"
 
 static bool write_like(int fd, const char *original, struct json_object *report)

@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "arch/arch.h"
-#include "hook/special.h"
+#include "plan/special.h"
 #include "rt/file.h"
 #include "rt/text.h"
 #include "tool.h"

@@ -12,8 +12,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "common/segment.h"
 #include "rt/text.h"
+#include "segment/name.h"
 #include "tool.h"
 
 enum { PARENT_FIELD = 4, THREADS_FIELD = 20, MEMORY_FIELD = 23 };

@@ -3,7 +3,7 @@
 
 #include <sys/types.h>
 
-#include "common/arena.h"
+#include "segment/arena.h"
 
 struct segment {
 	char *path;

@@ -5,11 +5,11 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "common/report.h"
 #include "elf/address.h"
 #include "live/steer.h"
 #include "rt/file.h"
 #include "rt/sys.h"
+#include "segment/report.h"
 #include "tool.h"
 
 #define CLAIM_NS (60 * PMS_NS_PER_SECOND)

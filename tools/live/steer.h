@@ -1,8 +1,8 @@
 /* Commands to a running process. Each returns NULL, or the cause and the next step. */
 #pragma once
 
-#include "common/request.h"
 #include "live/segment.h"
+#include "segment/request.h"
 
 /* False after a line for each mistake. Either text may be NULL. */
 bool steer_prepare(struct pms_request *request, const char *bundles, const char *events);

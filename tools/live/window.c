@@ -9,7 +9,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "common/settings.h"
+#include "config/settings.h"
 #include "live/steer.h"
 #include "rt/sys.h"
 #include "tool.h"

@@ -5,8 +5,8 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "common/pmus.h"
 #include "counters/group.h"
+#include "events/pmus.h"
 #include "rt/file.h"
 #include "rt/sys.h"
 #include "rt/text.h"

@@ -3,7 +3,7 @@
 
 #include <json-c/json.h>
 
-#include "common/events.h"
+#include "events/events.h"
 
 struct system_counts {
 	const struct pms_event_list *list;

@@ -1,8 +1,8 @@
 #include "model/load.h"
 
-#include "common/report.h"
 #include "model/json_file.h"
 #include "model/loader.h"
+#include "segment/report.h"
 #include "tool.h"
 
 static void each(struct loader *loader, struct json_object *array,

@@ -1,7 +1,7 @@
 /* Evaluates the metrics of bundles. NAN stands for "not measured", in and out. */
 #pragma once
 
-#include "common/formula.h"
+#include "events/formula.h"
 #include "model/profile.h"
 
 /* A metric, with the names in its formula looked up. */

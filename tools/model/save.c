@@ -1,7 +1,7 @@
 #include "model/save.h"
 
-#include "common/json_out.h"
-#include "common/report.h"
+#include "segment/json_out.h"
+#include "segment/report.h"
 #include "tool.h"
 
 static void open_line(struct pms_json *json, const char *key, char bracket)

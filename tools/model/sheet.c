@@ -3,7 +3,7 @@
 #include <math.h>
 #include <strings.h>
 
-#include "common/glob.h"
+#include "config/glob.h"
 #include "elf/names.h"
 #include "model/metric.h"
 #include "tool.h"

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "common/glob.h"
+#include "config/glob.h"
 #include "render/page.h"
 #include "render/units.h"
 #include "tool.h"

@@ -2,7 +2,7 @@
 
 #include <wctype.h>
 
-#include "common/files.h"
+#include "config/files.h"
 #include "live/steer.h"
 #include "tool.h"
 #include "top/show.h"

@@ -1,7 +1,7 @@
 /* Follows a process and its workers from one snapshot to the next. It never resets them. */
 #pragma once
 
-#include "common/request.h"
+#include "segment/request.h"
 #include "top/interval.h"
 
 /* Set `pid`, and leave the rest zero. */

@@ -1,0 +1,75 @@
+#include "config/parse.h"
+
+#include "rt/text.h"
+
+#define MOST_COMPLAINTS 10
+
+void pms_parse_complain(struct pms_parser *parser, const char *format, ...)
+{
+	char line[768];
+	struct pms_text text = PMS_TEXT(line);
+	va_list arguments;
+
+	if (++parser->complaints == MOST_COMPLAINTS + 1)
+		parser->complain("settings: there are more mistakes; mend those above to see them");
+	if (parser->complaints > MOST_COMPLAINTS)
+		return;
+	va_start(arguments, format);
+	pms_text_vadd(&text, format, arguments);
+	va_end(arguments);
+	parser->complain(line);
+}
+
+const char *pms_parse_format(struct pms_parser *parser, const char *format, ...)
+{
+	char buffer[PMS_PATH_MAX];
+	struct pms_text text = PMS_TEXT(buffer);
+	const char *copy;
+	va_list arguments;
+
+	va_start(arguments, format);
+	pms_text_vadd(&text, format, arguments);
+	va_end(arguments);
+	copy = pms_pool_copy(parser->pool, buffer);
+	return copy ? copy : "";
+}
+
+char *pms_parse_cut(char **rest, const char *separators)
+{
+	char *start = *rest;
+
+	for (char *at = start; *at; at++) {
+		if (*at == '\\' && at[1] && at[1] != '\n') {
+			at++;
+		} else if (strchr(separators, *at)) {
+			*at = '\0';
+			*rest = at + 1;
+			return start;
+		}
+	}
+	*rest = NULL;
+	return start;
+}
+
+const char *pms_parse_integer(const char *text, uint64_t *value)
+{
+	return pms_starts_with_nocase(text, "0x") ? pms_parse_number(text + 2, 16, value)
+						  : pms_parse_number(text, 10, value);
+}
+
+bool pms_starts_with_nocase(const char *text, const char *prefix)
+{
+	while (*prefix && pms_lower(*text++) == *prefix)
+		prefix++;
+	return !*prefix;
+}
+
+size_t pms_word_length(const char *text)
+{
+	const char *at = text;
+
+	while (*at == '_' || (*at >= '0' && *at <= '9') ||
+	       (pms_lower(*at) >= 'a' && pms_lower(*at) <= 'z'))
+		at++;
+	return at - text;
+}

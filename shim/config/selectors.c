@@ -1,0 +1,193 @@
+#include "config/selectors.h"
+
+#include "config/files.h"
+#include "config/glob.h"
+#include "rt/text.h"
+
+/* Where an item came from, for messages. */
+struct origin {
+	const char *name;
+	unsigned line; /* 0 for the variable itself */
+	const char *preset;
+};
+
+static void parse_list(struct pms_selectors *list, char *text, struct origin origin,
+		       struct pms_parser *parser);
+
+static void reject(struct pms_parser *parser, struct origin origin, const char *item,
+		   const char *problem)
+{
+	if (origin.line)
+		pms_parse_complain(parser, "%.*s:%u: '%.*s': %s", 200, origin.name, origin.line,
+				   200, item, problem);
+	else
+		pms_parse_complain(parser, "%s: '%.*s': %s", origin.name, 200, item, problem);
+}
+
+static void drop_escapes(char *text)
+{
+	char *out = text;
+
+	for (; *text; text++) {
+		if (*text == '\\' && text[1])
+			text++;
+		*out++ = *text;
+	}
+	*out = '\0';
+}
+
+static const char *parse_pattern(struct pms_selector *selector, char *pattern)
+{
+	selector->pattern = pattern;
+	if (!*pattern)
+		return "there is no function name; write NAME, or *@MODULE for all of a module";
+	if (pattern[0] == '0' && pms_lower(pattern[1]) == 'x') {
+		const char *end = pms_parse_number(pattern + 2, 16, &selector->address);
+
+		selector->kind = PMS_PATTERN_ADDRESS;
+		return end && !*end ? NULL
+				    : "the address is not a hexadecimal number; write 0x1a40";
+	}
+	selector->kind = pms_glob_has_wildcard(pattern) ? PMS_PATTERN_GLOB : PMS_PATTERN_NAME;
+	if (selector->kind == PMS_PATTERN_NAME)
+		drop_escapes(pattern);
+	return NULL;
+}
+
+static const char *parse_selector(struct pms_selector *selector, char *item, bool takes_fields)
+{
+	char *module, *options = item + selector->excludes;
+	const char *problem;
+
+	module = pms_parse_cut(&options, "/");
+	problem = parse_pattern(selector, pms_trim(pms_parse_cut(&module, "@")));
+	if (!problem && module && !*(selector->module = pms_trim(module)))
+		problem = "there is no module after the @; name one, as in @libz*, or drop the @";
+	while (!problem && options) {
+		problem = pms_options_parse(&selector->options, pms_parse_cut(&options, "/"));
+		if (problem == pms_options_need_types && takes_fields) {
+			selector->has_fields = true;
+			problem = NULL;
+		}
+	}
+	selector->has_options = selector->options.items.source || selector->options.key_count ||
+				selector->options.count_only || selector->has_fields;
+	if (!problem && selector->excludes && selector->has_options)
+		problem = "an exclusion takes no options; drop them, or drop the !";
+	return problem;
+}
+
+static const char *add_selector(struct pms_selectors *list, const char *item, const char *preset,
+				struct pms_parser *parser)
+{
+	struct pms_pool *pool = parser->pool;
+	struct pms_selector *selector;
+	const char *problem;
+	char *copy;
+
+	list->names_functions |= *item != '!';
+	if (strlen(item) > PMS_SELECTOR_MAX)
+		return "the item is longer than 2048 bytes; shorten it with a *";
+	selector = PMS_POOL_NEW(pool, struct pms_selector, 1);
+	copy = pms_pool_copy(pool, item);
+	if (!selector || !copy)
+		return "out of memory; shorten the list";
+	*selector = (struct pms_selector){
+		.position = list->count, .text = item, .preset = preset, .excludes = *item == '!'};
+	problem = parse_selector(selector, copy, parser->takes_fields);
+	if (problem)
+		return problem;
+	*(list->last ? &list->last->next : &list->first) = selector;
+	list->last = selector;
+	list->count++;
+	return NULL;
+}
+
+/* NOLINTBEGIN(misc-no-recursion): PMS_SELECTOR_FILES_MAX bounds it. */
+static void add_file(struct pms_selectors *list, char *item, struct origin origin,
+		     struct pms_parser *parser)
+{
+	const char *name = pms_trim(item + 1);
+	char *path = pms_pool_take(parser->pool, PMS_PATH_MAX), *text = NULL, cause[128];
+	struct pms_text problem = PMS_TEXT(cause);
+
+	if (++list->files > PMS_SELECTOR_FILES_MAX)
+		pms_text_add(&problem, "more than 64 files are read; does one name itself?");
+	else if (!path || !pms_format(path, PMS_PATH_MAX, "%s/%s",
+				      *name == '/' ? "" : parser->directory, name))
+		pms_text_add(&problem, "the path is too long; use a shorter one");
+	else
+		text = pms_files_read_text(path, PMS_SELECTOR_FILE_MAX, parser->pool, &problem);
+
+	if (text) {
+		parse_list(list, text, (struct origin){.name = name, .line = 1}, parser);
+	} else {
+		list->names_functions = true;
+		reject(parser, origin, item, cause);
+	}
+}
+
+static bool names_preset(const char *item)
+{
+	return pms_starts_with_nocase(item, PMS_PRESET_PREFIX) &&
+	       item[strlen(PMS_PRESET_PREFIX)] != ':';
+}
+
+static void add_preset(struct pms_selectors *list, char *item, struct origin origin,
+		       struct pms_parser *parser)
+{
+	const struct pms_built_in *preset =
+		pms_built_in_find(pms_built_in_presets, pms_trim(item + strlen(PMS_PRESET_PREFIX)));
+
+	list->names_functions = true;
+	if (!preset)
+		reject(parser, origin, item, "there is no such preset; see 'pmshim list presets'");
+	else if (++list->files > PMS_SELECTOR_FILES_MAX)
+		reject(parser, origin, item, "more than 64 files and presets are read; name fewer");
+	else
+		parse_list(list, pms_pool_copy(parser->pool, preset->text),
+			   (struct origin){.name = item, .line = 1, .preset = item}, parser);
+}
+
+static void parse_line(struct pms_selectors *list, char *line, struct origin origin,
+		       struct pms_parser *parser)
+{
+	while (line) {
+		char *item = pms_trim(pms_parse_cut(&line, ","));
+		const char *problem;
+
+		if (*item == '@')
+			add_file(list, item, origin, parser);
+		else if (names_preset(item))
+			add_preset(list, item, origin, parser);
+		else if (*item && (problem = add_selector(list, item, origin.preset, parser)))
+			reject(parser, origin, item, problem);
+	}
+}
+
+static void parse_list(struct pms_selectors *list, char *text, struct origin origin,
+		       struct pms_parser *parser)
+{
+	for (; text; origin.line += origin.line != 0)
+		parse_line(list,
+			   origin.line ? pms_files_cut_line(&text) : pms_parse_cut(&text, "\r\n"),
+			   origin, parser);
+}
+/* NOLINTEND(misc-no-recursion) */
+
+bool pms_selector_has_matched(const struct pms_selector *selector)
+{
+	bool matched = selector->matched;
+
+	for (const struct pms_selector *item = selector->next;
+	     item && item->preset && item->preset == selector->preset; item = item->next)
+		matched |= item->matched && !item->excludes;
+	return matched;
+}
+
+void pms_selectors_parse(struct pms_selectors *list, const char *text, struct pms_parser *parser)
+{
+	*list = (struct pms_selectors){0};
+	parse_list(list, pms_pool_copy(parser->pool, text),
+		   (struct origin){.name = "PMSHIM_SYMBOLS"}, parser);
+}

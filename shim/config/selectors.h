@@ -1,0 +1,38 @@
+/* PMSHIM_SYMBOLS: a list of [!]PATTERN[@MODULE][/OPTION]... */
+#pragma once
+
+#include "config/options.h"
+#include "config/parse.h"
+
+#define PMS_SELECTOR_MAX 2048		    /* bytes in an item */
+#define PMS_SELECTOR_FILE_MAX (8 * PMS_MIB) /* bytes in an @FILE */
+#define PMS_SELECTOR_FILES_MAX 64
+#define PMS_PRESET_PREFIX "preset:"
+
+enum pms_pattern_kind { PMS_PATTERN_NAME, PMS_PATTERN_GLOB, PMS_PATTERN_ADDRESS };
+
+struct pms_selector {
+	struct pms_selector *next;
+	unsigned position;
+	const char *text;    /* the item as it was typed */
+	const char *pattern; /* a name has lost its escapes; a glob keeps them */
+	const char *module;  /* a glob, or NULL */
+	const char *preset;  /* the item that brought it in, such as preset:redis, or NULL */
+	enum pms_pattern_kind kind;
+	uint64_t address;
+	bool excludes, has_options;
+	bool has_fields; /* options that name them are missing from `options` */
+	struct pms_options options;
+	bool matched; /* for the user of the list to set */
+};
+
+struct pms_selectors {
+	struct pms_selector *first, *last;
+	unsigned count, files;
+	/* Something was asked for, even if it was then rejected: the default does not apply. */
+	bool names_functions;
+};
+
+/* For the first item of a preset: whether any of its items has. */
+bool pms_selector_has_matched(const struct pms_selector *selector);
+void pms_selectors_parse(struct pms_selectors *list, const char *text, struct pms_parser *parser);

@@ -1,0 +1,27 @@
+/* PMSHIM_OUTPUT: a path with placeholders. */
+#pragma once
+
+#include "config/parse.h"
+#include "rt/text.h"
+
+#define PMS_DEFAULT_OUTPUT "pmshim.%e.%p.json"
+
+struct pms_template_values {
+	const char *pid, *program, *host;
+};
+
+/*
+ * Returns an absolute template in which only %p, %e, %h and %% remain: %r and %q{VAR} are filled
+ * in now, because programs overwrite their environment. Without `environment` they become %p,
+ * for a caller that stands a wildcard in for everything. NULL after a complaint.
+ */
+const char *pms_template_parse(const char *text, char **environment, struct pms_parser *parser);
+
+/* With `as_glob`, the text around the placeholders is escaped for glob(3). */
+void pms_template_expand(struct pms_text *path, const char *form,
+			 const struct pms_template_values *values, bool as_glob);
+
+/* The value of a variable, or NULL when it is unset or empty. */
+const char *pms_environment_get(char **environment, const char *name, size_t length);
+/* The MPI or Slurm rank, or NULL. */
+const char *pms_environment_rank(char **environment);

@@ -1,0 +1,124 @@
+#include "counters/clock.h"
+
+#include <sys/auxv.h>
+#include <sys/prctl.h>
+#include <time.h>
+
+#include "elf/dynamic.h"
+#include "rt/file.h"
+#include "rt/sys.h"
+#include "rt/text.h"
+#include "segment/process.h"
+
+#define CLOCKSOURCE "/sys/devices/system/clocksource/clocksource0/current_clocksource"
+
+struct instant {
+	uint64_t ticks, ns;
+};
+
+bool pms_clock_uses_ticks;
+/* Called directly: libc's wrapper may be hooked. The vDSO uses no vector registers. */
+static int (*vdso_clock)(clockid_t, struct timespec *);
+static struct instant origin;
+static const char *not_ticks;
+
+static void find_vdso_clock(void)
+{
+	const uint8_t *start = (const uint8_t *)getauxval(AT_SYSINFO_EHDR);
+	struct pms_dynamic dynamic;
+	const Elf64_Sym *symbol;
+	struct pms_image image;
+
+	if (!pms_image_of_file(&image, start, 16 * pms_page_size))
+		return;
+	pms_dynamic_read(&dynamic, &image);
+	symbol = pms_dynamic_find(&dynamic, &image, PMS_ARCH_VDSO_CLOCK, NULL);
+	if (symbol)
+		vdso_clock = (void *)pms_image_code(&image, symbol->st_value).data;
+}
+
+uint64_t pms_clock_from_kernel(void)
+{
+	struct timespec now;
+
+	if (!vdso_clock || vdso_clock(CLOCK_MONOTONIC_RAW, &now) != 0)
+		return pms_sys_clock_ns(CLOCK_MONOTONIC_RAW);
+	return now.tv_sec * PMS_NS_PER_SECOND + now.tv_nsec;
+}
+
+/* Of a few tries, the one that was disturbed least. */
+static struct instant both_clocks(void)
+{
+	uint64_t narrowest = UINT64_MAX;
+	struct instant best = {0};
+
+	for (int i = 0; i < 4; i++) {
+		uint64_t before = pms_arch_ticks(), ns = pms_clock_from_kernel();
+		uint64_t width = pms_arch_ticks() - before;
+
+		if (width <= narrowest) {
+			narrowest = width;
+			best = (struct instant){before + width / 2, ns};
+		}
+	}
+	return best;
+}
+
+/* NULL if the ticks can serve as the clock. */
+static const char *why_not_ticks(void)
+{
+	int mode = PR_TSC_ENABLE;
+	char source[32];
+
+	pms_sys(SYS_prctl, PR_GET_TSC, &mode);
+	if (mode != PR_TSC_ENABLE)
+		return "PR_SET_TSC forbids reading the CPU's ticks";
+	find_vdso_clock();
+	if (pms_file_read(CLOCKSOURCE, source, sizeof(source)) < 0 ||
+	    strcmp(pms_trim(source), PMS_ARCH_CLOCKSOURCE) != 0)
+		return "the kernel's clock source is not known to be " PMS_ARCH_CLOCKSOURCE
+		       ", so the CPU's ticks may be unsteady";
+	return NULL;
+}
+
+void pms_clock_init(void)
+{
+	not_ticks = why_not_ticks();
+	pms_clock_uses_ticks = !not_ticks;
+	if (pms_clock_uses_ticks)
+		origin = both_clocks();
+}
+
+void pms_clock_describe(struct pms_event_record *record)
+{
+	*record = (struct pms_event_record){
+		.name = pms_process_add_text("time"),
+		.source = pms_process_add_text(not_ticks ? "clock_gettime" : PMS_ARCH_CLOCKSOURCE),
+		.reason = pms_process_add_text(not_ticks),
+		.in_nanoseconds = true,
+		.in_ticks = pms_clock_uses_ticks,
+	};
+}
+
+uint64_t pms_clock_span_of(uint64_t nanoseconds)
+{
+	struct instant now;
+
+	if (!pms_clock_uses_ticks)
+		return nanoseconds;
+	now = both_clocks();
+	return (unsigned __int128)nanoseconds * (now.ticks - origin.ticks) /
+	       PMS_MAX(now.ns - origin.ns, 1);
+}
+
+void pms_clock_store_rate(struct pms_header *header)
+{
+	struct instant now;
+
+	if (!pms_clock_uses_ticks)
+		return;
+	now = both_clocks();
+	pms_publish(&header->clock_rate,
+		    (uint64_t)(((unsigned __int128)(now.ns - origin.ns) << 32) /
+			       PMS_MAX(now.ticks - origin.ticks, 1)));
+}

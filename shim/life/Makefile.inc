@@ -1,0 +1,13 @@
+# Start-up, endings, signals and interposed functions.
+libpmshim_so_SOURCES += \
+	shim/life/ending.c \
+	shim/life/ending.h \
+	shim/life/interpose.c \
+	shim/life/interpose.h \
+	shim/life/output.c \
+	shim/life/output.h \
+	shim/life/place.c \
+	shim/life/place.h \
+	shim/life/signals.c \
+	shim/life/signals.h \
+	shim/life/start.c

@@ -1,0 +1,13 @@
+# Keeps the hooks in step with the loaded modules.
+libpmshim_so_SOURCES += \
+	shim/modules/callees.c \
+	shim/modules/callees.h \
+	shim/modules/install.c \
+	shim/modules/install.h \
+	shim/modules/loader.c \
+	shim/modules/loader.h \
+	shim/modules/module.h \
+	shim/modules/modules.c \
+	shim/modules/modules.h \
+	shim/modules/patterns.c \
+	shim/modules/patterns.h

@@ -1,0 +1,123 @@
+#include "modules/loader.h"
+
+#include <link.h>
+
+#include "modules/install.h"
+#include "modules/modules.h"
+#include "plan/plan.h"
+#include "probe/sites.h"
+#include "thread/slow_section.h"
+
+#define WAIT_MS 1000
+
+/* The demangler needs a good deal, and dlopen may be called on a small thread. */
+static _Alignas(64) char stack[512 * PMS_KIB];
+static const struct r_debug *loader_state;
+static bool started, watched, unbound;
+
+static void run_locked(void (*work)(void *), void *data)
+{
+	if (pms_process.module_lock.depth == 1)
+		pms_arch_call_on_stack(work, data, stack + sizeof(stack));
+	pms_unlock(&pms_process.module_lock);
+}
+
+void pms_loader_try_run(void (*work)(void *), void *data)
+{
+	if (pms_lock_within(&pms_process.module_lock, WAIT_MS))
+		run_locked(work, data);
+}
+
+static void sync_modules(void *event)
+{
+	pms_publish(&unbound, pms_modules_sync(*(enum pms_load_event *)event, watched));
+}
+
+static void on_event(enum pms_load_event event)
+{
+	struct pms_detour detour;
+
+	if (pms_load(&pms_process.stopped))
+		return;
+	pms_detour_begin_muted(&detour);
+	if (pms_process_adopt()) {
+		pms_lock(&pms_process.module_lock);
+		run_locked(sync_modules, &event);
+	}
+	pms_detour_end(&detour);
+}
+
+static void on_loader_state(struct pms_hook *hook, const struct pms_regs *regs)
+{
+	(void)hook;
+	(void)regs;
+	if (loader_state->r_state == RT_CONSISTENT)
+		on_event(PMS_LOAD_MAPPED);
+}
+
+PMS_EXPORT void __gmon_start__(void) /* NOLINT(bugprone-reserved-identifier) */
+{
+	if (started && (!watched || pms_acquire(&unbound)) && pms_self != &pms_thread_muted)
+		on_event(PMS_LOAD_RELOCATED);
+}
+
+/* A program that refers to _r_debug has a stale copy of it, so DT_DEBUG is asked first. */
+static const struct r_debug *find_loader_state(const struct pms_dynamic *program)
+{
+	for (size_t i = 0; i < program->entry_count; i++)
+		if (program->entries[i].d_tag == DT_DEBUG && program->entries[i].d_un.d_ptr)
+			return (const struct r_debug *)program->entries[i].d_un.d_ptr;
+	return &_r_debug;
+}
+
+/* False under a debugger, whose breakpoint there cannot be moved, and under a strict policy. */
+static bool watch_loader(void)
+{
+	static struct pms_hook hook = {.counting_slot = PMS_NO_SLOT, .action = on_loader_state};
+	const struct pms_module *loader;
+	struct pms_target target = {0};
+
+	loader_state = find_loader_state(&pms_modules->object.dynamic);
+	loader = pms_module_at(loader_state->r_brk);
+	if (!loader || loader->may_run || pms_arch_decoder_problem())
+		return false;
+	target.address = loader_state->r_brk - loader->object.image.base;
+	pms_plan_patch(&loader->object, &target, PMS_ARCH_PATCH_MAX);
+	return pms_install_internal(&loader->object.image, &target, &hook);
+}
+
+/* The first module that has the C++ unwinder's entry decides which bank suits the process. */
+static int choose_bank(struct dl_phdr_info *info, size_t size, void *unused)
+{
+	struct pms_image image = {info->dlpi_phdr, info->dlpi_phnum, info->dlpi_addr, NULL, 0};
+	struct pms_dynamic dynamic;
+
+	(void)size;
+	(void)unused;
+	pms_dynamic_read(&dynamic, &image);
+	if (!pms_dynamic_find(&dynamic, &image, "_Unwind_RaiseException", NULL))
+		return 0;
+	if (pms_dynamic_find(&dynamic, &image, "_U_dyn_register", NULL))
+		pms_thunks = pms_arch_libunwind_thunks;
+	return 1;
+}
+
+void pms_loader_start(void)
+{
+	dl_iterate_phdr(choose_bank, NULL);
+	sync_modules(&(enum pms_load_event){PMS_LOAD_START});
+	watched = pms_modules && watch_loader();
+	started = true;
+	pms_debug("loader: %s",
+		  watched ? "watched" : "not watched; modules without start files are missed");
+}
+
+uintptr_t pms_loader_unhooked(uintptr_t function)
+{
+	const struct pms_module *module = pms_module_at(function);
+	const struct pms_module_hook *entry =
+		module ? pms_module_hook_at(module, function - module->object.image.base) : NULL;
+
+	return entry && entry->hook.record->method != PMS_METHOD_REFUSED ? entry->hook.resume
+									 : function;
+}

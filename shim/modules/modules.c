@@ -1,0 +1,324 @@
+#include "modules/modules.h"
+
+#include <link.h>
+#include <sys/auxv.h>
+#include <sys/single_threaded.h>
+
+#include "modules/callees.h"
+#include "modules/install.h"
+#include "modules/patterns.h"
+#include "patch/got.h"
+#include "plan/plan.h"
+#include "rt/file.h"
+#include "rt/sort.h"
+#include "rt/sys.h"
+#include "segment/process.h"
+#include "unwind/walk.h"
+
+#define PROGRAM_FILE "/proc/self/exe"
+
+struct pms_module *pms_modules;
+struct pms_pool pms_module_pool;
+
+static struct pms_chooser chooser;
+static const char *program_paths[3]; /* where its file may be, best first */
+static bool names_addresses;
+static unsigned batch;
+
+struct look {
+	enum pms_load_event event;
+	bool watched, first;
+	int thread;
+};
+
+struct pms_module *pms_module_at(uintptr_t address)
+{
+	struct pms_module *module = pms_modules;
+
+	while (module && !(PMS_LOADED(module) && address >= module->low && address < module->high))
+		module = module->next;
+	return module;
+}
+
+struct pms_module_hook *pms_module_hook_at(const struct pms_module *module, uint64_t address)
+{
+	size_t rank = pms_rank(module->hooks, module->hook_count, sizeof(*module->hooks), address);
+
+	return rank && module->hooks[rank - 1].address == address ? &module->hooks[rank - 1] : NULL;
+}
+
+/* A module is never freed, and one that is on a thread's stack stays loaded. */
+static const struct pms_image *image_at(uintptr_t address)
+{
+	const struct pms_module *module = pms_module_at(address);
+
+	return module ? &module->object.image : NULL;
+}
+
+bool pms_modules_init(const char *program, const char *argument_zero)
+{
+	for (const struct pms_selector *item = pms_settings.selectors.first; item;
+	     item = item->next)
+		names_addresses |= pms_options_have_key(&item->options, PMS_KEY_CALLEE);
+	names_addresses |= pms_settings.callgraph == PMS_CALLGRAPH_FULL;
+	pms_walk_image_at = image_at;
+	program_paths[0] = program;
+	program_paths[1] = argument_zero;
+	program_paths[2] = PROGRAM_FILE;
+	return pms_chooser_init(&chooser, &pms_settings.selectors, &pms_module_pool) &&
+	       pms_patterns_init(&pms_settings.selectors);
+}
+
+/* A script starts its interpreter, and `ld.so PROGRAM` starts the loader. */
+static const char *find_program_file(const struct pms_image *image)
+{
+	struct stat running, candidate;
+	struct pms_image file;
+	bool found = false;
+
+	pms_file_stat(PROGRAM_FILE, 0, &running);
+	for (size_t i = 0; i < PMS_COUNT(program_paths) - 1; i++) {
+		if (pms_file_stat(program_paths[i], 0, &candidate) < 0)
+			continue;
+		found = candidate.st_dev == running.st_dev && candidate.st_ino == running.st_ino;
+		if (!found && pms_elf_open(&file, program_paths[i])) {
+			found = pms_elf_is_loaded_as(&file, image);
+			pms_elf_close(&file);
+		}
+		if (found && !pms_starts_with(program_paths[i], "/dev/fd/"))
+			return program_paths[i];
+	}
+	return PROGRAM_FILE;
+}
+
+static uint64_t identify(const char *path)
+{
+	struct stat status;
+
+	pms_file_stat(path, 0, &status);
+	return status.st_ino ^ pms_hash(status.st_dev + status.st_size) << 32 ^
+	       (status.st_mtim.tv_sec * PMS_NS_PER_SECOND + status.st_mtim.tv_nsec);
+}
+
+static struct pms_module *new_module(const char *path, uint64_t identity, bool is_program)
+{
+	struct pms_module *module = PMS_POOL_NEW(&pms_module_pool, struct pms_module, 1);
+	char real[PMS_PATH_MAX];
+
+	pms_elf_real_path(real, path);
+	if (!module || !(module->path = pms_pool_copy(&pms_module_pool, path)) ||
+	    !(module->names.real_name = pms_pool_copy(&pms_module_pool, pms_base_name(real))))
+		return NULL;
+	module->names.name = strcmp(path, PROGRAM_FILE) == 0 ? module->names.real_name
+							     : pms_base_name(module->path);
+	module->names.is_program = is_program;
+	module->identity = identity;
+	return module;
+}
+
+/* Moves the module to the end of the list. One that was loaded before keeps its hooks. */
+static struct pms_module *take_module(const char *path, bool is_program)
+{
+	struct pms_module **link = &pms_modules, *module = NULL;
+	uint64_t identity = identify(path);
+
+	while (*link) {
+		if (!module && !PMS_LOADED(*link) && (*link)->identity == identity &&
+		    strcmp((*link)->path, path) == 0) {
+			module = *link;
+			*link = module->next;
+			module->next = NULL;
+		} else {
+			link = &(*link)->next;
+		}
+	}
+	*link = module ? module : new_module(path, identity, is_program);
+	return *link;
+}
+
+static void add_module(const struct dl_phdr_info *info, const struct look *look)
+{
+	struct pms_image image = {info->dlpi_phdr, info->dlpi_phnum, info->dlpi_addr, NULL, 0};
+	struct pms_module *module;
+	uint64_t low, high;
+
+	pms_image_extent(&image, &low, &high);
+	low += image.base;
+	high += image.base;
+	if (low == getauxval(AT_SYSINFO_EHDR))
+		return;
+	module =
+		take_module(look->first ? find_program_file(&image) : info->dlpi_name, look->first);
+	if (!module)
+		return;
+	module->object = (struct pms_object){.image = image};
+	pms_dynamic_read(&module->object.dynamic, &image);
+	module->stage = PMS_MODULE_NEW;
+	module->low = low;
+	module->high = high;
+	module->seen = true;
+	module->batch = batch;
+	module->loaded_by = look->thread;
+	module->initial = look->event == PMS_LOAD_START;
+	module->relocated = look->event != PMS_LOAD_MAPPED;
+	module->ours = pms_within((uintptr_t)pms_arch_enter, low, high - low) ||
+		       (!look->first && pms_within(pms_arch_decoder_address(), low, high - low));
+	/* With no word from the loader, a module that does not call us may be from an earlier
+	 * dlopen. */
+	module->may_run =
+		!__libc_single_threaded &&
+		(module->initial || (!look->watched && !pms_dynamic_imports(&module->object.dynamic,
+									    "__gmon_start__")));
+}
+
+static bool is_same_copy(const struct pms_module *module, const struct dl_phdr_info *info,
+			 const struct look *look)
+{
+	const struct pms_patch *witness = &module->witness;
+
+	if (!PMS_LOADED(module) || module->object.image.base != info->dlpi_addr ||
+	    module->object.image.segments != info->dlpi_phdr)
+		return false;
+	if (module->initial || look->watched)
+		return true;
+	/* An unloading went unseen if the name has changed, or our change has gone. */
+	return strcmp(module->path, info->dlpi_name) == 0 &&
+	       (witness->size
+			? pms_sys_readable(witness->at) &&
+				  memcmp((const void *)witness->at, witness->bytes,
+					 witness->size) == 0
+			: module->hook_count == 0 && module->identity == identify(module->path));
+}
+
+static int mark_if_known(struct dl_phdr_info *info, size_t size, void *look)
+{
+	(void)size;
+	for (struct pms_module *module = pms_modules; module; module = module->next)
+		module->seen |= is_same_copy(module, info, look);
+	return 0;
+}
+
+static int add_if_new(struct dl_phdr_info *info, size_t size, void *data)
+{
+	const struct pms_module *known = pms_modules;
+	struct look *look = data;
+
+	(void)size;
+	while (known && !(PMS_LOADED(known) && known->object.image.segments == info->dlpi_phdr))
+		known = known->next;
+	if (!known)
+		add_module(info, look);
+	look->first = false;
+	return 0;
+}
+
+static void unload(struct pms_module *module)
+{
+	if (names_addresses)
+		pms_callees_unload(module);
+	pms_object_close(&module->callee_names);
+	pms_code_release(&module->stubs);
+	pms_code_release(&module->pointers);
+	module->witness.size = 0;
+	module->got_count = 0;
+	module->stage = PMS_MODULE_UNLOADED;
+}
+
+static bool hook_module(struct pms_module *module, struct pms_pool *scratch)
+{
+	struct pms_object *object = &module->object;
+	uint64_t entry_point =
+		module->names.is_program ? getauxval(AT_ENTRY) - object->image.base : 0;
+	struct pms_targets targets;
+
+	if (object->replaced)
+		pms_warn("%s: only its exported functions are known: the file has changed since it "
+			 "was "
+			 "loaded; restart the program",
+			 module->path);
+	if (!pms_choose(&chooser, object, &module->names, &targets, scratch))
+		return false;
+	pms_patterns_consider(module);
+	pms_debug("%s: %zu of %zu symbols chosen", module->path, targets.count,
+		  object->symbol_count);
+	return !targets.count || (pms_plan(object, entry_point, &targets, scratch) &&
+				  pms_install(module, &targets, scratch));
+}
+
+static void plan_module(struct pms_module *module)
+{
+	bool covered = !module->ours && pms_chooser_covers(&chooser, &module->names);
+	struct pms_pool scratch = {0};
+
+	module->stage = PMS_MODULE_PLANNED;
+	if (covered || names_addresses)
+		pms_object_open(&module->object, module->path);
+	if (covered && !hook_module(module, &scratch))
+		pms_warn("%s: not hooked: out of memory or address space; raise 'ulimit -v'",
+			 module->path);
+	if (names_addresses)
+		pms_callees_keep_files(module);
+	pms_object_close(&module->object);
+	pms_pool_release(&scratch);
+}
+
+static void catch_up(struct look *look)
+{
+	for (struct pms_module *module = pms_modules; module; module = module->next)
+		module->seen = false;
+	dl_iterate_phdr(mark_if_known, look);
+
+	for (struct pms_module *module = pms_modules; module; module = module->next) {
+		if (PMS_LOADED(module) && !module->seen)
+			unload(module);
+		if (!PMS_LOADED(module) || module->relocated)
+			continue;
+		/* Without start files a module never calls us, but the next dlopen shows it
+		 * finished. */
+		if (look->event == PMS_LOAD_MAPPED)
+			module->may_run = !__libc_single_threaded;
+		module->relocated =
+			look->event == PMS_LOAD_MAPPED || module->loaded_by == look->thread;
+	}
+	batch++;
+	dl_iterate_phdr(add_if_new, look);
+}
+
+bool pms_modules_sync(enum pms_load_event event, bool watched)
+{
+	struct look look = {event, watched, true, pms_sys_tid()};
+	struct pms_module *module;
+	bool unbound = false;
+
+	catch_up(&look);
+	/* The loader is still to write into the code of a module with text relocations. */
+	for (module = pms_modules; module; module = module->next)
+		if (module->stage == PMS_MODULE_NEW &&
+		    (module->relocated || !module->object.dynamic.text_relocations))
+			plan_module(module);
+
+	for (module = pms_modules; module; module = module->next) {
+		struct pms_pool scratch = {0};
+
+		if (module->stage == PMS_MODULE_PLANNED && module->relocated && !module->ours)
+			pms_got_bind(module, &scratch);
+		pms_pool_release(&scratch);
+	}
+	for (module = pms_modules; module; module = module->next) {
+		if (module->stage == PMS_MODULE_PLANNED && module->relocated) {
+			module->stage = PMS_MODULE_BOUND;
+			pms_patterns_tally(module);
+		}
+		unbound |= PMS_LOADED(module) && !module->relocated;
+	}
+	pms_patterns_publish();
+	pms_patterns_warn_refused();
+	return unbound;
+}
+
+void pms_modules_conclude(bool aloud)
+{
+	if (names_addresses)
+		pms_callees_name_all();
+	pms_patterns_conclude(aloud);
+}

@@ -1,0 +1,245 @@
+#include "modules/patterns.h"
+
+#include "elf/names.h"
+#include "segment/process.h"
+
+#define NEAREST 3
+#define COMPARED_MAX 96	   /* bytes of a name */
+#define SUGGESTIONS_MAX 16 /* items that get them, which bounds the cost of a long wrong list */
+#define NOT_NEAR UINT32_MAX
+
+struct suggestion {
+	unsigned distance;
+	char name[COMPARED_MAX + 1];
+};
+
+static struct pattern {
+	const struct pms_selector *selector;
+	struct pms_pattern_record *record;
+	struct suggestion *nearest; /* NEAREST of them, best first */
+	bool searched, stripped, hooked, refusal_told, absence_told;
+	const struct pms_hook_record *refused;
+} * patterns;
+static size_t pattern_count;
+
+bool pms_patterns_init(const struct pms_selectors *list)
+{
+	const char *preset = NULL;
+
+	patterns = PMS_POOL_NEW(&pms_module_pool, struct pattern, list->count);
+	for (const struct pms_selector *item = list->first; item && patterns; item = item->next) {
+		struct pms_pattern_record record = {0};
+		pms_ref ref;
+
+		patterns[pattern_count++].selector = item;
+		/* A preset covers many versions and builds, and so has one record for all its
+		 * items. */
+		if (item->excludes || (item->preset && item->preset == preset))
+			continue;
+		preset = item->preset;
+		record.text = pms_process_add_text(preset ? preset : item->text);
+		ref = pms_arena_add(&pms_arena, &pms_header->patterns, &record, sizeof(record));
+		patterns[item->position].record = pms_arena_at(&pms_arena, ref, sizeof(record));
+	}
+	return patterns;
+}
+
+/* Edits, ignoring case, that turn the pattern into the name. A * stands for any text, for free. */
+static unsigned distance(const char *pattern, const char *name, size_t length, unsigned limit)
+{
+	unsigned row[COMPARED_MAX + 1];
+
+	for (size_t i = 0; i <= length; i++)
+		row[i] = i;
+	for (; *pattern; pattern++) {
+		unsigned diagonal = row[0], least = row[0] += *pattern != '*';
+
+		for (size_t i = 1; i <= length; i++) {
+			bool same =
+				*pattern == '?' || pms_lower(*pattern) == pms_lower(name[i - 1]);
+			unsigned above = row[i], either = PMS_MIN(above, row[i - 1]);
+
+			row[i] = *pattern == '*' ? either : PMS_MIN(diagonal + !same, either + 1);
+			diagonal = above;
+			least = PMS_MIN(least, row[i]);
+		}
+		if (least > limit)
+			return NOT_NEAR;
+	}
+	return row[length] <= limit ? row[length] : NOT_NEAR;
+}
+
+static void suggest(struct suggestion *nearest, const char *name, unsigned score)
+{
+	int at = NEAREST;
+
+	for (int i = 0; i < NEAREST; i++)
+		if (strcmp(nearest[i].name, name) == 0)
+			return;
+	while (at > 0 && (!*nearest[at - 1].name || nearest[at - 1].distance > score))
+		at--;
+	if (at == NEAREST)
+		return;
+	memmove(&nearest[at + 1], &nearest[at], (NEAREST - 1 - at) * sizeof(*nearest));
+	nearest[at].distance = score;
+	pms_format(nearest[at].name, sizeof(nearest[at].name), "%s", name);
+}
+
+static void compare(struct pattern *pattern, const char *name, size_t length, bool in_program)
+{
+	const char *wanted = pattern->selector->pattern;
+	size_t size = strlen(wanted);
+	unsigned limit = PMS_MIN(1 + size / 4, 4), edits = NOT_NEAR;
+
+	if (pattern->selector->kind == PMS_PATTERN_GLOB ||
+	    (length <= size + limit && size <= length + limit))
+		edits = distance(wanted, name, length, limit);
+	/* `parse` for ns::Parser::parse, or `lookup` for ip4_lookup. */
+	if (edits == NOT_NEAR && size >= 4 && strstr(name, wanted))
+		edits = limit;
+	if (edits != NOT_NEAR)
+		suggest(pattern->nearest, name, 2 * edits + !in_program);
+}
+
+static void search_module(const struct pms_module *module, struct pattern **wanting, size_t count)
+{
+	const struct pms_object *object = &module->object;
+
+	for (size_t i = 0; i < object->symbol_count; i++) {
+		const char *symbol = object->symbols[i].name;
+		char buffer[COMPARED_MAX + 1];
+		struct pms_text name = PMS_TEXT(buffer);
+
+		if (!pms_name_demangle(&name, symbol, false))
+			pms_text_put(&name, symbol, pms_name_stem(symbol));
+		for (size_t p = 0; p < count && !name.cut && name.length; p++)
+			if (object->symbols[i].type != STT_NOTYPE)
+				compare(wanting[p], buffer, name.length, module->names.is_program);
+	}
+}
+
+static bool is_unmatched(const struct pattern *pattern)
+{
+	return pattern->record && !pms_selector_has_matched(pattern->selector);
+}
+
+void pms_patterns_consider(const struct pms_module *module)
+{
+	for (struct pattern *pattern = patterns; pattern < patterns + pattern_count; pattern++) {
+		if (is_unmatched(pattern) &&
+		    pms_selector_covers(pattern->selector, &module->names)) {
+			pattern->searched = true;
+			pattern->stripped |= module->object.stripped && (module->names.is_program ||
+									 pattern->selector->module);
+		}
+	}
+}
+
+/* Reads the symbols again: most runs match everything in the end, and never pay for this. */
+static void find_nearest(struct pattern **unmatched, size_t count)
+{
+	for (struct pms_module *module = pms_modules; module; module = module->next) {
+		struct pattern *wanting[SUGGESTIONS_MAX];
+		size_t wanted = 0;
+
+		for (size_t i = 0; i < count && PMS_LOADED(module) && !module->ours; i++)
+			if (pms_selector_covers(unmatched[i]->selector, &module->names))
+				wanting[wanted++] = unmatched[i];
+		if (!wanted)
+			continue;
+		if (module->names.is_program || !module->object.stripped)
+			pms_object_open(&module->object, module->path);
+		if (pms_object_list(&module->object))
+			search_module(module, wanting, wanted);
+		pms_object_close(&module->object);
+	}
+}
+
+static void advise(const struct pattern *pattern)
+{
+	char buffer[512];
+	struct pms_text advice = PMS_TEXT(buffer);
+
+	if (pattern->selector->preset) {
+		pms_text_add(&advice, "none of its functions is here; see what it needs with "
+				      "'pmshim list presets'");
+	} else if (!pattern->searched) {
+		pms_text_add(&advice, "no module of that name was loaded; check it with ldd");
+	} else if (pattern->nearest && *pattern->nearest[0].name) {
+		pms_text_add(&advice, "no function matches; the nearest names are");
+		for (int i = 0; i < NEAREST && *pattern->nearest[i].name; i++)
+			pms_text_add(&advice, "%s %s", i ? "," : "", pattern->nearest[i].name);
+	} else {
+		pms_text_add(&advice, "no function matches, and no name is near; %s",
+			     pattern->stripped
+				     ? "the file is stripped, so install its debug symbols or "
+				       "give an address"
+				     : "look for it with nm: it may have been inlined");
+	}
+	pattern->record->advice = pms_process_add_text(buffer);
+}
+
+void pms_patterns_publish(void)
+{
+	for (struct pattern *pattern = patterns; pattern < patterns + pattern_count; pattern++)
+		if (pattern->record && !pattern->record->matched)
+			pattern->record->matched = !is_unmatched(pattern);
+}
+
+void pms_patterns_conclude(bool aloud)
+{
+	struct pattern *unmatched[SUGGESTIONS_MAX];
+	size_t count = 0, told = 0;
+
+	pms_patterns_publish();
+	for (struct pattern *pattern = patterns; pattern < patterns + pattern_count; pattern++) {
+		if (is_unmatched(pattern) && !pattern->record->advice &&
+		    !pattern->selector->preset && count < SUGGESTIONS_MAX &&
+		    (pattern->nearest = PMS_POOL_NEW(&pms_module_pool, struct suggestion, NEAREST)))
+			unmatched[count++] = pattern;
+	}
+	find_nearest(unmatched, count);
+
+	for (struct pattern *pattern = patterns; pattern < patterns + pattern_count; pattern++) {
+		if (!is_unmatched(pattern))
+			continue;
+		if (!pattern->record->advice)
+			advise(pattern);
+		if (aloud && !pattern->absence_told && told++ < SUGGESTIONS_MAX)
+			pms_say("'%s': %s", pms_arena_text(&pms_arena, pattern->record->text),
+				pms_arena_text(&pms_arena, pattern->record->advice));
+		pattern->absence_told |= aloud;
+	}
+	if (told > SUGGESTIONS_MAX)
+		pms_say("PMSHIM_SYMBOLS: %zu more items match nothing; 'pmshim report' lists them",
+			told - SUGGESTIONS_MAX);
+}
+
+void pms_patterns_tally(const struct pms_module *module)
+{
+	for (size_t i = 0; i < module->hook_count; i++) {
+		const struct pms_module_hook *entry = &module->hooks[i];
+		struct pattern *pattern =
+			entry->selector ? &patterns[entry->selector->position] : NULL;
+
+		if (pattern && entry->hook.record->method != PMS_METHOD_REFUSED)
+			pattern->hooked = true;
+		else if (pattern && !pattern->refused)
+			pattern->refused = entry->hook.record;
+	}
+}
+
+void pms_patterns_warn_refused(void)
+{
+	size_t told = 0;
+
+	for (struct pattern *pattern = patterns; pattern < patterns + pattern_count; pattern++) {
+		if (!pattern->refused || pattern->hooked || pattern->refusal_told)
+			continue;
+		pattern->refusal_told = true;
+		if (told++ < SUGGESTIONS_MAX)
+			pms_say("%s: not hooked: %s; hook its caller instead",
+				pms_arena_text(&pms_arena, pattern->refused->name),
+				pms_arena_text(&pms_arena, pattern->refused->reason));
+	}
+}

@@ -1,0 +1,6 @@
+# The only code that writes to the program's text or GOT.
+libpmshim_so_SOURCES += \
+	shim/patch/code.c \
+	shim/patch/code.h \
+	shim/patch/got.c \
+	shim/patch/got.h

@@ -1,0 +1,107 @@
+#include "plan/special.h"
+
+#include "config/glob.h"
+#include "rt/text.h"
+
+#define GO_BUILD_ID_NOTE 4
+#define NAMES(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+static const struct kind {
+	const char *const *names;
+	const char *reason;
+	enum pms_role role;
+	bool needs_real_caller;
+} entry_only[] = {
+	{NAMES("dlopen", "dlmopen", "dlsym", "dlvsym", "mcount", "_mcount", "__fentry__"),
+	 "it tells who called it from its return address", PMS_ROLE_NONE, true},
+	{NAMES("setjmp", "_setjmp", "sigsetjmp", "__sigsetjmp", "vfork", "__vfork", "clone",
+	       "__clone", "__clone3", "getcontext"),
+	 "it returns twice", PMS_ROLE_NONE, true},
+	{NAMES("setcontext", "swapcontext"), "it switches stacks", PMS_ROLE_SWITCHES_STACKS, true},
+	{NAMES("backtrace", "_Unwind_*", "unw_*", "_U*_getcontext*"), "it walks the stack",
+	 PMS_ROLE_NONE, true},
+	{NAMES("_exit", "_Exit", "execl", "execl[ep]", "execv", "execv[ep]", "execvpe", "execveat",
+	       "fexecve"),
+	 "it ends the program", PMS_ROLE_ENDS_IMAGE, false},
+};
+
+static const char *const never_called[] = {
+	"_start",
+	"__restore_rt",
+	"__start_context",
+	"_dl_runtime_*",
+	"_dl_start_user",
+	"_dl_tlsdesc_*",
+	"OUTLINED_FUNCTION_*",
+	"__x86_indirect_thunk*",
+	"__x86_return_thunk",
+	"__x86.get_pc_thunk*",
+	"__llvm_retpoline*",
+	"__morestack*",
+	NULL,
+};
+
+const char *pms_special_refusal(const char *name)
+{
+	if (*name != '_' && *name != 'O')
+		return NULL;
+	if (strcmp(name, "_dl_debug_state") == 0)
+		return "debuggers and pmshim watch the loader there";
+	return pms_glob_match_any(never_called, name) ? "it is not entered by an ordinary call"
+						      : NULL;
+}
+
+static const struct kind *kind_of(const char *name)
+{
+	for (const struct kind *kind = entry_only; kind < entry_only + PMS_COUNT(entry_only);
+	     kind++)
+		for (const char *const *pattern = kind->names; *pattern; pattern++)
+			if (**pattern == *name && pms_glob_match(*pattern, name))
+				return kind;
+	return NULL;
+}
+
+const char *pms_special_entry_only(const char *name, enum pms_role *role)
+{
+	const struct kind *kind = kind_of(name);
+
+	if (kind)
+		*role = kind->role;
+	return kind ? kind->reason : NULL;
+}
+
+bool pms_special_needs_real_caller(const char *name)
+{
+	const struct kind *kind = kind_of(name);
+
+	return kind && kind->needs_real_caller;
+}
+
+bool pms_special_is_go(const struct pms_image *image, const struct pms_image *file)
+{
+	return pms_image_note(image, "Go", GO_BUILD_ID_NOTE).data ||
+	       pms_elf_section(file, ".go.buildinfo").data;
+}
+
+const char *pms_special_runtime(const struct pms_object *object)
+{
+	static const char *const markers[][2] = {
+		{"caml_call_gc", "it is in OCaml code, whose runtime walks its own stacks"},
+		{"stg_returnToStackTop",
+		 "it is in Haskell code, whose runtime keeps its own stacks"},
+		{"JVM_GetStackAccessControlContext", "it is in a JVM, which walks its own stacks"},
+		{"_ZN2v87Isolate10Initialize", "it is in V8, which walks its own stacks"},
+	};
+
+	if (pms_special_is_go(&object->image, &object->file))
+		return "it is in Go code, whose runtime walks and moves its own stacks";
+	for (size_t i = 0; i < object->symbol_count; i++) {
+		const char *name = object->symbols[i].name;
+
+		for (size_t m = 0; m < PMS_COUNT(markers); m++)
+			if (name[0] == markers[m][0][0] && name[1] && name[1] == markers[m][0][1] &&
+			    pms_starts_with(name, markers[m][0]))
+				return markers[m][1];
+	}
+	return NULL;
+}

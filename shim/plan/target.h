@@ -1,0 +1,36 @@
+/* A function that was asked for, and what can be done with it. Planning changes nothing. */
+#pragma once
+
+#include "config/selectors.h"
+#include "elf/symbols.h"
+
+/* What the library has to do when a function is entered, besides counting it. */
+enum pms_role { PMS_ROLE_NONE, PMS_ROLE_SWITCHES_STACKS, PMS_ROLE_ENDS_IMAGE };
+
+struct pms_target {
+	uint64_t address;
+	const struct pms_symbol *symbol; /* the alias that was asked for; NULL for a bare address */
+	struct pms_selector *selector;	 /* the item that asked; NULL by default */
+	struct pms_options options;
+
+	/* Reasons. */
+	const char *refusal;	/* it cannot be hooked in any way */
+	const char *not_inline; /* it can be hooked only through the GOT */
+	const char *entry_only; /* it cannot be called from a thunk */
+
+	enum pms_role role;
+	bool is_ifunc, keeps_frame_pointer;
+	uint64_t patch_at, patch_end; /* past any landing pad */
+	unsigned moved;		      /* bytes from patch_at on that go to the stub */
+};
+
+/* Sorted by address, each address once. */
+struct pms_targets {
+	struct pms_target *items;
+	size_t count;
+};
+
+static inline bool pms_target_is_inline(const struct pms_target *target)
+{
+	return !target->refusal && !target->not_inline;
+}

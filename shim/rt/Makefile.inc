@@ -1,0 +1,22 @@
+# System calls, memory, text and locks, without libc.
+libcommon_a_SOURCES += \
+	shim/rt/base.h \
+	shim/rt/child.c \
+	shim/rt/child.h \
+	shim/rt/file.c \
+	shim/rt/file.h \
+	shim/rt/filter.c \
+	shim/rt/filter.h \
+	shim/rt/hash.h \
+	shim/rt/lock.c \
+	shim/rt/lock.h \
+	shim/rt/pool.c \
+	shim/rt/pool.h \
+	shim/rt/sort.c \
+	shim/rt/sort.h \
+	shim/rt/sys.c \
+	shim/rt/sys.h \
+	shim/rt/text.c \
+	shim/rt/text.h
+libpmshim_so_SOURCES += \
+	shim/rt/string.c

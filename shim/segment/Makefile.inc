@@ -1,0 +1,23 @@
+# The shared memory: its layout, its commands and the report writer.
+libcommon_a_SOURCES += \
+	shim/segment/arena.c \
+	shim/segment/arena.h \
+	shim/segment/figures.c \
+	shim/segment/figures.h \
+	shim/segment/json_out.c \
+	shim/segment/json_out.h \
+	shim/segment/name.c \
+	shim/segment/name.h \
+	shim/segment/records.h \
+	shim/segment/report.c \
+	shim/segment/report.h \
+	shim/segment/report_rows.c \
+	shim/segment/report_rows.h \
+	shim/segment/request.c \
+	shim/segment/request.h \
+	shim/segment/row.h
+libpmshim_so_SOURCES += \
+	shim/segment/live.c \
+	shim/segment/live.h \
+	shim/segment/process.c \
+	shim/segment/process.h

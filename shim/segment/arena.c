@@ -1,0 +1,292 @@
+#include "segment/arena.h"
+
+#include <string.h>
+#include <sys/mman.h>
+
+#include "rt/sys.h"
+
+#define RECORD_ALIGNMENT 8
+#define LARGEST_BLOCK (32 * PMS_MIB)
+#define ACCESS (PROT_READ | PROT_WRITE)
+
+static unsigned chunk_of(uint64_t offset)
+{
+	return 63 - __builtin_clzll(offset / PMS_ARENA_FIRST_CHUNK + 1);
+}
+
+static uint64_t chunk_start(unsigned chunk)
+{
+	return PMS_ARENA_FIRST_CHUNK * ((1ULL << chunk) - 1);
+}
+
+static size_t chunk_size(unsigned chunk)
+{
+	return PMS_ARENA_FIRST_CHUNK << chunk;
+}
+
+static char *address_of(const struct pms_arena *arena, uint64_t offset)
+{
+	return arena->chunks[chunk_of(offset)] + (offset - chunk_start(chunk_of(offset)));
+}
+
+/* Where the program would get a SIGBUS from a full file system, the kernel gets an error. */
+static bool has_room(char *page)
+{
+	if (pms_sys(SYS_rt_sigprocmask, SIG_BLOCK, 0, page, sizeof(uint64_t)) < 0)
+		return false;
+	memset(page, 0, sizeof(uint64_t));
+	return true;
+}
+
+/* Makes sure of the pages that begin within the range, which lies in one chunk. */
+static bool commit(struct pms_arena *arena, uint64_t from, uint64_t to)
+{
+	for (from = pms_round_up(from, pms_page_size); arena->shared && from < to;
+	     from += pms_page_size) {
+		char *page = address_of(arena, from);
+
+		if (has_room(page))
+			continue;
+		if (!pms_sys_mmap((uintptr_t)page, pms_page_size, ACCESS,
+				  MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, NULL))
+			return false;
+		pms_arena_header(arena)->control.is_partial = true;
+	}
+	return true;
+}
+
+/* A mapping of a file can be cloned and extended with no descriptor, which the program could close.
+ */
+static char *map_chunk(struct pms_arena *arena, unsigned chunk)
+{
+	long clone = -ENOMEM;
+
+	if (arena->shared && arena->chunks[chunk - 1])
+		clone = pms_sys(SYS_mremap,
+				arena->chunks[chunk - 1] + chunk_size(chunk - 1) - pms_page_size, 0,
+				pms_page_size + chunk_size(chunk), MREMAP_MAYMOVE);
+	if (clone > 0) {
+		pms_sys_unmap((void *)clone, pms_page_size);
+		return (char *)clone + pms_page_size;
+	}
+	pms_arena_header(arena)->control.is_partial = arena->shared;
+	return pms_sys_map(chunk_size(chunk));
+}
+
+static bool map_first(struct pms_arena *arena, int fd)
+{
+	char *first = fd < 0 ? NULL : pms_sys_mmap(0, chunk_size(0), ACCESS, MAP_SHARED, fd, NULL);
+
+	arena->shared = first && has_room(first);
+	if (!arena->shared)
+		pms_sys_unmap(first, chunk_size(0));
+	arena->chunks[0] = arena->shared ? first : pms_sys_map(chunk_size(0));
+	return arena->chunks[0];
+}
+
+bool pms_arena_create(struct pms_arena *arena, int fd)
+{
+	*arena = (struct pms_arena){.used = sizeof(struct pms_header)};
+	if (!map_first(arena, fd) || !commit(arena, 1, arena->used))
+		return false;
+	pms_arena_header(arena)->used = arena->used;
+	return true;
+}
+
+void pms_arena_view(struct pms_arena *arena, char *file)
+{
+	*arena = (struct pms_arena){0};
+	for (unsigned chunk = 0; chunk < PMS_ARENA_CHUNKS; chunk++)
+		arena->chunks[chunk] = file + chunk_start(chunk);
+}
+
+/* The range begins at a page. */
+static bool copy_range(struct pms_arena *to, const struct pms_arena *from, uint64_t start,
+		       uint64_t end)
+{
+	while (start < end) {
+		uint64_t stop = PMS_MIN(end, chunk_start(chunk_of(start) + 1));
+		bool was_partial = pms_arena_header(to)->control.is_partial;
+
+		if (!commit(to, start, stop))
+			return false;
+		was_partial |= pms_arena_header(to)->control.is_partial;
+		memcpy(address_of(to, start), address_of(from, start), stop - start);
+		pms_arena_header(to)->control.is_partial = was_partial;
+		start = stop;
+	}
+	return true;
+}
+
+bool pms_arena_leave_parent(struct pms_arena *arena, int fd)
+{
+	static struct pms_arena own; /* a probe has little stack */
+	uint64_t at = 0;
+	bool copied;
+
+	memset(&own, 0, sizeof(own));
+	copied = map_first(&own, fd);
+	for (unsigned chunk = 1; copied && chunk < PMS_ARENA_CHUNKS && arena->chunks[chunk];
+	     chunk++)
+		copied = (own.chunks[chunk] = map_chunk(&own, chunk)) != NULL;
+	for (unsigned i = 0; copied && i < arena->block_count; at = arena->blocks[i++].end)
+		copied = copy_range(&own, arena, at, arena->blocks[i].start);
+	copied = copied && copy_range(&own, arena, at, arena->used);
+	/* Pages that found no room in the file are mappings of their own, so one call may not do.
+	 */
+	for (unsigned chunk = 0; copied && chunk < PMS_ARENA_CHUNKS && arena->chunks[chunk];
+	     chunk++)
+		for (size_t done = 0, step = chunk_size(chunk);
+		     copied && done < chunk_size(chunk);) {
+			if (pms_sys(SYS_mremap, own.chunks[chunk] + done, step, step,
+				    MREMAP_MAYMOVE | MREMAP_FIXED, arena->chunks[chunk] + done) > 0)
+				done += step;
+			else if (step > pms_page_size)
+				step = pms_page_size;
+			else
+				copied = false;
+		}
+	arena->shared = own.shared;
+	arena->rest_of_block = (struct pms_block){0};
+	arena->block_size = 0;
+	if (copied)
+		pms_arena_header(arena)->used = arena->used;
+	return copied;
+}
+
+static void skip(struct pms_arena *arena, uint64_t start, uint64_t end)
+{
+	struct pms_block *last = &arena->blocks[arena->block_count - !!arena->block_count];
+
+	if (arena->block_count && last->end == start)
+		last->end = end;
+	else if (arena->block_count < PMS_ARENA_BLOCKS && start < end)
+		arena->blocks[arena->block_count++] = (struct pms_block){start, end};
+}
+
+/* Takes offsets, but no pages. */
+static pms_ref reserve(struct pms_arena *arena, size_t size, size_t alignment)
+{
+	uint64_t at = pms_round_up(arena->used, alignment);
+
+	for (unsigned chunk = chunk_of(at); chunk < PMS_ARENA_CHUNKS; at = chunk_start(++chunk)) {
+		if (!arena->chunks[chunk] && !(arena->chunks[chunk] = map_chunk(arena, chunk)))
+			return 0;
+		if (size <= chunk_start(chunk + 1) - at) {
+			skip(arena, pms_round_up(arena->used, pms_page_size),
+			     pms_round_down(at, pms_page_size));
+			pms_publish(&arena->used, (uint32_t)(at + size));
+			pms_publish(&pms_arena_header(arena)->used, arena->used);
+			return (pms_ref)at;
+		}
+	}
+	return 0;
+}
+
+pms_ref pms_arena_take(struct pms_arena *arena, size_t size, size_t alignment)
+{
+	pms_ref ref = reserve(arena, size, alignment);
+
+	return ref && commit(arena, ref, ref + size) ? ref : 0;
+}
+
+pms_ref pms_arena_take_for_row(struct pms_arena *arena, size_t size)
+{
+	struct pms_block *rest = &arena->rest_of_block;
+	size_t block = pms_round_up(PMS_MAX(arena->block_size, PMS_MAX(size, 16 * PMS_KIB)),
+				    pms_page_size);
+
+	if (size > rest->end - rest->start) {
+		rest->end = rest->start = reserve(arena, block, pms_page_size);
+		if (!rest->start)
+			return 0;
+		rest->end += block;
+		skip(arena, rest->start, rest->end);
+		arena->block_size = PMS_MIN(2 * block, LARGEST_BLOCK);
+	}
+	rest->start += size;
+	return commit(arena, rest->start - size, rest->start) ? rest->start - size : 0;
+}
+
+/* The address of `ref`, and in *room the bytes in use from there to the end of its chunk. */
+static char *locate(const struct pms_arena *arena, pms_ref ref, size_t *room)
+{
+	uint64_t used = pms_arena_used(arena);
+	unsigned chunk = chunk_of(ref);
+
+	if (ref < sizeof(struct pms_header) || ref >= used || chunk >= PMS_ARENA_CHUNKS ||
+	    !arena->chunks[chunk])
+		return NULL;
+	*room = PMS_MIN(used, chunk_start(chunk + 1)) - ref;
+	return arena->chunks[chunk] + (ref - chunk_start(chunk));
+}
+
+void *pms_arena_at(const struct pms_arena *arena, pms_ref ref, size_t size)
+{
+	size_t room = 0;
+	char *start = locate(arena, ref, &room);
+
+	return size <= room && ref % RECORD_ALIGNMENT == 0 ? start : NULL;
+}
+
+const char *pms_arena_text(const struct pms_arena *arena, pms_ref ref)
+{
+	size_t room = 0;
+	const char *start = locate(arena, ref, &room);
+
+	return start && memchr(start, '\0', room) ? start : "";
+}
+
+static pms_ref add_copy(struct pms_arena *arena, const void *data, size_t size, size_t alignment)
+{
+	pms_ref ref = pms_arena_take(arena, size, alignment);
+	size_t room;
+	char *copy = locate(arena, ref, &room);
+
+	if (copy)
+		memcpy(copy, data, size);
+	return ref;
+}
+
+pms_ref pms_arena_add_text(struct pms_arena *arena, const char *text)
+{
+	return text ? add_copy(arena, text, strlen(text) + 1, 1) : 0;
+}
+
+void pms_arena_append(struct pms_arena *arena, struct pms_list *list, pms_ref record)
+{
+	pms_ref *last = pms_arena_at(arena, list->last, sizeof(pms_ref));
+
+	pms_publish(last ? last : &list->first, record);
+	list->last = record;
+}
+
+pms_ref pms_arena_add(struct pms_arena *arena, struct pms_list *list, const void *record,
+		      size_t size)
+{
+	pms_ref ref = add_copy(arena, record, size, RECORD_ALIGNMENT);
+
+	if (ref)
+		pms_arena_append(arena, list, ref);
+	return ref;
+}
+
+void pms_arena_trim(struct pms_arena *arena, struct pms_list *list)
+{
+	pms_ref *link = &list->first, *next;
+
+	list->last = 0;
+	/* Such lists only rise. */
+	for (; *link > list->last && (next = pms_arena_at(arena, *link, sizeof(*next)));
+	     link = next)
+		list->last = *link;
+	*link = 0;
+}
+
+void pms_arena_add_line(struct pms_arena *arena, struct pms_list *list, const char *text)
+{
+	struct pms_text_record line = {.text = pms_arena_add_text(arena, text)};
+
+	if (line.text)
+		pms_arena_add(arena, list, &line, sizeof(line));
+}

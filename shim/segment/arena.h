@@ -1,0 +1,70 @@
+/*
+ * The arena: one range of offsets, backed by chunks that double in size, so that it takes address
+ * space only as it fills. A record never moves and never spans two chunks.
+ *
+ * One writer adds at a time. Readers need no lock, and trust no offset. The chunks are parts of one
+ * sparse file, where there is one, and no page is touched before the file has room for it.
+ */
+#pragma once
+
+#include "segment/records.h"
+
+#define PMS_ARENA_FIRST_CHUNK (128 * PMS_KIB)
+#define PMS_ARENA_CHUNKS 13
+#define PMS_ARENA_SIZE (PMS_ARENA_FIRST_CHUNK * ((1 << PMS_ARENA_CHUNKS) - 1)) /* nearly 1 GiB */
+#define PMS_ARENA_BLOCKS 64
+#define PMS_CACHE_LINE 64
+
+struct pms_arena {
+	char *chunks[PMS_ARENA_CHUNKS];
+	uint32_t used; /* the writer's own copy; 0 in a reader */
+	bool shared;
+	/* Rows are taken from blocks of their own, which a child need not copy. */
+	struct pms_block {
+		pms_ref start, end;
+	} blocks[PMS_ARENA_BLOCKS], rest_of_block;
+	uint32_t block_count, block_size;
+};
+
+/* `fd` is an empty file of PMS_ARENA_SIZE bytes, or -1. It is not needed afterwards. */
+bool pms_arena_create(struct pms_arena *arena, int fd);
+/* For a forked child: moves all but the rows to memory of its own, at the same addresses. */
+bool pms_arena_leave_parent(struct pms_arena *arena, int fd);
+/* For a reader, which has mapped the whole file. */
+void pms_arena_view(struct pms_arena *arena, char *file);
+
+static inline struct pms_header *pms_arena_header(const struct pms_arena *arena)
+{
+	return (struct pms_header *)arena->chunks[0];
+}
+
+static inline uint32_t pms_arena_used(const struct pms_arena *arena)
+{
+	return pms_acquire(arena->used ? &arena->used : &pms_arena_header(arena)->used);
+}
+
+/* Zeroed memory, or 0 when there is none. */
+pms_ref pms_arena_take(struct pms_arena *arena, size_t size, size_t alignment);
+pms_ref pms_arena_take_for_row(struct pms_arena *arena, size_t size);
+/* 0 for NULL too. */
+pms_ref pms_arena_add_text(struct pms_arena *arena, const char *text);
+/* Publishes a finished record. */
+void pms_arena_append(struct pms_arena *arena, struct pms_list *list, pms_ref record);
+/* Copies a record in and appends it. Returns the copy's offset, or 0. */
+pms_ref pms_arena_add(struct pms_arena *arena, struct pms_list *list, const void *record,
+		      size_t size);
+/* Drops the records that a parent added after it forked. */
+void pms_arena_trim(struct pms_arena *arena, struct pms_list *list);
+void pms_arena_add_line(struct pms_arena *arena, struct pms_list *list, const char *text);
+
+/* NULL unless `size` bytes at `ref` lie in the arena, aligned for a record. */
+void *pms_arena_at(const struct pms_arena *arena, pms_ref ref, size_t size);
+/* "" unless a whole string lies at `ref`. */
+const char *pms_arena_text(const struct pms_arena *arena, pms_ref ref);
+
+/* Walks a list of records of `size` bytes. A damaged list that loops still comes to an end. */
+#define PMS_ARENA_EACH(arena, list, record, size)                                                  \
+	for (size_t record##_budget = pms_arena_used(arena) / (size),                              \
+		    record##_ref = pms_acquire(&(list)->first);                                    \
+	     record##_budget-- && ((record) = pms_arena_at(arena, record##_ref, size));            \
+	     record##_ref = pms_acquire(&(record)->next))

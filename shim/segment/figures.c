@@ -1,0 +1,209 @@
+#include "segment/figures.h"
+
+#include <string.h>
+
+#include "rt/sys.h"
+
+/* A writer that was killed, or interrupted for good, leaves its row half-changed. */
+#define QUICK_TRIES 2000
+#define SLOW_TRY_US 1000
+/* The part of what a probe adds to its caller's time that may be wrong. */
+#define OUTER_DOUBT 8
+
+static bool is_whole(const struct pms_row *head)
+{
+	size_t detail = head->flags & PMS_ROW_DETAIL ? sizeof(struct pms_detail) / 8 : 0;
+
+	return head->word_count > detail &&
+	       (size_t)(pms_row_name(head) - (const char *)head) <= pms_row_size(head);
+}
+
+struct pms_row *pms_figures_row(const struct pms_arena *arena, pms_ref ref)
+{
+	struct pms_row *row = pms_arena_at(arena, ref, sizeof(*row));
+
+	return row && is_whole(row) ? pms_arena_at(arena, ref, pms_row_size(row)) : NULL;
+}
+
+/* `calls` goes last, so that it is never behind the calls that were measured. */
+static bool try_copy(struct pms_row_copy *copy, const struct pms_row *row, const void *extremes)
+{
+	uint32_t sequence = pms_acquire(&row->sequence);
+
+	for (size_t i = 1; i < copy->head.word_count; i++)
+		pms_row_words(&copy->head)[i] = pms_load(&pms_row_words(row)[i]);
+	if (copy->head.flags & PMS_ROW_DETAIL)
+		memcpy(&copy->extremes, extremes, sizeof(copy->extremes));
+	__atomic_thread_fence(__ATOMIC_ACQUIRE);
+	copy->head.calls = pms_acquire(&row->calls);
+	copy->head.open = pms_acquire(&row->open);
+	return sequence % 2 == 0 && pms_load(&row->sequence) == sequence;
+}
+
+/*
+ * At a reset, a call that is running is left for the report in which it ends, so that none has more
+ * measured calls than calls. An entry adds to `open` first, so this may hold back one too many.
+ */
+static void hold_back_open_calls(struct pms_row_copy *copy)
+{
+	struct pms_row *head = &copy->head;
+	uint64_t open = head->open % PMS_ROW_NESTED, ended = 0;
+
+	for (unsigned idle = 0; idle <= !!(head->flags & PMS_ROW_IDLE); idle++)
+		if (1U + idle * copy->setup->words < head->word_count)
+			ended += pms_row_lane(head, 1 + idle * copy->setup->words)->measured;
+	head->calls =
+		PMS_MAX(head->calls - PMS_MIN(open, head->calls), PMS_MIN(ended, head->calls));
+	head->open = 0;
+}
+
+bool pms_figures_copy(struct pms_row_copy *copy, const struct pms_arena *arena, pms_ref ref,
+		      bool resets)
+{
+	struct pms_row *row = pms_arena_at(arena, ref, sizeof(*row)), *head = &copy->head;
+	uint64_t *baseline;
+
+	if (!row)
+		return false;
+	*head = *row;
+	copy->row = pms_arena_at(arena, ref, pms_row_size(head));
+	copy->setup = pms_arena_at(arena, head->setup, sizeof(*copy->setup));
+	if (!copy->row || !copy->setup || !is_whole(head) ||
+	    head->word_count > PMS_COUNT(copy->words))
+		return false;
+	baseline = pms_row_words(row) + head->word_count;
+	for (int tries = 0; !try_copy(copy, row, baseline + head->word_count) &&
+			    (tries < QUICK_TRIES || copy->patience);
+	     tries++) {
+		if (tries >= QUICK_TRIES) {
+			copy->patience--;
+			pms_sys_sleep_us(SLOW_TRY_US);
+		}
+	}
+	for (size_t i = 0; i < head->word_count; i++)
+		pms_row_words(head)[i] -= baseline[i];
+	if (resets)
+		hold_back_open_calls(copy);
+	for (size_t i = 0; resets && i < head->word_count; i++)
+		baseline[i] += pms_row_words(head)[i];
+	if (resets && head->flags & PMS_ROW_DETAIL)
+		memset(baseline + head->word_count, 0, sizeof(copy->extremes));
+	return true;
+}
+
+int64_t pms_figures_cost(const struct pms_arena *arena, const struct pms_setup_record *setup,
+			 unsigned lane, enum pms_cost cost, unsigned column)
+{
+	const struct pms_costs *costs;
+	uint64_t sum = 0;
+	int64_t known = 0;
+
+	if (column >= PMS_COLUMNS_MAX)
+		return 0;
+	for (unsigned i = PMS_LANE_HARDWARE; i < PMS_MIN(setup->lane_count, PMS_LANES_MAX); i++) {
+		if ((lane < PMS_LANE_HARDWARE || lane == i) &&
+		    (costs = pms_arena_at(arena, pms_acquire(&setup->costs[i]), sizeof(*costs)))) {
+			sum += costs->of[cost][column];
+			known++;
+		}
+	}
+	if (known || lane >= PMS_LANE_HARDWARE)
+		return known ? (int64_t)sum / known : 0;
+	costs = pms_arena_at(arena, pms_acquire(&setup->costs[PMS_LANE_TIME]), sizeof(*costs));
+	return costs ? costs->of[cost][column] : 0;
+}
+
+/* Work that was taken out at once can leave a noisy sum below zero. */
+static uint64_t not_below_zero(uint64_t sum)
+{
+	return (int64_t)sum < 0 ? 0 : sum;
+}
+
+static uint64_t times(uint64_t count, uint64_t cost)
+{
+	return ((unsigned __int128)not_below_zero(count) * not_below_zero(cost) +
+		(1 << PMS_COST_FRACTION) / 2) >>
+	       PMS_COST_FRACTION;
+}
+
+struct prices {
+	uint64_t own, inner, outer, noise;
+};
+
+static struct prices prices_of(const struct pms_arena *arena, const struct pms_setup_record *setup,
+			       const struct pms_hook_record *hook, unsigned lane, unsigned column)
+{
+	uint64_t of[PMS_COST_NOISE + 1];
+
+	for (unsigned cost = 0; cost < PMS_COUNT(of); cost++)
+		of[cost] = pms_figures_cost(arena, setup, lane, cost, column);
+	/* Most stubs add one jump. */
+	return (struct prices){hook ? of[PMS_COST_INNER] + hook->extra_plain * of[PMS_COST_PLAIN] +
+					       hook->extra_jumps * of[PMS_COST_JUMP]
+				    : 0,
+			       of[PMS_COST_INNER] + of[PMS_COST_JUMP], of[PMS_COST_OUTER],
+			       of[PMS_COST_NOISE]};
+}
+
+static uint64_t probes_in_total(const struct pms_lane_sums *lane, struct prices prices)
+{
+	return times(lane->measured - lane->nested, prices.own) +
+	       times(lane->descendants, prices.inner + prices.outer);
+}
+
+static void add_busy(struct pms_figures *figures, const struct pms_lane_sums *lane, unsigned cell,
+		     struct prices prices)
+{
+	figures->sums.measured += lane->measured;
+	figures->sums.outer += not_below_zero(lane->measured - lane->nested);
+	figures->sums.items += lane->items;
+	figures->sums.total += not_below_zero(lane->cells[cell].total);
+	figures->sums.self += not_below_zero(lane->cells[cell].self);
+	figures->covered += not_below_zero(lane->covered);
+	figures->total_probe += probes_in_total(lane, prices);
+	figures->self_probe +=
+		times(lane->measured, prices.own) + times(lane->children, prices.outer);
+	if (prices.noise)
+		figures->noise += times(lane->measured, prices.noise) +
+				  times(lane->children, prices.noise + prices.outer / OUTER_DOUBT);
+}
+
+static const struct pms_lane_sums *sums_at(const struct pms_row_copy *copy, size_t at,
+					   unsigned count)
+{
+	return at + PMS_LANE_WORDS(count) <= copy->head.word_count
+		       ? (const struct pms_lane_sums *)(pms_row_words(&copy->head) + at)
+		       : NULL;
+}
+
+bool pms_figures_of(struct pms_figures *figures, const struct pms_arena *arena,
+		    const struct pms_row_copy *copy, const struct pms_hook_record *hook,
+		    unsigned event)
+{
+	const struct pms_setup_record *setup = copy->setup;
+	bool found = false;
+
+	*figures = (struct pms_figures){0};
+	for (unsigned i = 0; i < PMS_MIN(setup->lane_count, PMS_LANES_MAX); i++) {
+		struct pms_lane lane = setup->lanes[i];
+		const uint8_t *place =
+			memchr(lane.events, (int)event, PMS_MIN(lane.count, PMS_COUNTERS_MAX));
+		const struct pms_lane_sums *sums = sums_at(copy, lane.at, lane.count);
+		unsigned cell = place ? place - lane.events : 0;
+		struct prices prices;
+
+		/* In any other lane, 0 stands for an event that found no place in the header. */
+		if (!place || !sums || (event == 0) != (i == PMS_LANE_TIME))
+			continue;
+		found = true;
+		prices = prices_of(arena, setup, hook, i, lane.column + cell);
+		add_busy(figures, sums, cell, prices);
+		sums = sums_at(copy, lane.at + setup->words, lane.count);
+		if (sums && copy->head.flags & PMS_ROW_IDLE) {
+			figures->sums.idle += sums->measured;
+			figures->sums.idle_total += not_below_zero(sums->cells[cell].total);
+			figures->idle_probe += probes_in_total(sums, prices);
+		}
+	}
+	return found;
+}

@@ -1,0 +1,183 @@
+#include "segment/live.h"
+
+#include <sys/file.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <time.h>
+
+#include "rt/file.h"
+#include "rt/filter.h"
+#include "rt/sys.h"
+#include "rt/text.h"
+#include "segment/name.h"
+#include "segment/process.h"
+
+#define READER_WAIT_STEPS 3000
+#define READER_STEP_US 1000
+
+union pms_live pms_live;
+
+static char path[96];
+static const struct pms_request *shared_request;
+static uint32_t request_serial;
+
+static void attempt_calls(void *unused)
+{
+	static const long calls[] = {SYS_openat, SYS_ftruncate, SYS_flock,
+				     SYS_fchmod, SYS_mremap,	SYS_unlinkat};
+
+	(void)unused;
+	for (size_t i = 0; i < PMS_COUNT(calls); i++)
+		pms_sys(calls[i], -1);
+}
+
+/* The lock lasts as long as any mapping, and shows that the segment is in use. */
+static int create_segment(void)
+{
+	static struct pms_filter_trial trial = {.attempt = attempt_calls};
+	struct rlimit limit = {0};
+	int fd, error;
+
+	pms_sys(SYS_prlimit64, 0, RLIMIT_FSIZE, 0, &limit);
+	if (limit.rlim_cur < PMS_ARENA_SIZE)
+		return -EFBIG;
+	if (!pms_filter_survives(&trial))
+		return -EPERM;
+	pms_format(path, sizeof(path), PMS_SEGMENT_DIRECTORY "/" PMS_SEGMENT_PREFIX "%d.%lu.%lx",
+		   pms_sys_pid(), pms_segment_start_ticks(0), pms_sys_clock_ns(CLOCK_REALTIME));
+	fd = (int)pms_sys(SYS_openat, AT_FDCWD, path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+	if (fd < 0)
+		return fd;
+	pms_sys(SYS_fchmod, fd, 0600);
+	pms_sys(SYS_flock, fd, LOCK_SH | LOCK_NB);
+	error = (int)pms_sys(SYS_ftruncate, fd, PMS_ARENA_SIZE);
+	if (error)
+		pms_file_close(fd);
+	return error ? error : fd;
+}
+
+static void remove_segment(void)
+{
+	if (path[0])
+		pms_sys(SYS_unlinkat, AT_FDCWD, path, 0);
+	path[0] = '\0';
+}
+
+static void set_up_control(bool inherited)
+{
+	struct pms_control *control = &pms_header->control;
+
+	if (!inherited) {
+		control->request =
+			pms_arena_take(&pms_arena, sizeof(*shared_request), PMS_CACHE_LINE);
+		shared_request =
+			pms_arena_at(&pms_arena, control->request, sizeof(*shared_request));
+	}
+	control->reading_until = control->moving_rows = control->ended = 0;
+	control->header_size = sizeof(*pms_header);
+	pms_format(control->version, sizeof(control->version), PACKAGE_VERSION);
+	pms_format(control->magic, sizeof(control->magic), PMS_SEGMENT_MAGIC);
+}
+
+bool pms_live_begin(bool inherited)
+{
+	bool was_shared = pms_arena.shared, made;
+	int fd;
+
+	path[0] = '\0';
+	fd = inherited && !was_shared ? -1 : create_segment();
+	made = inherited ? !was_shared || pms_arena_leave_parent(&pms_arena, fd)
+			 : pms_arena_create(&pms_arena, fd);
+	if (made && (pms_arena.shared || was_shared))
+		made = pms_sys_mmap(
+			(uintptr_t)&pms_live, pms_page_size, PROT_READ,
+			MAP_FIXED | (pms_arena.shared ? MAP_SHARED : MAP_PRIVATE | MAP_ANONYMOUS),
+			pms_arena.shared ? fd : -1, NULL);
+	pms_file_close(fd);
+	if (!made || !pms_arena.shared)
+		remove_segment();
+	if (!made)
+		return false;
+	pms_header = pms_arena_header(&pms_arena);
+	set_up_control(inherited);
+	pms_process.segment_error = pms_arena.shared || (inherited && !was_shared) ? 0
+				    : fd < 0					   ? fd
+										   : -ENOSPC;
+	return true;
+}
+
+void pms_live_check_room(void)
+{
+	int error = pms_process.segment_error;
+
+	pms_process.segment_error = 0;
+	/* Where the program's own limits are the cause, nobody needs telling. */
+	if (error)
+		(error == -EFBIG || error == -EMFILE || error == -EPERM ? pms_note : pms_warn)(
+			PMS_SEGMENT_DIRECTORY
+			": %s, so this process cannot be watched or recovered, and "
+			"reports only when it ends; mount a tmpfs with free space there",
+			pms_error_text(error));
+	if (pms_arena.shared && pms_header->control.is_partial)
+		pms_process_lose(PMS_LOSS_SEGMENT, PMS_SEGMENT_DIRECTORY
+				 ": it is full, so this process can no longer be watched or "
+				 "recovered, and reports only when it ends; free some space there");
+}
+
+const struct pms_request *pms_live_take_request(void)
+{
+	static struct pms_request request;
+	uint32_t serial = pms_acquire(&pms_header->control.request_serial);
+
+	/* It is odd while the tool writes, and a command follows. */
+	if (serial == request_serial || serial % 2 || !shared_request)
+		return NULL;
+	memcpy(&request, shared_request, sizeof(request));
+	__atomic_thread_fence(__ATOMIC_ACQUIRE);
+	if (pms_load(&pms_header->control.request_serial) != serial)
+		return NULL;
+	request_serial = serial;
+	pms_request_unpack(&request);
+	return &request;
+}
+
+/* Each side raises its own flag and then looks at the other's. */
+static bool tool_is_reading(void)
+{
+	uint64_t until = __atomic_load_n(&pms_header->control.reading_until, __ATOMIC_SEQ_CST);
+
+	return until && until > pms_sys_clock_ns(CLOCK_REALTIME);
+}
+
+bool pms_live_begin_moving(void)
+{
+	__atomic_store_n(&pms_header->control.moving_rows, true, __ATOMIC_SEQ_CST);
+	if (!tool_is_reading())
+		return true;
+	pms_live_end_moving();
+	return false;
+}
+
+void pms_live_end_moving(void)
+{
+	pms_publish(&pms_header->control.moving_rows, false);
+}
+
+void pms_live_begin_report(bool for_good)
+{
+	if (for_good) {
+		__atomic_store_n(&pms_header->control.ended, true, __ATOMIC_SEQ_CST);
+		remove_segment();
+	}
+	for (int step = 0; !pms_live_begin_moving() && step < READER_WAIT_STEPS; step++)
+		pms_sys_sleep_us(READER_STEP_US);
+}
+
+/* Only its owner can remove a file there, and nobody can from inside a jail. */
+void pms_live_prepare_for_owner(int owner)
+{
+	if (owner == -1)
+		remove_segment();
+	else if (path[0])
+		pms_sys(SYS_fchownat, AT_FDCWD, path, owner, -1, AT_SYMLINK_NOFOLLOW);
+}

@@ -1,0 +1,197 @@
+#include "segment/process.h"
+
+#include <pthread.h>
+#include <sys/mman.h>
+#include <time.h>
+
+#include "counters/clock.h"
+#include "rt/file.h"
+#include "rt/sys.h"
+#include "rt/text.h"
+
+#define MOST_NOTES 200
+
+struct pms_process pms_process;
+struct pms_settings pms_settings;
+struct pms_arena pms_arena;
+struct pms_header *pms_header;
+void (*pms_process_on_adoption)(void);
+
+/* Not wiped, so that a child's epochs are new to the threads that it inherits. */
+static uint64_t last_epoch;
+static struct pms_held_file standard_error = {.fd = -1};
+
+void pms_process_remember_stderr(void)
+{
+	standard_error = pms_file_hold(2);
+}
+
+void pms_process_bump_epoch(void)
+{
+	if (pms_process.lineage)
+		pms_publish(&pms_process.epoch,
+			    __atomic_add_fetch(&last_epoch, 1, __ATOMIC_SEQ_CST));
+}
+
+static void begin_lineage(void)
+{
+	pms_header->pid = pms_process.pid = pms_sys_pid();
+	pms_header->parent = (int)pms_sys(SYS_getppid);
+	pms_header->origin_ns = pms_header->started_ns = pms_sys_clock_ns(CLOCK_REALTIME);
+	pms_header->origin_clock = pms_clock_now();
+	pms_publish(&pms_process.lineage, last_epoch + 1);
+	pms_process_bump_epoch();
+}
+
+/* Lets a child of fork() tell itself from a vfork child of its own, and wipes where Linux cannot.
+ */
+static void after_fork(void)
+{
+	int pid = pms_sys_pid();
+
+	if (pms_process.pid != pid)
+		memset(&pms_process, 0, sizeof(pms_process));
+	pms_process.pid = pid;
+}
+
+bool pms_process_start(void)
+{
+	if (!pms_live_begin(false))
+		return false;
+	pms_sys(SYS_madvise, &pms_process, sizeof(pms_process), MADV_WIPEONFORK);
+	pthread_atfork(NULL, NULL, after_fork);
+	pms_clock_init();
+	begin_lineage();
+	return true;
+}
+
+bool pms_process_is_borrowed(void)
+{
+	return pms_process.pid && pms_process.pid != pms_sys_pid();
+}
+
+static void forget_if_newer(pms_ref *ref)
+{
+	if (*ref >= pms_arena.used)
+		*ref = 0;
+}
+
+/* The parent has run on since the fork, and may have written of things that the child lacks. */
+static void forget_parent(void)
+{
+	struct pms_list *lists[] = {&pms_header->notes,	  &pms_header->metrics,
+				    &pms_header->setups,  &pms_header->mappings,
+				    &pms_header->modules, &pms_header->hooks};
+	struct pms_pattern_record *pattern;
+	struct pms_setup_record *setup;
+	struct pms_hook_record *hook;
+
+	pms_header->threads = (struct pms_list){0};
+	for (size_t i = 0; i < PMS_COUNT(lists); i++) /* NOLINT(bugprone-sizeof-expression) */
+		pms_arena_trim(&pms_arena, lists[i]);
+	PMS_ARENA_EACH(&pms_arena, &pms_header->hooks, hook, sizeof(*hook)) {
+		if (hook->strays)
+			hook->strays = hook->strays_baseline = 0;
+		forget_if_newer(&hook->reason);
+	}
+	PMS_ARENA_EACH(&pms_arena, &pms_header->patterns, pattern, sizeof(*pattern))
+		forget_if_newer(&pattern->advice);
+	PMS_ARENA_EACH(&pms_arena, &pms_header->setups, setup, sizeof(*setup))
+		for (unsigned lane = 0; lane < PMS_LANES_MAX; lane++)
+			forget_if_newer(&setup->costs[lane]);
+	forget_if_newer(&pms_header->bundle);
+	for (unsigned i = 0; i < PMS_MIN(pms_header->event_count, PMS_EVENTS_MAX); i++) {
+		forget_if_newer(&pms_header->events[i].source);
+		forget_if_newer(&pms_header->events[i].reason);
+		if (pms_header->events[i].name >= pms_arena.used)
+			pms_header->event_count = i;
+	}
+}
+
+bool pms_process_adopt(void)
+{
+	if (pms_acquire(&pms_process.lineage))
+		return true;
+	if (pms_process_is_borrowed())
+		return false;
+	pms_lock(&pms_process.arena_lock);
+	if (!pms_process.lineage && !pms_process.stopped) {
+		pms_process.stopped = !pms_live_begin(true);
+		if (!pms_process.stopped) {
+			forget_parent();
+			pms_process_on_adoption();
+			begin_lineage();
+			pms_live_check_room();
+		}
+	}
+	pms_unlock(&pms_process.arena_lock);
+	return pms_process.lineage;
+}
+
+pms_ref pms_process_add_text(const char *text)
+{
+	pms_ref ref;
+
+	pms_lock(&pms_process.arena_lock);
+	ref = pms_arena_add_text(&pms_arena, text);
+	pms_unlock(&pms_process.arena_lock);
+	return ref;
+}
+
+static void print(const char *line)
+{
+	static char buffer[4096];
+	struct pms_text text = pms_text_over(buffer, sizeof(buffer) - 1);
+
+	/* The program may have closed descriptor 2 and opened its own data there. */
+	if (!pms_file_still_held(&standard_error))
+		return;
+	pms_text_add(&text, "pmshim: ");
+	pms_text_add_printable(&text, line);
+	buffer[text.length] = '\n';
+	pms_file_write(standard_error.fd, buffer, text.length + 1);
+}
+
+/* The buffers are static, under the lock, because a probe has little stack. */
+static void tell(enum pms_log_level printed_at, bool kept, const char *format, va_list arguments)
+{
+	static char line[2048];
+	static unsigned notes;
+	uint64_t mask = pms_sys_block_signals();
+	struct pms_text text;
+
+	kept = kept && pms_header && pms_process_adopt();
+	pms_lock(&pms_process.arena_lock);
+	text = PMS_TEXT(line);
+	pms_text_vadd(&text, format, arguments);
+	if (pms_settings.log >= printed_at)
+		print(line);
+	if (kept && notes++ < MOST_NOTES)
+		pms_arena_add_line(&pms_arena, &pms_header->notes, line);
+	pms_unlock(&pms_process.arena_lock);
+	pms_sys_restore_signals(mask);
+}
+
+#define DEFINE_MESSAGE(name, printed_at, kept)                                                     \
+	void name(const char *format, ...)                                                         \
+	{                                                                                          \
+		va_list arguments;                                                                 \
+                                                                                                   \
+		va_start(arguments, format);                                                       \
+		if ((kept) || pms_settings.log >= (printed_at))                                    \
+			tell(printed_at, kept, format, arguments);                                 \
+		va_end(arguments);                                                                 \
+	}
+
+DEFINE_MESSAGE(pms_warn, PMS_LOG_WARN, true)
+DEFINE_MESSAGE(pms_say, PMS_LOG_WARN, false)
+DEFINE_MESSAGE(pms_note, PMS_LOG_DEBUG, true)
+DEFINE_MESSAGE(pms_debug, PMS_LOG_DEBUG, false)
+
+void pms_process_lose(enum pms_loss loss, const char *line)
+{
+	static bool losses[PMS_LOSSES];
+
+	if (!pms_load(&losses[loss]) && !__atomic_exchange_n(&losses[loss], true, __ATOMIC_RELAXED))
+		pms_warn("%s", line);
+}

@@ -1,0 +1,182 @@
+/* What the arena holds: all that a report says, linked by offset. */
+#pragma once
+
+#include "events/events.h"
+
+/* An offset into the arena, or 0 for none. Strings are referred to this way too. */
+typedef uint32_t pms_ref;
+
+/* Every record on a list begins with the pms_ref of the next. */
+struct pms_list {
+	pms_ref first, last;
+};
+
+struct pms_text_record {
+	pms_ref next, text;
+};
+
+struct pms_event_record {
+	pms_ref name;
+	pms_ref source;	  /* how it is read; 0 when it is not supported */
+	pms_ref reason;	  /* why not in a better way, or not at all */
+	pms_ref if_still; /* the reason to call it not supported, should it never move */
+	bool in_nanoseconds, in_ticks;
+};
+
+struct pms_metric_record {
+	pms_ref next, bundle, name, unit, formula, help;
+};
+
+/*
+ * A lane is a set of events that are read together, and so measure the same calls. A reading has a
+ * column for time, then one for each event of the hardware lane whose turn it is, then the
+ * software.
+ */
+enum {
+	PMS_LANE_TIME,
+	PMS_LANE_SOFTWARE,
+	PMS_LANE_HARDWARE,
+	PMS_LANES_MAX = PMS_LANE_HARDWARE + 32
+};
+#define PMS_COLUMNS_MAX (1 + 2 * PMS_COUNTERS_MAX)
+
+struct pms_lane {
+	uint16_t at; /* of its sums, among a row's words */
+	uint8_t count, column;
+	uint8_t events[PMS_COUNTERS_MAX]; /* in the header */
+};
+
+/* What a probe costs, in each column. docs/accuracy.md says how these are found and used. */
+enum pms_cost {
+	/* Taken out of a report by the counts in its rows */
+	PMS_COST_INNER, /* to a measured call's own reading */
+	PMS_COST_OUTER, /* to its caller's */
+	PMS_COST_PLAIN, /* of an instruction that a stub adds */
+	PMS_COST_JUMP,
+	PMS_COST_NOISE,
+	/* Taken out at once */
+	PMS_COST_COUNTED, /* all of a call that is only counted */
+	/* The same, as the difference from the usual path */
+	PMS_COST_LATE_ENTRY,
+	PMS_COST_LATE_EXIT,
+	PMS_COST_LONG_EXIT,
+	PMS_COST_TAIL_CALLER,
+	PMS_COST_TAIL_CALLEE,
+	PMS_COST_TAIL_EXIT,
+	PMS_COST_PAUSE,
+	PMS_COST_EARLY_PAUSE,
+	PMS_COST_SPECIAL,
+	PMS_COST_KEY,
+	PMS_COST_LOOKUP,
+	PMS_COST_LOAD,
+	PMS_COSTS,
+};
+
+#define PMS_COST_FRACTION 8 /* bits */
+
+struct pms_costs {
+	int64_t of[PMS_COSTS][PMS_COLUMNS_MAX];
+};
+
+/* One choice of events, read in one way. Its rows have one layout, and its probes one cost. */
+struct pms_setup_record {
+	pms_ref next, source;
+	uint16_t words; /* of all lanes */
+	uint8_t lane_count;
+	struct pms_lane lanes[PMS_LANES_MAX];
+	/* By the hardware lane that was being read. Those of the time lane are for none. */
+	pms_ref costs[PMS_LANES_MAX];
+};
+
+struct pms_module_record {
+	pms_ref next, name, path, build_id;
+	uint32_t id;
+};
+
+enum pms_method { PMS_METHOD_REFUSED, PMS_METHOD_INLINE, PMS_METHOD_GOT, PMS_METHOD_ENTRY_ONLY };
+
+struct pms_hook_record {
+	pms_ref next, name, symbol, reason;
+	uint32_t id, module_id;
+	uint64_t address; /* as in the file */
+	/* Entries that no thread could take. The one count that threads share, so it is atomic. */
+	uint64_t strays, strays_baseline;
+	uint8_t method; /* enum pms_method */
+	/* Instructions that its stub adds to each call's own. */
+	int8_t extra_plain, extra_jumps;
+	bool has_items;
+};
+
+/* An item of PMSHIM_SYMBOLS that asks for functions. */
+struct pms_pattern_record {
+	pms_ref next, text;
+	pms_ref advice; /* when it matched nothing */
+	bool matched;
+};
+
+/* One event of one row, as a report has it. docs/report.md defines the fields. */
+struct pms_sums {
+	uint64_t measured, outer, total, self;
+	uint64_t items, idle, idle_total;
+};
+
+enum pms_thread_state {
+	PMS_THREAD_FREE, /* the record waits for another thread */
+	PMS_THREAD_LIVE,
+	PMS_THREAD_EXITED,
+	PMS_THREAD_FOLDED, /* the totals of `count` exited threads of one name */
+};
+
+struct pms_thread_record {
+	pms_ref next;
+	struct pms_list rows;
+	pms_ref next_free;
+	int32_t tid;
+	uint32_t state; /* enum pms_thread_state */
+	uint64_t count;
+	char name[16];
+};
+
+/* Where a module lies, so that the tool can name the addresses in a row. */
+struct pms_mapping_record {
+	pms_ref next, name, path, build_id;
+	uint64_t base, low, high; /* an empty range once it is unloaded */
+};
+
+#define PMS_SEGMENT_MAGIC "pmshim segment"
+
+/* What the tool and a running process tell each other. docs/design.md has the protocol. */
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): each side writes its own cache line */
+struct pms_control {
+	char magic[16], version[40];
+	uint64_t header_size; /* these three keep their places in every version */
+
+	/* From the tool. Each command adds PMS_COMMAND, which changes every thread's epoch. */
+	uint64_t commands;
+	uint32_t stopped, request_serial;
+	uint64_t reading_until; /* since 1970: no row may move meanwhile */
+
+	/* From the library */
+	_Alignas(64) uint32_t moving_rows, ended;
+	uint32_t is_partial; /* some of the arena is not in the segment */
+	pms_ref request;
+};
+
+#define PMS_COMMAND (1ULL << 32)
+
+struct pms_header {
+	struct pms_control control;
+	uint32_t used; /* bytes of the arena */
+	int32_t pid, parent;
+	uint64_t run;
+	uint64_t origin_ns, started_ns, duration_ns;
+	uint64_t origin_clock;
+	uint64_t clock_rate; /* nanoseconds in 2^32 ticks */
+	pms_ref program, host, kernel, arch, bundle, symbols, rank, sample;
+	uint8_t callgraph; /* enum pms_callgraph */
+	char cpu[64], ending[32];
+	uint32_t event_count;
+	struct pms_event_record events[PMS_EVENTS_MAX];
+	struct pms_list command, notes, metrics, setups, mappings, patterns, modules, hooks,
+		threads;
+};

@@ -1,0 +1,300 @@
+#include "segment/report_rows.h"
+
+#include "config/options.h"
+#include "rt/text.h"
+
+#define KEY_MAX 4096
+
+uint64_t pms_report_in_unit(const struct pms_writer *w, unsigned event, uint64_t amount)
+{
+	if (!w->header->events[event].in_ticks)
+		return amount;
+	return (uint64_t)(((unsigned __int128)amount * w->header->clock_rate + (1U << 31)) >> 32);
+}
+
+static void write_amount(const struct pms_writer *w, const char *key, unsigned event,
+			 uint64_t amount)
+{
+	pms_json_number(w->json, key, pms_report_in_unit(w, event, amount));
+}
+
+static const char *name_of(const struct pms_writer *w, unsigned event)
+{
+	return pms_arena_text(w->arena, w->header->events[event].name);
+}
+
+bool pms_report_has_moved(const struct pms_writer *w, unsigned event)
+{
+	const struct pms_thread_record *thread;
+	const struct pms_row *row;
+	struct pms_figures figures;
+
+	PMS_ARENA_EACH(w->arena, &w->header->threads, thread, sizeof(*thread))
+		PMS_ARENA_EACH(w->arena, &thread->rows, row, sizeof(*row))
+			if (pms_figures_copy(w->copy, w->arena, row_ref, false) &&
+			    pms_figures_of(&figures, w->arena, w->copy, NULL, event) &&
+			    (figures.sums.total || figures.sums.self || figures.sums.idle_total))
+				return true;
+	return false;
+}
+
+/* Whole threads */
+
+struct whole {
+	uint64_t total, outside, covered;
+	bool measured, took_turns;
+};
+
+static uint64_t less(uint64_t amount, uint64_t by)
+{
+	return amount - PMS_MIN(amount, by);
+}
+
+static void add_whole(const struct pms_writer *w, struct whole *wholes)
+{
+	struct pms_figures figures;
+
+	for (unsigned i = 0; i < w->events; i++) {
+		if (!pms_figures_of(&figures, w->arena, w->copy, NULL, i) || !figures.covered)
+			continue;
+		wholes[i].measured = true;
+		wholes[i].took_turns |= !figures.sums.outer;
+		wholes[i].total += less(figures.sums.total, figures.total_probe);
+		wholes[i].outside += less(figures.sums.self, figures.self_probe);
+		wholes[i].covered += figures.covered;
+	}
+}
+
+void pms_report_whole(const struct pms_writer *w, const struct pms_thread_record *thread)
+{
+	struct whole wholes[PMS_EVENTS_MAX] = {0};
+	const struct pms_row *row;
+
+	PMS_ARENA_EACH(w->arena, &thread->rows, row, sizeof(*row))
+		if (row->flags & PMS_ROW_THREAD &&
+		    pms_figures_copy(w->copy, w->arena, row_ref, w->how->resets))
+			add_whole(w, wholes);
+	pms_json_open(w->json, "whole", '{');
+	for (unsigned i = 0; i < w->events; i++) {
+		if (!wholes[i].measured || !w->supported[i])
+			continue;
+		pms_json_open(w->json, name_of(w, i), '{');
+		write_amount(w, "total", i, wholes[i].total);
+		/* Time covers all of itself, less the probes. */
+		write_amount(w, "covered", 0,
+			     (unsigned __int128)PMS_MIN(wholes[i].covered, wholes[0].covered) *
+				     wholes[0].total / PMS_MAX(wholes[0].covered, 1));
+		if (!wholes[i].took_turns)
+			write_amount(w, "outside", i, PMS_MIN(wholes[i].outside, wholes[i].total));
+		pms_json_close(w->json, '}');
+	}
+	pms_json_close(w->json, '}');
+}
+
+/* Keys and paths */
+
+static const struct pms_part *parts_of(const struct pms_row_copy *copy)
+{
+	return (const void *)((const char *)copy->row +
+			      ((char *)pms_row_parts(&copy->head) - (char *)&copy->head));
+}
+
+static void spell_part(const struct pms_writer *w, struct pms_text *text, struct pms_part part)
+{
+	const char *name = (const char *)(parts_of(w->copy) + w->copy->head.part_count);
+	size_t room = (const char *)w->copy->row + pms_row_size(&w->copy->head) - name;
+
+	if (part.text)
+		pms_text_add(text, "%s", pms_arena_text(w->arena, part.text));
+	else if (part.kind == PMS_KEY_NAME)
+		pms_text_add(text, "%.*s", (int)PMS_MIN(room, PMS_KEY_NAME_MAX), name);
+	else if (part.kind == PMS_PART_MORE_FRAMES)
+		pms_text_add(text, "(more)");
+	else if (part.kind == PMS_KEY_CALLEE && !part.value)
+		pms_text_add(text, "(null pointer)");
+	else if (!(part.kind == PMS_KEY_CALLEE || part.kind == PMS_PART_FRAME) ||
+		 !w->how->name_address || !w->how->name_address(w->how->context, part.value, text))
+		pms_text_add(text,
+			     part.kind == PMS_KEY_SIGNED     ? "%ld"
+			     : part.kind == PMS_KEY_UNSIGNED ? "%lu"
+							     : "0x%lx",
+			     part.value);
+}
+
+static void write_key(const struct pms_writer *w)
+{
+	const struct pms_row *head = &w->copy->head;
+	const struct pms_part *parts = parts_of(w->copy);
+	char buffer[KEY_MAX];
+	struct pms_text text = PMS_TEXT(buffer);
+	unsigned at = 0;
+
+	if (head->flags & PMS_ROW_KINDS)
+		pms_json_text(w->json, "key",
+			      head->flags & PMS_ROW_OVERFLOW ? "(other)"
+			      : head->flags & PMS_ROW_NULL   ? "(null pointer)"
+							     : "(wild pointer)");
+	for (; at < head->part_count && parts[at].kind < PMS_PART_FRAME; at++) {
+		pms_text_add(&text, at ? ":" : "");
+		spell_part(w, &text, parts[at]);
+	}
+	if (at && !(head->flags & PMS_ROW_KINDS))
+		pms_json_text(w->json, "key", buffer);
+	if (at == head->part_count)
+		return;
+	pms_json_open(w->json, "through", '[');
+	for (unsigned i = head->part_count; i-- > at;) {
+		text = PMS_TEXT(buffer);
+		spell_part(w, &text, parts[i]);
+		pms_json_text(w->json, NULL, buffer);
+	}
+	pms_json_close(w->json, ']');
+}
+
+/* Distributions */
+
+static void write_slow_call(const struct pms_writer *w, const struct pms_slow_call *call)
+{
+	const struct pms_setup_record *setup = w->copy->setup;
+
+	pms_json_open(w->json, NULL, '{');
+	write_amount(w, "at_ns", 0, less(call->at, w->header->origin_clock));
+	pms_json_number(w->json, "items", call->items);
+	pms_json_open(w->json, "events", '{');
+	write_amount(w, "time", 0, call->values[0]);
+	for (unsigned kind = 0; kind < PMS_COUNT(call->lanes); kind++) {
+		struct pms_lane lane = setup->lanes[call->lanes[kind] % PMS_LANES_MAX];
+
+		for (unsigned i = 0; call->lanes[kind] && i < PMS_MIN(lane.count, PMS_COUNTERS_MAX);
+		     i++)
+			if (lane.events[i] && lane.events[i] < w->events &&
+			    w->supported[lane.events[i]])
+				pms_json_number(w->json, name_of(w, lane.events[i]),
+						call->values[(lane.column + i) % PMS_COLUMNS_MAX]);
+	}
+	pms_json_close(w->json, '}');
+	pms_json_close(w->json, '}');
+}
+
+static void write_latency(const struct pms_writer *w, const struct pms_detail *detail)
+{
+	uint64_t most = 0, highest = 0;
+
+	pms_json_open(w->json, "latency", '{');
+	pms_json_open(w->json, "buckets", '[');
+	for (unsigned i = 0; i < PMS_LATENCY_BUCKETS; i++) {
+		if (!detail->latencies[i])
+			continue;
+		highest = pms_latency_middle(i);
+		pms_json_open(w->json, NULL, '[');
+		write_amount(w, NULL, 0, highest);
+		pms_json_number(w->json, NULL, detail->latencies[i]);
+		pms_json_close(w->json, ']');
+	}
+	pms_json_close(w->json, ']');
+	for (unsigned i = 0; i < PMS_SLOW_CALLS; i++)
+		most = PMS_MAX(most, w->copy->extremes.calls[i].values[0]);
+	/* A reset may have cleared the slowest call just as it was being kept. */
+	write_amount(w, "max", 0,
+		     pms_latency_bucket(most) == pms_latency_bucket(highest) ? most : highest);
+	pms_json_close(w->json, '}');
+}
+
+static void write_detail(const struct pms_writer *w)
+{
+	const struct pms_detail *detail = pms_row_detail(&w->copy->head);
+
+	write_latency(w, detail);
+	pms_json_open(w->json, "slowest", '[');
+	for (unsigned i = 0; i < PMS_SLOW_CALLS; i++)
+		if (w->copy->extremes.calls[i].values[0])
+			write_slow_call(w, &w->copy->extremes.calls[i]);
+	pms_json_close(w->json, ']');
+	if (!(w->copy->head.flags & PMS_ROW_IDLE))
+		return;
+	pms_json_open(w->json, "batches", '[');
+	for (unsigned i = 0; i < PMS_BATCH_BUCKETS; i++) {
+		if (!detail->batches[i].calls)
+			continue;
+		pms_json_open(w->json, NULL, '{');
+		pms_json_number(w->json, "from", 1ULL << i);
+		pms_json_number(w->json, "calls", detail->batches[i].calls);
+		pms_json_number(w->json, "items", detail->batches[i].items);
+		write_amount(w, "time", 0, detail->batches[i].time);
+		pms_json_close(w->json, '}');
+	}
+	pms_json_close(w->json, ']');
+}
+
+/* Rows */
+
+static void write_figures(const struct pms_writer *w, unsigned event,
+			  const struct pms_figures *figures)
+{
+	pms_json_open(w->json, name_of(w, event), '{');
+	pms_json_number(w->json, "measured", figures->sums.measured);
+	pms_json_number(w->json, "outer", figures->sums.outer);
+	pms_json_number(w->json, "items", figures->sums.items);
+	write_amount(w, "total", event, figures->sums.total);
+	write_amount(w, "self", event, figures->sums.self);
+	pms_json_number(w->json, "idle", figures->sums.idle);
+	write_amount(w, "idle_total", event, figures->sums.idle_total);
+	write_amount(w, "total_probe", event, figures->total_probe);
+	write_amount(w, "self_probe", event, figures->self_probe);
+	write_amount(w, "idle_probe", event, figures->idle_probe);
+	write_amount(w, "noise", event, figures->noise);
+	if (event)
+		write_amount(w, "covered", 0, figures->covered);
+	pms_json_close(w->json, '}');
+}
+
+/* A call that was open at a reset ends in a row that may have no new calls. */
+static bool says_nothing(const struct pms_row *head)
+{
+	for (unsigned i = 0; i < head->word_count; i++)
+		if (pms_row_words(head)[i])
+			return false;
+	return true;
+}
+
+static void write_row(const struct pms_writer *w, pms_ref ref, const struct pms_hook_record *hook,
+		      bool live)
+{
+	const struct pms_row *head = &w->copy->head;
+	struct pms_figures figures;
+
+	pms_json_line(w->json);
+	pms_json_open(w->json, NULL, '{');
+	pms_json_number(w->json, "hook", hook->id);
+	if (w->header->callgraph)
+		pms_json_number(w->json, "id", ref);
+	if (head->parent)
+		pms_json_number(w->json, "parent", head->parent);
+	write_key(w);
+	pms_json_open(w->json, "events", '{');
+	for (unsigned i = 0; i < w->events; i++)
+		if (w->supported[i] && pms_figures_of(&figures, w->arena, w->copy, hook, i))
+			write_figures(w, i, &figures);
+	pms_json_close(w->json, '}');
+	if (head->flags & PMS_ROW_DETAIL && w->events)
+		write_detail(w);
+	pms_json_number(w->json, "calls", head->calls);
+	pms_json_number(w->json, "open", live ? head->open % PMS_ROW_NESTED : 0);
+	pms_json_close(w->json, '}');
+}
+
+void pms_report_rows(const struct pms_writer *w, const struct pms_thread_record *thread, bool live)
+{
+	const struct pms_row *row;
+
+	PMS_ARENA_EACH(w->arena, &thread->rows, row, sizeof(*row)) {
+		const struct pms_hook_record *hook =
+			pms_arena_at(w->arena, row->hook, sizeof(*hook));
+
+		/* A hook that is newer than the report's list of them waits for the next report. */
+		if (hook && hook->id < w->hooks &&
+		    pms_figures_copy(w->copy, w->arena, row_ref, w->how->resets) &&
+		    (w->header->callgraph || !says_nothing(&w->copy->head)))
+			write_row(w, row_ref, hook, live);
+	}
+}

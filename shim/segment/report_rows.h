@@ -1,0 +1,21 @@
+/* The part of the report writer that deals with rows. */
+#pragma once
+
+#include "segment/figures.h"
+#include "segment/json_out.h"
+#include "segment/report.h"
+
+struct pms_writer {
+	const struct pms_arena *arena;
+	const struct pms_header *header;
+	const struct pms_report_manner *how;
+	struct pms_json *json;
+	struct pms_row_copy *copy;	 /* room for the row at hand */
+	unsigned events, modules, hooks; /* that have been written */
+	bool supported[PMS_EVENTS_MAX];
+};
+
+uint64_t pms_report_in_unit(const struct pms_writer *w, unsigned event, uint64_t amount);
+bool pms_report_has_moved(const struct pms_writer *w, unsigned event);
+void pms_report_whole(const struct pms_writer *w, const struct pms_thread_record *thread);
+void pms_report_rows(const struct pms_writer *w, const struct pms_thread_record *thread, bool live);

@@ -1,0 +1,162 @@
+/*
+ * A row in the arena. After its head come, in this order:
+ *
+ *   sums       words that only grow: `calls`, each lane, each lane again for idle calls, the detail
+ *   baseline   as many words again: the sums at the last reset
+ *   extremes   with detail
+ *   parts      what the key stands for, and then the bytes of a name
+ */
+#pragma once
+
+#include "segment/arena.h"
+
+#define PMS_KEY_NAME_MAX 64 /* bytes, with the terminator */
+#define PMS_FRAMES_MAX 32   /* unhooked, between two hooked calls */
+
+enum {
+	PMS_ROW_OVERFLOW = 1, /* takes the keys past the limit */
+	PMS_ROW_NULL = 2,     /* takes the calls whose expression met such a pointer */
+	PMS_ROW_WILD = 4,
+	PMS_ROW_THREAD = 8, /* no function's: the totals of the whole thread */
+	PMS_ROW_KINDS = 15,
+	PMS_ROW_IDLE = 16, /* has lanes for idle calls */
+	PMS_ROW_DETAIL = 32,
+};
+
+/* In `open`, for a row whose path already holds its function and key: no call of it is outer. */
+#define PMS_ROW_NESTED 0x8000
+
+struct pms_row {
+	pms_ref next, self, setup;
+	uint32_t sequence; /* odd while a call is being added */
+	/* With the kind in `flags`, these three tell it from the other rows of its thread. */
+	pms_ref hook, parent;
+	uint64_t key;
+	uint8_t flags, part_count;
+	uint16_t open; /* calls now running */
+	uint16_t word_count, lines;
+	uint64_t calls; /* the first of the words */
+};
+
+/* In a thread's row, `measured` is not 0 when `self` is known, which is the part in no measured
+ * call.
+ */
+struct pms_lane_sums {
+	uint64_t measured, nested, items; /* `nested` are the calls that were not outer */
+	uint64_t children, descendants;	  /* measured calls directly inside, and anywhere inside the
+					     outer ones */
+	uint64_t covered;		  /* self time */
+	struct pms_cell {
+		uint64_t self, total;
+	} cells[];
+};
+
+#define PMS_LANE_WORDS(events) (sizeof(struct pms_lane_sums) / 8 + 2 * (size_t)(events))
+
+/* A bucket spans a sixteenth of a power of two. The last holds all from 2^44 ticks on. */
+#define PMS_LATENCY_BUCKETS (16 * 41)
+#define PMS_BATCH_BUCKETS 32
+#define PMS_SLOW_CALLS 4
+
+struct pms_detail {
+	uint64_t latencies[PMS_LATENCY_BUCKETS];
+	struct pms_batch {
+		uint64_t calls, items, time;
+	} batches[PMS_BATCH_BUCKETS];
+};
+
+struct pms_extremes {
+	uint64_t floor; /* what a call has to exceed */
+	struct pms_slow_call {
+		uint64_t at, items;
+		uint8_t lanes[2]; /* that measured it, or 0 */
+		uint64_t values[PMS_COLUMNS_MAX];
+	} calls[PMS_SLOW_CALLS];
+};
+
+/* Beside the kinds of enum pms_key_kind. */
+enum { PMS_PART_FRAME = 16, PMS_PART_MORE_FRAMES };
+
+struct pms_part {
+	uint64_t value;
+	pms_ref text; /* the name of an address, filled in late */
+	uint8_t kind;
+	bool unloaded;
+};
+
+PMS_INLINE uint64_t *pms_row_words(const void *row)
+{
+	return (uint64_t *)((uintptr_t)row + offsetof(struct pms_row, calls));
+}
+
+PMS_INLINE struct pms_lane_sums *pms_row_lane(const struct pms_row *row, size_t at)
+{
+	return (struct pms_lane_sums *)(pms_row_words(row) + at);
+}
+
+PMS_INLINE uint64_t *pms_row_baseline(const struct pms_row *row)
+{
+	return pms_row_words(row) + row->word_count;
+}
+
+PMS_INLINE struct pms_detail *pms_row_detail(const struct pms_row *row)
+{
+	return (struct pms_detail *)pms_row_baseline(row) - 1;
+}
+
+PMS_INLINE struct pms_extremes *pms_row_extremes(const struct pms_row *row)
+{
+	return (struct pms_extremes *)(pms_row_baseline(row) + row->word_count);
+}
+
+PMS_INLINE struct pms_part *pms_row_parts(const struct pms_row *row)
+{
+	return (struct pms_part *)(pms_row_extremes(row) + !!(row->flags & PMS_ROW_DETAIL));
+}
+
+PMS_INLINE char *pms_row_name(const struct pms_row *row)
+{
+	return (char *)(pms_row_parts(row) + row->part_count);
+}
+
+PMS_INLINE size_t pms_row_size(const struct pms_row *row)
+{
+	return (size_t)row->lines * PMS_CACHE_LINE;
+}
+
+PMS_INLINE unsigned pms_row_words_for(unsigned flags, unsigned lane_words)
+{
+	return 1 + lane_words * (flags & PMS_ROW_IDLE ? 2 : 1) +
+	       (flags & PMS_ROW_DETAIL ? sizeof(struct pms_detail) / 8 : 0);
+}
+
+PMS_INLINE unsigned pms_latency_bucket(uint64_t ticks)
+{
+	unsigned shift = 59 - __builtin_clzll(ticks | 16);
+
+	return PMS_MIN(16 * shift + (ticks >> shift), PMS_LATENCY_BUCKETS - 1);
+}
+
+PMS_INLINE uint64_t pms_latency_middle(unsigned bucket)
+{
+	unsigned shift = bucket < 32 ? 0 : bucket / 16 - 1;
+
+	return ((uint64_t)(bucket - 16 * shift) << shift) + (1ULL << shift) / 2;
+}
+
+/* Keeps the slower of two calls, and makes the floor follow. */
+static inline void pms_extremes_offer(struct pms_extremes *extremes,
+				      const struct pms_slow_call *call)
+{
+	struct pms_slow_call *fastest = extremes->calls;
+	uint64_t floor = UINT64_MAX;
+
+	for (unsigned i = 1; i < PMS_SLOW_CALLS; i++)
+		if (extremes->calls[i].values[0] < fastest->values[0])
+			fastest = &extremes->calls[i];
+	if (call->values[0] > fastest->values[0])
+		*fastest = *call;
+	for (unsigned i = 0; i < PMS_SLOW_CALLS; i++)
+		floor = PMS_MIN(floor, extremes->calls[i].values[0]);
+	extremes->floor = floor;
+}

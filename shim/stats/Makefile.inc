@@ -1,0 +1,10 @@
+# Scopes, rows, histograms and open calls.
+libpmshim_so_SOURCES += \
+	shim/stats/calls.c \
+	shim/stats/calls.h \
+	shim/stats/detail.c \
+	shim/stats/detail.h \
+	shim/stats/keys.c \
+	shim/stats/keys.h \
+	shim/stats/rows.c \
+	shim/stats/rows.h

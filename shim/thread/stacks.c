@@ -1,0 +1,141 @@
+#include "thread/stacks.h"
+
+#include <link.h>
+#include <pthread.h>
+#include <sys/resource.h>
+
+#include "rt/sys.h"
+
+/* Linux keeps at least 128 MiB below the main stack free of other mappings. */
+#define MAIN_STACK_LEAST (120 * PMS_MIB)
+#define MAIN_STACK_MOST (4096 * PMS_MIB)
+/* glibc's thread descriptor is at least this large. */
+#define DESCRIPTOR_WORDS 224
+
+extern void *__libc_stack_end; /* NOLINT(bugprone-reserved-identifier) */
+
+static uintptr_t main_thread_pointer, descriptor_offset, main_stack_size;
+/* How near the top of its stack a descriptor lies. Thread-local variables may lie above it. */
+static size_t descriptor_reach = 64 * PMS_KIB;
+static bool spares_withdrawn;
+static PMS_TLS uintptr_t signal_stack, signal_stack_size;
+static PMS_TLS void *spare_stack;
+
+static int allow_for_variables(struct dl_phdr_info *info, size_t size, void *unused)
+{
+	(void)size;
+	(void)unused;
+	for (size_t i = 0; i < info->dlpi_phnum; i++)
+		if (info->dlpi_phdr[i].p_type == PT_TLS)
+			descriptor_reach += info->dlpi_phdr[i].p_memsz;
+	return 0;
+}
+
+void pms_stacks_init(void)
+{
+	struct rlimit limit = {0};
+
+	dl_iterate_phdr(allow_for_variables, NULL);
+	pms_sys(SYS_prlimit64, 0, RLIMIT_STACK, 0, &limit);
+	main_stack_size = PMS_MIN(PMS_MAX(limit.rlim_cur, MAIN_STACK_LEAST), MAIN_STACK_MOST);
+	main_thread_pointer = pms_arch_thread_pointer();
+	descriptor_offset = (uintptr_t)pthread_self() - main_thread_pointer;
+}
+
+/*
+ * pthread_getattr_np() allocates and locks. The descriptor that it reads lies at the top of the
+ * stack, and holds the stack's start and size side by side: the only pair that ends just above it.
+ */
+static uintptr_t find_stack_start(const uintptr_t *descriptor)
+{
+	uintptr_t here = (uintptr_t)descriptor;
+
+	for (size_t i = 0; i + 1 < DESCRIPTOR_WORDS; i++) {
+		uintptr_t start = descriptor[i], size = descriptor[i + 1];
+
+		if (start > size && start < here && size >= 8 * PMS_KIB &&
+		    pms_within(start + size, here + DESCRIPTOR_WORDS * sizeof(uintptr_t),
+			       descriptor_reach))
+			return start;
+	}
+	return UINTPTR_MAX;
+}
+
+/* The word there never changes, so the bottom passes for a call that is still running. */
+void pms_stacks_set_end(struct pms_thread *thread, const uintptr_t *end)
+{
+	static const struct pms_hook no_hook;
+	static struct pms_row no_row;
+
+	thread->bottom->frame = (uintptr_t)end;
+	thread->bottom->hook = &no_hook;
+	thread->bottom->row = &no_row;
+	thread->bottom->thunk = *end - PMS_ARCH_THUNK_RETURN;
+}
+
+void pms_stacks_learn(struct pms_thread *thread)
+{
+	const uintptr_t *end = (const uintptr_t *)(pms_arch_thread_pointer() + descriptor_offset);
+
+	if (pms_arch_thread_pointer() == main_thread_pointer) {
+		end = __libc_stack_end;
+		thread->stack_low = (uintptr_t)end - main_stack_size;
+	} else {
+		thread->stack_low = find_stack_start(end);
+	}
+	pms_stacks_set_end(thread, end);
+}
+
+void pms_stacks_set_signal_stack(const stack_t *stack)
+{
+	signal_stack_size = 0;
+	pms_barrier();
+	signal_stack = (uintptr_t)stack->ss_sp;
+	pms_barrier();
+	signal_stack_size = stack->ss_flags & SS_DISABLE ? 0 : stack->ss_size;
+}
+
+bool pms_stacks_is_signal_stack(uintptr_t address)
+{
+	return pms_within(address, signal_stack, signal_stack_size);
+}
+
+static stack_t installed_stack(void)
+{
+	stack_t stack = {0};
+
+	pms_sys(SYS_sigaltstack, 0, &stack);
+	return stack;
+}
+
+void pms_stacks_offer_spare(void *spare)
+{
+	stack_t stack = {.ss_sp = spare, .ss_size = PMS_SPARE_STACK};
+
+	if (!pms_load(&spares_withdrawn) && !signal_stack_size &&
+	    installed_stack().ss_flags == SS_DISABLE && pms_sys(SYS_sigaltstack, &stack) == 0)
+		spare_stack = spare;
+}
+
+bool pms_stacks_is_spare(const stack_t *stack)
+{
+	return spare_stack && stack->ss_sp == spare_stack;
+}
+
+void pms_stacks_review_spare(void)
+{
+	stack_t stack;
+
+	if (!pms_load(&spares_withdrawn) || !spare_stack)
+		return;
+	stack = installed_stack();
+	if (pms_stacks_is_spare(&stack))
+		pms_sys(SYS_sigaltstack, &(stack_t){.ss_flags = SS_DISABLE});
+}
+
+void pms_stacks_withdraw_spares(void)
+{
+	if (!__atomic_exchange_n(&spares_withdrawn, true, __ATOMIC_SEQ_CST))
+		pms_process_bump_epoch();
+	pms_stacks_review_spare();
+}

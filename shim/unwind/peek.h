@@ -1,0 +1,65 @@
+/* Reads the program's memory through pointers that may be wild. Context: hot path. */
+#pragma once
+
+#include "arch/arch.h"
+#include "config/options.h"
+
+#define PMS_PEEK_PAGE 4096
+#define PMS_PEEK_PAGES 65536
+
+enum pms_peek { PMS_PEEK_DONE, PMS_PEEK_UNKNOWN, PMS_PEEK_NULL, PMS_PEEK_WILD };
+
+/* The last byte of each page that the kernel has vouched for. All threads share it. */
+extern PMS_HIDDEN uintptr_t pms_peek_pages[PMS_PEEK_PAGES];
+
+/* Asks the kernel, and remembers a yes. */
+enum pms_peek pms_peek_ask(uintptr_t address);
+/* From now on, a fault may be ours. */
+void pms_peek_expect_faults(void);
+bool pms_peek_may_fault(void);
+
+PMS_INLINE uintptr_t *pms_peek_entry(uintptr_t address)
+{
+	return &pms_peek_pages[address / PMS_PEEK_PAGE % PMS_PEEK_PAGES];
+}
+
+PMS_INLINE enum pms_peek pms_peek_check(uintptr_t address, bool may_ask)
+{
+	if (pms_likely(pms_load(pms_peek_entry(address)) == (address | (PMS_PEEK_PAGE - 1))))
+		return PMS_PEEK_DONE;
+	return may_ask ? pms_peek_ask(address) : PMS_PEEK_UNKNOWN;
+}
+
+/* Bytes beyond `size` in *value are junk. */
+PMS_INLINE enum pms_peek pms_peek(uintptr_t address, unsigned size, uint64_t *value, bool may_ask)
+{
+	enum pms_peek result = pms_peek_check(address, may_ask);
+	unsigned back = 0;
+	struct pms_peeked peeked;
+
+	if (pms_unlikely(!result && address % PMS_PEEK_PAGE > PMS_PEEK_PAGE - sizeof(*value))) {
+		result = pms_peek_check(address + size - 1, may_ask);
+		back = sizeof(*value) - size;
+	}
+	if (pms_unlikely(result))
+		return result;
+	peeked = pms_arch_peek(address - back);
+	*value = peeked.value >> 8 * back;
+	if (pms_likely(peeked.done))
+		return PMS_PEEK_DONE;
+	pms_publish(pms_peek_entry(address), 0);
+	return PMS_PEEK_WILD;
+}
+
+/* Follows an expression's loads from the argument in *value. */
+PMS_INLINE enum pms_peek pms_peek_loads(const struct pms_expr *expr, uint64_t *value, bool may_ask)
+{
+	enum pms_peek result = PMS_PEEK_DONE;
+
+	for (unsigned i = 0; i < expr->loads && !result; i++)
+		result = *value ? pms_peek(*value + expr->offsets[i],
+					   i + 1 < expr->loads ? 8 : 8 - expr->spare_bits / 8,
+					   value, may_ask)
+				: PMS_PEEK_NULL;
+	return result;
+}
