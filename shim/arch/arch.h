@@ -26,9 +26,9 @@
 #define PMS_GOT_STUBS 4096 /* functions that can be hooked through the GOT */
 #define PMS_RELAYS 2048	   /* functions with a call that returns into their patch */
 #define PMS_THUNK_SIZE 16
-#define PMS_SPECIMENS 14
-#define PMS_SPECIMEN_SIZE 32
-#define PMS_SPECIMEN_NOPS 16
+#define PMS_CALIBRATION_TARGETS 14
+#define PMS_CALIBRATION_SIZE 32
+#define PMS_CALIBRATION_NOPS 16
 
 #ifndef __ASSEMBLER__
 
@@ -173,17 +173,19 @@ extern PMS_HIDDEN char pms_arch_trial_page[];
 /* NULL if functions can be called from thunks, or else why not. */
 const char *pms_arch_thunk_problem(void);
 
-/* Specimens, for calibration. Each begins with a landing pad. */
+/* Targets, for calibration. Each begins with a landing pad. */
 
-/* Calls the two in turn, `count` times, with the address of pms_specimen_hooks as the argument. */
-void pms_specimen_driver(uintptr_t first, uintptr_t second, unsigned long count);
-extern PMS_HIDDEN const char pms_specimen_first_site[], pms_specimen_second_site[];
+/* Calls the two in turn, `count` times, with the address of pms_calibration_hooks as the argument.
+ */
+void pms_calibration_driver(uintptr_t first, uintptr_t second, unsigned long count);
+extern PMS_HIDDEN const char pms_calibration_first_site[], pms_calibration_second_site[];
 /* Entry i is like a patched function and its stub, for hook i. */
-extern PMS_HIDDEN const char pms_specimen_entries[PMS_SPECIMENS][PMS_SPECIMEN_SIZE];
-extern PMS_HIDDEN struct pms_hook *pms_specimen_hooks[PMS_SPECIMENS];
-/* These return at once; after PMS_SPECIMEN_NOPS instructions; and by a jump to the first body. */
-extern PMS_HIDDEN const char pms_specimen_bodies[4][PMS_SPECIMEN_SIZE], pms_specimen_longer[],
-	pms_specimen_jumping[];
+extern PMS_HIDDEN const char pms_calibration_entries[PMS_CALIBRATION_TARGETS][PMS_CALIBRATION_SIZE];
+extern PMS_HIDDEN struct pms_hook *pms_calibration_hooks[PMS_CALIBRATION_TARGETS];
+/* These return at once; after PMS_CALIBRATION_NOPS instructions; and by a jump to the first body.
+ */
+extern PMS_HIDDEN const char pms_calibration_bodies[4][PMS_CALIBRATION_SIZE],
+	pms_calibration_longer[], pms_calibration_jumping[];
 
 /* What is still on the stack */
 

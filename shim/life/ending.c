@@ -23,14 +23,14 @@
 struct ending {
 	const char *how;
 	enum pms_finality finality;
-	struct pms_detour detour;
+	struct pms_slow_section section;
 	uintptr_t here;
 	int owner;
 };
 
 /* The ending may come on a small signal stack, or on one that has just overflowed. */
 static _Alignas(64) char stack[160 * PMS_KIB];
-static uint64_t first_lineage;
+static uint64_t first_fork_generation;
 
 static bool any_calls(void)
 {
@@ -41,7 +41,7 @@ static bool any_calls(void)
 		if (thread->rows.first)
 			return true;
 	PMS_ARENA_EACH(&pms_arena, &pms_header->hooks, hook, sizeof(*hook))
-		if (pms_load(&hook->strays))
+		if (pms_load(&hook->unattributed))
 			return true;
 	return false;
 }
@@ -60,7 +60,7 @@ static bool has_library(int pid)
 /* Whether the user started this process, rather than another one under the library. */
 static bool is_first_process(void)
 {
-	if (pms_process.lineage != first_lineage)
+	if (pms_process.fork_generation != first_fork_generation)
 		return false;
 	if (pms_settings.run_pid)
 		return pms_settings.run_pid == (uint64_t)pms_header->parent;
@@ -82,31 +82,31 @@ static void conclude_modules(void *data)
 
 	/* `pmshim run` speaks once for all of its processes. */
 	pms_modules_conclude(pms_starts_with(ending->how, "exit") && !pms_settings.run_pid &&
-			     pms_process.lineage == first_lineage);
+			     pms_process.fork_generation == first_fork_generation);
 }
 
 static void write_report(struct ending *ending)
 {
-	struct pms_thread *self = ending->detour.valid ? ending->detour.self : NULL;
+	struct pms_thread *self = ending->section.valid ? ending->section.self : NULL;
 	uint64_t now = pms_sys_clock_ns(CLOCK_REALTIME);
 	bool settles;
 
 	if (self)
-		pms_whole_publish(self, true);
+		pms_totals_publish(self, true);
 	if (ending->finality != PMS_ENDING_MAYBE) {
 		pms_publish(&pms_process.stopped, true);
 		pms_process_bump_epoch();
-		pms_roster_await_probes(self);
+		pms_registry_await_probes(self);
 	}
 	pms_loader_try_run(conclude_modules, ending);
-	pms_roster_review();
+	pms_registry_review();
 	if (!pms_header->cpu[0])
 		pms_arch_cpu_name(pms_header->cpu, sizeof(pms_header->cpu));
 	pms_format(pms_header->ending, sizeof(pms_header->ending), "%s", ending->how);
 	pms_header->duration_ns = now - PMS_MIN(now, pms_header->started_ns);
 	pms_clock_store_rate(pms_header);
 
-	settles = self && ending->detour.pauses;
+	settles = self && ending->section.pauses;
 	if (settles)
 		pms_calls_tidy(self, ending->here);
 	settles = settles && self->paused;
@@ -124,7 +124,7 @@ static void write_report(struct ending *ending)
 
 static void report_if_worth_it(void *ending)
 {
-	if (!pms_process.lineage)
+	if (!pms_process.fork_generation)
 		return;
 	pms_live_begin_report(true);
 	if (worth_reporting(ending))
@@ -140,8 +140,8 @@ static void run(void (*work)(void *), struct ending *ending)
 	if (!pms_header || pms_process_is_borrowed())
 		return;
 	/* A probe that a fatal signal has interrupted will not go on. */
-	pms_detour_begin(&ending->detour, &pms_thread_muted,
-			 !pms_self->guard || ending->finality != PMS_ENDING_MAYBE);
+	pms_slow_section_begin(&ending->section, &pms_thread_muted,
+			       !pms_self->guard || ending->finality != PMS_ENDING_MAYBE);
 	pms_lock(&pms_process.ending_lock);
 	others_dying = pms_process.dying;
 	pms_process.dying |= ending->finality == PMS_ENDING_FATAL;
@@ -152,7 +152,7 @@ static void run(void (*work)(void *), struct ending *ending)
 	/* Without the library, the process would be dead by now, and of that signal. */
 	for (int step = 0; others_dying && step < DYING_WAIT_STEPS; step++)
 		pms_sys_sleep_us(DYING_STEP_US);
-	pms_detour_end(&ending->detour);
+	pms_slow_section_end(&ending->section);
 }
 
 void pms_ending_report(const char *how, enum pms_finality finality)
@@ -228,7 +228,7 @@ void pms_ending_after_losing_rights(void)
 
 void pms_ending_init(void)
 {
-	first_lineage = pms_process.lineage;
+	first_fork_generation = pms_process.fork_generation;
 	pms_install_ending_action = at_hooked_ending;
 	pms_output_init();
 	flush_streams = (uintptr_t)fcloseall;

@@ -12,7 +12,7 @@
 #include "segment/report.h"
 
 static struct output {
-	uint64_t lineage; /* of the process that the rest is about */
+	uint64_t fork_generation; /* of the process that the rest is about */
 	char path[PMS_PATH_MAX];
 	struct pms_held_file reserved;
 	bool reservation_is_new, told;
@@ -27,9 +27,9 @@ static void drop_reservation(void)
 
 static void forget_parent(void)
 {
-	if (output.lineage != pms_process.lineage) {
+	if (output.fork_generation != pms_process.fork_generation) {
 		drop_reservation();
-		output.lineage = pms_process.lineage;
+		output.fork_generation = pms_process.fork_generation;
 		output.path[0] = '\0';
 		output.told = false;
 	}

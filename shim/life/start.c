@@ -146,7 +146,7 @@ static void set_up(const struct launch *launch)
 
 __attribute__((constructor)) static void start(int count, char **arguments, char **environment)
 {
-	struct pms_detour detour;
+	struct pms_slow_section section;
 	int saved_errno = errno;
 
 	(void)count;
@@ -154,12 +154,12 @@ __attribute__((constructor)) static void start(int count, char **arguments, char
 	pms_arch_init();
 	pms_interpose_init();
 	pms_process_remember_stderr();
-	pms_detour_begin_muted(&detour);
+	pms_slow_section_begin_muted(&section);
 	/* On the thread's own stack: a sanitizer that our first call wakes takes it for the real
 	 * one. */
 	pms_lock(&pms_process.module_lock);
 	set_up(&(struct launch){arguments, environment, started_by(arguments)});
 	pms_unlock(&pms_process.module_lock);
 	errno = saved_errno;
-	pms_detour_end(&detour);
+	pms_slow_section_end(&section);
 }

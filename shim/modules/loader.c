@@ -35,16 +35,16 @@ static void sync_modules(void *event)
 
 static void on_event(enum pms_load_event event)
 {
-	struct pms_detour detour;
+	struct pms_slow_section section;
 
 	if (pms_load(&pms_process.stopped))
 		return;
-	pms_detour_begin_muted(&detour);
+	pms_slow_section_begin_muted(&section);
 	if (pms_process_adopt()) {
 		pms_lock(&pms_process.module_lock);
 		run_locked(sync_modules, &event);
 	}
-	pms_detour_end(&detour);
+	pms_slow_section_end(&section);
 }
 
 static void on_loader_state(struct pms_hook *hook, const struct pms_regs *regs)

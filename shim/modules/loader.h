@@ -9,8 +9,8 @@
 #include "rt/base.h"
 
 /*
- * In a muted detour: runs work(data) with the module lock, on a stack large enough for it. Gives up
- * if the lock is not free within a second.
+ * In a muted slow section: runs work(data) with the module lock, on a stack large enough for it.
+ * Gives up if the lock is not free within a second.
  */
 void pms_loader_try_run(void (*work)(void *), void *data);
 

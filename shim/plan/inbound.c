@@ -86,7 +86,7 @@ static void search_data(const struct hunt *hunt, uint64_t low, uint64_t high)
 			target->not_inline = "a pointer leads into its first bytes";
 }
 
-void pms_intruders_find(const struct pms_object *object, struct pms_targets *targets)
+void pms_inbound_branches_find(const struct pms_object *object, struct pms_targets *targets)
 {
 	struct hunt hunt = {object, targets};
 	uint64_t low = UINT64_MAX, high = 0;

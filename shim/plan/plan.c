@@ -124,6 +124,6 @@ bool pms_plan(const struct pms_object *object, uint64_t entry_point, struct pms_
 		if (!refusal)
 			plan_one(reader, &targets->items[i], entry_point);
 	}
-	pms_intruders_find(object, targets);
+	pms_inbound_branches_find(object, targets);
 	return true;
 }

@@ -21,7 +21,7 @@
 enum row { PARENT, LEAF, COUNTED, MIDDLE, ROWS };
 _Static_assert(ROWS == PMS_FIRST_SLOT, "each has a slot");
 
-enum specimen {
+enum target {
 	DRIVER,
 	HOOKED,
 	ONLY_COUNTED,
@@ -39,9 +39,9 @@ enum specimen {
 	LONGER,
 	JUMPING,
 };
-_Static_assert(HOOKS == PMS_SPECIMENS, "each has an entry");
+_Static_assert(HOOKS == PMS_CALIBRATION_TARGETS, "each has an entry");
 
-/* In each of these the hooked driver calls two specimens in turn. */
+/* In each of these the hooked driver calls two targets in turn. */
 enum trial {
 	BASE,
 	NOPS,
@@ -63,7 +63,7 @@ enum trial {
 };
 
 static const struct {
-	enum specimen first, second;
+	enum target first, second;
 	bool has_leaf, has_middle;
 } trials[TRIALS] = {
 	[BASE] = {PLAIN, PLAIN, false, false},
@@ -98,38 +98,38 @@ struct bench {
 static const struct pms_costs no_costs;
 static struct pms_hook hooks[HOOKS];
 
-static uintptr_t code_of(enum specimen specimen)
+static uintptr_t code_of(enum target target)
 {
-	if (specimen < HOOKS)
-		return (uintptr_t)pms_specimen_entries[specimen];
-	return (uintptr_t)(specimen == PLAIN	? pms_specimen_bodies[0]
-			   : specimen == LONGER ? pms_specimen_longer
-						: pms_specimen_jumping);
+	if (target < HOOKS)
+		return (uintptr_t)pms_calibration_entries[target];
+	return (uintptr_t)(target == PLAIN    ? pms_calibration_bodies[0]
+			   : target == LONGER ? pms_calibration_longer
+					      : pms_calibration_jumping);
 }
 
-static void define(enum specimen specimen, enum row row, uintptr_t resume)
+static void define(enum target target, enum row row, uintptr_t resume)
 {
-	hooks[specimen] = (struct pms_hook){.resume = resume,
-					    .counting_slot = row,
-					    .slot = row,
-					    .home = row,
-					    .measured = row != COUNTED,
-					    .is_quick = true};
-	hooks[specimen].long_exit = pms_settings.detail || specimen == LONG_EXITING;
-	pms_specimen_hooks[specimen] = &hooks[specimen];
+	hooks[target] = (struct pms_hook){.resume = resume,
+					  .counting_slot = row,
+					  .slot = row,
+					  .home = row,
+					  .measured = row != COUNTED,
+					  .is_quick = true};
+	hooks[target].long_exit = pms_settings.detail || target == LONG_EXITING;
+	pms_calibration_hooks[target] = &hooks[target];
 }
 
 void pms_calibrate_init(void)
 {
-	define(DRIVER, PARENT, (uintptr_t)pms_specimen_driver);
+	define(DRIVER, PARENT, (uintptr_t)pms_calibration_driver);
 	define(ONLY_COUNTED, COUNTED, code_of(PLAIN));
 	define(TO_COUNTED, MIDDLE, code_of(ONLY_COUNTED));
 	define(TO_HOOKED, MIDDLE, code_of(HOOKED));
 	define(HOOKED, LEAF, code_of(PLAIN));
-	for (enum specimen leaf = SPECIAL; leaf < HOOKS; leaf++) {
+	for (enum target leaf = SPECIAL; leaf < HOOKS; leaf++) {
 		define(leaf, LEAF,
 		       leaf < SCATTERED ? code_of(PLAIN)
-					: (uintptr_t)pms_specimen_bodies[1 + leaf - SCATTERED]);
+					: (uintptr_t)pms_calibration_bodies[1 + leaf - SCATTERED]);
 		hooks[leaf].slot = leaf < LONG_EXITING ? PMS_NO_SLOT : LEAF;
 	}
 	hooks[PAUSING].is_quick = false;
@@ -137,13 +137,13 @@ void pms_calibrate_init(void)
 	hooks[KEYED].home = hooks[LOOKED_UP].home = hooks[LOADING].home = PMS_NO_SLOT;
 	hooks[LOADING].loads = hooks[LOADING].options.keys[0].expr.loads = 1;
 	/* The driver's calls must find their sites at home. */
-	pms_site_thunk((uintptr_t)pms_specimen_first_site);
-	pms_site_thunk((uintptr_t)pms_specimen_second_site);
+	pms_site_thunk((uintptr_t)pms_calibration_first_site);
+	pms_site_thunk((uintptr_t)pms_calibration_second_site);
 }
 
 static void drive(struct bench *bench, enum trial trial)
 {
-	__typeof__(&pms_specimen_driver) driver = (void *)code_of(DRIVER);
+	__typeof__(&pms_calibration_driver) driver = (void *)code_of(DRIVER);
 	uint64_t *random = &bench->thread->sampler.random;
 
 	for (unsigned row = 0; row < ROWS; row++) {
@@ -152,13 +152,13 @@ static void drive(struct bench *bench, enum trial trial)
 		if (bench->thread->detailed)
 			pms_row_extremes(bench->rows[row])->floor = UINT64_MAX;
 	}
-	bench->thread->gate = trial == PAUSE ? &pms_turns_shut : &pms_turns_open;
+	bench->thread->gate = trial == PAUSE ? &pms_multiplex_shut : &pms_multiplex_open;
 	bench->thread->epoch = pms_process_epoch();
 	if (trial != SCATTER)
 		driver(code_of(trials[trial].first), code_of(trials[trial].second), bench->calls);
 	for (unsigned i = 0; trial == SCATTER && i < bench->calls; i++) {
 		*random = pms_random_after(*random);
-		pms_specimen_driver(
+		pms_calibration_driver(
 			code_of(PLAIN),
 			code_of(*random >> 62 ? SCATTERED + (*random >> 62) - 1 : HOOKED), 1);
 	}
@@ -239,7 +239,7 @@ static bool run_trial(struct bench *bench, enum trial trial)
 	return true;
 }
 
-/* Each specimen begins with a landing pad, which costs one plain instruction; a leaf then returns.
+/* Each target begins with a landing pad, which costs one plain instruction; a leaf then returns.
  */
 static void solve(struct bench *bench, unsigned column)
 {
@@ -249,7 +249,7 @@ static void solve(struct bench *bench, unsigned column)
 	for (unsigned trial = 0; trial < TRIALS; trial++)
 		parent[trial] =
 			bench->found[trial][PARENT][column] - bench->found[BASE][PARENT][column];
-	costs[PMS_COST_PLAIN] = plain = PMS_MAX(parent[NOPS] / PMS_SPECIMEN_NOPS, 0);
+	costs[PMS_COST_PLAIN] = plain = PMS_MAX(parent[NOPS] / PMS_CALIBRATION_NOPS, 0);
 	costs[PMS_COST_JUMP] = jump = PMS_MAX(parent[JUMP] - plain, 0);
 	costs[PMS_COST_INNER] = leaf - plain - jump;
 	costs[PMS_COST_OUTER] = parent[USUAL] + jump;
@@ -298,7 +298,7 @@ static void run(void *data)
 	struct bench *bench = data;
 	struct pms_thread *self = pms_self;
 
-	pms_peek_ask((uintptr_t)pms_specimen_hooks);
+	pms_peek_ask((uintptr_t)pms_calibration_hooks);
 	pms_self = bench->thread;
 	size_up(bench);
 	for (unsigned trial = 0; trial < TRIALS && !bench->failed; trial++)

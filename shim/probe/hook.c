@@ -9,7 +9,7 @@ CHECK_PLACE(pms_thread, slots, PMS_AT_THREAD_SLOTS);
 CHECK_PLACE(pms_thread, slot_count, PMS_AT_THREAD_SLOT_COUNT);
 CHECK_PLACE(pms_thread, timed, PMS_AT_THREAD_TIMED);
 CHECK_PLACE(pms_thread, stopped, PMS_AT_THREAD_STOPPED);
-CHECK_PLACE(pms_thread, owed, PMS_AT_THREAD_OWED);
+CHECK_PLACE(pms_thread, pending, PMS_AT_THREAD_PENDING);
 CHECK_PLACE(pms_hook, counting_slot, PMS_AT_HOOK_SLOT);
 CHECK_PLACE(pms_hook, measured, PMS_AT_HOOK_MEASURED);
 CHECK_PLACE(pms_hook, action, PMS_AT_HOOK_ACTION);

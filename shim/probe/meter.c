@@ -19,13 +19,13 @@ static void pop_all_at(struct pms_thread *thread, const struct pms_regs *regs)
 	uintptr_t frame = pms_regs_frame(regs);
 	unsigned tails = 0;
 
-	pms_debt_pay(thread);
+	pms_overhead_pay(thread);
 	for (; pms_call_frame(pms_call_below(thread, thread->top)) == frame; tails++) {
-		pms_debt_charge(thread, PMS_COST_TAIL_CALLEE, 1);
+		pms_overhead_charge(thread, PMS_COST_TAIL_CALLEE, 1);
 		pop(thread, regs);
 	}
 	pop(thread, regs);
-	pms_debt_charge(thread, PMS_COST_TAIL_EXIT, tails);
+	pms_overhead_charge(thread, PMS_COST_TAIL_EXIT, tails);
 }
 
 /* Closes the call that returns here, and those that reached it by jumps. */
@@ -35,7 +35,7 @@ static PMS_NOINLINE void finish_slowly(struct pms_thread *thread, const struct p
 
 	if (thread->top->frame == frame) {
 		pop_all_at(thread, regs);
-		pms_debt_charge(thread, PMS_COST_LATE_EXIT, 1);
+		pms_overhead_charge(thread, PMS_COST_LATE_EXIT, 1);
 	} else {
 		if (pms_calls_unwind_to(thread, frame))
 			pop_all_at(thread, regs);
@@ -44,7 +44,7 @@ static PMS_NOINLINE void finish_slowly(struct pms_thread *thread, const struct p
 		thread->paused = thread->top != thread->bottom;
 		memcpy(&thread->paused_at, &thread->reading,
 		       offsetof(struct pms_reading, values) + thread->columns * sizeof(uint64_t));
-		pms_debt_resume(thread);
+		pms_overhead_resume(thread);
 	}
 	pms_guard_release(thread);
 }
@@ -55,14 +55,14 @@ PMS_INLINE void finish_at_length(struct pms_thread *thread, const struct pms_reg
 {
 	uintptr_t frame = pms_regs_frame(regs);
 
-	if (pms_unlikely(thread->top->frame != frame || thread->owed ||
+	if (pms_unlikely(thread->top->frame != frame || thread->pending ||
 			 pms_call_below(thread, thread->top)->frame == frame)) {
 		finish_slowly(thread, regs);
 		return;
 	}
 	pms_meter_pop(thread, regs, &thread->reading, counters, false);
 	if (thread->top != thread->bottom)
-		pms_debt_charge(thread, PMS_COST_LONG_EXIT, 1);
+		pms_overhead_charge(thread, PMS_COST_LONG_EXIT, 1);
 	pms_guard_release(thread);
 }
 
@@ -82,7 +82,7 @@ void pms_meter_settle(struct pms_thread *thread, uint64_t weight)
 	     call = pms_call_below(thread, call)) {
 		struct pms_credit credit = {.call = call,
 					    .values = thread->paused_at.values,
-					    .debt = thread->debt,
+					    .overhead = thread->overhead,
 					    .consumed = consumed,
 					    .weight = weight};
 
@@ -101,13 +101,13 @@ void pms_meter_settle(struct pms_thread *thread, uint64_t weight)
 /* The program has closed a descriptor of ours. Returns whether the call is still open. */
 static PMS_NOINLINE bool reopen(struct pms_thread *thread)
 {
-	struct pms_detour detour;
+	struct pms_slow_section section;
 
 	if (pms_process_is_borrowed() || thread->calibrating)
 		return true;
-	pms_detour_begin(&detour, &pms_thread_counting, true);
-	pms_turns_review(thread, false);
-	pms_detour_end(&detour);
+	pms_slow_section_begin(&section, &pms_thread_counting, true);
+	pms_multiplex_review(thread, false);
+	pms_slow_section_end(&section);
 	if (thread->top != thread->bottom)
 		pms_counters_read_before(&thread->counters, &thread->reading);
 	return thread->top != thread->bottom;

@@ -14,7 +14,7 @@ void pms_meter_settle(struct pms_thread *thread, uint64_t weight);
 /* What is the same in every lane of a call that is being credited. */
 struct pms_credit {
 	const struct pms_call *call;
-	const uint64_t *values, *debt;
+	const uint64_t *values, *overhead;
 	uint64_t *consumed;
 	uint64_t outer; /* all ones, or none */
 	uint64_t items, descendants, weight;
@@ -30,7 +30,7 @@ PMS_INLINE uint64_t pms_meter_credit(struct pms_lane_sums *sums, const struct pm
 #pragma GCC unroll 4
 	for (unsigned i = 0, column = first; i < count; i++, column++) {
 		const struct pms_mark *mark = &credit->call->marks[column];
-		uint64_t elapsed = credit->values[column] - credit->debt[column] - mark->start;
+		uint64_t elapsed = credit->values[column] - credit->overhead[column] - mark->start;
 		uint64_t self = mark->consumed + elapsed - credit->consumed[column];
 
 		credit->consumed[column] += self;
@@ -59,7 +59,8 @@ PMS_INLINE void pms_meter_credit_others(struct pms_thread *thread, const struct 
 
 	thread->missed = !pms_gaps_pair(call->gaps[PMS_HARDWARE], reading->gaps[PMS_HARDWARE]);
 	if (!thread->missed &&
-	    pms_group_resolves(group, reading->values[1] - thread->debt[1] - call->marks[1].start,
+	    pms_group_resolves(group,
+			       reading->values[1] - thread->overhead[1] - call->marks[1].start,
 			       reading->values[1])) {
 		sums = pms_row_lane(row, idle_at + thread->hardware_at);
 		pms_meter_credit(sums, credit, 1, group->count);
@@ -115,7 +116,7 @@ PMS_INLINE void pms_meter_pop(struct pms_thread *thread, const struct pms_regs *
 	struct pms_call *call = thread->top;
 	struct pms_credit credit = {.call = call,
 				    .values = reading->values,
-				    .debt = thread->debt,
+				    .overhead = thread->overhead,
 				    .consumed = thread->consumed,
 				    .weight = 1,
 				    .is_usual = is_usual};
@@ -138,7 +139,7 @@ PMS_INLINE void pms_meter_finish(struct pms_thread *thread, const struct pms_reg
 				 const struct pms_reading *reading, unsigned counters,
 				 pms_meter_finisher *otherwise)
 {
-	if (pms_likely(thread->top->usual_frame == pms_regs_frame(regs) && !thread->owed)) {
+	if (pms_likely(thread->top->usual_frame == pms_regs_frame(regs) && !thread->pending)) {
 		pms_meter_pop(thread, regs, reading, counters, true);
 		pms_guard_release(thread);
 		return;
@@ -155,5 +156,5 @@ PMS_INLINE void pms_meter_finish(struct pms_thread *thread, const struct pms_reg
 PMS_INLINE void pms_meter_mark(const struct pms_thread *thread, struct pms_call *call,
 			       unsigned column, uint64_t value)
 {
-	call->marks[column].start = value - thread->debt[column];
+	call->marks[column].start = value - thread->overhead[column];
 }

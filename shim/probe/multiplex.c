@@ -9,7 +9,7 @@
 #define TURN_NS 2000000
 #define WAITS_PER_REVIEW 4096
 
-const uint32_t pms_turns_open = 1, pms_turns_shut = 0;
+const uint32_t pms_multiplex_open = 1, pms_multiplex_shut = 0;
 
 /* Where no page shows that a group's turn is over, the clock says so. */
 static bool takes_turns_by_clock(const struct pms_counters *counters)
@@ -22,9 +22,9 @@ static const volatile uint32_t *gate_for(const struct pms_counters *counters)
 {
 	if (takes_turns_by_clock(counters) ||
 	    (counters->group_count && counters->lane == PMS_LANE_TIME))
-		return &pms_turns_shut;
+		return &pms_multiplex_shut;
 	return counters->active->mode == PMS_GROUP_USER_READS ? &counters->active->pages[0]->index
-							      : &pms_turns_open;
+							      : &pms_multiplex_open;
 }
 
 /* A lane is not read before its costs are known. */
@@ -32,13 +32,13 @@ static bool move_to(struct pms_thread *thread, unsigned lane)
 {
 	struct pms_counters *counters = &thread->counters;
 	const struct pms_costs *costs = pms_acquire(&counters->setup->costs[lane]);
-	struct pms_detour detour;
+	struct pms_slow_section section;
 
 	pms_counters_activate(counters, lane);
 	if (!costs) {
-		pms_detour_begin(&detour, &pms_thread_counting, false);
+		pms_slow_section_begin(&section, &pms_thread_counting, false);
 		costs = pms_calibrate(thread);
-		pms_detour_end(&detour);
+		pms_slow_section_end(&section);
 	}
 	thread->costs = costs;
 	thread->gate = gate_for(counters);
@@ -58,7 +58,7 @@ static void move_on(struct pms_thread *thread)
 	thread->missed = false;
 }
 
-void pms_turns_take(struct pms_thread *thread)
+void pms_multiplex_take(struct pms_thread *thread)
 {
 	struct pms_counters *counters = &thread->counters;
 	bool by_system = counters->active->mode == PMS_GROUP_SYSTEM_READS;
@@ -79,7 +79,7 @@ static void close_counters(struct pms_thread *thread)
 {
 	pms_counters_close(&thread->counters);
 	thread->whole.row = NULL;
-	thread->gate = &pms_turns_open;
+	thread->gate = &pms_multiplex_open;
 	pms_meter_switch_off(thread);
 }
 
@@ -91,13 +91,13 @@ static void leave_setup(struct pms_thread *thread)
 	thread->paused = false;
 }
 
-void pms_turns_review(struct pms_thread *thread, bool stopped)
+void pms_multiplex_review(struct pms_thread *thread, bool stopped)
 {
 	struct pms_counters *counters = &thread->counters;
 	const struct pms_setup *before = counters->setup;
 
 	if (before)
-		pms_whole_publish(thread, true);
+		pms_totals_publish(thread, true);
 	if (before && !stopped && !thread->stopped && !pms_counters_are_outdated(counters))
 		return;
 	close_counters(thread);
@@ -115,6 +115,6 @@ void pms_turns_review(struct pms_thread *thread, bool stopped)
 	move_on(thread);
 	thread->timed = true;
 	thread->timed_slots = thread->slot_count;
-	thread->owed = 0;
-	pms_whole_begin(thread);
+	thread->pending = 0;
+	pms_totals_begin(thread);
 }

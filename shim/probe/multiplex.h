@@ -4,9 +4,9 @@
 #include "thread/thread.h"
 
 /* Gates. */
-extern PMS_HIDDEN const uint32_t pms_turns_open, pms_turns_shut;
+extern PMS_HIDDEN const uint32_t pms_multiplex_open, pms_multiplex_shut;
 
-/* In a detour, with no probe half-way. Opens, reopens or closes the counters, as needed. */
-void pms_turns_review(struct pms_thread *thread, bool stopped);
+/* In a slow section, with no probe half-way. Opens, reopens or closes the counters, as needed. */
+void pms_multiplex_review(struct pms_thread *thread, bool stopped);
 /* Context: hot path, paused, when the gate is shut. Moves to a group that is on the PMU. */
-void pms_turns_take(struct pms_thread *thread);
+void pms_multiplex_take(struct pms_thread *thread);

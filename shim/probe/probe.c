@@ -58,15 +58,15 @@ PMS_INLINE uintptr_t start_here(struct pms_thread *thread, const struct pms_hook
 PMS_INLINE uintptr_t only_count(struct pms_thread *thread, struct pms_row *row)
 {
 	pms_arch_increment(&row->calls);
-	thread->owed++;
+	thread->pending++;
 	pms_guard_release(thread);
 	return 0;
 }
 
-static void count_stray(const struct pms_hook *hook)
+static void count_unattributed(const struct pms_hook *hook)
 {
 	if (hook->record && !pms_load(&pms_process.stopped))
-		__atomic_fetch_add(&hook->record->strays, 1, __ATOMIC_RELAXED);
+		__atomic_fetch_add(&hook->record->unattributed, 1, __ATOMIC_RELAXED);
 }
 
 static PMS_NOINLINE uintptr_t act(struct pms_hook *hook, const struct pms_regs *regs)
@@ -86,9 +86,9 @@ static PMS_NOINLINE uintptr_t enter_paused(struct pms_thread *thread, struct pms
 	uintptr_t tail_thunk = pms_site_thunk_around(return_address);
 	struct pms_row *row;
 
-	pms_debt_pause(thread);
+	pms_overhead_pause(thread);
 	if (measures && !*thread->gate)
-		pms_turns_take(thread);
+		pms_multiplex_take(thread);
 	if (measures)
 		thunk = tail_thunk ? tail_thunk : pms_site_thunk(return_address);
 	if ((thunk || (hook->follows_paths && thread->timed)) &&
@@ -96,23 +96,23 @@ static PMS_NOINLINE uintptr_t enter_paused(struct pms_thread *thread, struct pms
 		thunk = 0;
 	row = pms_rows_get(thread, hook, regs, false);
 	if (!row)
-		count_stray(hook);
+		count_unattributed(hook);
 	else if (!thunk)
 		pms_arch_increment(&row->calls);
 	else if (pms_settings.sample_auto && (row->calls + 1) % PMS_SAMPLING_REVIEW == 0 &&
 		 hook->record)
 		pms_sampling_review(thread, hook, row);
 	if (thread->paused)
-		pms_debt_charge(thread, way_in, 1);
+		pms_overhead_charge(thread, way_in, 1);
 	if (thread->paused && row && thunk && tail_thunk) {
-		pms_debt_charge(thread, PMS_COST_TAIL_CALLER, 1);
-		pms_debt_charge(thread, PMS_COST_LATE_ENTRY, -1);
+		pms_overhead_charge(thread, PMS_COST_TAIL_CALLER, 1);
+		pms_overhead_charge(thread, PMS_COST_LATE_ENTRY, -1);
 	}
-	pms_debt_resume(thread);
+	pms_overhead_resume(thread);
 	if (row && thunk)
 		return start(thread, pms_call_above(thread, thread->top), hook, row, thunk,
 			     tail_thunk);
-	thread->owed++;
+	thread->pending++;
 	pms_guard_release(thread);
 	return act(hook, regs);
 }
@@ -137,8 +137,8 @@ static PMS_NOINLINE uintptr_t enter_unusually(struct pms_thread *thread, struct 
 
 	if (is_tail ? top == thread->last || !*thread->gate : !is_usual(thread, regs, site))
 		return enter_paused(thread, hook, regs, true, PMS_COST_PAUSE);
-	pms_debt_pay(thread);
-	pms_debt_charge(thread, is_tail ? PMS_COST_TAIL_CALLER : PMS_COST_LATE_ENTRY, 1);
+	pms_overhead_pay(thread);
+	pms_overhead_charge(thread, is_tail ? PMS_COST_TAIL_CALLER : PMS_COST_LATE_ENTRY, 1);
 	return start_here(thread, hook, regs, row, thunk, is_tail);
 }
 
@@ -147,7 +147,7 @@ PMS_INLINE uintptr_t enter_measured(struct pms_thread *thread, struct pms_hook *
 {
 	size_t site = pms_site_home(pms_regs_return_address(regs));
 
-	if (pms_unlikely(!is_usual(thread, regs, site) || thread->owed))
+	if (pms_unlikely(!is_usual(thread, regs, site) || thread->pending))
 		return enter_unusually(thread, hook, regs, row);
 	return start_here(thread, hook, regs, row, (uintptr_t)pms_thunks[site], false);
 }
@@ -194,9 +194,9 @@ static PMS_NOINLINE uintptr_t enter_special(struct pms_thread *thread, struct pm
 		return only_count(thread, row);
 	/* With nothing open, there is nothing to take it out of. */
 	if (thread->top != thread->bottom) {
-		pms_debt_charge(thread, looks_up ? PMS_COST_LOOKUP : PMS_COST_SPECIAL, 1);
+		pms_overhead_charge(thread, looks_up ? PMS_COST_LOOKUP : PMS_COST_SPECIAL, 1);
 		if (pms_unlikely(hook->loads))
-			pms_debt_charge(thread, PMS_COST_LOAD, hook->loads);
+			pms_overhead_charge(thread, PMS_COST_LOAD, hook->loads);
 	}
 	return enter_measured(thread, hook, regs, row);
 }
@@ -210,7 +210,7 @@ static PMS_NOINLINE uintptr_t enter_by_key(struct pms_thread *thread, struct pms
 	if (pms_unlikely(!row))
 		return enter_paused(thread, hook, regs, true, PMS_COST_EARLY_PAUSE);
 	if (thread->top != thread->bottom)
-		pms_debt_charge(thread, PMS_COST_KEY, 1);
+		pms_overhead_charge(thread, PMS_COST_KEY, 1);
 	return enter_measured(thread, hook, regs, row);
 }
 
@@ -248,7 +248,7 @@ static PMS_NOINLINE uintptr_t enter_unready(struct pms_regs *regs, struct pms_ho
 	if (row)
 		pms_arch_increment(&row->calls);
 	else
-		count_stray(hook);
+		count_unattributed(hook);
 	return act(hook, regs);
 }
 

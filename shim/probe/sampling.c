@@ -14,7 +14,7 @@ static int64_t work_so_far(struct pms_thread *thread, const struct pms_row *row,
 	for (struct pms_call *call = thread->bottom; row->open && call != thread->top;) {
 		call = pms_call_above(thread, call);
 		if (call->row == row)
-			return (int64_t)(thread->paused_at.values[0] - thread->debt[0] -
+			return (int64_t)(thread->paused_at.values[0] - thread->overhead[0] -
 					 call->marks[0].start -
 					 ((thread->probes - call->probes) * probe >>
 					  PMS_COST_FRACTION));
@@ -32,7 +32,7 @@ void pms_sampling_review(struct pms_thread *thread, struct pms_hook *hook,
 	uint64_t spent = row->calls * probe >> PMS_COST_FRACTION;
 	int64_t work =
 		(int64_t)(time->cells[0].total - (time->descendants * probe >> PMS_COST_FRACTION));
-	struct pms_detour detour;
+	struct pms_slow_section section;
 
 	if (row->flags & PMS_ROW_IDLE)
 		work += (int64_t)idle->cells[0].total;
@@ -41,7 +41,7 @@ void pms_sampling_review(struct pms_thread *thread, struct pms_hook *hook,
 	    spent < (pms_clock_now() - thread->whole.began) / HOT_PART ||
 	    !__atomic_exchange_n(&hook->measured, false, __ATOMIC_RELAXED))
 		return;
-	pms_detour_begin(&detour, &pms_thread_counting, false);
+	pms_slow_section_begin(&section, &pms_thread_counting, false);
 	hook->record->reason = pms_process_add_text(
 		hook->record->method == PMS_METHOD_GOT
 			? "only imported calls are seen, and they are so short and frequent that "
@@ -49,5 +49,5 @@ void pms_sampling_review(struct pms_thread *thread, struct pms_hook *hook,
 			: "its calls are so short and frequent that only the first were measured; "
 			  "set PMSHIM_SAMPLE=1 to measure all");
 	hook->record->method = PMS_METHOD_ENTRY_ONLY;
-	pms_detour_end(&detour);
+	pms_slow_section_end(&section);
 }

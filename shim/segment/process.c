@@ -28,18 +28,18 @@ void pms_process_remember_stderr(void)
 
 void pms_process_bump_epoch(void)
 {
-	if (pms_process.lineage)
+	if (pms_process.fork_generation)
 		pms_publish(&pms_process.epoch,
 			    __atomic_add_fetch(&last_epoch, 1, __ATOMIC_SEQ_CST));
 }
 
-static void begin_lineage(void)
+static void begin_fork_generation(void)
 {
 	pms_header->pid = pms_process.pid = pms_sys_pid();
 	pms_header->parent = (int)pms_sys(SYS_getppid);
 	pms_header->origin_ns = pms_header->started_ns = pms_sys_clock_ns(CLOCK_REALTIME);
 	pms_header->origin_clock = pms_clock_now();
-	pms_publish(&pms_process.lineage, last_epoch + 1);
+	pms_publish(&pms_process.fork_generation, last_epoch + 1);
 	pms_process_bump_epoch();
 }
 
@@ -61,7 +61,7 @@ bool pms_process_start(void)
 	pms_sys(SYS_madvise, &pms_process, sizeof(pms_process), MADV_WIPEONFORK);
 	pthread_atfork(NULL, NULL, after_fork);
 	pms_clock_init();
-	begin_lineage();
+	begin_fork_generation();
 	return true;
 }
 
@@ -90,8 +90,8 @@ static void forget_parent(void)
 	for (size_t i = 0; i < PMS_COUNT(lists); i++) /* NOLINT(bugprone-sizeof-expression) */
 		pms_arena_trim(&pms_arena, lists[i]);
 	PMS_ARENA_EACH(&pms_arena, &pms_header->hooks, hook, sizeof(*hook)) {
-		if (hook->strays)
-			hook->strays = hook->strays_baseline = 0;
+		if (hook->unattributed)
+			hook->unattributed = hook->unattributed_baseline = 0;
 		forget_if_newer(&hook->reason);
 	}
 	PMS_ARENA_EACH(&pms_arena, &pms_header->patterns, pattern, sizeof(*pattern))
@@ -110,22 +110,22 @@ static void forget_parent(void)
 
 bool pms_process_adopt(void)
 {
-	if (pms_acquire(&pms_process.lineage))
+	if (pms_acquire(&pms_process.fork_generation))
 		return true;
 	if (pms_process_is_borrowed())
 		return false;
 	pms_lock(&pms_process.arena_lock);
-	if (!pms_process.lineage && !pms_process.stopped) {
+	if (!pms_process.fork_generation && !pms_process.stopped) {
 		pms_process.stopped = !pms_live_begin(true);
 		if (!pms_process.stopped) {
 			forget_parent();
 			pms_process_on_adoption();
-			begin_lineage();
+			begin_fork_generation();
 			pms_live_check_room();
 		}
 	}
 	pms_unlock(&pms_process.arena_lock);
-	return pms_process.lineage;
+	return pms_process.fork_generation;
 }
 
 pms_ref pms_process_add_text(const char *text)

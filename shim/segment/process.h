@@ -13,7 +13,7 @@ struct pms_process {
 	 */
 	uint64_t epoch;
 	/* Differs between a process and its ancestors, to tell inherited thread state. */
-	uint64_t lineage;
+	uint64_t fork_generation;
 	int pid;
 	bool stopped;	   /* the last report has been started */
 	int segment_error; /* that is yet to be told */

@@ -100,7 +100,7 @@ struct pms_hook_record {
 	uint32_t id, module_id;
 	uint64_t address; /* as in the file */
 	/* Entries that no thread could take. The one count that threads share, so it is atomic. */
-	uint64_t strays, strays_baseline;
+	uint64_t unattributed, unattributed_baseline;
 	uint8_t method; /* enum pms_method */
 	/* Instructions that its stub adds to each call's own. */
 	int8_t extra_plain, extra_jumps;

@@ -241,18 +241,18 @@ static void close_thread(const struct pms_writer *w)
 	pms_json_close(w->json, '}');
 }
 
-static void write_strays(const struct pms_writer *w)
+static void write_unattributed(const struct pms_writer *w)
 {
 	struct pms_hook_record *hook;
 	bool opened = false;
 
 	PMS_ARENA_EACH(w->arena, &w->header->hooks, hook, sizeof(*hook)) {
-		uint64_t calls = pms_load(&hook->strays) - hook->strays_baseline;
+		uint64_t calls = pms_load(&hook->unattributed) - hook->unattributed_baseline;
 
 		if (!calls || hook->id >= w->hooks)
 			continue;
 		if (w->how->resets)
-			hook->strays_baseline += calls;
+			hook->unattributed_baseline += calls;
 		if (!opened)
 			open_thread(w, &(struct pms_thread_record){.name = "(unknown)"}, "unknown");
 		opened = true;
@@ -285,7 +285,7 @@ static void write_threads(const struct pms_writer *w)
 		pms_report_rows(w, thread, state == PMS_THREAD_LIVE);
 		close_thread(w);
 	}
-	write_strays(w);
+	write_unattributed(w);
 	pms_json_close(w->json, ']');
 }
 

@@ -25,7 +25,7 @@ PMS_INLINE uint64_t pms_detail_cost(const struct pms_thread *thread, const struc
 			 thread->costs->of[PMS_COST_JUMP][column];
 	uint64_t probes = inner + (thread->probes - call->probes) *
 					  (inner + thread->costs->of[PMS_COST_OUTER][column]);
-	int64_t cost = (int64_t)(value - thread->debt[column] - call->marks[column].start) -
+	int64_t cost = (int64_t)(value - thread->overhead[column] - call->marks[column].start) -
 		       ((int64_t)probes >> PMS_COST_FRACTION);
 
 	return cost & ~(cost >> 63);

@@ -11,7 +11,7 @@ static uint64_t mix(uint64_t key, uint64_t value)
 }
 
 /* Reads whole words that lie in one page, so never beyond the page on which the name ends. */
-static enum pms_peek read_name(struct pms_label *label, uintptr_t address, uint64_t *hash)
+static enum pms_peek read_name(struct pms_keys *label, uintptr_t address, uint64_t *hash)
 {
 	size_t length = 0;
 	bool ended = false;
@@ -39,7 +39,7 @@ static enum pms_peek read_name(struct pms_label *label, uintptr_t address, uint6
 	return PMS_PEEK_DONE;
 }
 
-static enum pms_peek read_key(struct pms_label *label, const struct pms_key *key,
+static enum pms_peek read_key(struct pms_keys *label, const struct pms_key *key,
 			      const struct pms_regs *regs)
 {
 	uint64_t value = pms_regs_argument(regs, key->expr.argument);
@@ -53,13 +53,12 @@ static enum pms_peek read_key(struct pms_label *label, const struct pms_key *key
 	return result;
 }
 
-void pms_label_read(struct pms_label *label, const struct pms_hook *hook,
-		    const struct pms_regs *regs)
+void pms_keys_read(struct pms_keys *label, const struct pms_hook *hook, const struct pms_regs *regs)
 {
 	const struct pms_options *options = &hook->options;
 	enum pms_peek result;
 
-	memset(label, 0, offsetof(struct pms_label, parts));
+	memset(label, 0, offsetof(struct pms_keys, parts));
 	label->items = pms_regs_argument(regs, options->items.argument);
 	result = pms_peek_loads(&options->items, &label->items, true);
 	if (result)
@@ -72,7 +71,7 @@ void pms_label_read(struct pms_label *label, const struct pms_hook *hook,
 	}
 }
 
-void pms_label_add_frames(struct pms_label *label, const struct pms_part *frames, unsigned count)
+void pms_keys_add_frames(struct pms_keys *label, const struct pms_part *frames, unsigned count)
 {
 	label->frames = frames;
 	label->frame_count = count;

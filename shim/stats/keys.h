@@ -5,7 +5,7 @@
 #include "thread/thread.h"
 #include "unwind/peek.h"
 
-struct pms_label {
+struct pms_keys {
 	uint64_t key;	/* the value of a lone key, or else a hash */
 	uint64_t items; /* what items= names, not yet narrowed */
 	uint8_t kind;	/* PMS_ROW_NULL, PMS_ROW_WILD or 0 */
@@ -16,6 +16,6 @@ struct pms_label {
 	char name[PMS_KEY_NAME_MAX + sizeof(uint64_t)];
 };
 
-void pms_label_read(struct pms_label *label, const struct pms_hook *hook,
-		    const struct pms_regs *regs);
-void pms_label_add_frames(struct pms_label *label, const struct pms_part *frames, unsigned count);
+void pms_keys_read(struct pms_keys *label, const struct pms_hook *hook,
+		   const struct pms_regs *regs);
+void pms_keys_add_frames(struct pms_keys *label, const struct pms_part *frames, unsigned count);

@@ -149,7 +149,7 @@ void pms_rows_forget_places(struct pms_thread *thread)
 	thread->cache = no_rows;
 }
 
-static bool has_same_keys(const struct pms_row *row, const struct pms_label *label)
+static bool has_same_keys(const struct pms_row *row, const struct pms_keys *label)
 {
 	for (unsigned i = 0; i < label->part_count; i++)
 		if (i >= row->part_count || pms_row_parts(row)[i].value != label->parts[i].value)
@@ -157,7 +157,7 @@ static bool has_same_keys(const struct pms_row *row, const struct pms_label *lab
 	return true;
 }
 
-static bool repeats_its_path(const struct pms_row *model, const struct pms_label *label)
+static bool repeats_its_path(const struct pms_row *model, const struct pms_keys *label)
 {
 	const struct pms_row *above = row_at(model->parent);
 
@@ -169,7 +169,7 @@ static bool repeats_its_path(const struct pms_row *model, const struct pms_label
 }
 
 static struct pms_row *insert(struct pms_thread *thread, struct pms_row *model,
-			      const struct pms_label *label, bool nested)
+			      const struct pms_keys *label, bool nested)
 {
 	struct pms_row *row;
 	struct pms_part *parts;
@@ -191,13 +191,13 @@ static struct pms_row *insert(struct pms_thread *thread, struct pms_row *model,
 }
 
 static PMS_NOINLINE struct pms_row *add(struct pms_thread *thread, const struct pms_hook *hook,
-					struct pms_row *model, const struct pms_label *label,
+					struct pms_row *model, const struct pms_keys *label,
 					bool nested)
 {
-	struct pms_detour detour;
+	struct pms_slow_section section;
 	struct pms_row *row;
 
-	pms_detour_begin(&detour, &pms_thread_counting, false);
+	pms_slow_section_begin(&section, &pms_thread_counting, false);
 	/* A signal handler may have got here first. */
 	row = find(thread, model);
 	if (!row)
@@ -208,11 +208,11 @@ static PMS_NOINLINE struct pms_row *add(struct pms_thread *thread, const struct 
 		fill_slot(thread, hook->home, row);
 	else if (!nested)
 		grow_cache(thread);
-	pms_detour_end(&detour);
+	pms_slow_section_end(&section);
 	return row;
 }
 
-static void overflow(struct pms_row *model, struct pms_label *label)
+static void overflow(struct pms_row *model, struct pms_keys *label)
 {
 	pms_process_lose(
 		PMS_LOSS_KEYS,
@@ -230,9 +230,9 @@ struct pms_row *pms_rows_get(struct pms_thread *thread, const struct pms_hook *h
 	struct pms_row model = {.hook = hook->record_ref, .setup = thread->counters.setup->ref};
 	struct pms_row *row =
 		hook->home < pms_acquire(&thread->slot_count) ? thread->slots[hook->home] : NULL;
-	struct pms_label label;
+	struct pms_keys label;
 
-	pms_label_read(&label, hook, regs);
+	pms_keys_read(&label, hook, regs);
 	if (!nested)
 		pms_rows_keep_argument(thread, label.items);
 	if (row || thread->calibrating)
@@ -257,7 +257,7 @@ struct pms_row *pms_rows_get(struct pms_thread *thread, const struct pms_hook *h
 	return row;
 }
 
-struct pms_row *pms_rows_add_whole(struct pms_thread *thread)
+struct pms_row *pms_rows_add_totals(struct pms_thread *thread)
 {
 	struct pms_row model = {.flags = PMS_ROW_THREAD}, *row;
 

@@ -70,7 +70,7 @@ void pms_rows_out_of_memory(void);
 
 /* Empties the slots and the cache. */
 void pms_rows_forget_places(struct pms_thread *thread);
-struct pms_row *pms_rows_add_whole(struct pms_thread *thread);
+struct pms_row *pms_rows_add_totals(struct pms_thread *thread);
 /* With the arena lock: adds an exited thread's rows to `totals`, and frees them for reuse. */
 bool pms_rows_fold(struct pms_thread *totals, struct pms_thread_record *exited);
 /* For a forked child: another thread may have been half-way through the lists of free rows. */

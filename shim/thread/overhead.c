@@ -1,16 +1,16 @@
 #include "thread/overhead.h"
 
-void pms_debt_pause(struct pms_thread *thread)
+void pms_overhead_pause(struct pms_thread *thread)
 {
 	thread->paused = thread->top != thread->bottom;
 	if (thread->paused)
 		pms_counters_read_after(&thread->counters, &thread->paused_at);
 	if (thread->timed)
-		pms_debt_pay(thread);
+		pms_overhead_pay(thread);
 }
 
 /* If a pause could not be measured, then neither can the calls around it. */
-void pms_debt_resume(struct pms_thread *thread)
+void pms_overhead_resume(struct pms_thread *thread)
 {
 	const struct pms_reading *from = &thread->paused_at, *to = &thread->reading;
 	struct pms_counters *counters = &thread->counters;
@@ -26,8 +26,8 @@ void pms_debt_resume(struct pms_thread *thread)
 		pairs[i] = pms_gaps_pair(from->gaps[i], to->gaps[i]);
 	for (unsigned i = 0; i < thread->columns; i++)
 		if (i == 0 || pairs[i >= software])
-			pms_debt_add(thread, i,
-				     (to->values[i] - from->values[i]) << PMS_COST_FRACTION);
+			pms_overhead_add(thread, i,
+					 (to->values[i] - from->values[i]) << PMS_COST_FRACTION);
 	if (!pairs[PMS_HARDWARE] && counters->lane != PMS_LANE_TIME)
 		pms_counters_spoil(counters);
 }

@@ -17,21 +17,21 @@
 #define AWAIT_STEP_US 200
 
 /* Under the arena lock. */
-static struct roster {
+static struct registry {
 	struct pms_thread *running, *exiting;
 	struct pms_thread *totals; /* these have rows and a record, and nothing else */
 	unsigned exited, names;
 	pms_ref free_records;
 	struct pms_pool pool;
-} roster;
+} registry;
 
 static bool attach_record(struct pms_thread *thread, struct pms_thread_record model)
 {
-	pms_ref ref = roster.free_records;
+	pms_ref ref = registry.free_records;
 	struct pms_thread_record *record = pms_arena_at(&pms_arena, ref, sizeof(*record));
 
 	if (record) {
-		roster.free_records = record->next_free;
+		registry.free_records = record->next_free;
 		model.next = record->next;
 		*record = model;
 	} else {
@@ -42,7 +42,7 @@ static bool attach_record(struct pms_thread *thread, struct pms_thread_record mo
 	return thread->record;
 }
 
-bool pms_roster_add(struct pms_thread *thread)
+bool pms_registry_add(struct pms_thread *thread)
 {
 	struct pms_thread_record model = {
 		.tid = pms_sys_tid(), .state = PMS_THREAD_LIVE, .count = 1};
@@ -53,26 +53,26 @@ bool pms_roster_add(struct pms_thread *thread)
 	pms_lock(&pms_process.arena_lock);
 	added = attach_record(thread, model);
 	if (added)
-		DL_APPEND(roster.running, thread);
+		DL_APPEND(registry.running, thread);
 	pms_unlock(&pms_process.arena_lock);
 	return added;
 }
 
-void pms_roster_mark_exiting(struct pms_thread *thread)
+void pms_registry_mark_exiting(struct pms_thread *thread)
 {
 	pms_lock(&pms_process.arena_lock);
 	if (!thread->exiting) {
 		thread->exiting = true;
 		thread->record->state = PMS_THREAD_EXITED;
-		DL_DELETE(roster.running, thread);
-		DL_APPEND(roster.exiting, thread);
+		DL_DELETE(registry.running, thread);
+		DL_APPEND(registry.exiting, thread);
 	}
 	pms_unlock(&pms_process.arena_lock);
 }
 
 static struct pms_thread *totals_named(const char *name)
 {
-	struct pms_thread *totals = roster.totals;
+	struct pms_thread *totals = registry.totals;
 
 	while (totals && strncmp(totals->record->name, name, sizeof(totals->record->name)) != 0)
 		totals = totals->next;
@@ -84,16 +84,16 @@ static struct pms_thread *totals_for(const char *name)
 	struct pms_thread_record model = {.state = PMS_THREAD_FOLDED};
 	struct pms_thread *totals = totals_named(name);
 
-	if (!totals && roster.names >= NAMES_KEPT)
+	if (!totals && registry.names >= NAMES_KEPT)
 		totals = totals_named(name = "(other)");
 	if (totals)
 		return totals;
 	pms_format(model.name, sizeof(model.name), "%.*s", (int)sizeof(model.name) - 1, name);
-	totals = PMS_POOL_NEW(&roster.pool, struct pms_thread, 1);
+	totals = PMS_POOL_NEW(&registry.pool, struct pms_thread, 1);
 	if (!totals || !attach_record(totals, model))
 		return NULL;
-	LL_PREPEND(roster.totals, totals);
-	roster.names++;
+	LL_PREPEND(registry.totals, totals);
+	registry.names++;
 	return totals;
 }
 
@@ -103,14 +103,14 @@ static void retire(struct pms_thread *thread)
 	struct pms_thread *totals;
 
 	record->state = PMS_THREAD_EXITED;
-	if (roster.exited < EXITED_KEPT) {
-		roster.exited++;
+	if (registry.exited < EXITED_KEPT) {
+		registry.exited++;
 	} else if (pms_live_begin_moving()) {
 		if ((totals = totals_for(record->name)) && pms_rows_fold(totals, record)) {
 			totals->record->count++;
 			record->state = PMS_THREAD_FREE;
-			record->next_free = roster.free_records;
-			roster.free_records = thread->record_ref;
+			record->next_free = registry.free_records;
+			registry.free_records = thread->record_ref;
 		}
 		pms_live_end_moving();
 	}
@@ -123,25 +123,25 @@ static bool is_gone(const struct pms_thread *thread)
 	return pms_sys(SYS_tgkill, pms_process.pid, thread->tid, 0) == -ESRCH;
 }
 
-void pms_roster_reap(void)
+void pms_registry_reap(void)
 {
 	struct pms_thread *thread, *next;
 
 	pms_lock(&pms_process.arena_lock);
-	for (thread = roster.exiting; thread; thread = next) {
+	for (thread = registry.exiting; thread; thread = next) {
 		next = thread->next;
 		if (is_gone(thread)) {
-			DL_DELETE(roster.exiting, thread);
+			DL_DELETE(registry.exiting, thread);
 			retire(thread);
 		}
 	}
 	/* A thread can go without notice, so the others are looked at too, in turn. */
-	for (int looks = 0; looks < 2 && (thread = roster.running); looks++) {
-		DL_DELETE(roster.running, thread);
+	for (int looks = 0; looks < 2 && (thread = registry.running); looks++) {
+		DL_DELETE(registry.running, thread);
 		if (is_gone(thread))
 			retire(thread);
 		else
-			DL_APPEND(roster.running, thread);
+			DL_APPEND(registry.running, thread);
 	}
 	pms_unlock(&pms_process.arena_lock);
 }
@@ -153,13 +153,13 @@ static void close_inherited(struct pms_thread *thread)
 		pms_counters_close_descriptors(&thread->counters);
 }
 
-void pms_roster_forget(void)
+void pms_registry_forget(void)
 {
 	if (pms_header->event_count > 1) {
-		close_inherited(roster.running);
-		close_inherited(roster.exiting);
+		close_inherited(registry.running);
+		close_inherited(registry.exiting);
 	}
-	roster = (struct roster){0};
+	registry = (struct registry){0};
 	pms_rows_forget_free();
 }
 
@@ -177,10 +177,10 @@ static void review(const struct pms_thread *thread)
 		record->state = PMS_THREAD_EXITED;
 }
 
-void pms_roster_review(void)
+void pms_registry_review(void)
 {
 	pms_lock(&pms_process.arena_lock);
-	for (const struct pms_thread *thread = roster.running; thread; thread = thread->next)
+	for (const struct pms_thread *thread = registry.running; thread; thread = thread->next)
 		review(thread);
 	pms_unlock(&pms_process.arena_lock);
 }
@@ -191,14 +191,14 @@ static bool all_are_still(const struct pms_thread *self)
 	bool still = true;
 
 	pms_lock(&pms_process.arena_lock);
-	for (struct pms_thread *thread = roster.running; thread; thread = thread->next)
+	for (struct pms_thread *thread = registry.running; thread; thread = thread->next)
 		if (thread != self)
-			still &= !pms_acquire(&thread->guard) && pms_whole_publish(thread, false);
+			still &= !pms_acquire(&thread->guard) && pms_totals_publish(thread, false);
 	pms_unlock(&pms_process.arena_lock);
 	return still;
 }
 
-void pms_roster_await_probes(const struct pms_thread *self)
+void pms_registry_await_probes(const struct pms_thread *self)
 {
 	for (int step = 0; !all_are_still(self) && step < AWAIT_STEPS; step++)
 		pms_sys_sleep_us(AWAIT_STEP_US);

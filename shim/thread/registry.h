@@ -7,14 +7,14 @@
 #include "thread/thread.h"
 
 /* Gives the calling thread's state a record in the arena. False without memory. */
-bool pms_roster_add(struct pms_thread *thread);
-void pms_roster_mark_exiting(struct pms_thread *thread);
+bool pms_registry_add(struct pms_thread *thread);
+void pms_registry_mark_exiting(struct pms_thread *thread);
 /* Retires threads that have gone. Each new thread calls it, so churn leaves no growth. */
-void pms_roster_reap(void);
+void pms_registry_reap(void);
 /* With the arena lock, in a forked child: lets go of the parent's threads. */
-void pms_roster_forget(void);
+void pms_registry_forget(void);
 
 /* For a report: brings names and states up to date. */
-void pms_roster_review(void);
+void pms_registry_review(void);
 /* After pms_process.stopped is set: waits briefly for other threads to finish their probes. */
-void pms_roster_await_probes(const struct pms_thread *self);
+void pms_registry_await_probes(const struct pms_thread *self);

@@ -6,7 +6,7 @@
 
 #include "thread/thread.h"
 
-struct pms_detour {
+struct pms_slow_section {
 	struct pms_thread *self; /* what pms_self was, and will be again */
 	bool valid;		 /* `self` is this thread's state in this process */
 	bool pauses;
@@ -14,7 +14,8 @@ struct pms_detour {
 };
 
 /* `owns_calls` is false if the thread is paused already, or under an interrupted probe. */
-void pms_detour_begin(struct pms_detour *detour, struct pms_thread *stand_in, bool owns_calls);
+void pms_slow_section_begin(struct pms_slow_section *section, struct pms_thread *stand_in,
+			    bool owns_calls);
 /* For the library's own work outside a probe, whose calls to libc are not the program's. */
-void pms_detour_begin_muted(struct pms_detour *detour);
-void pms_detour_end(const struct pms_detour *detour);
+void pms_slow_section_begin_muted(struct pms_slow_section *section);
+void pms_slow_section_end(const struct pms_slow_section *section);

@@ -36,8 +36,8 @@ static void at_thread_exit(void *unused)
 		return;
 	mask = pms_sys_block_signals();
 	pms_sys(SYS_prctl, PR_GET_NAME, thread->record->name);
-	pms_whole_publish(thread, true);
-	pms_roster_mark_exiting(thread);
+	pms_totals_publish(thread, true);
+	pms_registry_mark_exiting(thread);
 	pms_sys_restore_signals(mask);
 }
 
@@ -58,7 +58,7 @@ static void after_fork(void)
 void pms_threads_init(void)
 {
 	pthread_atfork(NULL, NULL, after_fork);
-	pms_process_on_adoption = pms_roster_forget;
+	pms_process_on_adoption = pms_registry_forget;
 	pms_stacks_init();
 	pms_calibrate_init();
 	/* glibc sets its first 32 keys without allocating. */
@@ -83,7 +83,7 @@ struct pms_thread *pms_thread_map(void)
 	thread = (struct pms_thread *)(mapping + PMS_SPARE_STACK);
 	thread->mapping = mapping;
 	thread->top = thread->bottom = thread->last = (struct pms_call *)(thread + 1);
-	thread->lineage = pms_process.lineage;
+	thread->fork_generation = pms_process.fork_generation;
 	pms_rows_forget_places(thread);
 	return thread;
 }
@@ -100,9 +100,9 @@ static struct pms_thread *create(void)
 
 	if (!pms_process_adopt())
 		return NULL;
-	pms_roster_reap();
+	pms_registry_reap();
 	thread = pms_thread_map();
-	if (thread && !pms_roster_add(thread)) {
+	if (thread && !pms_registry_add(thread)) {
 		pms_thread_unmap(thread);
 		thread = NULL;
 	}
@@ -149,7 +149,7 @@ static void catch_up(struct pms_thread *thread)
 	if (pms_load(&pms_header->control.request_serial))
 		pms_arch_call_on_stack(obey_request, NULL, thread);
 	pms_sys(SYS_prctl, PR_GET_NAME, thread->record->name);
-	pms_turns_review(thread, pms_load(&pms_header->control.stopped) || !is_wanted());
+	pms_multiplex_review(thread, pms_load(&pms_header->control.stopped) || !is_wanted());
 	pms_clock_store_rate(pms_header);
 	pms_walk_forget(thread);
 }
@@ -157,27 +157,27 @@ static void catch_up(struct pms_thread *thread)
 struct pms_thread *pms_thread_refresh(void)
 {
 	struct pms_thread *thread = pms_thread_existing();
-	struct pms_detour detour;
+	struct pms_slow_section section;
 
 	if (pms_self == &pms_thread_counting || pms_load(&pms_process.stopped)) {
 		if (thread && !thread->guard && !thread->whole.is_final)
-			pms_whole_conclude(thread);
+			pms_totals_conclude(thread);
 		return NULL;
 	}
 	if (pms_process_is_borrowed())
 		return thread;
 
-	pms_detour_begin(&detour, &pms_thread_counting, thread && !thread->guard);
+	pms_slow_section_begin(&section, &pms_thread_counting, thread && !thread->guard);
 	/* A signal handler may have got here first. */
-	thread = detour.valid ? detour.self : create();
+	thread = section.valid ? section.self : create();
 	if (thread) {
 		/* A probe that a signal has interrupted is still using the counters. */
 		if (!thread->guard)
 			catch_up(thread);
 		pms_stacks_review_spare();
-		detour.self = thread;
+		section.self = thread;
 	}
-	pms_detour_end(&detour);
+	pms_slow_section_end(&section);
 	return thread;
 }
 

@@ -14,7 +14,7 @@
 
 /* One column at the entry of a call. */
 struct pms_mark {
-	uint64_t start;	   /* the reading, less the thread's `debt` */
+	uint64_t start;	   /* the reading, less the thread's `overhead` */
 	uint64_t consumed; /* the thread's `consumed` then */
 };
 
@@ -51,9 +51,9 @@ struct pms_thread {
 	uintptr_t guard; /* the stack address of the probe that is running, or 0 */
 	struct pms_row **slots;
 	uint32_t slot_count;
-	bool timed;    /* or else it only counts */
-	bool stopped;  /* it does not even count */
-	uint64_t owed; /* calls that were only counted, and are not yet in `debt` */
+	bool timed;	  /* or else it only counts */
+	bool stopped;	  /* it does not even count */
+	uint64_t pending; /* calls that were only counted, and are not yet in `overhead` */
 	struct pms_call *top, *last;
 	uintptr_t stack_low;
 	size_t call_size;
@@ -68,7 +68,7 @@ struct pms_thread {
 	 */
 	uint64_t consumed[PMS_COLUMNS_MAX];
 	/* What the library has spent off the usual path, which is taken out of every reading. */
-	uint64_t debt[PMS_COLUMNS_MAX];
+	uint64_t overhead[PMS_COLUMNS_MAX];
 
 	struct pms_call *bottom; /* no call: it stands for the end of the stack */
 	struct pms_row **cache;	 /* in front of `rows` */
@@ -83,7 +83,7 @@ struct pms_thread {
 
 	unsigned columns;
 	const struct pms_costs *costs;
-	uint64_t fine_debt[PMS_COLUMNS_MAX]; /* with PMS_COST_FRACTION more bits */
+	uint64_t fine_overhead[PMS_COLUMNS_MAX]; /* with PMS_COST_FRACTION more bits */
 	struct pms_reading reading, paused_at;
 	bool paused;	  /* `paused_at` holds a reading */
 	bool missed;	  /* the active group was off the PMU during the last call */
@@ -103,7 +103,7 @@ struct pms_thread {
 	struct pms_pool pool;
 	struct pms_walker *walker;
 
-	uint64_t lineage;
+	uint64_t fork_generation;
 	struct pms_thread_record *record;
 	pms_ref record_ref;
 	int tid;
@@ -127,7 +127,9 @@ PMS_INLINE struct pms_thread *pms_thread_existing(void)
 {
 	struct pms_thread *thread = pms_self;
 
-	return thread->lineage && thread->lineage == pms_process.lineage ? thread : NULL;
+	return thread->fork_generation && thread->fork_generation == pms_process.fork_generation
+		       ? thread
+		       : NULL;
 }
 
 /* All zeros but for its layout, or NULL. */

@@ -3,12 +3,12 @@
 #include "stats/calls.h"
 #include "stats/rows.h"
 
-void pms_whole_begin(struct pms_thread *thread)
+void pms_totals_begin(struct pms_thread *thread)
 {
 	struct pms_whole *whole = &thread->whole;
 	struct pms_reading *now = &thread->reading;
 
-	whole->row = pms_rows_add_whole(thread);
+	whole->row = pms_rows_add_totals(thread);
 	pms_counters_read_before(&thread->counters, now);
 	whole->began = now->values[0];
 	whole->probes = thread->probes;
@@ -17,7 +17,7 @@ void pms_whole_begin(struct pms_thread *thread)
 		bool unread = i && i <= thread->counters.setup->choice->schedule.widest &&
 			      thread->counters.group_count && now->gaps[PMS_HARDWARE] == PMS_UNREAD;
 
-		whole->total[i] = (unread ? 0 : now->values[i]) - thread->debt[i];
+		whole->total[i] = (unread ? 0 : now->values[i]) - thread->overhead[i];
 		whole->self[i] = whole->total[i] - thread->consumed[i];
 	}
 }
@@ -32,7 +32,7 @@ static void publish_lane(const struct pms_thread *thread, unsigned index, const 
 	const struct pms_whole *whole = &thread->whole;
 
 	for (unsigned i = 0, column = lane->column; i < lane->count; i++, column++) {
-		uint64_t now = values[i] - thread->debt[column];
+		uint64_t now = values[i] - thread->overhead[column];
 
 		sums->cells[i].total = now - whole->total[column];
 		sums->cells[i].self =
@@ -94,7 +94,7 @@ static void publish_software(struct pms_thread *thread, bool own, uint64_t span)
 		publish_lane(thread, PMS_LANE_SOFTWARE, totals.values, span);
 }
 
-bool pms_whole_publish(struct pms_thread *thread, bool own)
+bool pms_totals_publish(struct pms_thread *thread, bool own)
 {
 	struct pms_row *row = thread->whole.row;
 	uint64_t now = pms_clock_now(), span = now - thread->whole.began;
@@ -112,8 +112,8 @@ bool pms_whole_publish(struct pms_thread *thread, bool own)
 	return complete;
 }
 
-void pms_whole_conclude(struct pms_thread *thread)
+void pms_totals_conclude(struct pms_thread *thread)
 {
-	pms_whole_publish(thread, true);
+	pms_totals_publish(thread, true);
 	pms_publish(&thread->whole.is_final, true);
 }

@@ -85,8 +85,7 @@ static uintptr_t behind_relay(uintptr_t site)
 }
 
 /* A function that returns to a thunk is the measured call, and so no part of the way to it. */
-void pms_walk_to_top(struct pms_thread *thread, const struct pms_regs *regs,
-		     struct pms_label *label)
+void pms_walk_to_top(struct pms_thread *thread, const struct pms_regs *regs, struct pms_keys *label)
 {
 	struct position at = {pms_regs_return_address(regs),
 			      pms_regs_frame(regs) + PMS_ARCH_ENTRY_CFA,
@@ -110,7 +109,7 @@ void pms_walk_to_top(struct pms_thread *thread, const struct pms_regs *regs,
 		}
 	}
 	if (count)
-		pms_label_add_frames(label, walker->frames, count);
+		pms_keys_add_frames(label, walker->frames, count);
 }
 
 void pms_walk_forget(struct pms_thread *thread)

@@ -6,7 +6,7 @@
 
 /* Context: hot path, paused. Adds them to the label, innermost first. */
 void pms_walk_to_top(struct pms_thread *thread, const struct pms_regs *regs,
-		     struct pms_label *label);
+		     struct pms_keys *label);
 /* A module may have been unloaded. */
 void pms_walk_forget(struct pms_thread *thread);
 

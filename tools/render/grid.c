@@ -96,7 +96,7 @@ static void put_shortened(FILE *out, const char *text, size_t whole, size_t room
 		(int)(kept - head - (whole - skipped)), "");
 }
 
-/* Blanks are owed rather than written, so that no line ends in them. */
+/* Blanks are pending rather than written, so that no line ends in them. */
 static void put_cell(FILE *out, const struct column *column, const char *text, size_t *blanks)
 {
 	size_t width = text ? width_of(text) : 0,

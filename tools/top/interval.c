@@ -52,9 +52,9 @@ static struct thread heir_of(const struct pair *pair, const struct thread *threa
 	struct survivor model = {.tid = thread->tid};
 	const struct survivor *same = TABLE_FIND(pair->survivors, model, tid);
 	struct thread heir = {.process = pair->process, .name = thread->name};
-	bool is_stray = strcmp(thread->state, "unknown") == 0;
+	bool is_unattributed = strcmp(thread->state, "unknown") == 0;
 
-	heir.state = is_stray ? thread->state : profile_text(pair->profile, "folded");
+	heir.state = is_unattributed ? thread->state : profile_text(pair->profile, "folded");
 	if (pair->grain == ALL_THREADS) {
 		heir.name = profile_text(pair->profile, "(all threads)");
 		heir.state = profile_text(pair->profile, "live");
@@ -63,7 +63,7 @@ static struct thread heir_of(const struct pair *pair, const struct thread *threa
 		heir.tid = same->tid;
 		heir.name = same->thread->name;
 		heir.state = same->thread->state;
-	} else if (pair->grain == ALL_EXITED && !is_stray) {
+	} else if (pair->grain == ALL_EXITED && !is_unattributed) {
 		heir.name = profile_text(pair->profile, "(exited)");
 	}
 	return heir;

@@ -3,7 +3,7 @@
 #include "arch/arch.h"
 
 	.balign 64
-SYMBOL pms_specimen_driver
+SYMBOL pms_calibration_driver
 	.cfi_startproc
 	BTI_C
 	stp x29, x30, [sp, #-48]!
@@ -14,13 +14,13 @@ SYMBOL pms_specimen_driver
 	stp x0, x1, [sp, #16]
 1:	str x2, [sp, #32]
 	ldr x1, [sp, #16]
-	adrp x0, pms_specimen_hooks
-	add x0, x0, :lo12:pms_specimen_hooks
+	adrp x0, pms_calibration_hooks
+	add x0, x0, :lo12:pms_calibration_hooks
 	blr x1
-SYMBOL pms_specimen_first_site
+SYMBOL pms_calibration_first_site
 	ldr x1, [sp, #24]
 	blr x1
-SYMBOL pms_specimen_second_site
+SYMBOL pms_calibration_second_site
 	ldr x2, [sp, #32]
 	subs x2, x2, #1
 	b.ne 1b
@@ -33,32 +33,32 @@ SYMBOL pms_specimen_second_site
 
 	.balign 64
 	.cfi_startproc
-SYMBOL pms_specimen_entries
+SYMBOL pms_calibration_entries
 	.set .Li, 0
-	.rept PMS_SPECIMENS
+	.rept PMS_CALIBRATION_TARGETS
 	BTI_C
 	b 1f
 	udf #0
-1:	adrp x17, pms_specimen_hooks + 8 * .Li
-	ldr x17, [x17, :lo12:pms_specimen_hooks + 8 * .Li]
+1:	adrp x17, pms_calibration_hooks + 8 * .Li
+	ldr x17, [x17, :lo12:pms_calibration_hooks + 8 * .Li]
 	b pms_arch_enter
-	.balign PMS_SPECIMEN_SIZE
+	.balign PMS_CALIBRATION_SIZE
 	.set .Li, .Li + 1
 	.endr
 
-SYMBOL pms_specimen_bodies
+SYMBOL pms_calibration_bodies
 	.rept 4
 	BTI_C
 	ret
-	.balign PMS_SPECIMEN_SIZE
+	.balign PMS_CALIBRATION_SIZE
 	.endr
-SYMBOL pms_specimen_longer
+SYMBOL pms_calibration_longer
 	BTI_C
-	.rept PMS_SPECIMEN_NOPS
+	.rept PMS_CALIBRATION_NOPS
 	nop
 	.endr
 	ret
-SYMBOL pms_specimen_jumping
+SYMBOL pms_calibration_jumping
 	BTI_C
-	b pms_specimen_bodies
+	b pms_calibration_bodies
 	.cfi_endproc

@@ -3,7 +3,7 @@
 #include "arch/x86_64/asm.inc"
 
 	.balign 64
-SYMBOL pms_specimen_driver
+SYMBOL pms_calibration_driver
 	.cfi_startproc
 	endbr64
 	.irp register, rbx, r12, r13
@@ -14,12 +14,12 @@ SYMBOL pms_specimen_driver
 	mov %rdi, %rbx
 	mov %rsi, %r12
 	mov %rdx, %r13
-1:	lea pms_specimen_hooks(%rip), %rdi
+1:	lea pms_calibration_hooks(%rip), %rdi
 	call *%rbx
-SYMBOL pms_specimen_first_site
-	lea pms_specimen_hooks(%rip), %rdi
+SYMBOL pms_calibration_first_site
+	lea pms_calibration_hooks(%rip), %rdi
 	call *%r12
-SYMBOL pms_specimen_second_site
+SYMBOL pms_calibration_second_site
 	dec %r13
 	jnz 1b
 	.irp register, r13, r12, rbx
@@ -31,34 +31,34 @@ SYMBOL pms_specimen_second_site
 	.cfi_endproc
 
 	.balign 64
-SYMBOL pms_specimen_entries
+SYMBOL pms_calibration_entries
 	.set .Li, 0
-	.rept PMS_SPECIMENS
+	.rept PMS_CALIBRATION_TARGETS
 	.cfi_startproc
 	endbr64
 	jmp 1f
 	int3
-1:	pushq pms_specimen_hooks + 8 * .Li(%rip)
+1:	pushq pms_calibration_hooks + 8 * .Li(%rip)
 	.cfi_adjust_cfa_offset 8
 	jmp pms_arch_enter
 	.cfi_endproc
-	.balign PMS_SPECIMEN_SIZE
+	.balign PMS_CALIBRATION_SIZE
 	.set .Li, .Li + 1
 	.endr
 
 	.cfi_startproc
-SYMBOL pms_specimen_bodies
+SYMBOL pms_calibration_bodies
 	.rept 4
 	endbr64
 	ret
-	.balign PMS_SPECIMEN_SIZE
+	.balign PMS_CALIBRATION_SIZE
 	.endr
-SYMBOL pms_specimen_longer
+SYMBOL pms_calibration_longer
 	endbr64
-	.fill PMS_SPECIMEN_NOPS, 1, 0x90
+	.fill PMS_CALIBRATION_NOPS, 1, 0x90
 	ret
-	.balign PMS_SPECIMEN_SIZE
-SYMBOL pms_specimen_jumping
+	.balign PMS_CALIBRATION_SIZE
+SYMBOL pms_calibration_jumping
 	endbr64
-	jmp pms_specimen_bodies
+	jmp pms_calibration_bodies
 	.cfi_endproc

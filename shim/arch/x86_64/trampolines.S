@@ -120,7 +120,7 @@ SYMBOL pms_arch_after_enter
 	test %rax, %rax
 	jz .Lprobe
 	addq $1, PMS_AT_ROW_CALLS(%rax)
-	addq $1, PMS_AT_THREAD_OWED(%rdi)
+	addq $1, PMS_AT_THREAD_PENDING(%rdi)
 	GO_ON_UNMEASURED
 3:	.cfi_def_cfa_offset SAVED + 8
 	cmpb $0, PMS_AT_THREAD_STOPPED(%rdi)
