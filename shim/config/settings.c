@@ -174,8 +174,6 @@ void pms_settings_parse(struct pms_settings *settings, char **environment,
 	if (values[PMS_SET_SYMBOLS])
 		pms_selectors_parse(&settings->selectors, values[PMS_SET_SYMBOLS], parser);
 	parse_sample(settings, parser);
-	pms_events_parse(&settings->events, values[PMS_SET_BUNDLE], values[PMS_SET_EVENTS],
-			 environment, parser);
 
 	if (values[PMS_SET_OUTPUT])
 		settings->output = pms_template_parse(values[PMS_SET_OUTPUT], environment, parser);

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "config/selectors.h"
-#include "events/events.h"
 
 enum pms_setting {
 	PMS_SET_SYMBOLS,
@@ -34,7 +33,6 @@ struct pms_settings {
 
 	/* Filled in by pms_settings_parse(). */
 	struct pms_selectors selectors;
-	struct pms_event_list events;
 	const char *output, *fallback_output; /* see pms_template_parse() */
 	enum pms_callgraph callgraph;
 	bool detail, fenced, starts_off, sample_auto;

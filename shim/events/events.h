@@ -1,7 +1,7 @@
 /* PMSHIM_BUNDLE and PMSHIM_EVENTS: which events to read, and their codes. */
 #pragma once
 
-#include "config/parse.h"
+#include "config/settings.h"
 
 #define PMS_COUNTERS_MAX 12 /* read at once */
 #define PMS_CHOSEN_MAX 48
@@ -81,3 +81,12 @@ struct pms_event_list {
  */
 void pms_events_parse(struct pms_event_list *list, const char *bundles, const char *events,
 		      char **environment, struct pms_parser *parser);
+
+/* The same, for the values of PMSHIM_BUNDLE and PMSHIM_EVENTS. */
+static inline void pms_events_from_settings(struct pms_event_list *list,
+					    const struct pms_settings *settings, char **environment,
+					    struct pms_parser *parser)
+{
+	pms_events_parse(list, settings->values[PMS_SET_BUNDLE], settings->values[PMS_SET_EVENTS],
+			 environment, parser);
+}

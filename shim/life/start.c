@@ -23,6 +23,8 @@ struct launch {
 	const char *path; /* that the program was started by */
 };
 
+static struct pms_event_list events;
+
 static void complain(const char *line)
 {
 	pms_warn("%s", line);
@@ -75,8 +77,7 @@ static void describe_process(const struct launch *launch)
 	pms_header->kernel = pms_process_add_text(system.release);
 	pms_header->arch = pms_process_add_text(PMS_ARCH_NAME);
 	pms_header->symbols = pms_process_add_text(pms_settings.values[PMS_SET_SYMBOLS]);
-	pms_header->bundle =
-		pms_process_add_text(pms_settings.events.chosen ? bundle : PMS_DEFAULT_BUNDLE);
+	pms_header->bundle = pms_process_add_text(events.chosen ? bundle : PMS_DEFAULT_BUNDLE);
 	pms_format(sample, sizeof(sample), "%u", pms_settings.sample);
 	pms_header->sample = pms_process_add_text(pms_settings.sample_auto ? "auto" : sample);
 	pms_header->rank = pms_process_add_text(pms_environment_rank(launch->environment));
@@ -101,11 +102,11 @@ static bool prepare(const struct launch *launch, struct pms_parser *parser)
 	if (!pms_process_start())
 		return false;
 	pms_settings_parse(&pms_settings, launch->environment, parser);
+	pms_events_from_settings(&events, &pms_settings, launch->environment, parser);
 	pms_header->control.stopped = starts_stopped();
 	describe_process(launch);
 	pms_live_check_room();
-	return pms_settings.output && pms_settings.fallback_output &&
-	       pms_setup_choose(&pms_settings.events) &&
+	return pms_settings.output && pms_settings.fallback_output && pms_setup_choose(&events) &&
 	       pms_modules_init(launch->path, launch->arguments[0] ? launch->arguments[0] : "");
 }
 

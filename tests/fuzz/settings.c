@@ -5,8 +5,8 @@
 #include <unistd.h>
 
 #include "config/glob.h"
-#include "config/settings.h"
 #include "config/template.h"
+#include "events/events.h"
 #include "events/pfm.h"
 #include "fuzz.h"
 #include "plan/select.h"
@@ -59,6 +59,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	struct pms_parser parser = {.pool = &pool, .complain = check_complaint};
 	char *text = pms_pool_copy_part(&pool, (const char *)data, size), *environment[16] = {0};
 	struct pms_settings settings;
+	struct pms_event_list events;
 	bool safe = true;
 	FILE *list;
 
@@ -69,11 +70,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		fclose(list);
 		pms_settings_read(&settings, environment, &parser);
 		pms_settings_parse(&settings, environment, &parser);
+		pms_events_from_settings(&events, &settings, environment, &parser);
 		use(&settings, &pool);
 		/* It fails once the link is there. */
 		(void)!symlink("list", "mine.bundle");
-		pms_events_parse(&settings.events, "mine", NULL,
-				 (char *[]){"PMSHIM_BUNDLE_PATH=.", NULL}, &parser);
+		pms_events_parse(&events, "mine", NULL, (char *[]){"PMSHIM_BUNDLE_PATH=.", NULL},
+				 &parser);
 	}
 	pms_pool_release(&pool);
 	return 0;

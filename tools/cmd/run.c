@@ -276,7 +276,7 @@ static void explain_no_report(const struct pms_settings *settings, int status, i
 }
 
 static int profile_command(char **command, const struct pms_settings *settings,
-			   struct pms_parser *parser)
+			   const struct pms_event_list *events, struct pms_parser *parser)
 {
 	bool aloud = settings->log != PMS_LOG_QUIET;
 	struct system_counts system;
@@ -284,7 +284,7 @@ static int profile_command(char **command, const struct pms_settings *settings,
 	size_t count = 0;
 	int status, pid;
 
-	system_start(&system, &settings->events);
+	system_start(&system, events);
 	status = launch_command(command, &pid);
 	system_stop(&system);
 	/* The status stays the command's, even if nobody reads the summary. */
@@ -309,19 +309,21 @@ int run_command(int count, char **arguments)
 	struct window window = {0};
 	int status = parse_flags(&window, count, arguments);
 	struct pms_settings settings;
+	struct pms_event_list events;
 
 	if (status >= 0)
 		return status;
 	announce_run();
 	pms_settings_read(&settings, environ, &parser);
 	pms_settings_parse(&settings, environ, &parser);
+	pms_events_from_settings(&events, &settings, environ, &parser);
 	if (parser.complaints || !settings.output || !output_is_writable(settings.output) ||
 	    !program_can_be_profiled(arguments[optind]) ||
 	    !resolve_fields(&settings.selectors, arguments[optind]) || !launch_preload() ||
 	    !window_open(&window, settings.run_start))
 		return STATUS_RUN_FAILED;
 
-	status = profile_command(arguments + optind, &settings, &parser);
+	status = profile_command(arguments + optind, &settings, &events, &parser);
 	window_close(&window);
 	pms_pool_release(&pool);
 	return status;
