@@ -26,6 +26,10 @@ WARNINGS="-Wall -Wextra"
 AS_IF([test "x$enable_werror" = xyes], [WARNINGS="$WARNINGS -Werror"])
 AC_SUBST([WARNINGS])
 
+AC_ARG_ENABLE([assertions],
+	[AS_HELP_STRING([--enable-assertions], [check the invariants of the library as it runs])])
+AS_IF([test "x$enable_assertions" = xyes], [AC_DEFINE([PMS_ASSERTIONS])])
+
 dnl PMS_NEED(HEADER, LIBRARY, FUNCTION, PACKAGE): adds the Debian package to $missing.
 missing=
 AC_DEFUN([PMS_NEED], [

@@ -1,5 +1,7 @@
 # System calls, memory, text and locks, without libc.
 libcommon_a_SOURCES += \
+	shim/rt/assert.c \
+	shim/rt/assert.h \
 	shim/rt/base.h \
 	shim/rt/child.c \
 	shim/rt/child.h \
