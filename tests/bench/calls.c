@@ -3,12 +3,12 @@
  * that only takes the same readings twice), and to twins named hooked_*, which a tool may hook.
  *
  *   calls clock|counters CALLS SET...   prints "SET PLAIN FLOOR HOOKED" for each, in ns a call
- *   calls instructions CALLS            under the simulator, prints the instructions that a hook
- * adds
+ *   calls instructions CALLS            on the simulator, prints the instructions that a hook adds
  */
 #include <err.h>
 #include <linux/perf_event.h>
 #include <pthread.h>
+#include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -17,6 +17,7 @@
 #include <sys/syscall.h>
 #include <sys/sysinfo.h>
 #include <time.h>
+#include <ucontext.h>
 #include <unistd.h>
 #include <x86intrin.h>
 
@@ -26,6 +27,7 @@
 #define OPAQUE __attribute__((noinline, weak, aligned(64)))
 #define BATCHES 5
 #define ORDER_SIZE (1 << 20) /* too long for a branch predictor to learn */
+#define MAPPED_STACK_SIZE (2 << 20)
 #define EACH(X)                                                                                    \
 	X(0) X(1) X(2) X(3) X(4) X(5) X(6) X(7) X(8) X(9) X(10) X(11) X(12) X(13) X(14) X(15)
 
@@ -92,37 +94,116 @@ static function *const counters_floor[] = {EACH(COUNTERS)};
 MANY(plain_many);
 MANY(many);
 
+/* Each is a jump to function 0 of its kind, padded so that any tool can patch it. */
+#define JUMPER(kind)                                                                               \
+	function kind##_jumper;                                                                    \
+	__asm__(".pushsection .text; .balign 64; .globl " #kind "_jumper\n"                        \
+		".type " #kind "_jumper, %function\n" #kind "_jumper: .cfi_startproc\n"            \
+		"mov $1000, %eax; jmp " #kind "_0; .cfi_endproc\n"                                 \
+		".size " #kind "_jumper, . - " #kind "_jumper; .popsection")
+JUMPER(plain);
+JUMPER(hooked);
+static function *const plain_tail[] = {plain_jumper}, *const hooked_tail[] = {hooked_jumper};
+
+/* The calls that one row of the benchmark makes. */
 struct set {
 	const char *name;
 	function *const *plain, *const *hooked;
+	void (*loop)(function *const *table, const struct set *set);
 	unsigned function_mask, key_mask;
-	int in_turn, on_every_cpu;
+	bool on_every_cpu;
 };
 
-static const struct set sets[] = {
-	{"one", plain, hooked, 0, 0, 0, 0},
-	{"sixteen", plain, hooked, 15, 0, 0, 0},
-	{"keys", plain, hooked, 0, 1023, 0, 0},
-	{"threads", plain, hooked, 0, 0, 0, 1},
-	{"many", plain_many, many, 0, 0, MANY_COUNT, 0},
-};
-
-OPAQUE void call_all(function *const *table, struct set set)
+OPAQUE void call_at_random(function *const *table, const struct set *set)
 {
 	static __thread unsigned long at;
+	unsigned function_mask = set->function_mask, key_mask = set->key_mask;
 
-	if (set.in_turn && table != floor_table) {
-		for (long left = calls; left > 0; left -= set.in_turn)
-			for (int i = 0; i < set.in_turn; i++)
-				table[i](0);
-		return;
-	}
 	for (unsigned long i = at, end = at += calls; i < end; i++) {
 		unsigned random = order[i % ORDER_SIZE];
 
-		table[random & set.function_mask]((int)(random & set.key_mask));
+		table[random & function_mask]((int)(random & key_mask));
 	}
 }
+
+/* The floor has too few functions for this. */
+static void call_in_turn(function *const *table, const struct set *set)
+{
+	if (table == floor_table) {
+		call_at_random(table, set);
+		return;
+	}
+	for (long left = calls; left > 0; left -= MANY_COUNT)
+		for (int i = 0; i < MANY_COUNT; i++)
+			table[i](0);
+}
+
+/* Its own probe is spread over all the calls. */
+OPAQUE void hooked_parent(function *const *table, const struct set *set)
+{
+	call_at_random(table, set);
+	__asm__ volatile(""); /* so that it is no tail call */
+}
+
+/* glibc's makecontext passes whole registers on x86-64, so the arguments may be pointers. */
+static void call_on_mapped_stack(function *const *table, const struct set *set)
+{
+	static void *stack;
+	ucontext_t here, there;
+
+	if (!stack)
+		stack = mmap(NULL, MAPPED_STACK_SIZE, PROT_READ | PROT_WRITE,
+			     MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	if (stack == MAP_FAILED || getcontext(&there) != 0)
+		err(1, "no stack could be mapped");
+	there.uc_stack = (stack_t){.ss_sp = stack, .ss_size = MAPPED_STACK_SIZE};
+	there.uc_link = &here;
+	makecontext(&there, (void (*)(void))call_at_random, 2, table, set);
+	swapcontext(&here, &there);
+}
+
+/* Two copies of one loop, 256 KiB apart, so that their calls hash to one entry of the site table.
+ */
+void first_site(function *callee, long count), second_site(function *callee, long count);
+__asm__(".macro call_loop name\n"
+	".globl \\name; .type \\name, %function\n"
+	"\\name: .cfi_startproc\n"
+	"	push %rbx; push %rbp; push %rax; .cfi_adjust_cfa_offset 24\n"
+	"	mov %rdi, %rbp; mov %rsi, %rbx\n"
+	"1:	call *%rbp; dec %rbx; jnz 1b\n"
+	"	pop %rax; pop %rbp; pop %rbx; .cfi_adjust_cfa_offset -24\n"
+	"	ret; .cfi_endproc; .size \\name, . - \\name\n"
+	".endm\n"
+	".pushsection .text; .balign 64\n"
+	"call_loop first_site; .org first_site + 256 * 1024, 0xcc\n"
+	"call_loop second_site; .popsection");
+
+static void call_from_first_site(function *const *table, const struct set *set)
+{
+	(void)set;
+	first_site(table[0], calls);
+}
+
+/* The other site is seen first, so this is the one that is displaced. */
+static void call_from_second_site(function *const *table, const struct set *set)
+{
+	(void)set;
+	first_site(table[0], 1);
+	second_site(table[0], calls);
+}
+
+static const struct set sets[] = {
+	{"one", plain, hooked, .loop = call_at_random},
+	{"sixteen", plain, hooked, .loop = call_at_random, .function_mask = 15},
+	{"keys", plain, hooked, .loop = call_at_random, .key_mask = 1023},
+	{"threads", plain, hooked, .loop = call_at_random, .on_every_cpu = true},
+	{"many", plain_many, many, .loop = call_in_turn},
+	{"nested", plain, hooked, .loop = hooked_parent},
+	{"tail", plain_tail, hooked_tail, .loop = call_at_random},
+	{"mapped", plain, hooked, .loop = call_on_mapped_stack},
+	{"first", plain, hooked, .loop = call_from_first_site},
+	{"second", plain, hooked, .loop = call_from_second_site},
+};
 
 static void open_counters(void)
 {
@@ -169,7 +250,7 @@ static void *run_trial(void *data)
 
 			pthread_barrier_wait(&in_step);
 			start = kernel_clock();
-			call_all(tables[i], *trial->set);
+			trial->set->loop(tables[i], trial->set);
 			elapsed = kernel_clock() - start;
 			if (!batch || elapsed < trial->least[i])
 				trial->least[i] = elapsed;
@@ -206,7 +287,7 @@ static int instructions_in(function *const *table)
 {
 	int before = sim_order(SIM_RETIRED);
 
-	call_all(table, sets[0]);
+	call_at_random(table, &sets[0]);
 	return sim_order(SIM_RETIRED) - before;
 }
 
