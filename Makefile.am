@@ -47,6 +47,7 @@ include shim/modules/Makefile.inc
 include shim/life/Makefile.inc
 include tools/Makefile.inc
 include tests/Makefile.inc
+include tests/unit/patch.inc
 
 noinst_PROGRAMS = examples/graph
 examples_graph_LDFLAGS = -pthread

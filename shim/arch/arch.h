@@ -115,41 +115,53 @@ bool pms_arch_find_table(const uint8_t *code, size_t at, uint64_t address, struc
 
 /* Patching */
 
-/* How many bytes a patch replaces, if it begins with this instruction. */
+/* How many bytes an inline patch replaces, if it begins with this instruction. */
 unsigned pms_arch_patch_size(const uint8_t *code, size_t size);
 
-struct pms_patch {
+#define PMS_EDIT_MAX 8 /* enough for an inline patch or a pointer */
+_Static_assert(PMS_ARCH_PATCH_MAX <= PMS_EDIT_MAX, "an edit has to hold an inline patch");
+
+/* New bytes for an address. The functions here only describe them; patch/ writes them. */
+struct pms_edit {
 	uintptr_t at;
 	uint8_t size;
-	uint8_t bytes[PMS_ARCH_PATCH_MAX];
+	uint8_t bytes[PMS_EDIT_MAX];
 };
 
-/* A call that would return into the patch is made from a relay, which unwinders see through. */
+/*
+ * A moved call cannot return to its function if that address is now inside the patch. Nor can it
+ * return to the stub, which has no unwind tables. So it is made from a relay: a few instructions in
+ * the library's text, whose unwind rule gives `site` as the return address.
+ */
 struct pms_relay {
-	uintptr_t resume; /* where the stub goes on */
-	uintptr_t site;	  /* the return address that the function would have had */
+	uintptr_t resume; /* where the stub goes on after the call */
+	uintptr_t site;	  /* the return address that the call would have had in its function */
 };
 
+/* A stub passes a probe to its trampoline, and holds the instructions that the patch displaces. */
 struct pms_stub {
 	/* In */
 	const uint8_t *code; /* the instructions to move */
 	size_t size;
-	uintptr_t from, at; /* where they ran, and where the stub will */
-	uintptr_t hook, trampoline, relay_code;
-	uint8_t *out; /* PMS_ARCH_STUB_MAX bytes */
+	uintptr_t from, at; /* where they ran, and where the stub will run */
+	uintptr_t probe, trampoline;
+	uintptr_t relay_code; /* the relay to use, if one is needed */
+	uint8_t *out;	      /* room for PMS_ARCH_STUB_MAX bytes */
+
 	/* Out */
 	size_t length;
-	uintptr_t resume;	/* the moved instructions */
+	uintptr_t resume;	/* where the moved instructions begin */
 	struct pms_relay relay; /* all zeros when none is needed */
-	int extra_plain,
-		extra_jumps;	/* instructions that a call runs from `resume` on, beyond its own */
-	struct pms_patch patch; /* the jump from the function to the stub */
+	/* How many more instructions a call runs from `resume` on than it would have unhooked. */
+	int extra_plain, extra_jumps;
+	struct pms_edit jump; /* from the function to the stub */
 };
 
-/* NULL, or why these instructions cannot be moved. */
+/* Writes only to stub->out. Returns NULL, or why these instructions cannot be moved. */
 const char *pms_arch_build_stub(struct pms_stub *stub);
-/* A patch that makes the reference at `field` name `to` instead. False if there is none. */
-bool pms_arch_encode_reference(uintptr_t field, uintptr_t to, struct pms_patch *patch);
+/* The edit that makes the operand at `field` refer to `to` instead. False if there is none. */
+bool pms_arch_encode_reference(uintptr_t field, uintptr_t to, struct pms_edit *edit);
+/* Call this after writing code and before running it, to keep the instruction cache coherent. */
 void pms_arch_code_written(uintptr_t start, size_t size);
 /* The PROT_ flags beyond reading and running that the loader gives code with this property note. */
 int pms_arch_code_protection(const uint8_t *properties, size_t size);

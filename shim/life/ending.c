@@ -5,7 +5,6 @@
 #include <time.h>
 
 #include "life/output.h"
-#include "modules/install.h"
 #include "modules/loader.h"
 #include "modules/modules.h"
 #include "probe/meter.h"
@@ -81,8 +80,8 @@ static void conclude_modules(void *data)
 	const struct ending *ending = data;
 
 	/* `pmshim run` speaks once for all of its processes. */
-	pms_modules_conclude(pms_starts_with(ending->how, "exit") && !pms_settings.run_pid &&
-			     pms_process.fork_generation == first_fork_generation);
+	pms_modules_prepare_report(pms_starts_with(ending->how, "exit") && !pms_settings.run_pid &&
+				   pms_process.fork_generation == first_fork_generation);
 }
 
 static void write_report(struct ending *ending)
@@ -174,16 +173,16 @@ void pms_ending_before_exec(void)
 void pms_ending_before_exit(void)
 {
 	pms_ending_report("exit",
-			  pms_install_hooked_an_ending ? PMS_ENDING_MAYBE : PMS_ENDING_FINAL);
+			  pms_module_hooks_include_exit() ? PMS_ENDING_MAYBE : PMS_ENDING_FINAL);
 }
 
-static void at_hooked_ending(struct pms_hook *hook, const struct pms_regs *regs)
+static void at_hooked_exit(void)
 {
-	bool exits = strstr(pms_arena_text(&pms_arena, hook->record->symbol), "xit");
-
-	(void)regs;
-	pms_ending_report(exits ? "exit" : "exec", PMS_ENDING_MAYBE);
+	pms_ending_report("exit", PMS_ENDING_MAYBE);
 }
+
+const struct pms_ending_actions pms_ending_actions = {.on_exit = at_hooked_exit,
+						      .on_exec = pms_ending_before_exec};
 
 static uintptr_t flush_streams;
 
@@ -229,7 +228,6 @@ void pms_ending_after_losing_rights(void)
 void pms_ending_init(void)
 {
 	first_fork_generation = pms_process.fork_generation;
-	pms_install_ending_action = at_hooked_ending;
 	pms_output_init();
 	flush_streams = (uintptr_t)fcloseall;
 	on_exit(at_exit, NULL);

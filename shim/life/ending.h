@@ -1,13 +1,16 @@
 /* The ways in which a program's image ends, each of which leaves a report. Context: signal. */
 #pragma once
 
-#include "probe/probe.h"
+#include "modules/hook.h"
 
 enum pms_finality {
 	PMS_ENDING_MAYBE, /* the process may go on, and then reports again */
 	PMS_ENDING_FINAL,
 	PMS_ENDING_FATAL, /* final, and other threads must not exit before the signal kills */
 };
+
+/* For pms_loader_start(). */
+extern PMS_HIDDEN const struct pms_ending_actions pms_ending_actions;
 
 /* Context: setup. The second follows the hooking of the first modules. */
 void pms_ending_init(void);

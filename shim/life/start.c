@@ -141,7 +141,7 @@ static void set_up(const struct launch *launch)
 	expect_faults();
 	pms_ending_init();
 	pms_signals_init();
-	pms_loader_start();
+	pms_loader_start(&pms_ending_actions);
 	pms_ending_avoid_hooks();
 }
 

@@ -2,10 +2,15 @@
 libpmshim_so_SOURCES += \
 	shim/modules/callees.c \
 	shim/modules/callees.h \
+	shim/modules/hook.c \
+	shim/modules/hook.h \
+	shim/modules/imports.c \
+	shim/modules/imports.h \
 	shim/modules/install.c \
 	shim/modules/install.h \
 	shim/modules/loader.c \
 	shim/modules/loader.h \
+	shim/modules/module.c \
 	shim/modules/module.h \
 	shim/modules/modules.c \
 	shim/modules/modules.h \

@@ -47,10 +47,8 @@ static void on_event(enum pms_load_event event)
 	pms_slow_section_end(&section);
 }
 
-static void on_loader_state(struct pms_hook *hook, const struct pms_regs *regs)
+static void on_loader_state(void)
 {
-	(void)hook;
-	(void)regs;
 	if (loader_state->r_state == RT_CONSISTENT)
 		on_event(PMS_LOAD_MAPPED);
 }
@@ -73,7 +71,8 @@ static const struct r_debug *find_loader_state(const struct pms_dynamic *program
 /* False under a debugger, whose breakpoint there cannot be moved, and under a strict policy. */
 static bool watch_loader(void)
 {
-	static struct pms_hook hook = {.counting_slot = PMS_NO_SLOT, .action = on_loader_state};
+	static struct pms_module_hook hook;
+	static struct pms_patch_set patches;
 	const struct pms_module *loader;
 	struct pms_target target = {0};
 
@@ -83,7 +82,9 @@ static bool watch_loader(void)
 		return false;
 	target.address = loader_state->r_brk - loader->object.image.base;
 	pms_plan_patch(&loader->object, &target, PMS_ARCH_PATCH_MAX);
-	return pms_install_internal(&loader->object.image, &target, &hook);
+	pms_module_hook_create_internal(&hook, on_loader_state);
+	patches.image = &loader->object.image;
+	return pms_install_internal(&patches, &target, &hook);
 }
 
 /* The first module that has the C++ unwinder's entry decides which bank suits the process. */
@@ -102,8 +103,9 @@ static int choose_bank(struct dl_phdr_info *info, size_t size, void *unused)
 	return 1;
 }
 
-void pms_loader_start(void)
+void pms_loader_start(const struct pms_ending_actions *actions)
 {
+	pms_module_hooks_init(actions);
 	dl_iterate_phdr(choose_bank, NULL);
 	sync_modules(&(enum pms_load_event){PMS_LOAD_START});
 	watched = pms_modules && watch_loader();
@@ -115,9 +117,9 @@ void pms_loader_start(void)
 uintptr_t pms_loader_unhooked(uintptr_t function)
 {
 	const struct pms_module *module = pms_module_at(function);
-	const struct pms_module_hook *entry =
+	const struct pms_module_hook *hook =
 		module ? pms_module_hook_at(module, function - module->object.image.base) : NULL;
 
-	return entry && entry->hook.record->method != PMS_METHOD_REFUSED ? entry->hook.resume
-									 : function;
+	return hook && hook->record->method != PMS_METHOD_REFUSED ? pms_module_hook_resume(hook)
+								  : function;
 }

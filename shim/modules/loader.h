@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "rt/base.h"
+#include "modules/hook.h"
 
 /*
  * In a muted slow section: runs work(data) with the module lock, on a stack large enough for it.
@@ -15,7 +15,7 @@
 void pms_loader_try_run(void (*work)(void *), void *data);
 
 /* Context: setup, with the module lock. Hooks the modules that are loaded, and watches for more. */
-void pms_loader_start(void);
+void pms_loader_start(const struct pms_ending_actions *actions);
 
 /* Where to call a function so that its own hook does not count the call. */
 uintptr_t pms_loader_unhooked(uintptr_t function);

@@ -1,48 +1,46 @@
-/* A loaded module and its hooks. All of this is under the module lock. */
+/* One module (the program or a shared library), and the list of them. Needs the module lock. */
 #pragma once
 
-#include "patch/code.h"
+#include "modules/hook.h"
 #include "plan/select.h"
-#include "probe/probe.h"
+#include "unwind/images.h"
 
-/* A hook, with what is needed to install it. Sorted by address within a module. */
-struct pms_module_hook {
-	uint64_t address;
-	struct pms_hook hook;
-	bool by_got, is_ifunc;
-	/* Places in the banks, counted from 1, which it keeps when its module is loaded again. */
-	uint16_t got_stub, relay;
-	const char *not_inline, *entry_only;
-	struct pms_selector *selector;
+enum pms_module_stage {
+	PMS_MODULE_UNLOADED,
+	PMS_MODULE_NEW,	    /* mapped, and not yet searched for functions */
+	PMS_MODULE_PLANNED, /* its own functions have their hooks */
+	PMS_MODULE_BOUND,   /* its imports lead to the GOT hooks too */
 };
 
-enum pms_module_stage { PMS_MODULE_UNLOADED, PMS_MODULE_NEW, PMS_MODULE_PLANNED, PMS_MODULE_BOUND };
-
+/* Never freed. When the same file is loaded again it gets the same one, and so keeps its rows. */
 struct pms_module {
 	struct pms_module *next;
 	enum pms_module_stage stage;
 	const char *path;
 	struct pms_module_names names;
-	uint64_t identity; /* tells a file that is loaded again from another at the same path */
+	uint64_t identity; /* a hash of the file's inode, size and time of change */
 	uint32_t id;	   /* of its record, counted from 1; 0 until it has one */
 
-	struct pms_object object;
-	struct pms_object callee_names; /* its files, kept mapped for callee= */
-	struct pms_mapping_record *mapping;
-	uintptr_t low, high;
-	bool initial;	/* loaded with the program */
-	bool ours;	/* there for the library's sake, and never touched */
-	bool may_run;	/* another thread could be in it */
-	bool relocated; /* by the loader */
-	bool seen;	/* in the latest look at the loader's list */
-	int loaded_by;	/* the thread */
-	unsigned batch; /* the same for modules of one dlopen */
+	struct pms_module_hook *hooks; /* sorted by address */
+	size_t hook_count;
 
-	struct pms_module_hook *hooks;
-	size_t hook_count, got_count;
-	struct pms_region stubs, pointers;
-	/* One change that was made. If it is gone, so is this copy of the module. */
-	struct pms_patch witness;
+	/* The rest describes the copy that is loaded now. */
+	struct pms_object object;
+	struct pms_object callee_names; /* its files, kept mapped to name addresses in it */
+	struct pms_mapping_record *mapping;
+	struct pms_listed_image listing; /* for the stack walker */
+	uintptr_t low, high;
+	bool initial;	      /* it was loaded with the program */
+	bool internal;	      /* it is this library or its decoder, and is never hooked */
+	bool may_run;	      /* another thread could be in it, so its code cannot be patched */
+	bool relocated;	      /* the loader has finished relocating it */
+	bool still_listed;    /* the current scan has found it in the loader's list */
+	int loaded_by;	      /* the id of the thread */
+	unsigned scan_number; /* of the scan that found it: the same for modules of one dlopen */
+
+	size_t got_count; /* how many of its hooks go through the GOT */
+	/* Every change to this module: for its own functions, and for its imports of others'. */
+	struct pms_patch_set patches;
 };
 
 /* In the loader's order, with the unloaded ones among them. */

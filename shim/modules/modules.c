@@ -5,55 +5,28 @@
 #include <sys/single_threaded.h>
 
 #include "modules/callees.h"
+#include "modules/imports.h"
 #include "modules/install.h"
 #include "modules/patterns.h"
-#include "patch/got.h"
 #include "plan/plan.h"
 #include "rt/file.h"
-#include "rt/sort.h"
 #include "rt/sys.h"
 #include "segment/process.h"
-#include "unwind/walk.h"
 
 #define PROGRAM_FILE "/proc/self/exe"
 
-struct pms_module *pms_modules;
-struct pms_pool pms_module_pool;
-
 static struct pms_chooser chooser;
 static const char *program_paths[3]; /* where its file may be, best first */
-static bool names_addresses;
-static unsigned batch;
+static bool names_addresses;	     /* rows hold code addresses, which the report has to name */
+static unsigned scan_count;
 
-struct look {
+/* One pass over the loader's list of modules. */
+struct scan {
 	enum pms_load_event event;
-	bool watched, first;
+	bool watched;	 /* as in pms_modules_sync() */
+	bool at_program; /* the pass is at the list's first entry, which is the program */
 	int thread;
 };
-
-struct pms_module *pms_module_at(uintptr_t address)
-{
-	struct pms_module *module = pms_modules;
-
-	while (module && !(PMS_LOADED(module) && address >= module->low && address < module->high))
-		module = module->next;
-	return module;
-}
-
-struct pms_module_hook *pms_module_hook_at(const struct pms_module *module, uint64_t address)
-{
-	size_t rank = pms_rank(module->hooks, module->hook_count, sizeof(*module->hooks), address);
-
-	return rank && module->hooks[rank - 1].address == address ? &module->hooks[rank - 1] : NULL;
-}
-
-/* A module is never freed, and one that is on a thread's stack stays loaded. */
-static const struct pms_image *image_at(uintptr_t address)
-{
-	const struct pms_module *module = pms_module_at(address);
-
-	return module ? &module->object.image : NULL;
-}
 
 bool pms_modules_init(const char *program, const char *argument_zero)
 {
@@ -61,7 +34,6 @@ bool pms_modules_init(const char *program, const char *argument_zero)
 	     item = item->next)
 		names_addresses |= pms_options_have_key(&item->options, PMS_KEY_CALLEE);
 	names_addresses |= pms_settings.callgraph == PMS_CALLGRAPH_FULL;
-	pms_walk_image_at = image_at;
 	program_paths[0] = program;
 	program_paths[1] = argument_zero;
 	program_paths[2] = PROGRAM_FILE;
@@ -69,7 +41,10 @@ bool pms_modules_init(const char *program, const char *argument_zero)
 	       pms_patterns_init(&pms_settings.selectors);
 }
 
-/* A script starts its interpreter, and `ld.so PROGRAM` starts the loader. */
+/*
+ * The path of the program's ELF file. No one source is enough: the path that was run may be a
+ * script, and after `ld.so PROGRAM`, /proc/self/exe is the loader.
+ */
 static const char *find_program_file(const struct pms_image *image)
 {
 	struct stat running, candidate;
@@ -113,10 +88,11 @@ static struct pms_module *new_module(const char *path, uint64_t identity, bool i
 							     : pms_base_name(module->path);
 	module->names.is_program = is_program;
 	module->identity = identity;
+	module->patches.image = &module->object.image;
 	return module;
 }
 
-/* Moves the module to the end of the list. One that was loaded before keeps its hooks. */
+/* Appends a module to the list: an unloaded one for the same file, or else a new one. */
 static struct pms_module *take_module(const char *path, bool is_program)
 {
 	struct pms_module **link = &pms_modules, *module = NULL;
@@ -136,7 +112,7 @@ static struct pms_module *take_module(const char *path, bool is_program)
 	return *link;
 }
 
-static void add_module(const struct dl_phdr_info *info, const struct look *look)
+static void add_module(const struct dl_phdr_info *info, const struct scan *scan)
 {
 	struct pms_image image = {info->dlpi_phdr, info->dlpi_phnum, info->dlpi_addr, NULL, 0};
 	struct pms_module *module;
@@ -147,79 +123,86 @@ static void add_module(const struct dl_phdr_info *info, const struct look *look)
 	high += image.base;
 	if (low == getauxval(AT_SYSINFO_EHDR))
 		return;
-	module =
-		take_module(look->first ? find_program_file(&image) : info->dlpi_name, look->first);
+	module = take_module(scan->at_program ? find_program_file(&image) : info->dlpi_name,
+			     scan->at_program);
 	if (!module)
 		return;
 	module->object = (struct pms_object){.image = image};
 	pms_dynamic_read(&module->object.dynamic, &image);
+	pms_images_publish(&module->listing, &image);
 	module->stage = PMS_MODULE_NEW;
 	module->low = low;
 	module->high = high;
-	module->seen = true;
-	module->batch = batch;
-	module->loaded_by = look->thread;
-	module->initial = look->event == PMS_LOAD_START;
-	module->relocated = look->event != PMS_LOAD_MAPPED;
-	module->ours = pms_within((uintptr_t)pms_arch_enter, low, high - low) ||
-		       (!look->first && pms_within(pms_arch_decoder_address(), low, high - low));
-	/* With no word from the loader, a module that does not call us may be from an earlier
-	 * dlopen. */
+	module->still_listed = true;
+	module->scan_number = scan_count;
+	module->loaded_by = scan->thread;
+	module->initial = scan->event == PMS_LOAD_START;
+	module->relocated = scan->event != PMS_LOAD_MAPPED;
+	module->internal =
+		pms_within((uintptr_t)pms_modules_sync, low, high - low) ||
+		(!scan->at_program && pms_within(pms_arch_decoder_address(), low, high - low));
+	/*
+	 * If the loader is not watched, a module that does not call __gmon_start__ is noticed only
+	 * at some later dlopen, when other threads may long have been using it.
+	 */
 	module->may_run =
 		!__libc_single_threaded &&
-		(module->initial || (!look->watched && !pms_dynamic_imports(&module->object.dynamic,
+		(module->initial || (!scan->watched && !pms_dynamic_imports(&module->object.dynamic,
 									    "__gmon_start__")));
 }
 
+/* Whether the loader's entry is the copy of the module that we hooked, and not a later one. */
 static bool is_same_copy(const struct pms_module *module, const struct dl_phdr_info *info,
-			 const struct look *look)
+			 const struct scan *scan)
 {
-	const struct pms_patch *witness = &module->witness;
+	const struct pms_patch *patch;
 
 	if (!PMS_LOADED(module) || module->object.image.base != info->dlpi_addr ||
 	    module->object.image.segments != info->dlpi_phdr)
 		return false;
-	if (module->initial || look->watched)
+	if (module->initial || scan->watched)
 		return true;
-	/* An unloading went unseen if the name has changed, or our change has gone. */
-	return strcmp(module->path, info->dlpi_name) == 0 &&
-	       (witness->size
-			? pms_sys_readable(witness->at) &&
-				  memcmp((const void *)witness->at, witness->bytes,
-					 witness->size) == 0
-			: module->hook_count == 0 && module->identity == identify(module->path));
+	/*
+	 * The module may have been unloaded unnoticed, and something loaded at the same address.
+	 * That would have another name, or lack our patches.
+	 */
+	if (strcmp(module->path, info->dlpi_name) != 0)
+		return false;
+	patch = pms_patch_set_find_applied(&module->patches, PMS_EVERY_PROBE);
+	if (patch)
+		return pms_sys_readable(patch->at) && pms_patch_matches_memory(patch);
+	return module->hook_count == 0 && module->identity == identify(module->path);
 }
 
-static int mark_if_known(struct dl_phdr_info *info, size_t size, void *look)
+static int mark_if_known(struct dl_phdr_info *info, size_t size, void *scan)
 {
 	(void)size;
 	for (struct pms_module *module = pms_modules; module; module = module->next)
-		module->seen |= is_same_copy(module, info, look);
+		module->still_listed |= is_same_copy(module, info, scan);
 	return 0;
 }
 
 static int add_if_new(struct dl_phdr_info *info, size_t size, void *data)
 {
 	const struct pms_module *known = pms_modules;
-	struct look *look = data;
+	struct scan *scan = data;
 
 	(void)size;
 	while (known && !(PMS_LOADED(known) && known->object.image.segments == info->dlpi_phdr))
 		known = known->next;
 	if (!known)
-		add_module(info, look);
-	look->first = false;
+		add_module(info, scan);
+	scan->at_program = false;
 	return 0;
 }
 
 static void unload(struct pms_module *module)
 {
+	pms_images_withdraw(&module->listing);
 	if (names_addresses)
 		pms_callees_unload(module);
 	pms_object_close(&module->callee_names);
-	pms_code_release(&module->stubs);
-	pms_code_release(&module->pointers);
-	module->witness.size = 0;
+	pms_patch_set_release(&module->patches);
 	module->got_count = 0;
 	module->stage = PMS_MODULE_UNLOADED;
 }
@@ -232,10 +215,9 @@ static bool hook_module(struct pms_module *module, struct pms_pool *scratch)
 	struct pms_targets targets;
 
 	if (object->replaced)
-		pms_warn("%s: only its exported functions are known: the file has changed since it "
-			 "was "
-			 "loaded; restart the program",
-			 module->path);
+		pms_warn(
+			"%s: only its exported functions are known: the file has changed since it was loaded; restart the program",
+			module->path);
 	if (!pms_choose(&chooser, object, &module->names, &targets, scratch))
 		return false;
 	pms_patterns_consider(module);
@@ -247,7 +229,7 @@ static bool hook_module(struct pms_module *module, struct pms_pool *scratch)
 
 static void plan_module(struct pms_module *module)
 {
-	bool covered = !module->ours && pms_chooser_covers(&chooser, &module->names);
+	bool covered = !module->internal && pms_chooser_covers(&chooser, &module->names);
 	struct pms_pool scratch = {0};
 
 	module->stage = PMS_MODULE_PLANNED;
@@ -262,36 +244,39 @@ static void plan_module(struct pms_module *module)
 	pms_pool_release(&scratch);
 }
 
-static void catch_up(struct look *look)
+/* Brings the list in line with the loader's, and notes which modules are now relocated. */
+static void update_list(struct scan *scan)
 {
 	for (struct pms_module *module = pms_modules; module; module = module->next)
-		module->seen = false;
-	dl_iterate_phdr(mark_if_known, look);
+		module->still_listed = false;
+	dl_iterate_phdr(mark_if_known, scan);
 
 	for (struct pms_module *module = pms_modules; module; module = module->next) {
-		if (PMS_LOADED(module) && !module->seen)
+		if (PMS_LOADED(module) && !module->still_listed)
 			unload(module);
 		if (!PMS_LOADED(module) || module->relocated)
 			continue;
-		/* Without start files a module never calls us, but the next dlopen shows it
-		 * finished. */
-		if (look->event == PMS_LOAD_MAPPED)
+		/*
+		 * A module without start files never calls __gmon_start__. The next dlopen shows
+		 * that it has been relocated, but by then other threads may be running it.
+		 */
+		if (scan->event == PMS_LOAD_MAPPED)
 			module->may_run = !__libc_single_threaded;
 		module->relocated =
-			look->event == PMS_LOAD_MAPPED || module->loaded_by == look->thread;
+			scan->event == PMS_LOAD_MAPPED || module->loaded_by == scan->thread;
 	}
-	batch++;
-	dl_iterate_phdr(add_if_new, look);
+	scan_count++;
+	dl_iterate_phdr(add_if_new, scan);
 }
 
 bool pms_modules_sync(enum pms_load_event event, bool watched)
 {
-	struct look look = {event, watched, true, pms_sys_tid()};
+	struct scan scan = {event, watched, true, pms_sys_tid()};
 	struct pms_module *module;
 	bool unbound = false;
 
-	catch_up(&look);
-	/* The loader is still to write into the code of a module with text relocations. */
+	update_list(&scan);
+	/* A module with text relocations has to wait until the loader has changed its code. */
 	for (module = pms_modules; module; module = module->next)
 		if (module->stage == PMS_MODULE_NEW &&
 		    (module->relocated || !module->object.dynamic.text_relocations))
@@ -300,8 +285,8 @@ bool pms_modules_sync(enum pms_load_event event, bool watched)
 	for (module = pms_modules; module; module = module->next) {
 		struct pms_pool scratch = {0};
 
-		if (module->stage == PMS_MODULE_PLANNED && module->relocated && !module->ours)
-			pms_got_bind(module, &scratch);
+		if (module->stage == PMS_MODULE_PLANNED && module->relocated && !module->internal)
+			pms_imports_bind(module, &scratch);
 		pms_pool_release(&scratch);
 	}
 	for (module = pms_modules; module; module = module->next) {
@@ -316,9 +301,9 @@ bool pms_modules_sync(enum pms_load_event event, bool watched)
 	return unbound;
 }
 
-void pms_modules_conclude(bool aloud)
+void pms_modules_prepare_report(bool warn)
 {
 	if (names_addresses)
 		pms_callees_name_all();
-	pms_patterns_conclude(aloud);
+	pms_patterns_prepare_report(warn);
 }

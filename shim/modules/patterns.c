@@ -142,7 +142,7 @@ static void find_nearest(struct pattern **unmatched, size_t count)
 		struct pattern *wanting[SUGGESTIONS_MAX];
 		size_t wanted = 0;
 
-		for (size_t i = 0; i < count && PMS_LOADED(module) && !module->ours; i++)
+		for (size_t i = 0; i < count && PMS_LOADED(module) && !module->internal; i++)
 			if (pms_selector_covers(unmatched[i]->selector, &module->names))
 				wanting[wanted++] = unmatched[i];
 		if (!wanted)
@@ -186,7 +186,7 @@ void pms_patterns_publish(void)
 			pattern->record->matched = !is_unmatched(pattern);
 }
 
-void pms_patterns_conclude(bool aloud)
+void pms_patterns_prepare_report(bool warn)
 {
 	struct pattern *unmatched[SUGGESTIONS_MAX];
 	size_t count = 0, told = 0;
@@ -205,10 +205,10 @@ void pms_patterns_conclude(bool aloud)
 			continue;
 		if (!pattern->record->advice)
 			advise(pattern);
-		if (aloud && !pattern->absence_told && told++ < SUGGESTIONS_MAX)
+		if (warn && !pattern->absence_told && told++ < SUGGESTIONS_MAX)
 			pms_say("'%s': %s", pms_arena_text(&pms_arena, pattern->record->text),
 				pms_arena_text(&pms_arena, pattern->record->advice));
-		pattern->absence_told |= aloud;
+		pattern->absence_told |= warn;
 	}
 	if (told > SUGGESTIONS_MAX)
 		pms_say("PMSHIM_SYMBOLS: %zu more items match nothing; 'pmshim report' lists them",
@@ -222,10 +222,10 @@ void pms_patterns_tally(const struct pms_module *module)
 		struct pattern *pattern =
 			entry->selector ? &patterns[entry->selector->position] : NULL;
 
-		if (pattern && entry->hook.record->method != PMS_METHOD_REFUSED)
+		if (pattern && entry->record->method != PMS_METHOD_REFUSED)
 			pattern->hooked = true;
 		else if (pattern && !pattern->refused)
-			pattern->refused = entry->hook.record;
+			pattern->refused = entry->record;
 	}
 }
 

@@ -12,6 +12,6 @@ void pms_patterns_tally(const struct pms_module *module);
 void pms_patterns_publish(void);
 /* Warns once of each item whose every match was refused. */
 void pms_patterns_warn_refused(void);
-/* For a report: brings the records up to date, and with `aloud` warns once of each unmatched item.
+/* For a report: brings the records up to date, and with `warn` warns once of each unmatched item.
  */
-void pms_patterns_conclude(bool aloud);
+void pms_patterns_prepare_report(bool warn);

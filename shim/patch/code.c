@@ -1,8 +1,8 @@
 #include "patch/code.h"
 
-#include <string.h>
 #include <sys/mman.h>
 
+#include "arch/arch.h"
 #include "rt/filter.h"
 #include "rt/sys.h"
 #include "segment/process.h"
@@ -12,15 +12,10 @@
 #define LOWEST_ADDRESS (64 * PMS_KIB)
 #define GAP_SEARCH (64 * PMS_MIB)
 
-/* Code that the loader has guarded stays guarded. */
-static int runnable_in(const struct pms_image *image)
-{
-	struct pms_bytes properties = pms_image_note(image, "GNU", NT_GNU_PROPERTY_TYPE_0);
-
-	return RUNNABLE | pms_arch_code_protection(properties.data, properties.size);
-}
-
-/* A policy may allow the way to writable and forbid the way back, so that is tried on a spare. */
+/*
+ * A policy may let code become writable and then refuse to make it executable again, which would
+ * kill the program. So the whole sequence is first tried on a page of our own that never runs.
+ */
 static bool rewrite_trial_page(void)
 {
 	uintptr_t page = (uintptr_t)pms_arch_trial_page;
@@ -45,15 +40,13 @@ const char *pms_code_forbidden(void)
 	if (pms_filter_survives(&trial) && rewrite_trial_page())
 		return NULL;
 	if (!warned)
-		pms_warn("inline hooks: a policy forbids making memory executable, so only calls "
-			 "between "
-			 "modules are seen; allow it, as with MemoryDenyWriteExecute=no in a "
-			 "systemd "
-			 "drop-in");
+		pms_warn(
+			"inline hooks: a policy forbids making memory executable, so only calls between modules are seen; allow it, as with MemoryDenyWriteExecute=no in a systemd drop-in");
 	warned = true;
 	return "a policy forbids making memory executable";
 }
 
+/* Maps the region at `at`, or anywhere for 0, and keeps it if all of [low, high) can reach it. */
 static bool try_at(struct pms_region *region, uintptr_t at, uintptr_t low, uintptr_t high)
 {
 	uintptr_t start;
@@ -77,7 +70,8 @@ bool pms_code_reserve(struct pms_region *region, const struct pms_image *image, 
 	low = pms_round_down(low + image->base, pms_page_size);
 	high = pms_round_up(high + image->base, pms_page_size);
 	region->size = size = pms_round_up(size, pms_page_size);
-	/* Nothing is in reach of all of a huge module. Its code comes first, and its data last. */
+	/* No address is in reach of all of a huge module. Settle for its start, where the code is.
+	 */
 	high = PMS_MIN(high, low + PMS_ARCH_REACH / 2);
 	if (try_at(region, 0, low, high))
 		return true;
@@ -85,7 +79,7 @@ bool pms_code_reserve(struct pms_region *region, const struct pms_image *image, 
 	     gap += PMS_MAX(pms_round_down(gap / 4, pms_page_size), size))
 		if (try_at(region, low - gap - size, low, high))
 			return true;
-	/* Above comes second, and as far as can be, because the heap grows there. */
+	/* Nothing is free below. Try above, farthest first, to leave the heap room to grow. */
 	for (int sixteenths = 15; sixteenths > 0; sixteenths--)
 		if (try_at(region,
 			   pms_round_down(low + PMS_ARCH_REACH / 16 * sixteenths, pms_page_size),
@@ -113,41 +107,4 @@ void pms_code_release(struct pms_region *region)
 {
 	pms_sys_unmap(region->start, region->size);
 	*region = (struct pms_region){0};
-}
-
-/* Changes the part of each segment that the patches span. */
-static bool set_protection(const struct pms_image *image, const struct pms_patch *patches,
-			   size_t count, int protection)
-{
-	bool done = true;
-
-	for (size_t s = 0; s < image->segment_count; s++) {
-		const Elf64_Phdr *segment = &image->segments[s];
-		uintptr_t low = UINTPTR_MAX, high = 0;
-
-		if (segment->p_type != PT_LOAD || segment->p_flags & PF_W)
-			continue;
-		for (size_t i = 0; i < count; i++) {
-			if (pms_within(patches[i].at - image->base, segment->p_vaddr,
-				       segment->p_memsz)) {
-				low = PMS_MIN(low, patches[i].at);
-				high = PMS_MAX(high, patches[i].at + patches[i].size);
-			}
-		}
-		if (low < high)
-			done &= pms_sys_protect(low, high - low, protection) == 0;
-	}
-	return done;
-}
-
-bool pms_code_patch(const struct pms_image *image, const struct pms_patch *patches, size_t count)
-{
-	bool writable = set_protection(image, patches, count, WRITABLE);
-
-	for (size_t i = 0; i < count && writable; i++) {
-		memcpy((void *)patches[i].at, patches[i].bytes, patches[i].size);
-		pms_arch_code_written(patches[i].at, patches[i].size);
-	}
-	set_protection(image, patches, count, runnable_in(image));
-	return writable;
 }

@@ -2,6 +2,8 @@
 libcommon_a_SOURCES += \
 	shim/plan/body.c \
 	shim/plan/body.h \
+	shim/plan/imports.c \
+	shim/plan/imports.h \
 	shim/plan/inbound.c \
 	shim/plan/inbound.h \
 	shim/plan/plan.c \

@@ -20,9 +20,9 @@ static const struct kind {
 	{NAMES("setcontext", "swapcontext"), "it switches stacks", PMS_ROLE_SWITCHES_STACKS, true},
 	{NAMES("backtrace", "_Unwind_*", "unw_*", "_U*_getcontext*"), "it walks the stack",
 	 PMS_ROLE_NONE, true},
-	{NAMES("_exit", "_Exit", "execl", "execl[ep]", "execv", "execv[ep]", "execvpe", "execveat",
-	       "fexecve"),
-	 "it ends the program", PMS_ROLE_ENDS_IMAGE, false},
+	{NAMES("_exit", "_Exit"), "it ends the program", PMS_ROLE_EXITS, false},
+	{NAMES("execl", "execl[ep]", "execv", "execv[ep]", "execvpe", "execveat", "fexecve"),
+	 "it ends the program", PMS_ROLE_EXECS, false},
 };
 
 static const char *const never_called[] = {

@@ -5,7 +5,12 @@
 #include "elf/symbols.h"
 
 /* What the library has to do when a function is entered, besides counting it. */
-enum pms_role { PMS_ROLE_NONE, PMS_ROLE_SWITCHES_STACKS, PMS_ROLE_ENDS_IMAGE };
+enum pms_role {
+	PMS_ROLE_NONE,
+	PMS_ROLE_SWITCHES_STACKS, /* the open calls belong to the stack that it leaves */
+	PMS_ROLE_EXITS,		  /* write the report, since no exit handler will run */
+	PMS_ROLE_EXECS,		  /* write the report, since the program is about to be replaced */
+};
 
 struct pms_target {
 	uint64_t address;

@@ -239,8 +239,12 @@ struct pms_row *pms_rows_get(struct pms_thread *thread, const struct pms_hook *h
 		return row || hook->record ? row : thread->cache[0];
 	if (hook->follows_paths && !nested)
 		model.parent = thread->top->row->self;
-	if (pms_settings.callgraph == PMS_CALLGRAPH_FULL && !nested)
-		pms_walk_to_top(thread, regs, &label);
+	if (pms_settings.callgraph == PMS_CALLGRAPH_FULL && !nested) {
+		struct pms_frames frames = pms_walk(&thread->walker, &thread->pool, regs);
+
+		if (frames.count)
+			pms_keys_add_frames(&label, frames.parts, frames.count);
+	}
 	model.key = label.key;
 	model.flags = label.kind | (hook->has_items ? PMS_ROW_IDLE : 0) |
 		      (pms_settings.detail && thread->timed ? PMS_ROW_DETAIL : 0);

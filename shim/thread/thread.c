@@ -151,7 +151,7 @@ static void catch_up(struct pms_thread *thread)
 	pms_sys(SYS_prctl, PR_GET_NAME, thread->record->name);
 	pms_multiplex_review(thread, pms_load(&pms_header->control.stopped) || !is_wanted());
 	pms_clock_store_rate(pms_header);
-	pms_walk_forget(thread);
+	pms_walk_forget(thread->walker);
 }
 
 struct pms_thread *pms_thread_refresh(void)

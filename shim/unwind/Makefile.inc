@@ -1,5 +1,7 @@
 # Call paths, and safe reads of the program's memory.
 libpmshim_so_SOURCES += \
+	shim/unwind/images.c \
+	shim/unwind/images.h \
 	shim/unwind/peek.c \
 	shim/unwind/peek.h \
 	shim/unwind/walk.c \

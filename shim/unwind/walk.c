@@ -1,17 +1,19 @@
 /*
- * Follows the unwind tables itself. libunwind 1.x keeps a pipe among the program's descriptors,
- * reads and writes whatever later has those numbers, and crashes on signed return addresses.
+ * This reads the unwind tables without libunwind, whose 1.x keeps a pipe among the program's
+ * descriptors, reads and writes whatever later has those numbers, and crashes on signed return
+ * addresses.
  */
 #include "unwind/walk.h"
 
 #include <string.h>
 
 #include "elf/cfi.h"
-#include "probe/sites.h"
-#include "rt/sys.h"
+#include "unwind/images.h"
+#include "unwind/peek.h"
 
 #define RULES 2048
 
+/* How to unwind the frame that a return address (`site`) lies in. */
 struct rule {
 	uintptr_t site, function;
 	struct pms_cfa cfa;
@@ -24,29 +26,29 @@ struct pms_walker {
 	struct pms_cfi cfi; /* too large for the stack */
 };
 
+/* A frame: the return address into it, and its stack and frame pointers. */
 struct position {
 	uint64_t site, sp, fp;
 };
 
-const struct pms_image *(*pms_walk_image_at)(uintptr_t address);
-
 static const struct rule *rule_for(struct pms_walker *walker, uintptr_t site)
 {
 	struct rule *rule = &walker->rules[pms_hash(site) % RULES];
-	const struct pms_image *image;
+	struct pms_image image;
 
 	if (rule->site == site)
 		return rule;
-	image = pms_walk_image_at(site - 1);
 	*rule = (struct rule){.function = site, .is_last = true};
-	if (image && pms_cfi_find(&walker->cfi, image, site - 1 - image->base))
-		*rule = (struct rule){0, image->base + walker->cfi.start, walker->cfi.cfa,
+	if (pms_images_find(site - 1, &image) &&
+	    pms_cfi_find(&walker->cfi, &image, site - 1 - image.base))
+		*rule = (struct rule){0, image.base + walker->cfi.start, walker->cfi.cfa,
 				      walker->cfi.signal_frame};
 	pms_barrier();
 	rule->site = site;
 	return rule;
 }
 
+/* Reads a register that the frame saved for its caller. */
 static bool recover(const struct position *at, uint64_t cfa, struct pms_saved saved,
 		    uint64_t *value)
 {
@@ -56,6 +58,7 @@ static bool recover(const struct position *at, uint64_t cfa, struct pms_saved sa
 			 sizeof(*value), value, true);
 }
 
+/* Moves to the caller's frame. False at the end of the stack, or if the rule cannot be followed. */
 static bool step(struct position *at, const struct pms_cfa *rule)
 {
 	struct position next = *at;
@@ -74,6 +77,7 @@ static bool step(struct position *at, const struct pms_cfa *rule)
 	return at->site;
 }
 
+/* For a return address in a relay, the one that the call would have had in its function. */
 static uintptr_t behind_relay(uintptr_t site)
 {
 	size_t offset = site - (uintptr_t)pms_arch_relay_code;
@@ -84,22 +88,24 @@ static uintptr_t behind_relay(uintptr_t site)
 	return real ? real : site;
 }
 
-/* A function that returns to a thunk is the measured call, and so no part of the way to it. */
-void pms_walk_to_top(struct pms_thread *thread, const struct pms_regs *regs, struct pms_keys *label)
+/* Only a measured call returns to a thunk. */
+static bool is_in_thunk(uintptr_t site)
 {
-	struct position at = {pms_regs_return_address(regs),
-			      pms_regs_frame(regs) + PMS_ARCH_ENTRY_CFA,
-			      pms_regs_frame_pointer(regs)};
-	struct pms_walker *walker = thread->walker;
+	return pms_within(site, (uintptr_t)pms_arch_thunks, sizeof(pms_arch_thunks)) ||
+	       pms_within(site, (uintptr_t)pms_arch_libunwind_thunks,
+			  sizeof(pms_arch_libunwind_thunks));
+}
+
+static unsigned collect_frames(struct pms_walker *walker, struct position at)
+{
 	unsigned count = 0;
 
-	if (!walker)
-		walker = thread->walker = PMS_POOL_NEW(&thread->pool, struct pms_walker, 1);
-	for (bool goes_on = walker && !pms_site_thunk_around(at.site); goes_on; count++) {
+	for (bool goes_on = !is_in_thunk(at.site); goes_on; count++) {
 		const struct rule *rule = rule_for(walker, behind_relay(at.site));
 
 		goes_on = !rule->is_last && step(&at, &rule->cfa);
-		if (pms_site_thunk_around(at.site))
+		/* This frame is the measured call itself, which has a row of its own. */
+		if (is_in_thunk(at.site))
 			break;
 		walker->frames[count] =
 			(struct pms_part){.value = rule->function, .kind = PMS_PART_FRAME};
@@ -108,12 +114,25 @@ void pms_walk_to_top(struct pms_thread *thread, const struct pms_regs *regs, str
 			goes_on = false;
 		}
 	}
-	if (count)
-		pms_keys_add_frames(label, walker->frames, count);
+	return count;
 }
 
-void pms_walk_forget(struct pms_thread *thread)
+struct pms_frames pms_walk(struct pms_walker **walker, struct pms_pool *pool,
+			   const struct pms_regs *regs)
 {
-	if (thread->walker)
-		memset(thread->walker->rules, 0, sizeof(thread->walker->rules));
+	struct position caller = {pms_regs_return_address(regs),
+				  pms_regs_frame(regs) + PMS_ARCH_ENTRY_CFA,
+				  pms_regs_frame_pointer(regs)};
+
+	if (!*walker)
+		*walker = PMS_POOL_NEW(pool, struct pms_walker, 1);
+	if (!*walker)
+		return (struct pms_frames){0};
+	return (struct pms_frames){(*walker)->frames, collect_frames(*walker, caller)};
+}
+
+void pms_walk_forget(struct pms_walker *walker)
+{
+	if (walker)
+		memset(walker->rules, 0, sizeof(walker->rules));
 }

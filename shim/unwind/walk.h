@@ -1,14 +1,29 @@
-/* PMSHIM_CALLGRAPH=full: the unhooked frames between an entry and the nearest measured call. */
+/*
+ * The stack walk behind PMSHIM_CALLGRAPH=full: it finds the unhooked frames between a hooked
+ * function's entry and the nearest measured call above it.
+ *
+ * Context: hot path. A walker belongs to one thread, and must not be re-entered.
+ */
 #pragma once
 
-#include "elf/image.h"
-#include "stats/keys.h"
+#include "arch/arch.h"
+#include "rt/pool.h"
+#include "segment/row.h"
 
-/* Context: hot path, paused. Adds them to the label, innermost first. */
-void pms_walk_to_top(struct pms_thread *thread, const struct pms_regs *regs,
-		     struct pms_keys *label);
-/* A module may have been unloaded. */
-void pms_walk_forget(struct pms_thread *thread);
+/* A cache of unwind rules by return address, and room for the frames of one walk. */
+struct pms_walker;
 
-/* For the layer that knows the modules: the loaded one that holds an address, or NULL. No lock. */
-extern PMS_HIDDEN const struct pms_image *(*pms_walk_image_at)(uintptr_t address);
+struct pms_frames {
+	const struct pms_part *parts; /* innermost first; they last until the next walk */
+	unsigned count;
+};
+
+/*
+ * Walks up from the entry whose registers are `regs`. After PMS_FRAMES_MAX frames, one more part
+ * stands for the rest. *walker starts as NULL, and is taken from `pool` by the first walk; without
+ * memory for it there are no frames.
+ */
+struct pms_frames pms_walk(struct pms_walker **walker, struct pms_pool *pool,
+			   const struct pms_regs *regs);
+/* Empties the cache, for when a module may have been unloaded. `walker` may be NULL. */
+void pms_walk_forget(struct pms_walker *walker);

@@ -94,7 +94,7 @@ static void try_sample(char *memory, const struct sample *sample)
 
 		place(memory + FUNCTION, sample->code, sizeof(sample->code));
 		plain = run(stub.from, argument, memory + FAR);
-		place(memory + FUNCTION, stub.patch.bytes, stub.patch.size);
+		place(memory + FUNCTION, stub.jump.bytes, stub.jump.size);
 		CHECK(run(stub.resume, argument, memory + FAR) == plain, "%s, with %lu",
 		      sample->name, argument);
 	}

@@ -166,12 +166,12 @@ const char *pms_arch_build_stub(struct pms_stub *stub)
 	stub->relay = (struct pms_relay){0};
 	patch[0] = a64_word(stub->code);
 	patch[size / 4 - 1] = B | offset_field(stub->from + size - 4, here(stub), 26);
-	stub->patch = (struct pms_patch){.at = stub->from, .size = size};
-	memcpy(stub->patch.bytes, patch, size);
+	stub->jump = (struct pms_edit){.at = stub->from, .size = size};
+	memcpy(stub->jump.bytes, patch, size);
 
 	if (A64_IS_PACIXSP(patch[0]))
 		emit(stub, AUTIXSP(patch[0]));
-	emit_constant(stub, A64_IP1, HOOK, stub->hook);
+	emit_constant(stub, A64_IP1, HOOK, stub->probe);
 	emit_jump(stub, stub->trampoline, TRAMPOLINE, BR(A64_IP0));
 	stub->resume = here(stub);
 	for (size_t at = 0; at < size; at += 4) {
@@ -191,10 +191,10 @@ const char *pms_arch_build_stub(struct pms_stub *stub)
 }
 
 /* A reference is two instructions, of which the first may serve others too. */
-bool pms_arch_encode_reference(uintptr_t field, uintptr_t to, struct pms_patch *patch)
+bool pms_arch_encode_reference(uintptr_t field, uintptr_t to, struct pms_edit *edit)
 {
 	(void)field;
 	(void)to;
-	(void)patch;
+	(void)edit;
 	return false;
 }

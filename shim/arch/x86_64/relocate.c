@@ -204,7 +204,7 @@ unsigned pms_arch_patch_size(const uint8_t *code, size_t size)
 
 const char *pms_arch_build_stub(struct pms_stub *stub)
 {
-	struct constants constants = {stub->hook, stub->trampoline, stub->relay_code, 0};
+	struct constants constants = {stub->probe, stub->trampoline, stub->relay_code, 0};
 	struct builder b = {.stub = stub};
 	ZydisDecodedInstruction in;
 	bool goes_on = true;
@@ -213,8 +213,8 @@ const char *pms_arch_build_stub(struct pms_stub *stub)
 	stub->relay = (struct pms_relay){0};
 	emit(&b, &constants, sizeof(constants));
 
-	stub->patch = (struct pms_patch){stub->from, PMS_ARCH_PATCH_MAX, {JUMP}};
-	if (!encode_offset(stub->patch.bytes + 1, stub->from + PMS_ARCH_PATCH_MAX, here(&b)))
+	stub->jump = (struct pms_edit){stub->from, PMS_ARCH_PATCH_MAX, {JUMP}};
+	if (!encode_offset(stub->jump.bytes + 1, stub->from + PMS_ARCH_PATCH_MAX, here(&b)))
 		return too_far;
 	emit_push_constant(&b, offsetof(struct constants, hook));
 	emit_far_jump(&b, stub->trampoline, offsetof(struct constants, trampoline));
@@ -231,8 +231,8 @@ const char *pms_arch_build_stub(struct pms_stub *stub)
 	return b.problem;
 }
 
-bool pms_arch_encode_reference(uintptr_t field, uintptr_t to, struct pms_patch *patch)
+bool pms_arch_encode_reference(uintptr_t field, uintptr_t to, struct pms_edit *edit)
 {
-	*patch = (struct pms_patch){.at = field, .size = 4};
-	return encode_offset(patch->bytes, field + 4, to);
+	*edit = (struct pms_edit){.at = field, .size = 4};
+	return encode_offset(edit->bytes, field + 4, to);
 }

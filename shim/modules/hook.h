@@ -1,0 +1,58 @@
+/*
+ * A hook: one function of a module, tied to the probe that runs around its calls and to its record
+ * in the report. The rest of this folder reaches the probe only through these functions.
+ *
+ * Context: setup, with the module lock, unless stated. Hooks are never freed.
+ */
+#pragma once
+
+#include "patch/set.h"
+#include "plan/target.h"
+#include "probe/probe.h"
+
+/*
+ * What to do when a hooked function that ends the program is entered, after the call is counted.
+ * They run on the hot path, and may touch no vector register.
+ */
+struct pms_ending_actions {
+	void (*on_exit)(void);
+	void (*on_exec)(void);
+};
+
+struct pms_module_hook {
+	uint64_t address; /* as in the file. It comes first, as the key for pms_rank() */
+	struct pms_hook probe;
+	struct pms_hook_record *record; /* NULL in a hook that only runs an action */
+	void (*action)(void);		/* runs at each entry; may be NULL */
+	struct pms_selector *selector;	/* the item that asked for it, or NULL */
+	/* Why it cannot be patched inline, and why it is only counted; or NULL. */
+	const char *not_inline, *entry_only;
+	enum pms_role role;
+	bool by_got, is_ifunc;
+	/* Its numbers in the two banks, or 0. It keeps them when its module is loaded again. */
+	uint16_t got_stub, relay;
+};
+
+/* Call this before any hook is created. It copies `actions`. */
+void pms_module_hooks_init(const struct pms_ending_actions *actions);
+/* Context: any. Whether _exit() or an alias is hooked, so that `on_exit` will run in it. */
+bool pms_module_hooks_include_exit(void);
+/* The index in pms_arch_relay_code of the relays that suit the process's unwinder. */
+unsigned pms_module_hooks_relay_bank(void);
+
+/*
+ * Fills in a zeroed hook for a planned target, and adds its record, which says "refused" until the
+ * hook is confirmed. False when the arena is full.
+ */
+bool pms_module_hook_create(struct pms_module_hook *hook, const struct pms_target *target,
+			    uint32_t module_id);
+/* Fills in a zeroed hook that runs `action` at each entry, and is neither counted nor reported. */
+void pms_module_hook_create_internal(struct pms_module_hook *hook, void (*action)(void));
+
+struct pms_destination pms_module_hook_destination(struct pms_module_hook *hook);
+/* Where the probe continues the function. Set it before a patch that leads here is applied. */
+void pms_module_hook_set_resume(struct pms_module_hook *hook, uintptr_t resume);
+uintptr_t pms_module_hook_resume(const struct pms_module_hook *hook);
+
+/* Enters in the record that the hook is in place, inline or through the GOT. */
+void pms_module_hook_confirm(struct pms_module_hook *hook, enum pms_method method);

@@ -1,0 +1,70 @@
+#include "patch/inline.h"
+
+#include <errno.h>
+
+#define STUB_ALIGNMENT 16
+
+static const char out_of_memory[] = "there is no memory for its patch";
+static const char not_writable[] = "the kernel would not make its code writable";
+
+static unsigned relays_used;
+
+const char *pms_inline_begin(struct pms_inline_group *group, struct pms_patch_set *set,
+			     size_t count, unsigned relay_bank)
+{
+	*group = (struct pms_inline_group){
+		.set = set,
+		.stubs = pms_patch_set_reserve(set, count * PMS_ARCH_STUB_MAX),
+		.relay_bank = relay_bank,
+	};
+	return group->stubs ? NULL : "there is no room for stubs near its module";
+}
+
+const char *pms_inline_add(struct pms_inline_group *group, const struct pms_target *target,
+			   struct pms_destination destination, uint16_t *relay,
+			   struct pms_stub *stub)
+{
+	const struct pms_image *image = group->set->image;
+	unsigned index = *relay ? *relay - 1U : relays_used;
+	uint8_t *out = group->stubs->start + group->used;
+	const char *problem;
+
+	*stub = (struct pms_stub){
+		.code = pms_image_code(image, target->patch_at).data,
+		.size = target->moved,
+		.from = image->base + target->patch_at,
+		.at = (uintptr_t)out,
+		.probe = destination.probe,
+		.trampoline = destination.trampoline,
+		.relay_code = (uintptr_t)pms_arch_relay_code[group->relay_bank][index % PMS_RELAYS],
+		.out = out,
+	};
+	problem = pms_arch_build_stub(stub);
+	if (problem)
+		return problem;
+	if (stub->relay.site) {
+		if (index == PMS_RELAYS)
+			return "it begins with a call, and the table for those is full";
+		if (!*relay)
+			*relay = ++relays_used;
+		pms_relays[index] = stub->relay;
+	}
+	if (!pms_patch_set_stage(group->set, PMS_PATCH_CODE, &stub->jump, destination.probe))
+		return out_of_memory;
+	group->used += pms_round_up(stub->length, STUB_ALIGNMENT);
+	return NULL;
+}
+
+const char *pms_inline_commit(struct pms_inline_group *group, struct pms_pool *scratch)
+{
+	int error;
+
+	if (!pms_code_seal(group->stubs, group->used)) {
+		pms_patch_set_drop_staged(group->set);
+		return not_writable;
+	}
+	error = pms_patch_set_apply_staged(group->set, scratch);
+	if (error == -ESTALE)
+		return "its code changed while it was being hooked";
+	return error ? not_writable : NULL;
+}

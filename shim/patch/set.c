@@ -1,0 +1,95 @@
+#include "patch/set.h"
+
+struct pms_patch_set_member {
+	struct pms_patch_set_member *next;
+	uintptr_t probe;
+	struct pms_patch patch;
+};
+
+struct pms_patch_set_region {
+	struct pms_patch_set_region *next;
+	struct pms_region region;
+};
+
+struct pms_region *pms_patch_set_reserve(struct pms_patch_set *set, size_t size)
+{
+	struct pms_patch_set_region *node =
+		PMS_POOL_NEW(&set->pool, struct pms_patch_set_region, 1);
+
+	if (!node || !pms_code_reserve(&node->region, set->image, size))
+		return NULL;
+	node->next = set->regions;
+	set->regions = node;
+	return &node->region;
+}
+
+bool pms_patch_set_stage(struct pms_patch_set *set, enum pms_patch_kind kind,
+			 const struct pms_edit *edit, uintptr_t probe)
+{
+	struct pms_patch_set_member *member =
+		PMS_POOL_NEW(&set->pool, struct pms_patch_set_member, 1);
+
+	if (!member)
+		return false;
+	pms_patch_init(&member->patch, kind, edit);
+	member->probe = probe;
+	member->next = set->staged;
+	set->staged = member;
+	return true;
+}
+
+int pms_patch_set_apply_staged(struct pms_patch_set *set, struct pms_pool *scratch)
+{
+	struct pms_patch_set_member *member;
+	struct pms_transaction transaction;
+	int error;
+
+	pms_transaction_begin(&transaction, PMS_PATCH_APPLIED, scratch);
+	for (member = set->staged; member; member = member->next)
+		pms_transaction_add(&transaction, set->image, &member->patch);
+	error = pms_transaction_commit(&transaction);
+
+	while ((member = set->staged)) {
+		set->staged = member->next;
+		if (member->patch.state == PMS_PATCH_APPLIED) {
+			member->next = set->members;
+			set->members = member;
+		}
+	}
+	return error;
+}
+
+void pms_patch_set_drop_staged(struct pms_patch_set *set)
+{
+	set->staged = NULL;
+}
+
+static bool belongs_to(const struct pms_patch_set_member *member, uintptr_t probe)
+{
+	return probe == PMS_EVERY_PROBE || member->probe == probe;
+}
+
+void pms_patch_set_select(struct pms_patch_set *set, uintptr_t probe,
+			  struct pms_transaction *transaction)
+{
+	for (struct pms_patch_set_member *member = set->members; member; member = member->next)
+		if (belongs_to(member, probe))
+			pms_transaction_add(transaction, set->image, &member->patch);
+}
+
+const struct pms_patch *pms_patch_set_find_applied(const struct pms_patch_set *set, uintptr_t probe)
+{
+	for (const struct pms_patch_set_member *member = set->members; member;
+	     member = member->next)
+		if (belongs_to(member, probe) && member->patch.state == PMS_PATCH_APPLIED)
+			return &member->patch;
+	return NULL;
+}
+
+void pms_patch_set_release(struct pms_patch_set *set)
+{
+	for (struct pms_patch_set_region *node = set->regions; node; node = node->next)
+		pms_code_release(&node->region);
+	pms_pool_release(&set->pool);
+	*set = (struct pms_patch_set){.image = set->image};
+}

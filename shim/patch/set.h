@@ -1,0 +1,48 @@
+/* All the patches of one loaded module, and the memory that they lead to. */
+#pragma once
+
+#include "patch/code.h"
+#include "patch/patch.h"
+
+/* Where a hook sends calls. This folder never looks behind either address. */
+struct pms_destination {
+	uintptr_t probe;      /* handed to the trampoline. It also identifies the hook's patches */
+	uintptr_t trampoline; /* what an inline stub jumps to */
+};
+
+/* Starts as all zeros but for `image`. The other members are private. */
+struct pms_patch_set {
+	const struct pms_image *image;
+	struct pms_patch_set_member *members; /* have been applied at least once; newest first */
+	struct pms_patch_set_member *staged;  /* wait for pms_patch_set_apply_staged() */
+	struct pms_patch_set_region *regions;
+	struct pms_pool pool;
+};
+
+/* Writable memory within a direct jump of the module, or NULL. The set owns it. */
+struct pms_region *pms_patch_set_reserve(struct pms_patch_set *set, size_t size);
+
+/* Prepares a patch for the hook with this probe. Writes nothing. False when memory runs out. */
+bool pms_patch_set_stage(struct pms_patch_set *set, enum pms_patch_kind kind,
+			 const struct pms_edit *edit, uintptr_t probe);
+/*
+ * Applies the staged patches in one transaction, and returns the result of its commit. The set
+ * keeps those that were applied, and forgets the others.
+ */
+int pms_patch_set_apply_staged(struct pms_patch_set *set, struct pms_pool *scratch);
+void pms_patch_set_drop_staged(struct pms_patch_set *set);
+
+#define PMS_EVERY_PROBE 0
+
+/*
+ * Adds the patches of one hook, or with PMS_EVERY_PROBE of all, to a transaction. A hook that goes
+ * through the GOT has patches in the set of each module that imports its function.
+ */
+void pms_patch_set_select(struct pms_patch_set *set, uintptr_t probe,
+			  struct pms_transaction *transaction);
+/* The newest applied patch of that hook, or with PMS_EVERY_PROBE of any. NULL if there is none. */
+const struct pms_patch *pms_patch_set_find_applied(const struct pms_patch_set *set,
+						   uintptr_t probe);
+
+/* Frees the stubs and empties the set. Reverts nothing, so the module must have been unloaded. */
+void pms_patch_set_release(struct pms_patch_set *set);

@@ -1,0 +1,10 @@
+# The library's own objects, with a driver that reverts and applies hooks on request.
+check_PROGRAMS += tests/bin/libpmshim-revert.so
+tests_bin_libpmshim_revert_so_SOURCES = tests/unit/revert.h tests/unit/revert_driver.c
+tests_bin_libpmshim_revert_so_CFLAGS = $(GUEST_CFLAGS)
+tests_bin_libpmshim_revert_so_LDFLAGS = -shared -Wl,-z,now,-z,defs,-z,initfirst -Wl,--exclude-libs,ALL
+tests_bin_libpmshim_revert_so_LDADD = $(libpmshim_so_OBJECTS) $(COMMON_LIBS)
+EXTRA_tests_bin_libpmshim_revert_so_DEPENDENCIES = libpmshim.so
+
+# patch.sh builds the first with the sanitizers.
+dist_check_DATA = tests/unit/transaction.c tests/unit/patch.sh
