@@ -7,10 +7,10 @@
 #   BUILD, RUN  commands; BUILD uses $CC and $CXX, which carry the level of optimisation
 #   HOOK        PMSHIM_SYMBOLS
 #   EXPECT      claims on `calls`, as NAME=N or NAME>=N
+#   MEASURED    claims on `measured`; at least one must be above 0, for a function that was not refused
 #
-# and perhaps MEASURED (claims on `measured`), MAY_REFUSE (names that may be refused instead), SAYS
-# (text on stderr), EVENTS, ALSO_PRELOAD, NEEDS (see lib.sh), ONCE (no compiler variants), and a
-# function `verify`.
+# and perhaps MAY_REFUSE (names that may be refused instead), SAYS (text on stderr), EVENTS,
+# ALSO_PRELOAD, NEEDS (see lib.sh), ONCE (no compiler variants), and a function `verify`.
 
 # launch NAME [VARIABLE=VALUE...]: also waits for any child that still holds stdout.
 launch() {
@@ -18,24 +18,32 @@ launch() {
 	return "${PIPESTATUS[0]}"
 }
 
-# check_claims COLUMN CLAIM...: a name stands for its compiler clones too.
+# check_claims COLUMN CLAIM...: a name stands for its compiler clones too. Sets $proven to the number
+# of claims that were checked and are above 0.
 check_claims() {
 	local claim name got
+	proven=0
 	for claim in "${@:2}"; do
 		name=${claim%%[>=]*}
 		if [[ ,${MAY_REFUSE-}, == *,$name,* ]] && grep -qE "^$name(\.[^,]*)?,[^,]*,refused,." hooks.csv; then
 			continue
 		fi
-		got=$(sum_of "$name(\\..*)?" "$1")
+		# A function that was hooked and never called has no row.
+		if ! has_row "$name(\\..*)?" && grep -q "^$name," hooks.csv; then
+			got=0
+		else
+			got=$(sum_of "$name(\\..*)?" "$1")
+		fi
 		case $claim in
 		*'>='*) [ "$got" -ge "${claim##*=}" ] ;;
 		*) [ "$got" -eq "${claim##*=}" ] ;;
 		esac || fail "$1 is $got, expected $claim"
+		((${claim##*=} == 0)) || proven=$((proven + 1))
 	done
 }
 
 run_case() {
-	local plain=0 hooked=0 words
+	local plain=0 hooked=0 words proven
 	# clang keeps functions in the order of the source without being asked.
 	# shellcheck disable=SC2034
 	[[ $CC == clang* ]] && IN_ORDER= || IN_ORDER=-fno-toplevel-reorder
@@ -65,5 +73,6 @@ run_case() {
 	check_claims calls "${words[@]}"
 	read -ra words <<<"${MEASURED-}"
 	check_claims measured "${words[@]}"
+	((proven)) || fail "it asserts no measurement; add one to MEASURED"
 	[ "$(type -t verify)" != function ] || verify
 }

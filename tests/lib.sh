@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # What every test can use. A test runs in an empty directory of its own, under `set -eu`, with
-# TESTS (this directory), BUILT (the build tree) and ARCH set. With SYSROOT set, what is profiled runs
-# in an arm64 guest, and its reports are read here.
+# TESTS (this directory), BUILT (the build tree), ARCH and FAILURE_MARK set. With SYSROOT set, what is
+# profiled runs in an arm64 guest, and its reports are read here.
 
 CASES=$TESTS/programs
 TARGET=$BUILT${SYSROOT:+/arm64}
@@ -12,8 +12,10 @@ UNDER=${SYSROOT:+on_target}
 CC="${CC:-cc -O2} -D_GNU_SOURCE -I$CASES"
 CXX="${CXX:-c++ -O2} -I$CASES"
 
+# Inside $(...) the exit status is often lost, so it also leaves the file that tests/run looks for.
 fail() {
 	echo "$*" >&2
+	: >"$FAILURE_MARK"
 	exit 1
 }
 
@@ -98,20 +100,39 @@ load() {
 	pmshim report --hooks --format csv "$@" | tr -d '\r' >hooks.csv
 }
 
-# cell CALLEE COLUMN [EVENT]: as it is in the CSV, or "absent".
-cell() {
-	awk -F, -v callee="$1" -v column="$2" -v event="${3-time}" '
-		NR == 1 { for (i = 1; i <= NF; i++) at[$i] = i }
-		$1 == callee && $3 == event { print $at[column]; found = 1 }
-		END { if (!found) print "absent" }' rows.csv
+# column_of exact|regex CALLEE COLUMN EVENT: a line for each row that matches. Fails if there is no
+# such column, and returns 1 if there is no such row.
+column_of() {
+	local result=0
+	CALLEE=$2 awk -F, -v how="$1" -v column="$3" -v event="$4" '
+		NR == 1 { for (i = 1; i <= NF; i++) at[$i] = i; if (!(column in at)) exit; next }
+		$3 != event { next }
+		how == "exact" ? $1 == ENVIRON["CALLEE"] : $1 ~ "^(" ENVIRON["CALLEE"] ")$" { print $at[column]; found = 1 }
+		END { exit !(column in at) ? 2 : !found }' rows.csv || result=$?
+	((result < 2)) || fail "rows.csv has no column '$3'"
+	return $result
 }
 
-# sum_of REGEX COLUMN [EVENT]: over the callees that match.
+# cell CALLEE COLUMN [EVENT]: as it is in the CSV. Fails if there is no such row or column.
+cell() {
+	column_of exact "$1" "$2" "${3-time}" || fail "rows.csv has no row for '$1' and ${3-time}"
+}
+
+# sum_of REGEX COLUMN [EVENT]: over the callees that match. Fails if there are none.
 sum_of() {
-	PATTERN="^($1)\$" awk -F, -v column="$2" -v event="${3-time}" '
-		NR == 1 { for (i = 1; i <= NF; i++) at[$i] = i }
-		$1 ~ ENVIRON["PATTERN"] && $3 == event { sum += $at[column] }
-		END { printf "%.0f\n", sum }' rows.csv
+	local cells
+	cells=$(column_of regex "$1" "$2" "${3-time}") || fail "rows.csv has no $2 for /$1/ and ${3-time}"
+	awk '{ sum += $1 } END { printf "%.0f\n", sum }' <<<"$cells"
+}
+
+# has_row REGEX [EVENT]
+has_row() {
+	column_of regex "$1" calls "${2-time}" >/dev/null
+}
+
+# expect_no_row REGEX [EVENT]
+expect_no_row() {
+	! has_row "$@" || fail "rows.csv has a row for /$1/ and ${2-time}"
 }
 
 # The names of the functions that were chosen, sorted, on one line.

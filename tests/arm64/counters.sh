@@ -100,7 +100,8 @@ test_user_access_withdrawn() {
 test_events_that_the_core_lacks() {
 	profile 'leaf_*' PMSHIM_EVENTS=r4,r80,r8 leaves 10
 	expect_one_line 'r4: not counted: this core does not implement it'
-	expect_equal 'rows' "$(cell leaf_long calls r4) $(cell leaf_long calls r80)" 'absent absent'
+	expect_no_row leaf_long r4
+	expect_no_row leaf_long r80
 	expect_leaves_differ_by r8 100
 	pmshim report reports >table
 	expect_text table 'r80: not supported: it stayed at zero'

@@ -83,14 +83,15 @@ test_threads_by_name() {
 	expect_equal 'calls, and those measured' "$(calls_by_name) $(cell leaf measured) $(cell helper measured)" 'helper=20 leaf=40 40 20'
 }
 
+# expect_paths_to_add_up CALLEE...
 expect_paths_to_add_up() {
 	local column name flat
 	for column in calls measured self total; do
-		for name in leaf descend top; do
+		for name; do
 			load reports
-			flat=$(sum_of $name $column)
+			flat=$(sum_of "$name" $column)
 			load --tree reports
-			expect_equal "$column of $name" "$(sum_of $name $column)" "$flat"
+			expect_equal "$column of $name" "$(sum_of "$name" $column)" "$flat"
 		done
 	done
 }
@@ -101,7 +102,7 @@ test_hooked_paths() {
 	expect_equal 'flat rows' "$(calls_by_name) $(cell descend outer)" 'descend=30 leaf=40 top=10 10'
 	expect_equal 'paths' "$(calls_by_path)" \
 		"top;descend;descend;descend;leaf=10 top;descend;descend;descend=10 top;descend;descend=10 top;descend=10 top;leaf=30 top=10"
-	expect_paths_to_add_up
+	expect_paths_to_add_up leaf descend top
 }
 
 test_full_paths() {
@@ -111,7 +112,7 @@ test_full_paths() {
 		profile top,leaf PMSHIM_CALLGRAPH=full ./dispatch paths 10
 		expect_equal "paths with $pointers" "$(calls_by_path | sed 's/[^ ]*;main;//g')" \
 			'top;descend;descend;descend;leaf=10 top;helper;leaf=20 top;leaf=10 top=10'
-		expect_paths_to_add_up
+		expect_paths_to_add_up leaf top
 	done
 }
 

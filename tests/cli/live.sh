@@ -8,7 +8,7 @@ test_start_stop_and_reset() {
 	serve work PMSHIM_START=off
 	order call 5
 	snapshot
-	expect_equal 'calls while stopped' "$(cell work calls)" absent
+	expect_no_row work
 	pmshim ctl "$pid" start
 	order call 7
 	pmshim ctl "$pid" stop
@@ -120,7 +120,7 @@ test_children() {
 	pmshim ctl "$pid" stop --children
 	order fork 13
 	snapshot --children
-	expect_equal 'calls since' "$(sum_of work calls)" 0
+	expect_no_row work
 	finish
 }
 

@@ -28,7 +28,7 @@ test_default() {
 	subject names
 	profile '' ./names
 	expect_equal 'main and a function' "$(cell main calls) $(cell parse_body calls)" '1 1'
-	expect_equal 'an import' "$(cell printf calls)" absent
+	expect_no_row printf
 	strip names
 	profile '!strtol' ./names
 	expect_equal 'an import of a stripped program' "$(sum_of '(__)?printf(_chk)?' calls)" 1

@@ -87,7 +87,7 @@ test_out_of_locked_memory() {
 test_event_that_does_not_exist() {
 	simulate '' 'leaf_*' PMSHIM_EVENTS=branch-misses,instructions,cycles leaves 3
 	expect_one_line 'branch-misses: not counted: this machine has no PMU, or none with this event'
-	expect_equal 'its row' "$(cell leaf_long calls branch-misses)" absent
+	expect_no_row leaf_long branch-misses
 	expect_leaves_differ_by cycles 200
 }
 
@@ -96,7 +96,8 @@ test_time_alone_and_why() {
 	while read -r error reason; do
 		simulate "--fail $error" 'leaf_*' leaves 3
 		expect_silence
-		expect_equal 'rows' "$(cell leaf_long measured) $(cell leaf_long calls cycles)" '3 absent'
+		expect_equal 'measured' "$(cell leaf_long measured)" 3
+		expect_no_row leaf_long cycles
 		pmshim report reports >table
 		expect_text table "instructions, cycles: not supported: $reason"
 		! grep -q IPC table || fail 'there is a column for a metric of absent events'

@@ -3,3 +3,5 @@ BUILD='$CC -o prog prog.c'
 RUN='./prog'
 HOOK='withdraw'
 EXPECT='withdraw=11'
+# The call that is open when the process ends is measured up to then.
+MEASURED=$EXPECT

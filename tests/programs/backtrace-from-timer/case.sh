@@ -3,3 +3,4 @@ BUILD='$CC -o prog prog.c'
 RUN='./prog'
 HOOK='work'
 EXPECT='work>=1000'
+MEASURED=$EXPECT

@@ -5,6 +5,7 @@ RUN='./prog'
 EVENTS='page-faults,task-clock'
 HOOK='work'
 EXPECT='work=11'
+MEASURED=$EXPECT
 verify() {
 	expect_equal 'calls with page faults read' "$(cell work measured page-faults)" 11
 }

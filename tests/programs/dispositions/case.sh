@@ -3,3 +3,4 @@ BUILD='$CC -o prog prog.c'
 RUN='./prog'
 HOOK='show'
 EXPECT='show=7'
+MEASURED=$EXPECT

@@ -3,3 +3,4 @@ BUILD='$CC -fno-builtin -fPIE -pie -o prog prog.c'
 RUN='./prog'
 HOOK='strlen@libc.so*'
 EXPECT='strlen>=10'
+MEASURED=$EXPECT

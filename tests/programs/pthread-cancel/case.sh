@@ -1,5 +1,6 @@
 WHAT='A thread is cancelled below two hooked frames, whose destructors must run'
 BUILD='$CXX -pthread -o prog prog.cc'
 RUN='./prog'
-HOOK='serve,block'
-EXPECT='serve=5 block=5'
+HOOK='serve,block,release'
+EXPECT='serve=5 block=5 release=10'
+MEASURED='release=10 serve=0 block=0'

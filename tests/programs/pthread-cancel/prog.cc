@@ -6,11 +6,17 @@
 #include "case.h"
 
 static sem_t waiting;
+
+extern "C" OPAQUE void release(const char *name)
+{
+	std::printf("released %s\n", name);
+}
+
 struct Guard {
 	const char *name;
 	~Guard()
 	{
-		std::printf("released %s\n", name);
+		release(name);
 	}
 };
 

@@ -3,6 +3,7 @@ BUILD='$CC -fno-optimize-sibling-calls -o prog prog.c'
 RUN='./prog'
 HOOK='risky,factorial'
 EXPECT='risky=11 factorial=50'
+MEASURED='risky=10 factorial=50'
 verify() {
 	expect_equal 'outer calls of risky' "$(cell risky outer)" 10
 	expect_equal 'outer calls of factorial' "$(cell factorial outer)" 10

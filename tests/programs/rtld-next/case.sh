@@ -3,3 +3,4 @@ BUILD='$CC -shared -fPIC -o libwrap.so lib.c; $CC -fno-builtin -o prog prog.c -L
 RUN='./prog'
 HOOK='puts,find_next,dlsym'
 EXPECT='puts=9 find_next=3 dlsym=3'
+MEASURED='puts>=3'

@@ -6,3 +6,4 @@ BUILD='$CC -fno-builtin -Wl,-z,now -o prog "$CASES/signal-at-every-step/prog.c" 
 RUN='./prog'
 HOOK='outer,inner,relayed,in_handler,strlen'
 EXPECT='outer=4 inner=8 relayed=4 in_handler=20000'
+MEASURED='outer=4 inner=8 relayed=4'

@@ -3,3 +3,4 @@ BUILD='$CC -o prog prog.c'
 RUN='sh -c "./prog; cat data"'
 HOOK='main,no_such_function'
 EXPECT='main=1'
+MEASURED=$EXPECT
