@@ -89,4 +89,4 @@ dist_doc_DATA += docs/bundles.md docs/tutorials.md
 dist_doc_DATA += docs/accuracy.md docs/compare.md docs/live.md docs/report.png
 EXTRA_DIST = bootstrap.sh shim/exports.map tests/arm64 tests/bench tests/case.sh tests/cli tests/fuzz \
 	tests/golden tests/lib.sh tests/pmu \
-	tests/programs tests/release tests/run tests/soak tests/subjects tests/unit/units.sh
+	tests/programs tests/release tests/run tests/soak tests/subjects tests/unit .ci/check-includes
