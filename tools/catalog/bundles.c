@@ -10,7 +10,7 @@
 
 #define NAMES_MAX 4096
 
-struct shelf {
+struct catalog {
 	struct pms_parser parser;
 	struct pms_bundle_path path;
 	struct footnotes notes;
@@ -25,19 +25,19 @@ struct tried {
 	const char *problems[PMS_CHOSEN_MAX];
 };
 
-static void add_name(struct shelf *shelf, const char *name, size_t length)
+static void add_name(struct catalog *catalog, const char *name, size_t length)
 {
-	name = checked(pms_pool_copy_part(shelf->parser.pool, name, length));
-	for (size_t i = 0; i < shelf->count; i++)
-		if (pms_equal_nocase(shelf->names[i], name))
+	name = checked(pms_pool_copy_part(catalog->parser.pool, name, length));
+	for (size_t i = 0; i < catalog->count; i++)
+		if (pms_equal_nocase(catalog->names[i], name))
 			return;
-	if (length && shelf->count < NAMES_MAX)
-		shelf->names[shelf->count++] = name;
+	if (length && catalog->count < NAMES_MAX)
+		catalog->names[catalog->count++] = name;
 }
 
-static void add_file(void *shelf, const char *file_name)
+static void add_file(void *catalog, const char *file_name)
 {
-	add_name(shelf, file_name, pms_bundle_stem(file_name));
+	add_name(catalog, file_name, pms_bundle_stem(file_name));
 }
 
 static int by_name(const void *a, const void *b)
@@ -45,52 +45,52 @@ static int by_name(const void *a, const void *b)
 	return strcasecmp(*(const char *const *)a, *(const char *const *)b);
 }
 
-static void add_all_names(struct shelf *shelf)
+static void add_all_names(struct catalog *catalog)
 {
 	for (const struct pms_built_in *file = pms_built_in_bundles; file->name; file++)
-		add_name(shelf, file->name, strlen(file->name));
-	for (unsigned i = 0; i < shelf->path.count; i++)
-		pms_files_list(shelf->path.directories[i], add_file, shelf);
-	qsort(shelf->names, shelf->count, sizeof(*shelf->names), by_name);
+		add_name(catalog, file->name, strlen(file->name));
+	for (unsigned i = 0; i < catalog->path.count; i++)
+		pms_files_list(catalog->path.directories[i], add_file, catalog);
+	qsort(catalog->names, catalog->count, sizeof(*catalog->names), by_name);
 }
 
-static bool try_bundle(struct shelf *shelf, const char *name, struct tried *tried)
+static bool try_bundle(struct catalog *catalog, const char *name, struct tried *tried)
 {
 	enum pms_bundle_result result =
-		pms_bundle_load(&tried->bundle, name, &shelf->path, &shelf->parser);
+		pms_bundle_load(&tried->bundle, name, &catalog->path, &catalog->parser);
 
 	if (result == PMS_BUNDLE_MISSING)
-		pms_parse_complain(&shelf->parser,
+		pms_parse_complain(&catalog->parser,
 				   "'%.*s': there is no such bundle; see 'pmshim list bundles'",
 				   200, name);
 	if (result != PMS_BUNDLE_LOADED)
 		return false;
-	pms_events_parse(&tried->list, name, NULL, environ, &shelf->parser);
+	pms_events_parse(&tried->list, name, NULL, environ, &catalog->parser);
 	trial_run(&tried->list, tried->problems);
 	return true;
 }
 
-static char *verdict_on(struct shelf *shelf, const struct tried *tried)
+static char *verdict_on(struct catalog *catalog, const struct tried *tried)
 {
 	const char *reason = NULL;
 	unsigned working = 0;
 	char share[32];
 
 	if (tried->list.note_count)
-		return footnotes_add(&shelf->notes, "no",
+		return footnotes_add(&catalog->notes, "no",
 				     "the bundle has no events for this CPU's family");
 	for (unsigned i = 0; i < tried->list.count; i++) {
 		working += !tried->problems[i];
 		reason = reason ? reason : tried->problems[i];
 	}
 	pms_format(share, sizeof(share), "%u of %u", working, tried->list.count);
-	return footnotes_add(&shelf->notes, !reason ? "yes" : working ? share : "no", reason);
+	return footnotes_add(&catalog->notes, !reason ? "yes" : working ? share : "no", reason);
 }
 
-static void print_summary(struct shelf *shelf, const struct tried *tried)
+static void print_summary(struct catalog *catalog, const struct tried *tried)
 {
 	const char *description = tried->bundle.description, *stop = strstr(description, ". ");
-	char *verdict = verdict_on(shelf, tried);
+	char *verdict = verdict_on(catalog, tried);
 
 	print_line("%-20s %-11s %.*s", tried->bundle.name, verdict,
 		   (int)(stop ? (size_t)(stop - description) + 1 : strlen(description)),
@@ -98,7 +98,7 @@ static void print_summary(struct shelf *shelf, const struct tried *tried)
 	free(verdict);
 }
 
-static void print_details(struct shelf *shelf, const struct tried *tried)
+static void print_details(struct catalog *catalog, const struct tried *tried)
 {
 	const struct pms_event_list *list = &tried->list;
 
@@ -108,7 +108,7 @@ static void print_details(struct shelf *shelf, const struct tried *tried)
 	if (list->note_count)
 		print_line("  It has no events for this CPU's family.");
 	for (unsigned i = 0; i < list->count; i++) {
-		char *verdict = footnotes_add(&shelf->notes, tried->problems[i] ? "no" : "yes",
+		char *verdict = footnotes_add(&catalog->notes, tried->problems[i] ? "no" : "yes",
 					      tried->problems[i]);
 
 		print_line("  event %-24s %-7s %s", list->events[i].name, verdict,
@@ -123,7 +123,7 @@ static void print_details(struct shelf *shelf, const struct tried *tried)
 	}
 }
 
-static void print_all(struct shelf *shelf, bool in_detail)
+static void print_all(struct catalog *catalog, bool in_detail)
 {
 	const struct pms_family *family = &pms_families[pms_family_here(environ)];
 	struct tried tried;
@@ -133,29 +133,29 @@ static void print_all(struct shelf *shelf, bool in_detail)
 		print_line("%s", "");
 		print_line("%-20s %-11s %s", "Bundle", "Works here", "Description");
 	}
-	for (size_t i = 0; i < shelf->count; i++)
-		if (try_bundle(shelf, shelf->names[i], &tried))
-			(in_detail ? print_details : print_summary)(shelf, &tried);
-	footnotes_print(&shelf->notes);
+	for (size_t i = 0; i < catalog->count; i++)
+		if (try_bundle(catalog, catalog->names[i], &tried))
+			(in_detail ? print_details : print_summary)(catalog, &tried);
+	footnotes_print(&catalog->notes);
 }
 
 int catalog_bundles(const char *names)
 {
 	struct pms_pool pool = {0};
-	struct shelf shelf = {
+	struct catalog catalog = {
 		.parser = {.pool = &pool, .directory = ".", .complain = complain_line}};
 
-	pms_bundle_path_parse(&shelf.path, getenv(pms_setting_names[PMS_SET_BUNDLE_PATH]),
-			      &shelf.parser);
+	pms_bundle_path_parse(&catalog.path, getenv(pms_setting_names[PMS_SET_BUNDLE_PATH]),
+			      &catalog.parser);
 	for (char *rest = names ? checked(pms_pool_copy(&pool, names)) : NULL; rest;) {
 		const char *name = pms_trim(pms_parse_cut(&rest, ",\n"));
 
-		add_name(&shelf, name, strlen(name));
+		add_name(&catalog, name, strlen(name));
 	}
 	if (!names)
-		add_all_names(&shelf);
-	if (!shelf.parser.complaints)
-		print_all(&shelf, names);
+		add_all_names(&catalog);
+	if (!catalog.parser.complaints)
+		print_all(&catalog, names);
 	pms_pool_release(&pool);
-	return shelf.parser.complaints ? STATUS_BAD_INPUT : 0;
+	return catalog.parser.complaints ? STATUS_BAD_INPUT : 0;
 }

@@ -6,9 +6,9 @@
 
 #include "cmd/commands.h"
 #include "cmd/flags.h"
+#include "live/control.h"
 #include "live/series.h"
 #include "live/snapshot.h"
-#include "live/steer.h"
 #include "tool.h"
 
 static const char help[] =
@@ -31,14 +31,14 @@ static const char help[] =
 
 enum verb { START, STOP, RESET, SNAPSHOT, VERBS };
 
-struct order {
+struct options {
 	struct series series;
 	enum verb verb;
 	const char *bundles, *events;
 	bool help;
 };
 
-static bool parse_flags(struct order *order, int count, char **arguments)
+static bool parse_flags(struct options *options, int count, char **arguments)
 {
 	static const struct option flags[] = {
 		{"children", no_argument, NULL, 'c'},	  {"events", required_argument, NULL, 'e'},
@@ -46,13 +46,13 @@ static bool parse_flags(struct order *order, int count, char **arguments)
 		{"every", required_argument, NULL, 'v'},  {"count", required_argument, NULL, 'n'},
 		{"help", no_argument, NULL, 'h'},	  {0},
 	};
-	struct series *series = &order->series;
+	struct series *series = &options->series;
 	bool good = true;
 
 	for (int flag;
 	     good && (flag = getopt_long(count, arguments, ":e:o:h", flags, NULL)) != -1;) {
-		order->help |= flag == 'h';
-		order->events = flag == 'e' ? optarg : order->events;
+		options->help |= flag == 'h';
+		options->events = flag == 'e' ? optarg : options->events;
 		series->output = flag == 'o' ? optarg : series->output;
 		series->children |= flag == 'c';
 		series->resets |= flag == 'r';
@@ -68,32 +68,32 @@ static bool parse_flags(struct order *order, int count, char **arguments)
 	return good;
 }
 
-static bool parse_words(struct order *order, int count, char **words)
+static bool parse_words(struct options *options, int count, char **words)
 {
 	static const char *const verbs[] = {"start", "stop", "reset", "snapshot"};
-	const struct series *series = &order->series;
+	const struct series *series = &options->series;
 
 	if (count < 2) {
 		complain("ctl: a process id and a command are needed; write 'pmshim ctl PID "
 			 "start', or stop, reset or snapshot");
 		return false;
 	}
-	if (!parse_pid("ctl", words[0], &order->series.pid))
+	if (!parse_pid("ctl", words[0], &options->series.pid))
 		return false;
-	while (order->verb < VERBS && strcasecmp(words[1], verbs[order->verb]) != 0)
-		order->verb++;
-	order->bundles = count > 2 ? words[2] : NULL;
-	if (order->verb == VERBS)
+	while (options->verb < VERBS && strcasecmp(words[1], verbs[options->verb]) != 0)
+		options->verb++;
+	options->bundles = count > 2 ? words[2] : NULL;
+	if (options->verb == VERBS)
 		complain("ctl: '%s' is not known; use start, stop, reset or snapshot", words[1]);
-	else if (count > (order->verb == START ? 3 : 2) ||
-		 (order->events && order->verb != START) ||
-		 (order->verb != SNAPSHOT &&
+	else if (count > (options->verb == START ? 3 : 2) ||
+		 (options->events && options->verb != START) ||
+		 (options->verb != SNAPSHOT &&
 		  (series->output || series->resets || series->every_ns)) ||
 		 (series->count && !series->every_ns))
 		complain("ctl: %s does not take all of that; see 'pmshim ctl --help'",
-			 verbs[order->verb]);
+			 verbs[options->verb]);
 	else
-		return order->verb != SNAPSHOT || has_output("ctl", series->output);
+		return options->verb != SNAPSHOT || has_output("ctl", series->output);
 	return false;
 }
 
@@ -108,17 +108,17 @@ static const char *reset(struct segment *segment)
 	return problem;
 }
 
-static bool steer_all(const struct order *order, const struct pms_request *request)
+static bool control_all(const struct options *options, const struct pms_request *request)
 {
 	struct segments segments =
-		segments_of_process(order->series.pid, order->series.children, false);
+		segments_of_process(options->series.pid, options->series.children, false);
 	bool good = segments.count;
 
 	for (struct segment *segment = segments.items; segment < segments.items + segments.count;
 	     segment++) {
-		const char *problem = order->verb == START  ? steer_start(segment, request)
-				      : order->verb == STOP ? steer_stop(segment)
-							    : reset(segment);
+		const char *problem = options->verb == START  ? control_start(segment, request)
+				      : options->verb == STOP ? control_stop(segment)
+							      : reset(segment);
 
 		if (problem)
 			complain("pid %d: %s", segment->pid, problem);
@@ -131,21 +131,21 @@ static bool steer_all(const struct order *order, const struct pms_request *reque
 int ctl_command(int count, char **arguments)
 {
 	static struct pms_request request;
-	struct order order = {0};
+	struct options options = {0};
 	bool chooses;
 
-	if (!parse_flags(&order, count, arguments))
+	if (!parse_flags(&options, count, arguments))
 		return STATUS_BAD_INPUT;
-	if (order.help) {
+	if (options.help) {
 		fputs(help, stdout);
 		return 0;
 	}
-	if (!parse_words(&order, count - optind, arguments + optind))
+	if (!parse_words(&options, count - optind, arguments + optind))
 		return STATUS_BAD_INPUT;
-	if (order.verb == SNAPSHOT)
-		return series_take(&order.series) ? 0 : STATUS_BAD_INPUT;
-	chooses = order.bundles || order.events;
-	if (chooses && !steer_prepare(&request, order.bundles, order.events))
+	if (options.verb == SNAPSHOT)
+		return series_take(&options.series) ? 0 : STATUS_BAD_INPUT;
+	chooses = options.bundles || options.events;
+	if (chooses && !control_prepare(&request, options.bundles, options.events))
 		return STATUS_BAD_INPUT;
-	return steer_all(&order, chooses ? &request : NULL) ? 0 : STATUS_BAD_INPUT;
+	return control_all(&options, chooses ? &request : NULL) ? 0 : STATUS_BAD_INPUT;
 }

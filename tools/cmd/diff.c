@@ -117,7 +117,7 @@ static void warn_of_settings(const struct profile *old, const struct profile *ne
 	};
 
 	for (size_t i = 0; i < PMS_COUNT(settings); i++) {
-		const char *usual = setting_of(old->lead, settings[i].offset);
+		const char *usual = setting_of(old->longest, settings[i].offset);
 		const char *other = other_setting(new, settings[i].offset, usual);
 
 		other = other ? other : other_setting(old, settings[i].offset, usual);
@@ -134,18 +134,18 @@ static void warn_of_events(const struct profile *one, const struct profile *othe
 {
 	for (const struct event *event = one->events; event < one->events + one->event_count;
 	     event++) {
-		int twin = profile_find_event(other, event->name);
+		int counterpart = profile_find_event(other, event->name);
 
 		if (!event_is_in_rows(event))
 			continue;
-		if (twin < 0)
+		if (counterpart < 0)
 			complain("diff: %s was measured only in %s, and is left out; repeat the "
 				 "runs alike",
 				 event->name, is_old ? "OLD" : "NEW");
-		else if (is_old && strcmp(event->source, other->events[twin].source) != 0)
+		else if (is_old && strcmp(event->source, other->events[counterpart].source) != 0)
 			complain("diff: the source of %s differs, %s against %s, which can change "
 				 "costs by itself; repeat the runs alike",
-				 event->name, event->source, other->events[twin].source);
+				 event->name, event->source, other->events[counterpart].source);
 	}
 }
 

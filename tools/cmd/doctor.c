@@ -7,7 +7,7 @@
 #include "arch/arch.h"
 #include "cmd/commands.h"
 #include "events/family.h"
-#include "machine/exam.h"
+#include "machine/selftest.h"
 #include "rt/file.h"
 #include "rt/filter.h"
 #include "rt/text.h"
@@ -32,8 +32,8 @@ static const char help[] =
 enum grade { OK, NOTE, WARN, FAIL };
 
 struct findings {
-	struct exam_opening opening;
-	struct exam_loop loop;
+	struct selftest_opening opening;
+	struct selftest_loop loop;
 	char hypervisor[64];
 	const char *container;
 	enum grade worst;
@@ -93,14 +93,14 @@ static const char *find_container(void)
 	return access("/run/systemd/container", F_OK) == 0 ? "one that runs systemd" : NULL;
 }
 
-static bool is_filtered(const struct exam_opening *opening)
+static bool is_filtered(const struct selftest_opening *opening)
 {
 	return opening->is_fatal || opening->hardware == -EPERM || opening->hardware == -ENOSYS;
 }
 
 static void check_pmu(struct findings *findings)
 {
-	const struct exam_count *instructions = &findings->loop.instructions;
+	const struct selftest_count *instructions = &findings->loop.instructions;
 	int error = findings->opening.hardware;
 
 	if (!error || instructions->source) {
@@ -125,7 +125,7 @@ static void check_pmu(struct findings *findings)
 
 static void check_hypervisor(struct findings *findings)
 {
-	const struct exam_loop *loop = &findings->loop;
+	const struct selftest_loop *loop = &findings->loop;
 
 	if (!*findings->hypervisor) {
 		say(findings, OK, "hypervisor", "none was found");
@@ -161,7 +161,7 @@ static void check_container(struct findings *findings)
 
 static void check_filter(struct findings *findings)
 {
-	const struct exam_opening *opening = &findings->opening;
+	const struct selftest_opening *opening = &findings->opening;
 
 	if (is_filtered(opening)) {
 		say(findings, WARN, "system call filter", "%s",
@@ -177,7 +177,7 @@ static void check_filter(struct findings *findings)
 
 static void check_patching(struct findings *findings)
 {
-	if (exam_can_patch()) {
+	if (selftest_can_patch()) {
 		say(findings, OK, "patching", "new code may be made");
 		return;
 	}
@@ -189,7 +189,7 @@ static void check_patching(struct findings *findings)
 static void check_paranoid(struct findings *findings)
 {
 	static const char subject[] = "perf_event_paranoid";
-	const struct exam_opening *opening = &findings->opening;
+	const struct selftest_opening *opening = &findings->opening;
 	const char *text = contents("/proc/sys/kernel/perf_event_paranoid");
 	long level = strtol(text, NULL, 10);
 
@@ -214,7 +214,7 @@ static void check_paranoid(struct findings *findings)
 static void check_user_reads(struct findings *findings)
 {
 	static const char subject[] = "user reads";
-	const struct exam_loop *loop = &findings->loop;
+	const struct selftest_loop *loop = &findings->loop;
 
 	if (loop->faulted) {
 		say(findings, FAIL, subject,
@@ -283,7 +283,7 @@ static void check_limits(struct findings *findings)
 }
 
 static void check_count(struct findings *findings, const char *event,
-			const struct exam_count *result, uint64_t expected)
+			const struct selftest_count *result, uint64_t expected)
 {
 	uint64_t error =
 		result->count > expected ? result->count - expected : expected - result->count;
@@ -303,7 +303,7 @@ static void check_count(struct findings *findings, const char *event,
 
 static void check_all(struct findings *findings)
 {
-	const struct exam_loop *loop = &findings->loop;
+	const struct selftest_loop *loop = &findings->loop;
 
 	check_pmu(findings);
 	check_hypervisor(findings);
@@ -316,8 +316,9 @@ static void check_all(struct findings *findings)
 	check_clock(findings);
 	check_limits(findings);
 	if (!loop->faulted && (!findings->opening.hardware || loop->instructions.source)) {
-		check_count(findings, "instructions", &loop->instructions, 2UL * EXAM_TURNS);
-		check_count(findings, "branches", &loop->branches, EXAM_TURNS);
+		check_count(findings, "instructions", &loop->instructions,
+			    2UL * SELFTEST_ITERATIONS);
+		check_count(findings, "branches", &loop->branches, SELFTEST_ITERATIONS);
 	}
 }
 
@@ -336,8 +337,8 @@ int doctor_command(int count, char **arguments)
 		return STATUS_BAD_INPUT;
 	}
 	find_hypervisor(findings.hypervisor, sizeof(findings.hypervisor));
-	findings.opening = exam_open_events();
-	findings.loop = exam_count_loop();
+	findings.opening = selftest_open_events();
+	findings.loop = selftest_count_loop();
 	check_all(&findings);
 	return findings.worst == FAIL;
 }

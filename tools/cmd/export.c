@@ -26,8 +26,8 @@ static const char help[] =
 	"Example: pmshim export --format html -o server.html pmshim.server.4711.json\n";
 
 static const char *const formats[] = {"html", "pprof", "callgrind", "folded", "prometheus", NULL};
-static void (*const writers[])(struct job *) = {export_html, export_pprof, export_callgrind,
-						export_folded, export_prometheus};
+static void (*const writers[])(struct export_context *) = {
+	export_html, export_pprof, export_callgrind, export_folded, export_prometheus};
 
 struct request {
 	int format;
@@ -66,14 +66,14 @@ static bool parse_flags(struct request *request, int count, char **arguments)
 	       has_paths("export", count);
 }
 
-static bool choose_event(struct job *job, const char *name)
+static bool choose_event(struct export_context *context, const char *name)
 {
-	int wanted = profile_find_event(job->profile, name);
+	int wanted = profile_find_event(context->profile, name);
 
-	for (size_t i = 0; i < job->event_count; i++) {
-		job->chosen = job->events[i];
-		if (job->chosen == EVENT_CALLS ? strcasecmp(name, "calls") == 0
-					       : job->chosen == wanted)
+	for (size_t i = 0; i < context->event_count; i++) {
+		context->chosen = context->events[i];
+		if (context->chosen == EVENT_CALLS ? strcasecmp(name, "calls") == 0
+						   : context->chosen == wanted)
 			return true;
 	}
 	complain("--event %s: it was not measured; 'pmshim report' says what was", name);
@@ -82,18 +82,18 @@ static bool choose_event(struct job *job, const char *name)
 
 static bool write_out(const struct request *request, const struct profile *profile)
 {
-	void (*writer)(struct job *) = writers[request->format];
-	struct job job;
+	void (*writer)(struct export_context *) = writers[request->format];
+	struct export_context context;
 	bool done = false;
 
-	export_begin(&job, profile, (struct query){.raw = request->raw});
-	if (!request->event || choose_event(&job, request->event))
-		job.out = output_begin(request->output);
-	if (job.out) {
-		writer(&job);
-		done = output_finish(job.out, request->output, writer == export_pprof, 0);
+	export_begin(&context, profile, (struct query){.raw = request->raw});
+	if (!request->event || choose_event(&context, request->event))
+		context.out = output_begin(request->output);
+	if (context.out) {
+		writer(&context);
+		done = output_finish(context.out, request->output, writer == export_pprof, 0);
 	}
-	export_end(&job);
+	export_end(&context);
 	return done;
 }
 

@@ -24,13 +24,13 @@ int flag_choice(const char *command, const char *flag, const char *const *choice
 	return -1;
 }
 
-static bool flag_limit(const char *command, size_t *most_rows)
+static bool flag_limit(const char *command, size_t *row_limit)
 {
 	uint64_t limit;
 	const char *end = pms_parse_number(optarg, 10, &limit);
 
 	if (end && !*end && limit) {
-		*most_rows = limit;
+		*row_limit = limit;
 		return true;
 	}
 	complain("%s: --limit '%s' is not a number of rows; give 1 or more", command, optarg);
@@ -46,7 +46,7 @@ bool flag_of_view(struct view *view, int flag, char **arguments)
 	view->query.sort = flag == 's' ? optarg : view->query.sort;
 	view->query.filter = flag == 'F' ? optarg : view->query.filter;
 	view->query.raw |= flag == 'r';
-	return flag != 'n' || flag_limit(arguments[0], &view->most_rows);
+	return flag != 'n' || flag_limit(arguments[0], &view->row_limit);
 }
 
 bool flag_count(const char *command, size_t *count)

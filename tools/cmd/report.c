@@ -95,17 +95,17 @@ static bool parse_flags(struct request *request, int count, char **arguments)
 
 static bool knows_name(const struct profile *profile, const char *name)
 {
-	struct sheet sheet = sheet_make(profile, (struct query){0});
+	struct rollup rollup = rollup_make(profile, (struct query){0});
 	bool known = false;
 
-	if (sheet.sections) {
-		struct tree tree = tree_make(&sheet, sheet.sections);
+	if (rollup.sections) {
+		struct tree tree = tree_make(&rollup, rollup.sections);
 
 		for (size_t i = 0; i < tree.count; i++)
 			known |= branch_is_named(tree.branches[i], name);
 		tree_free(&tree);
 	}
-	sheet_free(&sheet);
+	rollup_free(&rollup);
 	return known;
 }
 

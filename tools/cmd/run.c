@@ -232,7 +232,7 @@ static void print_summary(char **paths, size_t count, const char *directory)
 	struct profile profile = {0};
 
 	/* The library has said its notes aloud already. */
-	view.most_rows = SUMMARY_ROWS;
+	view.row_limit = SUMMARY_ROWS;
 	view.with_notes = false;
 	if (load_paths(&profile, paths, count)) {
 		fputc('\n', stderr);

@@ -13,7 +13,7 @@ struct name {
 };
 
 struct writer {
-	struct job *job;
+	struct export_context *context;
 	struct name *names;
 };
 
@@ -32,8 +32,8 @@ static void put_name(struct writer *writer, const char *key, char kind, const ch
 	struct name model = {.text = text, .kind = kind, .number = HASH_COUNT(writer->names) + 1};
 	size_t number = TABLE_GET(writer->names, model, kind)->number;
 
-	fprintf(writer->job->out, "%s=(%zu)", key, number);
-	put_line(writer->job->out, number == model.number ? " " : "",
+	fprintf(writer->context->out, "%s=(%zu)", key, number);
+	put_line(writer->context->out, number == model.number ? " " : "",
 		 number != model.number ? ""
 		 : *text		? text
 					: "???");
@@ -42,7 +42,7 @@ static void put_name(struct writer *writer, const char *key, char kind, const ch
 /* Returns its line. */
 static int put_function(struct writer *writer, const struct branch *branch, bool is_called)
 {
-	struct source source = source_of(&writer->job->sources, branch->callee->function);
+	struct source source = source_of(&writer->context->sources, branch->callee->function);
 
 	put_name(writer, is_called ? "cob" : "ob", 'o', branch->callee->function->module);
 	put_name(writer, is_called ? "cfi" : "fl", 'l', source.file ? source.file : "");
@@ -50,59 +50,61 @@ static int put_function(struct writer *writer, const struct branch *branch, bool
 	return source.line;
 }
 
-static void put_event_word(const struct job *job, int event)
+static void put_event_word(const struct export_context *context, int event)
 {
-	for (const char *c = export_event_name(job, event); *c; c++)
-		fputc(isalnum((unsigned char)*c) ? *c : '_', job->out);
+	for (const char *c = export_event_name(context, event); *c; c++)
+		fputc(isalnum((unsigned char)*c) ? *c : '_', context->out);
 }
 
-static void put_header(const struct job *job)
+static void put_header(const struct export_context *context)
 {
-	FILE *out = job->out;
+	FILE *out = context->out;
 
 	fputs("# callgrind format\nversion: 1\ncreator: pmshim " PACKAGE_VERSION "\n", out);
-	put_line(out, "cmd: ", job->profile->lead->program);
-	for (size_t i = 0; i < job->event_count; i++) {
-		char *caveat = export_caveat(job, job->events[i]);
+	put_line(out, "cmd: ", context->profile->longest->program);
+	for (size_t i = 0; i < context->event_count; i++) {
+		char *caveat = export_caveat(context, context->events[i]);
 
 		if (caveat)
 			put_line(out, "desc: ", caveat);
 		free(caveat);
 	}
 	fputs("positions: line\nevents:", out);
-	for (size_t i = 0; i < job->event_count; i++) {
+	for (size_t i = 0; i < context->event_count; i++) {
 		fputc(' ', out);
-		put_event_word(job, job->events[i]);
+		put_event_word(context, context->events[i]);
 	}
 	fputs("\nsummary:", out);
-	for (size_t i = 0; i < job->event_count; i++) {
+	for (size_t i = 0; i < context->event_count; i++) {
 		uint64_t sum = 0;
 
-		for (size_t k = 0; k < job->tree.count; k++)
-			add_count(&sum, export_self(job, job->tree.branches[k], job->events[i]));
+		for (size_t k = 0; k < context->tree.count; k++)
+			add_count(&sum, export_self(context, context->tree.branches[k],
+						    context->events[i]));
 		fprintf(out, " %lu", sum);
 	}
 	fputc('\n', out);
 }
 
-static void put_costs(const struct job *job, int line, const struct branch *branch, bool inclusive)
+static void put_costs(const struct export_context *context, int line, const struct branch *branch,
+		      bool inclusive)
 {
-	fprintf(job->out, "%d", line);
-	for (size_t i = 0; i < job->event_count; i++)
-		fprintf(job->out, " %lu",
-			inclusive ? export_inclusive(branch, job->events[i])
-				  : export_self(job, branch, job->events[i]));
-	fputc('\n', job->out);
+	fprintf(context->out, "%d", line);
+	for (size_t i = 0; i < context->event_count; i++)
+		fprintf(context->out, " %lu",
+			inclusive ? export_inclusive(branch, context->events[i])
+				  : export_self(context, branch, context->events[i]));
+	fputc('\n', context->out);
 }
 
 static void put_branch(struct writer *writer, const struct branch *branch)
 {
 	const struct branch *caller = branch->parent;
-	FILE *out = writer->job->out;
+	FILE *out = writer->context->out;
 	int from, to;
 
 	fputc('\n', out);
-	put_costs(writer->job, put_function(writer, branch, false), branch, false);
+	put_costs(writer->context, put_function(writer, branch, false), branch, false);
 	while (caller && !caller->callee->function->file)
 		caller = caller->parent;
 	if (!caller)
@@ -110,16 +112,16 @@ static void put_branch(struct writer *writer, const struct branch *branch)
 	from = put_function(writer, caller, false);
 	to = put_function(writer, branch, true);
 	fprintf(out, "calls=%lu %d\n", branch->figures.calls, to);
-	put_costs(writer->job, from, branch, true);
+	put_costs(writer->context, from, branch, true);
 }
 
-void export_callgrind(struct job *job)
+void export_callgrind(struct export_context *context)
 {
-	struct writer writer = {job, NULL};
+	struct writer writer = {context, NULL};
 
-	put_header(job);
-	for (size_t i = 0; i < job->tree.count; i++)
-		if (job->tree.branches[i]->figures.calls)
-			put_branch(&writer, job->tree.branches[i]);
+	put_header(context);
+	for (size_t i = 0; i < context->tree.count; i++)
+		if (context->tree.branches[i]->figures.calls)
+			put_branch(&writer, context->tree.branches[i]);
 	FREE_TABLE(writer.names, (void)0);
 }

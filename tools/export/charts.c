@@ -20,10 +20,10 @@ static bool is_level_one(const struct metric *metric, const char *bundle)
 static double share_of(const struct page *page, const struct metric *metric,
 		       const struct line *line)
 {
-	struct gauge gauge;
+	struct evaluator evaluator;
 
-	gauge_make(&gauge, page->profile, metric);
-	return gauge_of_row(&gauge, page->profile, &line->figures, line->has_items);
+	evaluator_init(&evaluator, page->profile, metric);
+	return evaluator_run_on_row(&evaluator, page->profile, &line->figures, line->has_items);
 }
 
 static bool has_shares(const struct page *page, const char *bundle, const struct line *line)
@@ -88,12 +88,12 @@ void draw_top_down(struct page *page, const struct section *section)
 
 static bool is_sampled(const struct page *page, const struct line *line)
 {
-	return line_is_estimate(&page->sheet, line, page->sheet.time);
+	return line_is_estimate(&page->rollup, line, page->rollup.time);
 }
 
 static char *time_text(struct page *page, const struct line *line, double time)
 {
-	return cost_text(page, page->sheet.time, time, is_sampled(page, line));
+	return cost_text(page, page->rollup.time, time, is_sampled(page, line));
 }
 
 static void draw_histogram(struct page *page, const struct line *line)
@@ -137,10 +137,10 @@ static double time_per_item(const struct batch *batch)
 static void draw_batch_bars(struct page *page, const struct line *line)
 {
 	const struct detail *detail = line->figures.detail;
-	double dearest = 1e-9;
+	double costliest = 1e-9;
 
 	for (size_t i = 0; i < detail->batch_count; i++)
-		dearest = PMS_MAX(dearest, time_per_item(&detail->batches[i]));
+		costliest = PMS_MAX(costliest, time_per_item(&detail->batches[i]));
 	put_html(page, "<figure><figcaption>%s</figcaption><div class=\"bars batches\">",
 		 line->label);
 	for (size_t i = 0; i < detail->batch_count; i++) {
@@ -151,7 +151,7 @@ static void draw_batch_bars(struct page *page, const struct line *line)
 				 "<span>%t</span><div title=\"%t calls\"><i "
 				 "style=\"width:%f%\"></i>%t</div>",
 				 format_batch(i), format_count(batch->calls),
-				 45 * time_per_item(batch) / dearest,
+				 45 * time_per_item(batch) / costliest,
 				 time_text(page, line, time_per_item(batch)));
 	}
 	put_html(page, "</div></figure>\n");

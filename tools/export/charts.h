@@ -4,7 +4,7 @@
 #include "export/export.h"
 #include "render/page.h"
 
-void draw_flame_graph(struct page *page, struct job *job);
+void draw_flame_graph(struct page *page, struct export_context *context);
 void draw_top_down(struct page *page, const struct section *section);
 void draw_histograms(struct page *page, const struct section *section);
 void draw_batches(struct page *page, const struct section *section);

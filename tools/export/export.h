@@ -9,10 +9,10 @@
 /* Stands for the count of calls, where an event's index would. */
 #define EVENT_CALLS (-1)
 
-struct job {
+struct export_context {
 	FILE *out;
 	const struct profile *profile;
-	struct sheet sheet;
+	struct rollup rollup;
 	const struct section *all; /* empty if nothing was called */
 	struct tree tree;
 	struct sources sources;
@@ -22,18 +22,19 @@ struct job {
 	int chosen; /* the one for a format that shows one: the first, unless it is set */
 };
 
-void export_begin(struct job *job, const struct profile *profile, struct query query);
-void export_end(struct job *job);
+void export_begin(struct export_context *context, const struct profile *profile,
+		  struct query query);
+void export_end(struct export_context *context);
 
-const char *export_event_name(const struct job *job, int event);
+const char *export_event_name(const struct export_context *context, int event);
 /* Scaled up to all calls. Without its callees, and with them. */
-uint64_t export_self(const struct job *job, const struct branch *branch, int event);
+uint64_t export_self(const struct export_context *context, const struct branch *branch, int event);
 uint64_t export_inclusive(const struct branch *branch, int event);
 /* What the format cannot mark in that event's figures, as a sentence; or NULL. Allocated. */
-char *export_caveat(const struct job *job, int event);
+char *export_caveat(const struct export_context *context, int event);
 
-void export_pprof(struct job *job);
-void export_callgrind(struct job *job);
-void export_folded(struct job *job);
-void export_prometheus(struct job *job);
-void export_html(struct job *job);
+void export_pprof(struct export_context *context);
+void export_callgrind(struct export_context *context);
+void export_folded(struct export_context *context);
+void export_prometheus(struct export_context *context);
+void export_html(struct export_context *context);

@@ -9,7 +9,7 @@
 
 struct flame {
 	struct page *page;
-	const struct job *job;
+	const struct export_context *context;
 	struct sources *sources;
 	double all;
 	size_t open, left_out;
@@ -17,7 +17,7 @@ struct flame {
 
 static double cost_of(const struct flame *flame, const struct branch *branch)
 {
-	return (double)export_inclusive(branch, flame->job->chosen);
+	return (double)export_inclusive(branch, flame->context->chosen);
 }
 
 /* A function has one warm colour wherever it is. */
@@ -32,7 +32,7 @@ static double hue_of(const char *name)
 
 static char *describe(const struct flame *flame, const struct branch *branch)
 {
-	int event = flame->job->chosen;
+	int event = flame->context->chosen;
 	char *cost = cost_text(flame->page, event, cost_of(flame, branch),
 			       event != EVENT_CALLS && branch->inclusive[event].is_estimate);
 	char *text = format_text("%s: %s, %.1f%%", branch->label, cost,
@@ -71,17 +71,17 @@ static void open_box(struct flame *flame, const struct branch *branch)
 	flame->open++;
 }
 
-void draw_flame_graph(struct page *page, struct job *job)
+void draw_flame_graph(struct page *page, struct export_context *context)
 {
-	struct flame flame = {.page = page, .job = job, .sources = &job->sources};
-	const struct tree *tree = &job->tree;
+	struct flame flame = {.page = page, .context = context, .sources = &context->sources};
+	const struct tree *tree = &context->tree;
 
 	for (size_t i = 0; i < tree->count; i += tree->branches[i]->size)
 		flame.all += cost_of(&flame, tree->branches[i]);
 	if (flame.all <= 0)
 		return;
 	put_html(page, "<h2>Flame graph of %s</h2><div id=\"flame\">",
-		 export_event_name(job, job->chosen));
+		 export_event_name(context, context->chosen));
 	for (size_t i = 0; i < tree->count; i++) {
 		const struct branch *branch = tree->branches[i];
 

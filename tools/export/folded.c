@@ -13,19 +13,19 @@ static void put_path(FILE *out, const char *path)
 		fputs(path, out);
 }
 
-void export_folded(struct job *job)
+void export_folded(struct export_context *context)
 {
-	char *caveat = export_caveat(job, job->chosen);
+	char *caveat = export_caveat(context, context->chosen);
 
-	for (size_t i = 0; i < job->tree.count; i++) {
-		uint64_t self = export_self(job, job->tree.branches[i], job->chosen);
+	for (size_t i = 0; i < context->tree.count; i++) {
+		uint64_t self = export_self(context, context->tree.branches[i], context->chosen);
 		char *path;
 
 		if (!self)
 			continue;
-		path = branch_path(job->tree.branches[i]);
-		put_path(job->out, path);
-		fprintf(job->out, " %lu\n", self);
+		path = branch_path(context->tree.branches[i]);
+		put_path(context->out, path);
+		fprintf(context->out, " %lu\n", self);
 		free(path);
 	}
 	/* The format has no comments. */

@@ -1,4 +1,4 @@
-/* A heat map of the dearest callees, by rank, process or thread. */
+/* A heat map of the costliest callees, by rank, process or thread. */
 #include <math.h>
 
 #include "export/charts.h"
@@ -11,7 +11,7 @@
 
 struct map {
 	struct page *page;
-	struct sheet sheet;
+	struct rollup rollup;
 	char *labels[MOST_COLUMNS];
 	const struct section *columns[MOST_COLUMNS];
 	size_t count, all;
@@ -20,25 +20,25 @@ struct map {
 static enum grouping grouping_for(const struct profile *profile)
 {
 	TABLE_EACH(profile->processes, process)
-		if (*process->rank && process->rank != profile->lead->rank)
+		if (*process->rank && process->rank != profile->longest->rank)
 			return BY_RANK;
 	return profile->processes->hh.next ? BY_PROCESS : BY_THREAD;
 }
 
 static char *label_of(const struct map *map, const struct section *section)
 {
-	if (map->sheet.query.by == BY_THREAD)
+	if (map->rollup.query.by == BY_THREAD)
 		return thread_label(map->page->profile, section->threads[0]);
 	if (!section->process)
 		return format_text("merged");
-	if (map->sheet.query.by == BY_PROCESS)
+	if (map->rollup.query.by == BY_PROCESS)
 		return process_label(map->page->profile, section->process);
 	return *section->rank ? format_text("rank %s", section->rank) : format_text("no rank");
 }
 
 static void choose_columns(struct map *map)
 {
-	TABLE_EACH(map->sheet.sections, section) {
+	TABLE_EACH(map->rollup.sections, section) {
 		if (!section->callees || map->all++ >= MOST_COLUMNS)
 			continue;
 		map->labels[map->count] = label_of(map, section);
@@ -48,10 +48,10 @@ static void choose_columns(struct map *map)
 
 static void put_cell(const struct map *map, size_t column, const struct line *line, double most)
 {
-	int time = map->sheet.time;
-	double self = line ? line_self(&map->sheet, line, time) : NAN;
+	int time = map->rollup.time;
+	double self = line ? line_self(&map->rollup, line, time) : NAN;
 	char *text =
-		line ? cost_text(map->page, time, self, line_is_estimate(&map->sheet, line, time))
+		line ? cost_text(map->page, time, self, line_is_estimate(&map->rollup, line, time))
 		     : format_text("no calls");
 
 	put_html(map->page, "<td style=\"--v:%f\" title=\"%s: %s\"><span>%s</span></td>",
@@ -65,7 +65,7 @@ static double greatest(const struct map *map)
 
 	for (size_t i = 0; i < map->count; i++)
 		TABLE_EACH(map->columns[i]->callees, line)
-			most = fmax(most, line_self(&map->sheet, line, map->sheet.time));
+			most = fmax(most, line_self(&map->rollup, line, map->rollup.time));
 	return most;
 }
 
@@ -86,7 +86,7 @@ static void put_map(const struct map *map, const struct section *section)
 	put_html(map->page,
 		 "<h2>Self time by %s</h2><div class=\"scroll\" tabindex=\"0\"><table class=\"heat "
 		 "%s\"><tr><td></td>",
-		 nouns[map->sheet.query.by], map->count > LABELLED_COLUMNS ? "dense" : "");
+		 nouns[map->rollup.query.by], map->count > LABELLED_COLUMNS ? "dense" : "");
 	for (size_t i = 0; i < map->count; i++)
 		put_html(map->page, "<th scope=\"col\">%s</th>", map->labels[i]);
 	put_html(map->page, "</tr>\n");
@@ -101,12 +101,12 @@ static void put_map(const struct map *map, const struct section *section)
 void draw_heat_map(struct page *page, const struct section *section)
 {
 	struct query query = {.by = grouping_for(page->profile), .raw = page->view->query.raw};
-	struct map map = {.page = page, .sheet = sheet_make(page->profile, query)};
+	struct map map = {.page = page, .rollup = rollup_make(page->profile, query)};
 
 	choose_columns(&map);
-	if (map.count > 1 && map.sheet.time >= 0)
+	if (map.count > 1 && map.rollup.time >= 0)
 		put_map(&map, section);
 	for (size_t i = 0; i < map.count; i++)
 		free(map.labels[i]);
-	sheet_free(&map.sheet);
+	rollup_free(&map.rollup);
 }

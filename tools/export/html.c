@@ -116,11 +116,11 @@ void put_html(const struct page *page, const char *format, ...)
 	va_end(arguments);
 }
 
-static void put_body(struct page *page, struct job *job)
+static void put_body(struct page *page, struct export_context *context)
 {
-	const struct section *all = job->all;
+	const struct section *all = context->all;
 
-	put_html(page, "<header><h1>%s</h1>\n", page->profile->lead->program);
+	put_html(page, "<header><h1>%s</h1>\n", page->profile->longest->program);
 	print_heading(page);
 	put_html(page, "</header><main><div id=\"findings\">");
 	print_findings(page);
@@ -129,32 +129,32 @@ static void put_body(struct page *page, struct job *job)
 		print_title(page->view, format_text("Callees"));
 		print_table(page, all);
 	}
-	draw_flame_graph(page, job);
+	draw_flame_graph(page, context);
 	draw_top_down(page, all);
 	draw_histograms(page, all);
 	draw_batches(page, all);
 	draw_heat_map(page, all);
 	print_spread(page, all);
 	print_slowest(page, all);
-	print_whole(page, all);
+	print_thread_totals(page, all);
 	print_system(page);
 	put_html(page, "</main><footer><h2>How to read this</h2>\n");
 	print_legend(page);
 	put_html(page, "</footer>\n");
 }
 
-void export_html(struct job *job)
+void export_html(struct export_context *context)
 {
-	struct view view = {.out = job->out,
-			    .most_rows = MOST_ROWS,
+	struct view view = {.out = context->out,
+			    .row_limit = MOST_ROWS,
 			    .with_notes = true,
 			    .markup = MARKUP_HTML,
-			    .query = job->sheet.query};
-	struct page page = {.view = &view, .profile = job->profile, .sheet = job->sheet};
+			    .query = context->rollup.query};
+	struct page page = {.view = &view, .profile = context->profile, .rollup = context->rollup};
 
 	fputs(head, view.out);
-	put_html(&page, "<title>pmshim: %s</title>\n", job->profile->lead->program);
+	put_html(&page, "<title>pmshim: %s</title>\n", context->profile->longest->program);
 	fprintf(view.out, "<style>\n%s</style></head><body>\n", style);
-	put_body(&page, job);
+	put_body(&page, context);
 	fprintf(view.out, "<script>\n%s</script></body></html>\n", script);
 }

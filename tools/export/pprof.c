@@ -28,7 +28,7 @@ struct location {
 };
 
 struct writer {
-	struct job *job;
+	struct export_context *context;
 	struct location *locations;
 	uint64_t string_count;
 };
@@ -71,24 +71,25 @@ static void put_text(struct writer *writer, FILE *out, unsigned field, const cha
 {
 	char *safe = printable(text);
 
-	put_bytes(writer->job->out, STRING, safe, strlen(safe));
+	put_bytes(writer->context->out, STRING, safe, strlen(safe));
 	put_number(out, field, ++writer->string_count);
 	free(safe);
 }
 
 static void put_event(struct writer *writer, int event)
 {
-	const struct job *job = writer->job;
-	char *caveat = export_caveat(job, event);
+	const struct export_context *context = writer->context;
+	char *caveat = export_caveat(context, event);
 	struct message type;
 
-	put_text(writer, begin(&type), TYPE_NAME, export_event_name(job, event));
+	put_text(writer, begin(&type), TYPE_NAME, export_event_name(context, event));
 	put_text(writer, type.out, TYPE_UNIT,
-		 event != EVENT_CALLS && job->profile->events[event].in_nanoseconds ? "nanoseconds"
-										    : "count");
-	end(&type, job->out, SAMPLE_TYPE);
+		 event != EVENT_CALLS && context->profile->events[event].in_nanoseconds
+			 ? "nanoseconds"
+			 : "count");
+	end(&type, context->out, SAMPLE_TYPE);
 	if (caveat)
-		put_text(writer, job->out, COMMENT, caveat);
+		put_text(writer, context->out, COMMENT, caveat);
 	free(caveat);
 }
 
@@ -102,14 +103,14 @@ static void put_mapping(struct writer *writer, const struct module *module)
 	/* So that pprof does not look for names of its own. */
 	for (unsigned field = HAS_FUNCTIONS; field <= HAS_LINE_NUMBERS; field++)
 		put_number(mapping.out, field, true);
-	end(&mapping, writer->job->out, MAPPING);
+	end(&mapping, writer->context->out, MAPPING);
 }
 
 /* A callee is one function and one location, of the same id. */
 static void put_callee(struct writer *writer, const struct branch *branch, uint64_t id)
 {
 	const struct function *function = branch->callee->function;
-	struct source source = source_of(&writer->job->sources, function);
+	struct source source = source_of(&writer->context->sources, function);
 	struct message message, line;
 
 	put_number(begin(&message), ID, id);
@@ -117,14 +118,14 @@ static void put_callee(struct writer *writer, const struct branch *branch, uint6
 	put_text(writer, message.out, FUNCTION_SYMBOL, function->symbol);
 	put_text(writer, message.out, FUNCTION_FILE, source.file ? source.file : "");
 	put_number(message.out, FUNCTION_LINE, source.line);
-	end(&message, writer->job->out, FUNCTION);
+	end(&message, writer->context->out, FUNCTION);
 
 	put_number(begin(&message), ID, id);
 	put_number(message.out, LOCATION_MAPPING, function->file ? function->file->id + 1 : 0);
 	put_number(begin(&line), LINE_FUNCTION, id);
 	put_number(line.out, LINE_NUMBER, source.line);
 	end(&line, message.out, LOCATION_LINE);
-	end(&message, writer->job->out, LOCATION);
+	end(&message, writer->context->out, LOCATION);
 }
 
 static uint64_t location_of(struct writer *writer, const struct branch *branch)
@@ -139,31 +140,33 @@ static uint64_t location_of(struct writer *writer, const struct branch *branch)
 
 static void put_sample(struct writer *writer, const struct branch *branch)
 {
-	const struct job *job = writer->job;
+	const struct export_context *context = writer->context;
 	struct message sample;
 
 	begin(&sample);
 	for (const struct branch *frame = branch; frame; frame = frame->parent)
 		put_number(sample.out, SAMPLE_LOCATION, location_of(writer, frame));
-	for (size_t i = 0; i < job->event_count; i++)
-		put_number(sample.out, SAMPLE_VALUE, export_self(job, branch, job->events[i]));
-	end(&sample, job->out, SAMPLE);
+	for (size_t i = 0; i < context->event_count; i++)
+		put_number(sample.out, SAMPLE_VALUE,
+			   export_self(context, branch, context->events[i]));
+	end(&sample, context->out, SAMPLE);
 }
 
-void export_pprof(struct job *job)
+void export_pprof(struct export_context *context)
 {
-	struct writer writer = {.job = job};
+	struct writer writer = {.context = context};
 
-	put_bytes(job->out, STRING, "", 0);
-	for (size_t i = 0; i < job->event_count; i++)
-		put_event(&writer, job->events[i]);
-	put_text(&writer, job->out, DEFAULT_SAMPLE_TYPE, export_event_name(job, job->chosen));
-	put_number(job->out, TIME_NANOS, job->profile->lead->started_ns);
-	put_number(job->out, DURATION_NANOS, job->profile->lead->duration_ns);
-	TABLE_EACH(job->profile->modules, module)
+	put_bytes(context->out, STRING, "", 0);
+	for (size_t i = 0; i < context->event_count; i++)
+		put_event(&writer, context->events[i]);
+	put_text(&writer, context->out, DEFAULT_SAMPLE_TYPE,
+		 export_event_name(context, context->chosen));
+	put_number(context->out, TIME_NANOS, context->profile->longest->started_ns);
+	put_number(context->out, DURATION_NANOS, context->profile->longest->duration_ns);
+	TABLE_EACH(context->profile->modules, module)
 		put_mapping(&writer, module);
-	for (size_t i = 0; i < job->tree.count; i++)
-		if (job->tree.branches[i]->figures.calls)
-			put_sample(&writer, job->tree.branches[i]);
+	for (size_t i = 0; i < context->tree.count; i++)
+		if (context->tree.branches[i]->figures.calls)
+			put_sample(&writer, context->tree.branches[i]);
 	FREE_TABLE(writer.locations, (void)0);
 }

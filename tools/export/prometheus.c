@@ -39,18 +39,18 @@ static void put_label(FILE *out, char before, const char *name, const char *valu
 }
 
 /* Leaves the labels open. */
-static void begin_series(const struct job *job, const char *name, const char *suffix,
+static void begin_series(const struct export_context *context, const char *name, const char *suffix,
 			 const struct line *line)
 {
 	const struct function *function = line->callee->function;
 
-	fprintf(job->out, "pmshim_%s%s", name, suffix);
-	put_label(job->out, '{', "program", job->profile->lead->program);
-	put_label(job->out, ',', "module", line->module);
-	put_label(job->out, ',', "callee", line->label);
+	fprintf(context->out, "pmshim_%s%s", name, suffix);
+	put_label(context->out, '{', "program", context->profile->longest->program);
+	put_label(context->out, ',', "module", line->module);
+	put_label(context->out, ',', "callee", line->label);
 	/* A C++ constructor's variants have one name. */
 	if (strcmp(function->symbol, function->name) != 0)
-		put_label(job->out, ',', "symbol", function->symbol);
+		put_label(context->out, ',', "symbol", function->symbol);
 }
 
 static void end_series(FILE *out, uint64_t value, bool is_seconds)
@@ -68,55 +68,56 @@ static void put_heading(FILE *out, const char *name, const char *help)
 		name);
 }
 
-static void put_series(const struct job *job, const struct family *family, const struct line *line,
-		       int event)
+static void put_series(const struct export_context *context, const struct family *family,
+		       const struct line *line, int event)
 {
 	struct sums sums = figures_sums(&line->figures, event);
-	bool is_time = event == job->sheet.time;
+	bool is_time = event == context->rollup.time;
 
 	if (!*(uint64_t *)((char *)&sums + family->witness) ||
 	    (family->events != ALL && is_time != (family->events == TIME)))
 		return;
-	begin_series(job, family->name, "_total", line);
+	begin_series(context, family->name, "_total", line);
 	if (family->events != TIME)
-		put_label(job->out, ',', "event", export_event_name(job, event));
-	end_series(job->out, *(uint64_t *)((char *)&sums + family->value),
+		put_label(context->out, ',', "event", export_event_name(context, event));
+	end_series(context->out, *(uint64_t *)((char *)&sums + family->value),
 		   strstr(family->name, "seconds"));
 }
 
-static void put_latency(const struct job *job, const struct line *line)
+static void put_latency(const struct export_context *context, const struct line *line)
 {
 	const struct detail *detail = line->figures.detail;
 
 	for (size_t i = 0; i < PMS_COUNT(percentiles); i++) {
-		begin_series(job, "call_seconds", "", line);
-		fprintf(job->out, ",quantile=\"%g\"", percentiles[i].thousandths / 1000.0);
-		end_series(job->out, detail_percentile(detail, percentiles[i].thousandths), true);
+		begin_series(context, "call_seconds", "", line);
+		fprintf(context->out, ",quantile=\"%g\"", percentiles[i].thousandths / 1000.0);
+		end_series(context->out, detail_percentile(detail, percentiles[i].thousandths),
+			   true);
 	}
-	begin_series(job, "call_seconds", "_count", line);
-	end_series(job->out, detail->calls, false);
+	begin_series(context, "call_seconds", "_count", line);
+	end_series(context->out, detail->calls, false);
 }
 
-void export_prometheus(struct job *job)
+void export_prometheus(struct export_context *context)
 {
-	const struct section *all = job->all;
+	const struct section *all = context->all;
 
-	put_heading(job->out, "calls", "Every entry.");
+	put_heading(context->out, "calls", "Every entry.");
 	for (size_t i = 0; i < all->line_count; i++) {
-		begin_series(job, "calls", "_total", all->lines[i]);
-		end_series(job->out, all->lines[i]->figures.calls, false);
+		begin_series(context, "calls", "_total", all->lines[i]);
+		end_series(context->out, all->lines[i]->figures.calls, false);
 	}
 	for (const struct family *family = families; family < families + PMS_COUNT(families);
 	     family++) {
-		put_heading(job->out, family->name, family->help);
+		put_heading(context->out, family->name, family->help);
 		for (size_t i = 0; i < all->line_count; i++)
-			for (int event = 0; event < (int)job->profile->event_count; event++)
-				put_series(job, family, all->lines[i], event);
+			for (int event = 0; event < (int)context->profile->event_count; event++)
+				put_series(context, family, all->lines[i], event);
 	}
 	fputs("# HELP pmshim_call_seconds The time of a measured call, with callees.\n"
 	      "# TYPE pmshim_call_seconds summary\n",
-	      job->out);
+	      context->out);
 	for (size_t i = 0; i < all->line_count; i++)
 		if (figures_have_latency(&all->lines[i]->figures))
-			put_latency(job, all->lines[i]);
+			put_latency(context, all->lines[i]);
 }

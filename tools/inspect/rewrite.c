@@ -10,7 +10,7 @@
 #define VARIABLE_MAX (127 * PMS_KIB) /* Linux passes on 128 KiB */
 
 /* One item with fields. */
-struct job {
+struct rewrite {
 	const struct pms_selector *item;
 	const char *pattern, *options; /* as they were typed */
 	struct pms_pool *pool;
@@ -30,9 +30,9 @@ bool rewrite_is_needed(const struct pms_selectors *list)
 	return item;
 }
 
-static char *copy_of(const struct job *job, const char *text)
+static char *copy_of(const struct rewrite *rewrite, const char *text)
 {
-	return checked(pms_pool_copy(job->pool, text));
+	return checked(pms_pool_copy(rewrite->pool, text));
 }
 
 static char *resolve_path(struct field_request *request, struct program_file *file, char **problem)
@@ -48,7 +48,7 @@ static char *resolve_path(struct field_request *request, struct program_file *fi
 }
 
 /* Appends the option, with loads for its fields. */
-static bool add_option(const struct job *job, struct program_file *file,
+static bool add_option(const struct rewrite *rewrite, struct program_file *file,
 		       const struct pms_target *target, char *option, struct pms_text *options)
 {
 	const char *symbol = target->symbol ? target->symbol->name : "", *name;
@@ -58,7 +58,7 @@ static bool add_option(const struct job *job, struct program_file *file,
 	char *expr, *problem, buffer[PMS_NAME_MAX];
 	struct pms_text function = PMS_TEXT(buffer);
 
-	if (pms_options_parse(&(struct pms_options){0}, copy_of(job, option)) !=
+	if (pms_options_parse(&(struct pms_options){0}, copy_of(rewrite, option)) !=
 	    pms_options_need_types) {
 		pms_text_add(options, "/%s", option);
 		return true;
@@ -74,22 +74,22 @@ static bool add_option(const struct job *job, struct program_file *file,
 	if (expr)
 		pms_text_add(options, "/%s=%s", name, expr);
 	else
-		complain("PMSHIM_SYMBOLS: '%.200s': %s: %s", job->item->text, buffer, problem);
+		complain("PMSHIM_SYMBOLS: '%.200s': %s: %s", rewrite->item->text, buffer, problem);
 	free(expr);
 	free(problem);
 	return !problem;
 }
 
-static const char *resolve_options(const struct job *job, struct program_file *file,
+static const char *resolve_options(const struct rewrite *rewrite, struct program_file *file,
 				   const struct pms_target *target)
 {
 	char buffer[2 * PMS_SELECTOR_MAX];
 	struct pms_text options = PMS_TEXT(buffer);
 
-	for (char *rest = copy_of(job, job->options); rest;)
-		if (!add_option(job, file, target, pms_parse_cut(&rest, "/"), &options))
+	for (char *rest = copy_of(rewrite, rewrite->options); rest;)
+		if (!add_option(rewrite, file, target, pms_parse_cut(&rest, "/"), &options))
 			return NULL;
-	return copy_of(job, buffer);
+	return copy_of(rewrite, buffer);
 }
 
 static void put_escaped(FILE *out, const char *text, size_t length)
@@ -99,11 +99,12 @@ static void put_escaped(FILE *out, const char *text, size_t length)
 }
 
 /* The offsets hold for this file alone. */
-static void end_item(const struct job *job, const struct program_file *file, const char *options)
+static void end_item(const struct rewrite *rewrite, const struct program_file *file,
+		     const char *options)
 {
-	fputc('@', job->out);
-	put_escaped(job->out, file->names.real_name, strlen(file->names.real_name));
-	fprintf(job->out, "%s,", options);
+	fputc('@', rewrite->out);
+	put_escaped(rewrite->out, file->names.real_name, strlen(file->names.real_name));
+	fprintf(rewrite->out, "%s,", options);
 }
 
 static int by_name(const void *a, const void *b)
@@ -112,7 +113,7 @@ static int by_name(const void *a, const void *b)
 }
 
 /* In the order of their names: `work` matches work.isra.0 too, and the last item's options win. */
-static bool write_each(const struct job *job, const struct program_file *file,
+static bool write_each(const struct rewrite *rewrite, const struct program_file *file,
 		       struct resolved *functions, size_t count)
 {
 	qsort(functions, count, sizeof(*functions), by_name);
@@ -123,48 +124,48 @@ static bool write_each(const struct job *job, const struct program_file *file,
 			complain("PMSHIM_SYMBOLS: '%.200s': %s: several functions have this name, "
 				 "with "
 				 "different types; give the address of one",
-				 job->item->text, function->name);
+				 rewrite->item->text, function->name);
 			return false;
 		}
-		put_escaped(job->out, function->name, pms_name_unversioned(function->name));
-		end_item(job, file, function->options);
+		put_escaped(rewrite->out, function->name, pms_name_unversioned(function->name));
+		end_item(rewrite, file, function->options);
 	}
 	return true;
 }
 
-static bool rewrite_in_file(const struct job *job, struct program_file *file,
+static bool rewrite_in_file(const struct rewrite *rewrite, struct program_file *file,
 			    const struct pms_targets *targets)
 {
 	struct resolved *functions =
-		checked(PMS_POOL_NEW(job->pool, struct resolved, targets->count));
+		checked(PMS_POOL_NEW(rewrite->pool, struct resolved, targets->count));
 	bool alike = true;
 
 	for (size_t i = 0; i < targets->count; i++) {
 		const struct pms_target *target = &targets->items[i];
 
 		functions[i].name = target->symbol ? target->symbol->name : "";
-		functions[i].options = resolve_options(job, file, target);
+		functions[i].options = resolve_options(rewrite, file, target);
 		if (!functions[i].options)
 			return false;
 		alike &= strcmp(functions[i].options, functions[0].options) == 0;
 	}
 	if (!alike)
-		return write_each(job, file, functions, targets->count);
-	fputs(job->pattern, job->out);
-	end_item(job, file, functions[0].options);
+		return write_each(rewrite, file, functions, targets->count);
+	fputs(rewrite->pattern, rewrite->out);
+	end_item(rewrite, file, functions[0].options);
 	return true;
 }
 
 /* The item, and the list's exclusions. */
-static struct pms_selectors alone(const struct job *job, const struct pms_selectors *list)
+static struct pms_selectors alone(const struct rewrite *rewrite, const struct pms_selectors *list)
 {
 	struct pms_selectors part = {.names_functions = true};
 	struct pms_selector **link = &part.first;
 
 	for (const struct pms_selector *item = list->first; item; item = item->next) {
-		if (item != job->item && !item->excludes)
+		if (item != rewrite->item && !item->excludes)
 			continue;
-		part.last = *link = checked(PMS_POOL_NEW(job->pool, struct pms_selector, 1));
+		part.last = *link = checked(PMS_POOL_NEW(rewrite->pool, struct pms_selector, 1));
 		*part.last = *item;
 		part.last->position = part.count++;
 		link = &part.last->next;
@@ -173,23 +174,24 @@ static struct pms_selectors alone(const struct job *job, const struct pms_select
 	return part;
 }
 
-static bool rewrite_item(struct job *job, const struct pms_selectors *list,
+static bool rewrite_item(struct rewrite *rewrite, const struct pms_selectors *list,
 			 struct program_file *files)
 {
-	char *options = copy_of(job, job->item->text), *module = pms_parse_cut(&options, "/");
-	struct pms_selectors part = alone(job, list);
+	char *options = copy_of(rewrite, rewrite->item->text),
+	     *module = pms_parse_cut(&options, "/");
+	struct pms_selectors part = alone(rewrite, list);
 	const char *program = files->names.name;
 	struct pms_chooser chooser;
 	bool found = false;
 
-	job->options = options;
-	job->pattern = pms_trim(pms_parse_cut(&module, "@"));
-	if (!pms_chooser_init(&chooser, &part, job->pool))
+	rewrite->options = options;
+	rewrite->pattern = pms_trim(pms_parse_cut(&module, "@"));
+	if (!pms_chooser_init(&chooser, &part, rewrite->pool))
 		checked(NULL);
 	for (struct program_file *file = files; file; file = file->next) {
 		struct pms_targets targets = program_file_choose(file, &chooser);
 
-		if (targets.count && !rewrite_in_file(job, file, &targets))
+		if (targets.count && !rewrite_in_file(rewrite, file, &targets))
 			return false;
 		found |= targets.count;
 	}
@@ -199,7 +201,7 @@ static bool rewrite_item(struct job *job, const struct pms_selectors *list,
 			 "plug-in or a later program, use the loads that 'pmshim list symbols FILE "
 			 "ITEM' "
 			 "prints",
-			 job->item->text, program);
+			 rewrite->item->text, program);
 	return found;
 }
 
@@ -214,8 +216,9 @@ char *rewrite_symbols(const struct pms_selectors *list, struct program_file *fil
 
 	for (const struct pms_selector *item = list->first; item && good; item = item->next) {
 		if (item->has_fields)
-			good = rewrite_item(&(struct job){.item = item, .pool = &pool, .out = out},
-					    list, files);
+			good = rewrite_item(
+				&(struct rewrite){.item = item, .pool = &pool, .out = out}, list,
+				files);
 		else if (!item->preset || item->preset != preset)
 			fprintf(out, "%s,", item->preset ? item->preset : item->text);
 		preset = item->preset;

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "elf/address.h"
-#include "live/steer.h"
+#include "live/control.h"
 #include "rt/file.h"
 #include "rt/sys.h"
 #include "segment/report.h"
@@ -130,12 +130,12 @@ static const char *claim(struct pms_control *control)
 const char *snapshot_take(struct segment *segment, int fd, bool resets)
 {
 	struct pms_header *header = segment->header;
-	const char *problem = steer_lock(segment);
+	const char *problem = control_lock(segment);
 	uint64_t now;
 
 	if (problem)
 		return problem;
-	steer_nudge(segment);
+	control_notify(segment);
 	usleep(NUDGE_US);
 	problem = claim(&header->control);
 	now = pms_sys_clock_ns(CLOCK_REALTIME);
@@ -146,7 +146,7 @@ const char *snapshot_take(struct segment *segment, int fd, bool resets)
 	if (!problem && resets)
 		header->started_ns = now;
 	pms_publish(&header->control.reading_until, 0);
-	steer_unlock(segment);
+	control_unlock(segment);
 	return problem;
 }
 

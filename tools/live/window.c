@@ -10,14 +10,14 @@
 #include <unistd.h>
 
 #include "config/settings.h"
-#include "live/steer.h"
+#include "live/control.h"
 #include "rt/sys.h"
 #include "tool.h"
 
 /* For a process that read the clock before the moment, and had no segment yet. */
 #define STRAGGLERS_US 20000
 
-static void steer_run(uint64_t run, bool starts)
+static void control_run(uint64_t run, bool starts)
 {
 	struct segments segments = segments_list();
 
@@ -27,7 +27,7 @@ static void steer_run(uint64_t run, bool starts)
 
 		if (!segment_open(segment) && segment->header->run == run &&
 		    !segment->header->control.stopped != starts)
-			problem = starts ? steer_start(segment, NULL) : steer_stop(segment);
+			problem = starts ? control_start(segment, NULL) : control_stop(segment);
 		if (problem)
 			complain("pid %d: %s", segment->pid, problem);
 		segment_close(segment);
@@ -35,16 +35,16 @@ static void steer_run(uint64_t run, bool starts)
 	segments_free(&segments);
 }
 
-static void steer_at(uint64_t moment, uint64_t run, bool starts)
+static void control_at(uint64_t moment, uint64_t run, bool starts)
 {
 	struct timespec due = {(time_t)(moment / PMS_NS_PER_SECOND),
 			       (long)(moment % PMS_NS_PER_SECOND)};
 
 	while (clock_nanosleep(CLOCK_REALTIME, TIMER_ABSTIME, &due, NULL) == EINTR)
 		;
-	steer_run(run, starts);
+	control_run(run, starts);
 	usleep(STRAGGLERS_US);
-	steer_run(run, starts);
+	control_run(run, starts);
 }
 
 static void keep(const struct window *window, uint64_t run, uint64_t from)
@@ -55,9 +55,9 @@ static void keep(const struct window *window, uint64_t run, uint64_t from)
 	sigprocmask(SIG_BLOCK, &all, NULL);
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
 	if (window->delay_ns)
-		steer_at(from, run, true);
+		control_at(from, run, true);
 	if (window->duration_ns)
-		steer_at(from + window->duration_ns, run, false);
+		control_at(from + window->duration_ns, run, false);
 	_exit(0);
 }
 

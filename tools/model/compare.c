@@ -43,10 +43,10 @@ static struct pair identify(struct comparison *comparison, int side, const struc
 	const struct function *function = callee->function;
 	const char *key = callee->key ? callee->key : "", *so = strstr(function->module, ".so");
 	size_t module = so ? (size_t)(so - function->module) : strlen(function->module);
-	struct pair pair = {.twin = function->twin, .module = function->module};
+	struct pair pair = {.ordinal = function->ordinal, .module = function->module};
 
 	/* The old and the new executable often have different names. */
-	if (function->module == comparison->profiles[side]->lead->program)
+	if (function->module == comparison->profiles[side]->longest->program)
 		module = 0;
 	pair.name =
 		text_of(comparison, format_text("%.*s%s%.*s", without_clone_suffix(function->name),
@@ -73,7 +73,7 @@ static void find_namesakes(struct comparison *comparison, int side, struct names
 			*first = pair;
 		same->by_module |= first->module_stem != pair.module_stem;
 		same->by_symbol |=
-			first->symbol_stem != pair.symbol_stem || first->twin != pair.twin;
+			first->symbol_stem != pair.symbol_stem || first->ordinal != pair.ordinal;
 	}
 }
 
@@ -85,8 +85,8 @@ static char *label_of(const struct pair *pair)
 			   strstr(buffer, pair->name);
 
 	label = format_text("%s", is_overload ? buffer : pair->name);
-	if (pair->twin)
-		append_text(&label, "#%lu", pair->twin + 1);
+	if (pair->ordinal)
+		append_text(&label, "#%lu", pair->ordinal + 1);
 	if (pair->module_stem)
 		append_text(&label, "@%s", pair->module);
 	return label;
@@ -103,9 +103,9 @@ static struct pair *pair_for(struct comparison *comparison, int side, const stru
 		model.module_stem = NULL;
 	if (!same->by_symbol) {
 		model.symbol_stem = NULL;
-		model.twin = 0;
+		model.ordinal = 0;
 	}
-	pair = TABLE_GET(comparison->pairs, model, twin);
+	pair = TABLE_GET(comparison->pairs, model, ordinal);
 	if (!pair->label)
 		pair->label = label_of(pair);
 	pair->sides[side].has_items |= callee->function->has_items;

@@ -16,7 +16,7 @@ struct tally {
 struct pair {
 	UT_hash_handle hh;
 	const char *name, *module_stem, *symbol_stem; /* the last two only tell namesakes apart */
-	uint64_t twin;
+	uint64_t ordinal;
 
 	char *label;
 	const char *module;

@@ -112,10 +112,10 @@ static void load_hook(struct loader *loader, struct json_object *object,
 	model.address = get_text(loader, object, "address");
 	model.file = read_module(loader, json_object_array_get_idx(modules, same.module));
 	model.module = model.file->name;
-	model.twin = loader->is_merged ? (uint32_t)get_count(loader, object, "twin")
-				       : TABLE_GET(*namesakes, same, module)->count++;
+	model.ordinal = loader->is_merged ? (uint32_t)get_count(loader, object, "twin")
+					  : TABLE_GET(*namesakes, same, module)->count++;
 	model.hook = HASH_COUNT(loader->profile->hooks);
-	function = TABLE_GET(loader->profile->functions, model, twin);
+	function = TABLE_GET(loader->profile->functions, model, ordinal);
 	function->has_items |= get_bool(loader, object, "items");
 	hook.function = loader->hooks[loader->hook_count++] = function;
 	hook.reason = get_text(loader, object, "reason");
@@ -168,7 +168,7 @@ static void load_command(struct loader *loader, struct json_object *words)
 static void load_processes(struct loader *loader, struct json_object *report)
 {
 	struct json_object *merged = get_optional(loader, report, "processes", json_type_array);
-	const struct process *lead = loader->profile->lead;
+	const struct process *longest = loader->profile->longest;
 
 	loader->is_merged = merged != NULL;
 	loader->processes = checked(calloc(length_of(merged) + 1, sizeof(void *)));
@@ -178,7 +178,7 @@ static void load_processes(struct loader *loader, struct json_object *report)
 		load_process(loader, report);
 	if (!loader->process_count)
 		reject(loader, "processes");
-	if (loader->profile->lead != lead)
+	if (loader->profile->longest != longest)
 		load_command(loader, get_optional(loader, report, "command", json_type_array));
 }
 

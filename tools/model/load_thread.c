@@ -138,10 +138,11 @@ static const struct node *extend_path(struct loader *loader, const struct node *
 
 		frame.name = as_text(loader, json_object_array_get_idx(through, i), "through");
 		frame.symbol = frame.module = frame.address = profile_text(profile, "");
-		frame.twin = UINT64_MAX; /* which no hook has */
-		node = profile_node(
-			profile, node,
-			profile_callee(profile, TABLE_GET(profile->functions, frame, twin), NULL));
+		frame.ordinal = UINT64_MAX; /* which no hook has */
+		node = profile_node(profile, node,
+				    profile_callee(profile,
+						   TABLE_GET(profile->functions, frame, ordinal),
+						   NULL));
 	}
 	return callee ? profile_node(profile, node, callee) : NULL;
 }
@@ -203,19 +204,21 @@ static void load_rows(struct loader *loader, struct thread *thread, struct json_
 	free(places);
 }
 
-static void load_whole(struct loader *loader, struct thread *thread, struct json_object *events)
+static void load_thread_totals(struct loader *loader, struct thread *thread,
+			       struct json_object *events)
 {
 	for (size_t i = 0; i < loader->event_count; i++) {
 		const char *name = loader->profile->events[loader->events[i]].name;
 		struct json_object *object = get_optional(loader, events, name, json_type_object);
-		struct whole whole = {.measured = true, .lacks_outside = !has(object, "outside")};
+		struct thread_total total = {.measured = true,
+					     .lacks_outside = !has(object, "outside")};
 
 		if (!object)
 			continue;
-		whole.total = get_count(loader, object, "total");
-		whole.covered = get_count(loader, object, "covered");
-		whole.outside = whole.lacks_outside ? 0 : get_count(loader, object, "outside");
-		thread_add_whole(thread, loader->events[i], &whole);
+		total.total = get_count(loader, object, "total");
+		total.covered = get_count(loader, object, "covered");
+		total.outside = total.lacks_outside ? 0 : get_count(loader, object, "outside");
+		thread_add_total(thread, loader->events[i], &total);
 	}
 }
 
@@ -232,5 +235,5 @@ void load_thread(struct loader *loader, struct json_object *object)
 	add_count(&thread->count, count);
 	add_count(&loader->profile->thread_count, count);
 	load_rows(loader, thread, get(loader, object, "rows", json_type_array));
-	load_whole(loader, thread, get_optional(loader, object, "whole", json_type_object));
+	load_thread_totals(loader, thread, get_optional(loader, object, "whole", json_type_object));
 }

@@ -46,28 +46,29 @@ static struct step make_step(const struct profile *profile, const struct pms_ter
 	return step;
 }
 
-void gauge_make(struct gauge *gauge, const struct profile *profile, const struct metric *metric)
+void evaluator_init(struct evaluator *evaluator, const struct profile *profile,
+		    const struct metric *metric)
 {
 	int time = profile_find_event(profile, "time");
 	struct pms_formula formula;
 	bool in_rows = false;
 
-	*gauge = (struct gauge){.metric = metric};
-	gauge->needs_calls = strstr(metric->unit, "/item") || strstr(metric->unit, "/call");
+	*evaluator = (struct evaluator){.metric = metric};
+	evaluator->needs_calls = strstr(metric->unit, "/item") || strstr(metric->unit, "/call");
 	if (pms_formula_parse(&formula, metric->formula, knows, (void *)profile))
 		return;
-	for (; gauge->count < formula.count; gauge->count++) {
-		struct step step = make_step(profile, &formula.terms[gauge->count]);
+	for (; evaluator->count < formula.count; evaluator->count++) {
+		struct step step = make_step(profile, &formula.terms[evaluator->count]);
 
-		gauge->steps[gauge->count] = step;
-		gauge->needs_calls |= step.event == ITEMS;
+		evaluator->steps[evaluator->count] = step;
+		evaluator->needs_calls |= step.event == ITEMS;
 		if (step.event >= 0 && step.event != time) {
-			gauge->is_system |= profile->events[step.event].is_system;
-			gauge->is_blind |= !profile->events[step.event].source;
+			evaluator->is_system |= profile->events[step.event].is_system;
+			evaluator->lacks_event |= !profile->events[step.event].source;
 			in_rows |= event_is_in_rows(&profile->events[step.event]);
 		}
 	}
-	gauge->is_system &= !in_rows;
+	evaluator->is_system &= !in_rows;
 }
 
 static double operate(enum pms_term_kind kind, double a, double b)
@@ -90,12 +91,13 @@ static double operate(enum pms_term_kind kind, double a, double b)
 	}
 }
 
-double gauge_evaluate(const struct gauge *gauge, const double *values, double items)
+double evaluator_run(const struct evaluator *evaluator, const double *values, double items)
 {
 	double stack[PMS_FORMULA_TERMS] = {NAN};
 	size_t depth = 0;
 
-	for (const struct step *step = gauge->steps; step < gauge->steps + gauge->count; step++) {
+	for (const struct step *step = evaluator->steps; step < evaluator->steps + evaluator->count;
+	     step++) {
 		if (step->kind == PMS_TERM_NUMBER) {
 			stack[depth++] = step->number;
 		} else if (step->kind == PMS_TERM_NAME) {
@@ -127,15 +129,16 @@ double mean_self(const struct profile *profile, const struct figures *figures, i
 	return (double)sums.self / (double)sums.measured;
 }
 
-double gauge_of_row(const struct gauge *gauge, const struct profile *profile,
-		    const struct figures *figures, bool has_items)
+double evaluator_run_on_row(const struct evaluator *evaluator, const struct profile *profile,
+			    const struct figures *figures, bool has_items)
 {
 	double values[PROFILE_EVENTS_MAX];
 
-	for (const struct step *step = gauge->steps; step < gauge->steps + gauge->count; step++)
+	for (const struct step *step = evaluator->steps; step < evaluator->steps + evaluator->count;
+	     step++)
 		if (step->event >= 0)
 			values[step->event] = mean_self(profile, figures, step->event, has_items);
-	return gauge_evaluate(gauge, values, has_items ? items_per_call(profile, figures) : 1);
+	return evaluator_run(evaluator, values, has_items ? items_per_call(profile, figures) : 1);
 }
 
 const struct metric *metric_find(const struct profile *profile, const char *name)

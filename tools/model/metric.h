@@ -5,11 +5,11 @@
 #include "model/profile.h"
 
 /* A metric, with the names in its formula looked up. */
-struct gauge {
+struct evaluator {
 	const struct metric *metric;
 	bool is_system;	  /* its events, time aside, are all system-wide */
 	bool needs_calls; /* it is for each call or item, so a whole thread has none */
-	bool is_blind;	  /* one of its events was supported nowhere */
+	bool lacks_event; /* one of its events was supported nowhere */
 	size_t count;	  /* 0 when the formula is not understood */
 	struct step {
 		enum pms_term_kind kind;
@@ -18,11 +18,12 @@ struct gauge {
 	} steps[PMS_FORMULA_TERMS];
 };
 
-void gauge_make(struct gauge *gauge, const struct profile *profile, const struct metric *metric);
+void evaluator_init(struct evaluator *evaluator, const struct profile *profile,
+		    const struct metric *metric);
 /* `values` is by the profile's events. */
-double gauge_evaluate(const struct gauge *gauge, const double *values, double items);
-double gauge_of_row(const struct gauge *gauge, const struct profile *profile,
-		    const struct figures *figures, bool has_items);
+double evaluator_run(const struct evaluator *evaluator, const double *values, double items);
+double evaluator_run_on_row(const struct evaluator *evaluator, const struct profile *profile,
+			    const struct figures *figures, bool has_items);
 /* In any letter case; or NULL. */
 const struct metric *metric_find(const struct profile *profile, const char *name);
 /* The unit for a row: /item reads /call where there are no items. Allocated. */

@@ -7,7 +7,7 @@
 #include "model/json_file.h"
 #include "model/load.h"
 #include "model/overlap.h"
-#include "model/relay.h"
+#include "model/pipeline.h"
 #include "tool.h"
 
 struct file {
@@ -143,7 +143,8 @@ static bool load_files(struct walk *walk)
 	TABLE_EACH(walk->files, file)
 		if (!file->input.is_left_out)
 			walk->queue[walk->queued++] = &file->input;
-	loaded = relay_run(&(struct relay){walk->queued, walk, parse_ahead, load_input, discard});
+	loaded = pipeline_run(
+		&(struct pipeline){walk->queued, walk, parse_ahead, load_input, discard});
 	end_progress();
 	free(walk->queue);
 	return loaded;

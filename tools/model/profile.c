@@ -70,7 +70,7 @@ int profile_add_event(struct profile *profile, const struct event *event)
 void thread_free(struct thread *thread)
 {
 	FREE_TABLE(thread->rows, figures_free(&element->figures));
-	free(thread->whole);
+	free(thread->totals);
 }
 
 static void fold_threads(struct profile *profile)
@@ -83,8 +83,8 @@ static void fold_threads(struct profile *profile)
 		struct thread *sum = profile_thread(profile, (struct thread){0});
 
 		add_count(&sum->count, thread->count);
-		for (size_t i = 0; i < thread->whole_count; i++)
-			thread_add_whole(sum, i, &thread->whole[i]);
+		for (size_t i = 0; i < thread->total_count; i++)
+			thread_add_total(sum, i, &thread->totals[i]);
 		TABLE_EACH(thread->rows, row)
 			figures_add(&thread_row(sum, row->node)->figures, &row->figures);
 	}
@@ -93,15 +93,15 @@ static void fold_threads(struct profile *profile)
 
 const struct process *profile_add_process(struct profile *profile, struct process model)
 {
-	const struct process *process, *lead = profile->lead;
+	const struct process *process, *longest = profile->longest;
 
 	model.id = HASH_COUNT(profile->processes);
 	process = TABLE_GET(profile->processes, model, id);
-	if (!lead || process->duration_ns > lead->duration_ns ||
-	    (process->duration_ns == lead->duration_ns && process_compare(process, lead) < 0))
-		profile->lead = process;
+	if (!longest || process->duration_ns > longest->duration_ns ||
+	    (process->duration_ns == longest->duration_ns && process_compare(process, longest) < 0))
+		profile->longest = process;
 	profile->is_sampled |= process_is_sampled(process);
-	profile->drops_hooks |= strcmp(process->sample, "auto") == 0;
+	profile->has_auto_sampling |= strcmp(process->sample, "auto") == 0;
 	if (model.id == PROFILE_PROCESSES_APART && !profile->keeps_all_apart)
 		fold_threads(profile);
 	return process;
@@ -146,17 +146,17 @@ struct row *thread_row(struct thread *thread, const struct node *node)
 	return TABLE_GET(thread->rows, model, node);
 }
 
-void thread_add_whole(struct thread *thread, size_t event, const struct whole *whole)
+void thread_add_total(struct thread *thread, size_t event, const struct thread_total *total)
 {
-	struct whole *to;
+	struct thread_total *to;
 
-	LENGTHEN(thread->whole, thread->whole_count, event + 1);
-	to = &thread->whole[event];
-	add_count(&to->total, whole->total);
-	add_count(&to->covered, whole->covered);
-	add_count(&to->outside, whole->outside);
-	to->measured |= whole->measured;
-	to->lacks_outside |= whole->lacks_outside;
+	LENGTHEN(thread->totals, thread->total_count, event + 1);
+	to = &thread->totals[event];
+	add_count(&to->total, total->total);
+	add_count(&to->covered, total->covered);
+	add_count(&to->outside, total->outside);
+	to->measured |= total->measured;
+	to->lacks_outside |= total->lacks_outside;
 }
 
 void spread_add(struct spread *to, const struct spread *from)

@@ -52,7 +52,7 @@ struct module {
 struct function {
 	UT_hash_handle hh;
 	const char *name, *symbol, *module;
-	uint64_t twin; /* among those of one module with the same symbol, in order of address */
+	uint64_t ordinal; /* among those of one module with the same symbol, in order of address */
 
 	const struct module *file; /* NULL for an unhooked frame */
 	const char *address;
@@ -92,7 +92,7 @@ struct node {
 	size_t id; /* greater than its parent's */
 };
 
-struct whole {
+struct thread_total {
 	uint64_t total, covered, outside;
 	bool measured, lacks_outside;
 };
@@ -104,8 +104,8 @@ struct thread {
 	const char *name, *state;
 
 	uint64_t count;
-	struct whole *whole; /* by the profile's events */
-	size_t whole_count;
+	struct thread_total *totals; /* by the profile's events */
+	size_t total_count;
 	struct row *rows;
 };
 
@@ -146,12 +146,12 @@ struct profile {
 	bool keeps_all_apart;	 /* even past PROFILE_PROCESSES_APART */
 	const char *destination; /* a file about to be written, which must not be an input */
 
-	const struct process *lead; /* the one that ran longest */
-	const char **command;	    /* the lead's */
+	const struct process *longest; /* the one that ran longest */
+	const char **command;	       /* the longest's */
 	size_t command_count;
 	uint64_t thread_count;
-	bool is_sampled;  /* at random, so that the calls that were measured stand for the rest */
-	bool drops_hooks; /* PMSHIM_SAMPLE=auto, whose first calls stand for no others */
+	bool is_sampled; /* at random, so that the calls that were measured stand for the rest */
+	bool has_auto_sampling; /* PMSHIM_SAMPLE=auto, whose first calls stand for no others */
 	bool has_paths, is_calibrated, is_folded;
 
 	struct event events[PROFILE_EVENTS_MAX];
@@ -187,7 +187,7 @@ void profile_free(struct profile *profile);
 
 /* Its rows and totals, but not itself. */
 void thread_free(struct thread *thread);
-void thread_add_whole(struct thread *thread, size_t event, const struct whole *whole);
+void thread_add_total(struct thread *thread, size_t event, const struct thread_total *total);
 void spread_add(struct spread *to, const struct spread *from);
 
 /* The index of an event of rows that goes by this name, with or without :u; or -1. */

@@ -25,13 +25,13 @@ static void write_process(struct pms_json *json, const struct process *process)
 
 static void write_heading(struct pms_json *json, const struct profile *profile)
 {
-	struct process lead = *profile->lead;
+	struct process longest = *profile->longest;
 
 	/* A merged report belongs to no 'pmshim run'. */
-	lead.run = "";
+	longest.run = "";
 	pms_json_text(json, "format", PMS_REPORT_FORMAT);
 	pms_json_number(json, "version", PMS_REPORT_VERSION);
-	write_process(json, &lead);
+	write_process(json, &longest);
 	pms_json_text(json, "generator", "pmshim " PACKAGE_VERSION);
 	open_line(json, "command", '[');
 	for (size_t i = 0; i < profile->command_count; i++)
@@ -89,7 +89,7 @@ static void write_hook(struct pms_json *json, const struct hook *hook, size_t id
 	pms_json_text(json, "method", hook->method);
 	pms_json_text(json, "reason", hook->reason);
 	pms_json_bool(json, "items", function->has_items);
-	pms_json_number(json, "twin", function->twin);
+	pms_json_number(json, "twin", function->ordinal);
 }
 
 static void write_values(struct pms_json *json, const struct profile *profile,
@@ -217,20 +217,20 @@ static void write_path(struct pms_json *json, const struct node *node, uint64_t 
 	free(through);
 }
 
-static void write_whole(struct pms_json *json, const struct profile *profile,
-			const struct thread *thread)
+static void write_thread_totals(struct pms_json *json, const struct profile *profile,
+				const struct thread *thread)
 {
 	pms_json_open(json, "whole", '{');
-	for (size_t i = 0; i < thread->whole_count; i++) {
-		const struct whole *whole = &thread->whole[i];
+	for (size_t i = 0; i < thread->total_count; i++) {
+		const struct thread_total *total = &thread->totals[i];
 
-		if (!whole->measured)
+		if (!total->measured)
 			continue;
 		pms_json_open(json, profile->events[i].name, '{');
-		pms_json_number(json, "total", whole->total);
-		pms_json_number(json, "covered", whole->covered);
-		if (!whole->lacks_outside)
-			pms_json_number(json, "outside", whole->outside);
+		pms_json_number(json, "total", total->total);
+		pms_json_number(json, "covered", total->covered);
+		if (!total->lacks_outside)
+			pms_json_number(json, "outside", total->outside);
 		pms_json_close(json, '}');
 	}
 	pms_json_close(json, '}');
@@ -245,7 +245,7 @@ static void write_thread(struct pms_json *json, const struct profile *profile,
 	pms_json_text(json, "name", thread->name);
 	pms_json_text(json, "state", thread->state);
 	pms_json_number(json, "count", thread->count);
-	write_whole(json, profile, thread);
+	write_thread_totals(json, profile, thread);
 	pms_json_open(json, "rows", '[');
 	TABLE_EACH(thread->rows, row) {
 		open_line(json, NULL, '{');

@@ -77,10 +77,10 @@ static void correct(struct tree *tree)
 	FREE_TABLE(balances, (figures_free(&element->theirs), figures_free(&element->its)));
 }
 
-double branch_self(const struct sheet *sheet, const struct branch *branch, int event)
+double branch_self(const struct rollup *rollup, const struct branch *branch, int event)
 {
 	return branch->line ? (double)figures_sums(&branch->figures, event).self *
-				      sheet_scale(sheet, &branch->line->figures, event)
+				      rollup_scale(rollup, &branch->line->figures, event)
 			    : 0;
 }
 
@@ -92,23 +92,23 @@ void inclusive_add(struct inclusive *to, struct inclusive from)
 }
 
 /* Its children have been weighed. */
-static void weigh(const struct sheet *sheet, struct branch *branch)
+static void weigh(const struct rollup *rollup, struct branch *branch)
 {
 	struct branch *parent = branch->parent;
 
-	for (int event = 0; event < (int)sheet->profile->event_count; event++) {
+	for (int event = 0; event < (int)rollup->profile->event_count; event++) {
 		if (branch->line && figures_sums(&branch->figures, event).measured)
 			inclusive_add(
 				&branch->inclusive[event],
-				(struct inclusive){branch_self(sheet, branch, event), true,
-						   line_is_estimate(sheet, branch->line, event)});
+				(struct inclusive){branch_self(rollup, branch, event), true,
+						   line_is_estimate(rollup, branch->line, event)});
 		if (parent)
 			inclusive_add(&parent->inclusive[event], branch->inclusive[event]);
 	}
 	branch->size++;
 	add_count(&branch->all_calls, branch->figures.calls);
-	branch->weight += sheet->time >= 0 ? branch_self(sheet, branch, sheet->time)
-					   : (double)branch->figures.calls;
+	branch->weight += rollup->time >= 0 ? branch_self(rollup, branch, rollup->time)
+					    : (double)branch->figures.calls;
 	if (parent) {
 		parent->size += branch->size;
 		add_count(&parent->all_calls, branch->all_calls);
@@ -121,7 +121,7 @@ static int children_first(const struct branch *a, const struct branch *b)
 	return ASCENDING(b->node->id, a->node->id);
 }
 
-static int dearest_first(const struct branch *a, const struct branch *b)
+static int costliest_first(const struct branch *a, const struct branch *b)
 {
 	int order = ASCENDING(b->weight, a->weight);
 
@@ -132,7 +132,7 @@ static void lay_out(struct tree *tree)
 {
 	size_t next_root = 0;
 
-	HASH_SORT(tree->table, dearest_first);
+	HASH_SORT(tree->table, costliest_first);
 	tree->branches = checked(calloc(HASH_COUNT(tree->table) + 1, sizeof(void *)));
 	TABLE_EACH(tree->table, branch) {
 		size_t *next = branch->parent ? &branch->parent->next_index : &next_root;
@@ -146,7 +146,7 @@ static void lay_out(struct tree *tree)
 	}
 }
 
-struct tree tree_make(const struct sheet *sheet, const struct section *section)
+struct tree tree_make(const struct rollup *rollup, const struct section *section)
 {
 	struct tree tree = {0};
 
@@ -155,14 +155,14 @@ struct tree tree_make(const struct sheet *sheet, const struct section *section)
 			if (row->figures.calls)
 				figures_add(&branch_for(&tree, section, row->node)->figures,
 					    &row->figures);
-	if (!sheet->query.raw)
+	if (!rollup->query.raw)
 		correct(&tree);
 	TABLE_EACH(tree.table, branch)
 		branch->inclusive = checked(
-			calloc(sheet->profile->event_count + 1, sizeof(*branch->inclusive)));
+			calloc(rollup->profile->event_count + 1, sizeof(*branch->inclusive)));
 	HASH_SORT(tree.table, children_first);
 	TABLE_EACH(tree.table, branch)
-		weigh(sheet, branch);
+		weigh(rollup, branch);
 	lay_out(&tree);
 	return tree;
 }

@@ -1,7 +1,7 @@
 /* The call paths of one section. The branches of a callee add up to its line exactly. */
 #pragma once
 
-#include "model/sheet.h"
+#include "model/rollup.h"
 
 struct branch {
 	UT_hash_handle hh;
@@ -26,16 +26,16 @@ struct branch {
 
 struct tree {
 	struct branch *table;
-	struct branch **branches; /* depth first, the dearest first */
+	struct branch **branches; /* depth first, the costliest first */
 	size_t count;
 };
 
-struct tree tree_make(const struct sheet *sheet, const struct section *section);
+struct tree tree_make(const struct rollup *rollup, const struct section *section);
 void tree_free(struct tree *tree);
 
 void inclusive_add(struct inclusive *to, struct inclusive from);
 /* Scaled as its line is; 0 when not measured. */
-double branch_self(const struct sheet *sheet, const struct branch *branch, int event);
+double branch_self(const struct rollup *rollup, const struct branch *branch, int event);
 /* An allocated array, from the root to the branch. */
 const char **branch_labels(const struct branch *branch);
 /* The same as printable text, with semicolons between the labels and none in them. Allocated. */

@@ -44,7 +44,7 @@ struct change *list_changes(const struct view *view, const struct comparison *co
 
 	*count = 0;
 	TABLE_EACH(comparison->pairs, pair)
-		if (query_lets_through(&view->query, pair->name))
+		if (query_matches(&view->query, pair->name))
 			changes[(*count)++] = compare_pair(comparison, pair, event);
 	qsort(changes, *count, sizeof(*changes), weightiest_first);
 	return changes;
@@ -54,7 +54,7 @@ static void show_event(struct listing listing, void (*show)(const struct listing
 {
 	listing.changes = list_changes(listing.view, listing.comparison,
 				       listing.event ? listing.event->name : NULL, &listing.count);
-	listing.shown = PMS_MIN(listing.count, listing.view->most_rows);
+	listing.shown = PMS_MIN(listing.count, listing.view->row_limit);
 	show(&listing);
 	free(listing.changes);
 }
@@ -98,7 +98,7 @@ static char *cost_cell(const struct listing *listing, double cost)
 								: format_amount(cost);
 }
 
-static void set_row(const struct listing *listing, struct column *column, size_t row)
+static void set_row(const struct listing *listing, struct grid_column *column, size_t row)
 {
 	const struct change *change = &listing->changes[row];
 
@@ -144,11 +144,11 @@ void render_changes(const struct view *view, const struct comparison *comparison
 	const size_t *runs = comparison->run_counts;
 
 	for (int side = OLD; side < SIDES; side++) {
-		const struct process *lead = comparison->profiles[side]->lead;
+		const struct process *longest = comparison->profiles[side]->longest;
 
 		print_wrapped(view, format_text("%s: %s, %zu run%s, on %s", side ? "new" : "old",
-						lead->program, PMS_MAX(runs[side], 1),
-						plural(PMS_MAX(runs[side], 1)), lead->cpu));
+						longest->program, PMS_MAX(runs[side], 1),
+						plural(PMS_MAX(runs[side], 1)), longest->cpu));
 	}
 	show_events((struct listing){.view = view, .comparison = comparison}, show_grid);
 	print_gap(view);

@@ -94,7 +94,7 @@ static void put_sums(FILE *out, const struct line *line, const struct figures *f
 static void put_record(const struct writer *writer, const struct line *line,
 		       const struct figures *figures, int event, const char *path)
 {
-	bool is_time = event == writer->page.sheet.time;
+	bool is_time = event == writer->page.rollup.time;
 	bool has_latency = is_time && figures_have_latency(figures);
 	FILE *out = writer->out;
 
@@ -135,9 +135,9 @@ static void put_records(const struct writer *writer, const struct line *line,
 
 static void put_branches(const struct writer *writer)
 {
-	struct tree tree = tree_make(&writer->page.sheet, writer->section);
+	struct tree tree = tree_make(&writer->page.rollup, writer->section);
 
-	for (size_t i = 0, listed = 0; i < tree.count && listed < writer->page.view->most_rows;
+	for (size_t i = 0, listed = 0; i < tree.count && listed < writer->page.view->row_limit;
 	     i++) {
 		const struct branch *branch = tree.branches[i];
 		char *path;
@@ -177,9 +177,9 @@ void render_rows_csv(const struct view *view, const struct profile *profile)
 	struct writer writer = {.out = view->out, .page = page_make(view, profile)};
 
 	writer.has_latency = profile_has_latency(profile);
-	writer.has_spread = !view->focus && sheet_has_spread(&writer.page.sheet);
+	writer.has_spread = !view->focus && rollup_has_spread(&writer.page.rollup);
 	put_header(&writer);
-	TABLE_EACH(writer.page.sheet.sections, section) {
+	TABLE_EACH(writer.page.rollup.sections, section) {
 		writer.section = section;
 		if (view->focus)
 			put_branches(&writer);

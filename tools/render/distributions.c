@@ -10,13 +10,13 @@
 
 static bool is_sampled(const struct page *page, const struct line *line)
 {
-	return line_is_estimate(&page->sheet, line, page->sheet.time);
+	return line_is_estimate(&page->rollup, line, page->rollup.time);
 }
 
-static void set_time(struct page *page, struct column *column, size_t row, double time,
+static void set_time(struct page *page, struct grid_column *column, size_t row, double time,
 		     bool is_estimate)
 {
-	grid_set(column, row, cost_text(page, page->sheet.time, time, is_estimate));
+	grid_set(column, row, cost_text(page, page->rollup.time, time, is_estimate));
 }
 
 static void add_columns(struct grid *grid, const char *const *titles)
@@ -89,7 +89,7 @@ static void print_rows(struct page *page, const struct section *section, struct 
 static void set_slow_call(struct page *page, struct grid *grid, size_t row, const struct line *line,
 			  const struct slow_call *call)
 {
-	struct column *column = grid->columns;
+	struct grid_column *column = grid->columns;
 
 	grid_set(column++, row, format_text("%s", line->label));
 	set_time(page, column++, row, (double)call->time, false);
@@ -101,7 +101,7 @@ static void set_slow_call(struct page *page, struct grid *grid, size_t row, cons
 	for (int event = 0; event < (int)page->profile->event_count; event++, column++) {
 		uint64_t value = slow_call_value(call, event);
 
-		if (event == page->sheet.time || !event_is_in_rows(&page->profile->events[event]))
+		if (event == page->rollup.time || !event_is_in_rows(&page->profile->events[event]))
 			continue;
 		if (value == NOT_READ || page->profile->events[event].in_nanoseconds)
 			grid_set(column, row,
@@ -136,7 +136,7 @@ void print_slowest(struct page *page, const struct section *section)
 	print_rows(page, section, &grid, slow_rows);
 }
 
-static void set_batch(struct page *page, struct column *columns, size_t row,
+static void set_batch(struct page *page, struct grid_column *columns, size_t row,
 		      const struct line *line, size_t power)
 {
 	const struct batch *batch = &line->figures.detail->batches[power];
@@ -176,7 +176,7 @@ void print_batches(struct page *page, const struct section *section)
 	print_rows(page, section, &grid, batch_rows);
 }
 
-static void set_spread(struct page *page, struct column *columns, size_t row,
+static void set_spread(struct page *page, struct grid_column *columns, size_t row,
 		       const struct line *line)
 {
 	const struct spread *spread = &line->callee->spread;
@@ -195,7 +195,7 @@ void print_spread(struct page *page, const struct section *section)
 {
 	struct grid grid = {.row_count = page_rows(page, section)};
 
-	if (!grid.row_count || !sheet_has_spread(&page->sheet))
+	if (!grid.row_count || !rollup_has_spread(&page->rollup))
 		return;
 	add_columns(&grid, (const char *[]){"callee", "reports", "min", "mean", "max", NULL});
 	grid_add_column(&grid, "", "slowest", true);
@@ -204,6 +204,6 @@ void print_spread(struct page *page, const struct section *section)
 		set_spread(page, grid.columns, i, section->lines[i]);
 	}
 	print_title(page->view, format_text("Self time in each %s",
-					    *page->profile->lead->rank ? "rank" : "process"));
+					    *page->profile->longest->rank ? "rank" : "process"));
 	page_print(page, &grid, 0);
 }

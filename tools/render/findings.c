@@ -19,7 +19,7 @@
 
 struct finder {
 	const struct profile *profile;
-	struct sheet sheet;
+	struct rollup rollup;
 	const struct section *all;
 	void (*say)(void *context, char *text);
 	void *context;
@@ -27,13 +27,13 @@ struct finder {
 
 static double self_time(const struct finder *finder, const struct line *line)
 {
-	return line_self(&finder->sheet, line, finder->sheet.time);
+	return line_self(&finder->rollup, line, finder->rollup.time);
 }
 
 static bool is_notable(const struct finder *finder, const struct line *line)
 {
 	return self_time(finder, line) >= NOTABLE_SHARE * finder->all->all_self &&
-	       !line_is_noise(&finder->sheet, line, finder->sheet.time);
+	       !line_is_noise(&finder->rollup, line, finder->rollup.time);
 }
 
 static void find_dominant(const struct finder *finder)
@@ -72,10 +72,10 @@ static char *frequent_misses(const struct finder *finder, const struct line *lin
 	for (; *names; names++) {
 		int event = profile_find_event(finder->profile, *names);
 		double apart =
-			mean_of(finder, line, finder->sheet.time) / mean_of(finder, line, event);
+			mean_of(finder, line, finder->rollup.time) / mean_of(finder, line, event);
 
 		if (figures_sums(&line->figures, event).self >= FEWEST_MISSES && apart <= most_ns &&
-		    !line_is_noise(&finder->sheet, line, event))
+		    !line_is_noise(&finder->rollup, line, event))
 			return format_text("%s once in %.0f ns",
 					   finder->profile->events[event].name, apart);
 	}
@@ -85,15 +85,16 @@ static char *frequent_misses(const struct finder *finder, const struct line *lin
 /* The same for a top-down metric with this word in its name. */
 static char *lost_slots(const struct finder *finder, const struct line *line, const char *word)
 {
-	struct gauge gauge;
+	struct evaluator evaluator;
 
 	TABLE_EACH(finder->profile->metrics, metric) {
 		double percent;
 
 		if (!metric_is_top_down(metric) || !strcasestr(metric->name, word))
 			continue;
-		gauge_make(&gauge, finder->profile, metric);
-		percent = gauge_of_row(&gauge, finder->profile, &line->figures, line->has_items);
+		evaluator_init(&evaluator, finder->profile, metric);
+		percent = evaluator_run_on_row(&evaluator, finder->profile, &line->figures,
+					       line->has_items);
 		if (percent >= TOP_DOWN_PERCENT)
 			return format_text("%s is %.0f%%", metric->name, percent);
 	}
@@ -152,7 +153,7 @@ static void consider(const struct finder *finder, struct lag *worst, const struc
 	if (spread->count < 2 || !is_notable(finder, line) || pms_glob_match_any(waits, line->name))
 		return;
 	/* One slow call, scaled up, would look like a lag. */
-	if (line_is_estimate(&finder->sheet, line, finder->sheet.time))
+	if (line_is_estimate(&finder->rollup, line, finder->rollup.time))
 		return;
 	lag.others = ((double)spread->sum - lag.most) / (double)(spread->count - 1);
 	if (lag.most >= LAG_FACTOR * lag.others &&
@@ -184,7 +185,7 @@ static void find_lagging_process(const struct finder *finder)
 		say_lag(finder, &worst, process_label(finder->profile, worst.who));
 }
 
-static void consider_threads(const struct finder *finder, const struct sheet *threads,
+static void consider_threads(const struct finder *finder, const struct rollup *threads,
 			     struct lag *worst, const struct line *line)
 {
 	const struct thread *slowest = NULL;
@@ -206,8 +207,8 @@ static void consider_threads(const struct finder *finder, const struct sheet *th
 
 static void find_lagging_thread(const struct finder *finder)
 {
-	struct sheet threads = sheet_make(
-		finder->profile, (struct query){.by = BY_THREAD, .raw = finder->sheet.query.raw});
+	struct rollup threads = rollup_make(
+		finder->profile, (struct query){.by = BY_THREAD, .raw = finder->rollup.query.raw});
 	struct lag worst = {0};
 
 	TABLE_EACH(finder->all->callees, line)
@@ -215,7 +216,7 @@ static void find_lagging_thread(const struct finder *finder)
 			consider_threads(finder, &threads, &worst, line);
 	if (worst.line)
 		say_lag(finder, &worst, thread_label(finder->profile, worst.who));
-	sheet_free(&threads);
+	rollup_free(&threads);
 }
 
 static void find_too_short(const struct finder *finder)
@@ -224,7 +225,7 @@ static void find_too_short(const struct finder *finder)
 	size_t count = 0;
 
 	for (size_t i = 0; i < finder->all->line_count; i++)
-		if (line_is_noise(&finder->sheet, finder->all->lines[i], finder->sheet.time) &&
+		if (line_is_noise(&finder->rollup, finder->all->lines[i], finder->rollup.time) &&
 		    count++ < MOST_NAMED)
 			append_text(&text, "%s%s", text ? ", " : "", finder->all->lines[i]->label);
 	if (count > MOST_NAMED)
@@ -239,10 +240,10 @@ static void find_too_short(const struct finder *finder)
 void find_findings(const struct profile *profile, bool raw, void (*say)(void *context, char *text),
 		   void *context)
 {
-	struct finder finder = {profile, sheet_make(profile, (struct query){.raw = raw}), NULL, say,
-				context};
+	struct finder finder = {profile, rollup_make(profile, (struct query){.raw = raw}), NULL,
+				say, context};
 
-	finder.all = finder.sheet.sections;
+	finder.all = finder.rollup.sections;
 	if (finder.all && finder.all->all_self > 0) {
 		find_dominant(&finder);
 		for (size_t i = 0; i < finder.all->line_count; i++) {
@@ -258,5 +259,5 @@ void find_findings(const struct profile *profile, bool raw, void (*say)(void *co
 	}
 	if (finder.all)
 		find_too_short(&finder);
-	sheet_free(&finder.sheet);
+	rollup_free(&finder.rollup);
 }

@@ -20,7 +20,7 @@ struct view view_for(FILE *out)
 		wanted = size.ws_col;
 	return (struct view){.out = out,
 			     .width = wanted > 0 ? (size_t)PMS_MAX(wanted, NARROWEST) : SIZE_MAX,
-			     .most_rows = SIZE_MAX,
+			     .row_limit = SIZE_MAX,
 			     .with_notes = true};
 }
 
@@ -51,7 +51,7 @@ static size_t width_of(const char *text)
 	return width;
 }
 
-static char *admit(struct column *column, const char *text)
+static char *admit(struct grid_column *column, const char *text)
 {
 	char *safe = printable(text);
 
@@ -59,22 +59,22 @@ static char *admit(struct column *column, const char *text)
 	return safe;
 }
 
-struct column *grid_add_column(struct grid *grid, const char *group, const char *title,
-			       bool is_text)
+struct grid_column *grid_add_column(struct grid *grid, const char *group, const char *title,
+				    bool is_text)
 {
-	struct column *column;
+	struct grid_column *column;
 
 	grid->columns =
 		checked(reallocarray(grid->columns, grid->column_count + 1, sizeof(*column)));
 	column = &grid->columns[grid->column_count++];
-	*column = (struct column){.cells = checked(calloc(grid->row_count + 1, sizeof(char *))),
-				  .is_text = is_text};
+	*column = (struct grid_column){
+		.cells = checked(calloc(grid->row_count + 1, sizeof(char *))), .is_text = is_text};
 	column->group = printable(group);
 	column->title = admit(column, title);
 	return column;
 }
 
-void grid_set(struct column *column, size_t row, char *text)
+void grid_set(struct grid_column *column, size_t row, char *text)
 {
 	if (text)
 		column->cells[row] = admit(column, text);
@@ -97,7 +97,7 @@ static void put_shortened(FILE *out, const char *text, size_t whole, size_t room
 }
 
 /* Blanks are pending rather than written, so that no line ends in them. */
-static void put_cell(FILE *out, const struct column *column, const char *text, size_t *blanks)
+static void put_cell(FILE *out, const struct grid_column *column, const char *text, size_t *blanks)
 {
 	size_t width = text ? width_of(text) : 0,
 	       spare = column->width - PMS_MIN(width, column->width);
@@ -115,13 +115,13 @@ static void put_cell(FILE *out, const struct column *column, const char *text, s
 	*blanks += GAP;
 }
 
-static bool same_group(const struct column *a, const struct column *b)
+static bool same_group(const struct grid_column *a, const struct grid_column *b)
 {
 	return *a->group && strcmp(a->group, b->group) == 0;
 }
 
 /* The end of the group that begins at `first`, and in *width what its columns take together. */
-static size_t span_group(const struct column *columns, size_t first, size_t end, size_t *width)
+static size_t span_group(const struct grid_column *columns, size_t first, size_t end, size_t *width)
 {
 	size_t next = first + 1;
 
@@ -137,7 +137,7 @@ static void print_groups(const struct grid *grid, FILE *out, size_t first, size_
 	bool any = false;
 
 	for (size_t i = first, next; i < end; i = next) {
-		struct column span = {0};
+		struct grid_column span = {0};
 
 		next = span_group(grid->columns, i, end, &span.width);
 		put_cell(out, &span, grid->columns[i].group, &blanks);
@@ -154,7 +154,7 @@ static void print_table(const struct grid *grid, FILE *out, size_t first, size_t
 		size_t blanks = 0;
 
 		for (size_t i = 0; i < end; i = i ? i + 1 : first) {
-			const struct column *column = &grid->columns[i];
+			const struct grid_column *column = &grid->columns[i];
 
 			put_cell(out, column, line ? column->cells[line - 1] : column->title,
 				 &blanks);
@@ -174,7 +174,7 @@ static void widen_for_groups(struct grid *grid)
 /* The names give way until one table is enough, but keep at least two fifths of the width. */
 static void narrow_columns(struct grid *grid, size_t width)
 {
-	struct column *names = &grid->columns[0];
+	struct grid_column *names = &grid->columns[0];
 	size_t others = 0;
 
 	for (size_t i = 1; i < grid->column_count; i++)
@@ -189,7 +189,7 @@ static void narrow_columns(struct grid *grid, size_t width)
 /* The columns of one event stay together where they can. */
 static size_t end_of_table(const struct grid *grid, size_t first, size_t width)
 {
-	const struct column *columns = grid->columns;
+	const struct grid_column *columns = grid->columns;
 	size_t used = columns[0].width, end = first, whole;
 
 	while (end < grid->column_count &&
@@ -201,7 +201,7 @@ static size_t end_of_table(const struct grid *grid, size_t first, size_t width)
 	return whole > first ? whole : end;
 }
 
-static void free_column(struct column *column, size_t row_count)
+static void free_column(struct grid_column *column, size_t row_count)
 {
 	for (size_t row = 0; row < row_count; row++)
 		free(column->cells[row]);

@@ -3,7 +3,7 @@
 
 #include "render/render.h"
 
-struct column {
+struct grid_column {
 	char *group; /* stands once above the neighbours that share it; may be empty */
 	char *title;
 	char **cells;
@@ -15,14 +15,14 @@ struct column {
 /* Set `row_count`, and leave the rest zero. The first column names the rows. */
 struct grid {
 	size_t row_count, column_count;
-	struct column *columns;
+	struct grid_column *columns;
 };
 
 /* The column is valid until the next is added. */
-struct column *grid_add_column(struct grid *grid, const char *group, const char *title,
-			       bool is_text);
+struct grid_column *grid_add_column(struct grid *grid, const char *group, const char *title,
+				    bool is_text);
 /* Frees `text`. A cell that is never set is blank, and a column of such cells is left out. */
-void grid_set(struct column *column, size_t row, char *text);
+void grid_set(struct grid_column *column, size_t row, char *text);
 /* Columns that do not fit go into further tables below, each with the first column again. */
 void grid_print(struct grid *grid, const struct view *view);
 void grid_free(struct grid *grid);

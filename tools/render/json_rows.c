@@ -86,20 +86,21 @@ static void add_spread(struct json_object *to, const struct spread *spread)
 static void add_metrics(struct json_object *to, const struct profile *profile,
 			const struct figures *figures, bool has_items)
 {
-	struct gauge gauge;
+	struct evaluator evaluator;
 
 	TABLE_EACH(profile->metrics, metric) {
 		struct json_object *object;
 		char *unit;
 
-		gauge_make(&gauge, profile, metric);
-		if (gauge.is_system)
+		evaluator_init(&evaluator, profile, metric);
+		if (evaluator.is_system)
 			continue;
 		object = add_object(to, NULL);
 		unit = metric_unit(metric, has_items);
 		add_text(object, "name", metric->name);
 		add_text(object, "unit", unit);
-		add_number(object, "value", gauge_of_row(&gauge, profile, figures, has_items));
+		add_number(object, "value",
+			   evaluator_run_on_row(&evaluator, profile, figures, has_items));
 		free(unit);
 	}
 }
@@ -133,7 +134,7 @@ static struct json_object *add_row(struct json_object *rows, const struct page *
 static void add_lines(struct json_object *rows, const struct page *page,
 		      const struct section *section)
 {
-	bool has_spread = sheet_has_spread(&page->sheet);
+	bool has_spread = rollup_has_spread(&page->rollup);
 
 	for (size_t i = 0; i < page_rows(page, section); i++) {
 		const struct line *line = section->lines[i];
@@ -147,9 +148,9 @@ static void add_lines(struct json_object *rows, const struct page *page,
 static void add_branches(struct json_object *rows, const struct page *page,
 			 const struct section *section)
 {
-	struct tree tree = tree_make(&page->sheet, section);
+	struct tree tree = tree_make(&page->rollup, section);
 
-	for (size_t i = 0, listed = 0; i < tree.count && listed < page->view->most_rows; i++) {
+	for (size_t i = 0, listed = 0; i < tree.count && listed < page->view->row_limit; i++) {
 		const struct branch *branch = tree.branches[i];
 		struct json_object *path;
 		const char **labels;
@@ -177,9 +178,9 @@ static void add_heading(struct json_object *top, const struct profile *profile)
 {
 	struct json_object *events, *notes;
 
-	add_text(top, "program", profile->lead->program);
-	add_text(top, "cpu", profile->lead->cpu);
-	add_integer(top, "duration_ns", true, profile->lead->duration_ns);
+	add_text(top, "program", profile->longest->program);
+	add_text(top, "cpu", profile->longest->cpu);
+	add_integer(top, "duration_ns", true, profile->longest->duration_ns);
 	add_integer(top, "reports", true, HASH_COUNT(profile->processes));
 	add_integer(top, "threads", true, profile->thread_count);
 	add_bool(top, "sampled", profile->is_sampled);
@@ -205,7 +206,7 @@ void render_rows_json(const struct view *view, const struct profile *profile)
 	add_heading(top, profile);
 	find_findings(profile, view->query.raw, add_finding, add_array(top, "findings"));
 	rows = add_array(top, "rows");
-	TABLE_EACH(page.sheet.sections, section)
+	TABLE_EACH(page.rollup.sections, section)
 		(view->focus ? add_branches : add_lines)(rows, &page, section);
 	print_json(view->out, top);
 	page_free(&page);

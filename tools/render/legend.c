@@ -13,12 +13,12 @@ static void print_marks(const struct page *page)
 	say(page, page->has_gaps, "A dash means not measured.");
 	say(page, page->has_estimates,
 	    "~ marks an estimate, scaled up from the part that was measured.");
-	say(page, page->sheet.has_estimates,
+	say(page, page->rollup.has_estimates,
 	    "Calls were sampled; their counts are exact. The cost of a call that was only counted "
 	    "is also in its caller's self, if the caller was measured.");
-	say(page, page->sheet.has_estimates && page->profile->has_paths,
+	say(page, page->rollup.has_estimates && page->profile->has_paths,
 	    "A call that was only counted has no path, and stands at the root.");
-	say(page, page->has_parts,
+	say(page, page->has_lower_bounds,
 	    "> marks the cost of only the calls that were timed. The rest is in their callers' "
 	    "self; "
 	    "set PMSHIM_SAMPLE=1 to time them all.");
@@ -32,15 +32,15 @@ static void print_metrics(const struct page *page)
 {
 	TABLE_EACH(page->profile->metrics, metric) {
 		size_t length = strlen(metric->help);
-		struct gauge gauge;
+		struct evaluator evaluator;
 
-		gauge_make(&gauge, page->profile, metric);
-		if (!gauge.count && page->has_metrics)
+		evaluator_init(&evaluator, page->profile, metric);
+		if (!evaluator.count && page->has_metrics)
 			print_wrapped(page->view,
 				      format_text("%s: '%s' is not a formula over the report's "
 						  "events; correct the bundle %s.",
 						  metric->name, metric->formula, metric->bundle));
-		else if (length && page->has_metrics && !gauge.is_blind)
+		else if (length && page->has_metrics && !evaluator.lacks_event)
 			print_wrapped(page->view,
 				      format_text("%s: %s%s", metric->name, metric->help,
 						  metric->help[length - 1] == '.' ? "" : "."));
@@ -90,7 +90,7 @@ static void print_accuracy(const struct page *page)
 
 	for (int i = 0; i < (int)page->profile->event_count; i++)
 		has_counters |=
-			i != page->sheet.time && event_is_in_rows(&page->profile->events[i]);
+			i != page->rollup.time && event_is_in_rows(&page->profile->events[i]);
 	say(page, !is_corrected, "Costs include the probes' own.");
 	say(page, is_corrected,
 	    "The probes' own cost is taken out; that is exact only for instructions and branches.");

@@ -61,9 +61,9 @@ void markup_paragraph(const struct view *view, const char *text, bool is_title)
 
 static void put_markdown_grid(FILE *out, const struct grid *grid)
 {
-	const struct column *end = grid->columns + grid->column_count;
+	const struct grid_column *end = grid->columns + grid->column_count;
 
-	for (const struct column *column = grid->columns; column < end; column++) {
+	for (const struct grid_column *column = grid->columns; column < end; column++) {
 		char *title = format_text("%s%s%s", column->group, *column->group ? " " : "",
 					  column->title);
 
@@ -73,11 +73,11 @@ static void put_markdown_grid(FILE *out, const struct grid *grid)
 		free(title);
 	}
 	fputs("|\n", out);
-	for (const struct column *column = grid->columns; column < end; column++)
+	for (const struct grid_column *column = grid->columns; column < end; column++)
 		fputs(column->is_text ? "|---" : "|--:", out);
 	fputs("|\n", out);
 	for (size_t row = 0; row < grid->row_count; row++) {
-		for (const struct column *column = grid->columns; column < end; column++) {
+		for (const struct grid_column *column = grid->columns; column < end; column++) {
 			fputs("| ", out);
 			put_markdown(out, column->cells[row] ? column->cells[row] : "");
 			fputc(' ', out);
@@ -89,10 +89,10 @@ static void put_markdown_grid(FILE *out, const struct grid *grid)
 
 static void put_html_grid(FILE *out, const struct grid *grid)
 {
-	const struct column *end = grid->columns + grid->column_count;
+	const struct grid_column *end = grid->columns + grid->column_count;
 
 	fputs("<div class=\"scroll\"><table class=\"sortable\"><thead><tr>", out);
-	for (const struct column *column = grid->columns; column < end; column++) {
+	for (const struct grid_column *column = grid->columns; column < end; column++) {
 		fprintf(out, "<th scope=\"col\"%s><button><small>",
 			column->is_text ? " class=\"text\"" : "");
 		put_html(out, column->group);
@@ -103,7 +103,7 @@ static void put_html_grid(FILE *out, const struct grid *grid)
 	fputs("</tr></thead><tbody>\n", out);
 	for (size_t row = 0; row < grid->row_count; row++) {
 		fputs("<tr>", out);
-		for (const struct column *column = grid->columns; column < end; column++) {
+		for (const struct grid_column *column = grid->columns; column < end; column++) {
 			fputs(column->is_text ? "<td class=\"text\">" : "<td>", out);
 			put_html(out, column->cells[row] ? column->cells[row] : "");
 			fputs("</td>", out);

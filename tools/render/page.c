@@ -9,17 +9,17 @@
 struct page page_make(const struct view *view, const struct profile *profile)
 {
 	return (struct page){
-		.view = view, .profile = profile, .sheet = sheet_make(profile, view->query)};
+		.view = view, .profile = profile, .rollup = rollup_make(profile, view->query)};
 }
 
 void page_free(struct page *page)
 {
-	sheet_free(&page->sheet);
+	rollup_free(&page->rollup);
 }
 
 size_t page_rows(const struct page *page, const struct section *section)
 {
-	return PMS_MIN(section->line_count, page->view->most_rows);
+	return PMS_MIN(section->line_count, page->view->row_limit);
 }
 
 void page_print(const struct page *page, struct grid *grid, size_t all_rows)
@@ -73,11 +73,11 @@ char *metric_text(struct page *page, const struct metric *metric, double value, 
 						  : cost_text(page, -1, value, is_estimate);
 }
 
-bool sheet_has_spread(const struct sheet *sheet)
+bool rollup_has_spread(const struct rollup *rollup)
 {
-	TABLE_EACH(sheet->profile->callees, callee)
+	TABLE_EACH(rollup->profile->callees, callee)
 		if (callee->spread.count > 1)
-			return sheet->query.by == BY_CALLEE;
+			return rollup->query.by == BY_CALLEE;
 	return false;
 }
 
@@ -85,7 +85,7 @@ bool view_lists_branch(const struct view *view, const struct branch *branch)
 {
 	const struct branch *named = view->focus == FOCUS_CALLEES ? branch->parent : branch;
 
-	if (!branch->figures.calls || !query_lets_through(&view->query, branch->callee->name))
+	if (!branch->figures.calls || !query_matches(&view->query, branch->callee->name))
 		return false;
 	while (named && view->focus == FOCUS_CALLEES && !named->callee->function->file &&
 	       !branch_is_named(named, view->focus_name))

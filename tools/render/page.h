@@ -8,9 +8,10 @@
 struct page {
 	const struct view *view;
 	const struct profile *profile;
-	struct sheet sheet;
+	struct rollup rollup;
 	/* What has been printed that needs a word of explanation. */
-	bool has_gaps, has_estimates, has_noise, has_parts, has_coverage, has_outside, has_metrics;
+	bool has_gaps, has_estimates, has_noise, has_lower_bounds, has_coverage, has_outside,
+		has_metrics;
 };
 
 struct page page_make(const struct view *view, const struct profile *profile);
@@ -36,14 +37,14 @@ void print_latency(struct page *page, const struct section *section);
 void print_slowest(struct page *page, const struct section *section);
 void print_batches(struct page *page, const struct section *section);
 void print_spread(struct page *page, const struct section *section);
-void print_whole(struct page *page, const struct section *section);
+void print_thread_totals(struct page *page, const struct section *section);
 void print_system(struct page *page);
 void print_findings(const struct page *page);
 void print_legend(const struct page *page);
 void print_notes(const struct view *view, const struct profile *profile);
 
 /* Whether a callee was measured in more than one report, and the view sums over them. */
-bool sheet_has_spread(const struct sheet *sheet);
+bool rollup_has_spread(const struct rollup *rollup);
 /* Whether CSV and JSON list the branch, under the view's focus and filter. */
 bool view_lists_branch(const struct view *view, const struct branch *branch);
 /* "worker (tid 4712)", with its process if there are several. Allocated. */

@@ -23,18 +23,18 @@ struct entry {
 
 static void add_branch(const struct page *page, struct entry *entry, const struct branch *branch)
 {
-	const struct sheet *sheet = &page->sheet;
+	const struct rollup *rollup = &page->rollup;
 
 	if (!entry->inclusive)
 		entry->inclusive =
 			checked(calloc(page->profile->event_count + 1, sizeof(*entry->inclusive)));
 	add_count(&entry->calls, branch->figures.calls);
 	entry->is_hooked |= branch->callee->function->file != NULL;
-	if (branch->line && figures_sums(&branch->figures, sheet->time).measured)
+	if (branch->line && figures_sums(&branch->figures, rollup->time).measured)
 		inclusive_add(
 			&entry->self,
-			(struct inclusive){branch_self(sheet, branch, sheet->time), true,
-					   line_is_estimate(sheet, branch->line, sheet->time)});
+			(struct inclusive){branch_self(rollup, branch, rollup->time), true,
+					   line_is_estimate(rollup, branch->line, rollup->time)});
 	/* In a recursion, it is inside a subtree that has been added already. */
 	if (branch->index < entry->end)
 		return;
@@ -53,14 +53,14 @@ static double value_of(struct inclusive cost)
 static void add_costs(struct page *page, struct grid *grid, const struct entry *entry, int event,
 		      const char *group, const char *title)
 {
-	struct column *column = grid_add_column(grid, group, title, false);
+	struct grid_column *column = grid_add_column(grid, group, title, false);
 
 	for (size_t i = 0; i < grid->row_count; i++, entry = entry->hh.next) {
 		struct inclusive cost = event < 0 ? entry->self : entry->inclusive[event];
 
 		if (event >= 0 || entry->is_hooked)
 			grid_set(column, i,
-				 cost_text(page, event < 0 ? page->sheet.time : event,
+				 cost_text(page, event < 0 ? page->rollup.time : event,
 					   value_of(cost), cost.is_estimate));
 	}
 }
@@ -68,11 +68,11 @@ static void add_costs(struct page *page, struct grid *grid, const struct entry *
 static void add_shares(struct page *page, struct grid *grid, const struct entry *entry,
 		       const struct section *section)
 {
-	struct column *column = grid_add_column(grid, "time", "%", false);
+	struct grid_column *column = grid_add_column(grid, "time", "%", false);
 
 	for (size_t i = 0; i < grid->row_count; i++, entry = entry->hh.next)
 		grid_set(column, i,
-			 percent_text(page, value_of(entry->inclusive[page->sheet.time]),
+			 percent_text(page, value_of(entry->inclusive[page->rollup.time]),
 				      section->all_self, section->has_estimates));
 }
 
@@ -80,7 +80,7 @@ static void add_shares(struct page *page, struct grid *grid, const struct entry 
 static void print_entries(struct page *page, const struct section *section, struct entry *entries,
 			  const char *title, size_t all_rows)
 {
-	struct grid grid = {.row_count = PMS_MIN(HASH_COUNT(entries), page->view->most_rows)};
+	struct grid grid = {.row_count = PMS_MIN(HASH_COUNT(entries), page->view->row_limit)};
 	const struct entry *entry = entries;
 
 	grid_add_column(&grid, "", title, true);
@@ -89,13 +89,13 @@ static void print_entries(struct page *page, const struct section *section, stru
 		grid_set(&grid.columns[0], i, format_text("%s", entry->label));
 		grid_set(&grid.columns[1], i, entry->is_hooked ? format_count(entry->calls) : NULL);
 	}
-	if (page->sheet.time >= 0)
+	if (page->rollup.time >= 0)
 		add_costs(page, &grid, entries, -1, "time", "self");
 	for (int event = 0; event < (int)page->profile->event_count; event++) {
 		if (event_is_in_rows(&page->profile->events[event]))
 			add_costs(page, &grid, entries, event, page->profile->events[event].name,
 				  "inclusive");
-		if (event == page->sheet.time)
+		if (event == page->rollup.time)
 			add_shares(page, &grid, entries, section);
 	}
 	page_print(page, &grid, all_rows);
@@ -105,9 +105,9 @@ static void print_entries(struct page *page, const struct section *section, stru
 /* Under sampling, a call that is only counted has no path. */
 static bool is_pathless(const struct page *page, const struct branch *branch)
 {
-	struct sums time = figures_sums(&branch->figures, page->sheet.time);
+	struct sums time = figures_sums(&branch->figures, page->rollup.time);
 
-	return (page->profile->is_sampled || page->profile->drops_hooks) && branch->line &&
+	return (page->profile->is_sampled || page->profile->has_auto_sampling) && branch->line &&
 	       !branch->parent && branch->size == 1 && !time.measured && !time.idle;
 }
 
@@ -122,7 +122,8 @@ static char *indented(const struct page *page, const struct branch *branch)
 	return label;
 }
 
-/* By rank: the dearest of the branches that pass the filter or lead to one. Counts them all. */
+/* By rank: the costliest of the branches that pass the filter or longest to one. Counts them all.
+ */
 static bool *choose_branches(const struct view *view, const struct tree *tree, size_t *count)
 {
 	bool *chosen = checked(calloc(tree->count + 1, sizeof(*chosen)));
@@ -130,19 +131,19 @@ static bool *choose_branches(const struct view *view, const struct tree *tree, s
 	for (size_t i = tree->count; i--;) {
 		const struct branch *branch = tree->branches[i];
 
-		chosen[branch->rank] |= query_lets_through(&view->query, branch->callee->name);
+		chosen[branch->rank] |= query_matches(&view->query, branch->callee->name);
 		if (branch->parent)
 			chosen[branch->parent->rank] |= chosen[branch->rank];
 	}
 	*count = 0;
 	for (size_t i = 0; i < tree->count; i++)
-		chosen[i] = chosen[i] && ++*count <= view->most_rows;
+		chosen[i] = chosen[i] && ++*count <= view->row_limit;
 	return chosen;
 }
 
 void print_tree(struct page *page, const struct section *section)
 {
-	struct tree tree = tree_make(&page->sheet, section);
+	struct tree tree = tree_make(&page->rollup, section);
 	struct entry *entries = NULL;
 	size_t count;
 	bool *chosen = choose_branches(page->view, &tree, &count);
@@ -164,7 +165,7 @@ void print_tree(struct page *page, const struct section *section)
 	tree_free(&tree);
 }
 
-static int dearest_first(const struct entry *a, const struct entry *b)
+static int costliest_first(const struct entry *a, const struct entry *b)
 {
 	return ASCENDING(b->weight, a->weight);
 }
@@ -172,7 +173,7 @@ static int dearest_first(const struct entry *a, const struct entry *b)
 void print_neighbours(struct page *page, const struct section *section)
 {
 	const struct view *view = page->view;
-	struct tree tree = tree_make(&page->sheet, section);
+	struct tree tree = tree_make(&page->rollup, section);
 	bool upwards = view->focus == FOCUS_CALLERS;
 	struct entry *entries = NULL;
 
@@ -186,14 +187,14 @@ void print_neighbours(struct page *page, const struct section *section)
 								: "(no hooked caller)";
 
 		if (!named || !branch_is_named(named, view->focus_name) ||
-		    !query_lets_through(&view->query, label))
+		    !query_matches(&view->query, label))
 			continue;
 		entry = TABLE_GET(entries, model, subject);
 		if (!entry->label)
 			entry->label = format_text("%s", label);
 		add_branch(page, entry, branch);
 	}
-	HASH_SORT(entries, dearest_first);
+	HASH_SORT(entries, costliest_first);
 	print_title(view, format_text(upwards ? "The cost of %s, by caller" : "The callees of %s",
 				      view->focus_name));
 	if (entries)

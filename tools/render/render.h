@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "model/sheet.h"
+#include "model/rollup.h"
 
 enum markup { MARKUP_NONE, MARKUP_MARKDOWN, MARKUP_HTML };
 /* What to show of call paths, in place of everything else. */
@@ -12,7 +12,7 @@ enum focus { FOCUS_NONE, FOCUS_TREE, FOCUS_CALLERS, FOCUS_CALLEES };
 struct view {
 	FILE *out;
 	size_t width;	  /* of the terminal, or SIZE_MAX */
-	size_t most_rows; /* of each table, or SIZE_MAX */
+	size_t row_limit; /* of each table, or SIZE_MAX */
 	bool with_notes, with_rates;
 	enum markup markup;
 	struct query query;

@@ -8,19 +8,20 @@
 void print_heading(const struct page *page)
 {
 	const struct profile *profile = page->profile;
-	const struct process *lead = profile->lead;
-	char *duration = strcmp(lead->ending, "recovered") == 0 && !lead->duration_ns
+	const struct process *longest = profile->longest;
+	char *duration = strcmp(longest->ending, "recovered") == 0 && !longest->duration_ns
 				 ? format_text("recovered after it was killed")
-				 : format_time((double)lead->duration_ns);
+				 : format_time((double)longest->duration_ns);
 	char *who = profile->processes->hh.next
 			    ? format_text("%u reports", HASH_COUNT(profile->processes))
-			    : format_text("pid %lu", lead->pid);
-	bool killed = pms_starts_with(lead->ending, "signal");
+			    : format_text("pid %lu", longest->pid);
+	bool killed = pms_starts_with(longest->ending, "signal");
 
 	print_wrapped(page->view,
-		      format_text("%s (%s): %lu thread%s, %s%s%s, on %s", lead->program, who,
+		      format_text("%s (%s): %lu thread%s, %s%s%s, on %s", longest->program, who,
 				  profile->thread_count, plural(profile->thread_count), duration,
-				  killed ? " until " : "", killed ? lead->ending : "", lead->cpu));
+				  killed ? " until " : "", killed ? longest->ending : "",
+				  longest->cpu));
 	free(who);
 	free(duration);
 }
@@ -77,7 +78,7 @@ static void print_section(struct page *page, const struct section *section)
 	print_latency(page, section);
 	print_slowest(page, section);
 	print_batches(page, section);
-	print_whole(page, section);
+	print_thread_totals(page, section);
 }
 
 struct speaker {
@@ -107,7 +108,7 @@ void render_summary(const struct view *view, const struct profile *profile)
 	bool any = false;
 
 	print_heading(&page);
-	TABLE_EACH(page.sheet.sections, section) {
+	TABLE_EACH(page.rollup.sections, section) {
 		if (!begin_section(&page, section))
 			continue;
 		any = true;
@@ -131,7 +132,7 @@ void render_rows(const struct view *view, const struct profile *profile)
 {
 	struct page page = page_make(view, profile);
 
-	TABLE_EACH(page.sheet.sections, section)
+	TABLE_EACH(page.rollup.sections, section)
 		if (begin_section(&page, section))
 			print_table(&page, section);
 	page_free(&page);

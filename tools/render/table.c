@@ -10,12 +10,12 @@
 
 struct table {
 	struct page *page;
-	const struct sheet *sheet;
+	const struct rollup *rollup;
 	const struct section *section;
 	struct grid grid;
 	/* What the column being filled is about. */
 	int event;
-	struct gauge gauge;
+	struct evaluator evaluator;
 };
 
 /* Each gives a cell's text, or NULL for a blank. */
@@ -24,12 +24,12 @@ typedef char *cell_maker(struct table *table, const struct line *line, struct su
 /* Under sampling, a mean is as much an estimate as a sum is. */
 static bool is_sampled(const struct table *table, const struct line *line)
 {
-	return line_is_estimate(table->sheet, line, table->sheet->time);
+	return line_is_estimate(table->rollup, line, table->rollup->time);
 }
 
 static char *flag_noise(struct table *table, const struct line *line, char *text)
 {
-	bool is_noise = line_is_noise(table->sheet, line, table->event);
+	bool is_noise = line_is_noise(table->rollup, line, table->event);
 	char *marked = format_text("%s%s", is_noise ? "?" : "", text);
 
 	table->page->has_noise |= is_noise;
@@ -39,12 +39,12 @@ static char *flag_noise(struct table *table, const struct line *line, char *text
 
 static char *flag_part(struct table *table, const struct line *line, char *text)
 {
-	struct sums time = figures_sums(&line->figures, table->sheet->time);
-	bool is_part = table->page->profile->drops_hooks && time.measured && *text != '-' &&
+	struct sums time = figures_sums(&line->figures, table->rollup->time);
+	bool is_part = table->page->profile->has_auto_sampling && time.measured && *text != '-' &&
 		       line->figures.calls > time.measured + time.idle + line->figures.open;
 	char *marked = format_text("%s%s", is_part ? ">" : "", text);
 
-	table->page->has_parts |= is_part;
+	table->page->has_lower_bounds |= is_part;
 	free(text);
 	return marked;
 }
@@ -59,7 +59,7 @@ static char *self_over(struct table *table, const struct line *line, struct sums
 
 static char *scaled_count(struct table *table, const struct line *line, uint64_t count)
 {
-	double scale = sheet_scale(table->sheet, &line->figures, table->event);
+	double scale = rollup_scale(table->rollup, &line->figures, table->event);
 
 	return estimate_text(table->page,
 			     format_count(scale > 1 ? to_count((double)count * scale) : count),
@@ -93,7 +93,7 @@ CELL(call_rate_cell)
 
 CELL(item_rate_cell)
 {
-	double scale = sheet_scale(table->sheet, &line->figures, table->event);
+	double scale = rollup_scale(table->rollup, &line->figures, table->event);
 
 	if (!line->has_items)
 		return NULL;
@@ -131,7 +131,7 @@ CELL(missed_cell)
 CELL(counter_missed_cell)
 {
 	if (sums.covered ||
-	    figures_sums(&line->figures, table->sheet->time).measured <= sums.measured)
+	    figures_sums(&line->figures, table->rollup->time).measured <= sums.measured)
 		return NULL;
 	return missed_cell(table, line, sums);
 }
@@ -150,17 +150,18 @@ CELL(covered_cell)
 
 CELL(self_cell)
 {
-	return flag_noise(table, line,
-			  flag_part(table, line,
-				    cost_text(table->page, table->event,
-					      line_self(table->sheet, line, table->event),
-					      line_is_estimate(table->sheet, line, table->event))));
+	return flag_noise(
+		table, line,
+		flag_part(table, line,
+			  cost_text(table->page, table->event,
+				    line_self(table->rollup, line, table->event),
+				    line_is_estimate(table->rollup, line, table->event))));
 }
 
 /* One estimate in the sum makes every share one. */
 CELL(share_cell)
 {
-	return percent_text(table->page, line_self(table->sheet, line, table->event),
+	return percent_text(table->page, line_self(table->rollup, line, table->event),
 			    table->section->all_self, table->section->has_estimates);
 }
 
@@ -168,7 +169,7 @@ CELL(total_cell)
 {
 	return flag_part(table, line,
 			 cost_text(table->page, table->event,
-				   line_total(table->sheet, line, table->event),
+				   line_total(table->rollup, line, table->event),
 				   is_sampled(table, line)));
 }
 
@@ -193,10 +194,10 @@ CELL(batch_cell)
 
 CELL(metric_cell)
 {
-	return metric_text(
-		table->page, table->gauge.metric,
-		gauge_of_row(&table->gauge, table->page->profile, &line->figures, line->has_items),
-		is_sampled(table, line));
+	return metric_text(table->page, table->evaluator.metric,
+			   evaluator_run_on_row(&table->evaluator, table->page->profile,
+						&line->figures, line->has_items),
+			   is_sampled(table, line));
 }
 
 CELL(item_metric_cell)
@@ -211,8 +212,8 @@ CELL(call_metric_cell)
 
 static void add_column(struct table *table, const char *group, const char *title, cell_maker *make)
 {
-	struct column *column = grid_add_column(&table->grid, group, title,
-						make == name_cell || make == module_cell);
+	struct grid_column *column = grid_add_column(&table->grid, group, title,
+						     make == name_cell || make == module_cell);
 
 	for (size_t i = 0; i < table->grid.row_count; i++) {
 		const struct line *line = table->section->lines[i];
@@ -232,7 +233,7 @@ static void add_time_columns(struct table *table)
 	}
 	add_column(table, "", "self", self_cell);
 	add_column(table, "", "%", share_cell);
-	if (table->sheet->query.by == BY_MODULE)
+	if (table->rollup->query.by == BY_MODULE)
 		return;
 	if (!only_leaves)
 		add_column(table, "", "total", total_cell);
@@ -250,7 +251,7 @@ static void add_time_columns(struct table *table)
 
 static void add_event_columns(struct table *table, const struct event *event)
 {
-	if (table->sheet->query.by == BY_MODULE) {
+	if (table->rollup->query.by == BY_MODULE) {
 		add_column(table, event->name, "self", self_cell);
 	} else {
 		add_column(table, event->name, "/call", per_call_cell);
@@ -264,11 +265,11 @@ static void add_metric_columns(struct table *table, const struct metric *metric)
 {
 	char *per_call = metric_unit(metric, false);
 
-	gauge_make(&table->gauge, table->page->profile, metric);
-	if (!table->gauge.is_blind && strcmp(per_call, metric->unit) != 0) {
+	evaluator_init(&table->evaluator, table->page->profile, metric);
+	if (!table->evaluator.lacks_event && strcmp(per_call, metric->unit) != 0) {
 		add_column(table, metric->name, per_call, call_metric_cell);
 		add_column(table, metric->name, metric->unit, item_metric_cell);
-	} else if (!table->gauge.is_blind && !table->gauge.is_system) {
+	} else if (!table->evaluator.lacks_event && !table->evaluator.is_system) {
 		add_column(table, *per_call ? metric->name : "",
 			   *per_call ? per_call : metric->name, metric_cell);
 	}
@@ -298,11 +299,11 @@ static bool has_several_modules(const struct table *table)
 
 void print_table(struct page *page, const struct section *section)
 {
-	struct table table = {.page = page, .sheet = &page->sheet, .section = section};
-	bool by_module = page->sheet.query.by == BY_MODULE;
+	struct table table = {.page = page, .rollup = &page->rollup, .section = section};
+	bool by_module = page->rollup.query.by == BY_MODULE;
 
 	table.grid.row_count = page_rows(page, section);
-	table.event = page->sheet.time;
+	table.event = page->rollup.time;
 	add_column(&table, "", by_module ? "module" : "callee", name_cell);
 	if (!by_module && has_several_modules(&table))
 		add_column(&table, "", "module", module_cell);
@@ -313,7 +314,7 @@ void print_table(struct page *page, const struct section *section)
 		add_time_columns(&table);
 	for (table.event = 0; table.event < (int)page->profile->event_count; table.event++)
 		if (event_is_in_rows(&page->profile->events[table.event]) &&
-		    table.event != page->sheet.time)
+		    table.event != page->rollup.time)
 			add_event_columns(&table, &page->profile->events[table.event]);
 	if (!by_module)
 		add_metrics(&table);

@@ -3,7 +3,7 @@
 #include <wctype.h>
 
 #include "config/files.h"
-#include "live/steer.h"
+#include "live/control.h"
 #include "tool.h"
 #include "top/show.h"
 
@@ -66,7 +66,7 @@ static const char *offer_bundle(const struct console *console, size_t choice)
 	return pms_built_in_bundles[choice].name;
 }
 
-static void steer(struct console *console, bool starts, const struct pms_request *request)
+static void send_command(struct console *console, bool starts, const struct pms_request *request)
 {
 	if (console->frame->has_ended) {
 		complain("pid %d: it has ended, and cannot be steered; press q",
@@ -82,8 +82,8 @@ static void accept_bundle(struct console *console, const char *answer)
 {
 	static struct pms_request request;
 
-	if (*answer && steer_prepare(&request, answer, NULL))
-		steer(console, true, &request);
+	if (*answer && control_prepare(&request, answer, NULL))
+		send_command(console, true, &request);
 }
 
 static const struct prompt sort_prompt = {"Sort by (Tab offers): ", offer_sort, accept_sort},
@@ -145,7 +145,7 @@ static void obey(struct console *console, wchar_t key)
 	else if (key == L'b')
 		ask(console, &bundle_prompt);
 	else if (key == L'x')
-		steer(console, console->frame->stopped == console->frame->processes, NULL);
+		send_command(console, console->frame->stopped == console->frame->processes, NULL);
 	console->is_paused ^= key == L'p' || key == L' ';
 	console->shows_all ^= key == L'a';
 	console->shows_help = key == L'h' || key == L'?';

@@ -6,9 +6,10 @@
 
 /*
  * The library folds exited threads into totals by name, so a thread's earlier calls may have moved.
- * If it was renamed first, or its id has been used again, only a coarser grain can be subtracted.
+ * If it was renamed first, or its id has been used again, only a coarser granularity can be
+ * subtracted.
  */
-enum grain { EACH_NAME, ALL_EXITED, ALL_THREADS, GRAINS };
+enum granularity { EACH_NAME, ALL_EXITED, ALL_THREADS, GRANULARITIES };
 
 /* A thread that has its own rows in the later report. Of several with one id, the live one. */
 struct survivor {
@@ -23,7 +24,7 @@ struct pair {
 	const struct process *process;
 	const struct thread *before, *after;
 	struct survivor *survivors;
-	enum grain grain;
+	enum granularity granularity;
 };
 
 static void free_threads(struct thread *threads)
@@ -47,44 +48,45 @@ static struct survivor *list_survivors(const struct thread *threads)
 }
 
 /* The key under which the calls of a thread from either side are to be found afterwards. */
-static struct thread heir_of(const struct pair *pair, const struct thread *thread)
+static struct thread successor_of(const struct pair *pair, const struct thread *thread)
 {
 	struct survivor model = {.tid = thread->tid};
 	const struct survivor *same = TABLE_FIND(pair->survivors, model, tid);
-	struct thread heir = {.process = pair->process, .name = thread->name};
+	struct thread successor = {.process = pair->process, .name = thread->name};
 	bool is_unattributed = strcmp(thread->state, "unknown") == 0;
 
-	heir.state = is_unattributed ? thread->state : profile_text(pair->profile, "folded");
-	if (pair->grain == ALL_THREADS) {
-		heir.name = profile_text(pair->profile, "(all threads)");
-		heir.state = profile_text(pair->profile, "live");
-		heir.tid = pair->process->pid;
+	successor.state = is_unattributed ? thread->state : profile_text(pair->profile, "folded");
+	if (pair->granularity == ALL_THREADS) {
+		successor.name = profile_text(pair->profile, "(all threads)");
+		successor.state = profile_text(pair->profile, "live");
+		successor.tid = pair->process->pid;
 	} else if (same) {
-		heir.tid = same->tid;
-		heir.name = same->thread->name;
-		heir.state = same->thread->state;
-	} else if (pair->grain == ALL_EXITED && !is_unattributed) {
-		heir.name = profile_text(pair->profile, "(exited)");
+		successor.tid = same->tid;
+		successor.name = same->thread->name;
+		successor.state = same->thread->state;
+	} else if (pair->granularity == ALL_EXITED && !is_unattributed) {
+		successor.name = profile_text(pair->profile, "(exited)");
 	}
-	return heir;
+	return successor;
 }
 
 static struct thread *regroup(const struct pair *pair, const struct thread *threads)
 {
-	struct thread *heirs = NULL;
+	struct thread *successors = NULL;
 
 	TABLE_EACH(threads, thread) {
-		struct thread model = heir_of(pair, thread), *heir = TABLE_GET(heirs, model, state);
+		struct thread model = successor_of(pair, thread),
+			      *successor = TABLE_GET(successors, model, state);
 
-		heir->count += thread->count;
+		successor->count += thread->count;
 		TABLE_EACH(thread->rows, row) {
 			struct figures figures = row->figures;
 
 			figures.detail = NULL;
-			figures_add(&thread_row(heir, row->node)->figures, &figures);
+			figures_add(&thread_row(successor, row->node)->figures, &figures);
 		}
 	}
-	return heirs;
+	return successors;
 }
 
 static uint64_t less(uint64_t count, uint64_t by)
@@ -124,10 +126,11 @@ static void subtract(struct figures *from, struct figures *earlier)
 static bool holds_all_of(const struct thread *after, const struct thread *before)
 {
 	TABLE_EACH(before, thread) {
-		const struct thread *heir = TABLE_FIND(after, *thread, state);
+		const struct thread *successor = TABLE_FIND(after, *thread, state);
 
 		TABLE_EACH(thread->rows, row) {
-			const struct row *later = heir ? TABLE_FIND(heir->rows, *row, node) : NULL;
+			const struct row *later =
+				successor ? TABLE_FIND(successor->rows, *row, node) : NULL;
 
 			if (row->figures.calls > (later ? later->figures.calls : 0))
 				return false;
@@ -154,7 +157,7 @@ static void keep_difference(struct interval *interval, struct thread *thread,
 	}
 }
 
-static bool try_grain(struct interval *interval, const struct pair *pair)
+static bool try_granularity(struct interval *interval, const struct pair *pair)
 {
 	struct thread *before = regroup(pair, pair->before), *after = regroup(pair, pair->after);
 	bool follows = holds_all_of(after, before);
@@ -203,8 +206,8 @@ bool interval_add(struct interval *interval, const struct span *span)
 				    list_survivors(after),
 				    EACH_NAME};
 
-		for (; pair.grain < GRAINS && !added; pair.grain++)
-			added = try_grain(interval, &pair);
+		for (; pair.granularity < GRANULARITIES && !added; pair.granularity++)
+			added = try_granularity(interval, &pair);
 		FREE_TABLE(pair.survivors, (void)0);
 	}
 	free_threads(before);
@@ -242,13 +245,14 @@ static void drop_event(struct profile *profile, size_t event)
 
 static bool has_its_events(const struct profile *profile, const struct metric *metric)
 {
-	struct gauge gauge;
+	struct evaluator evaluator;
 
-	gauge_make(&gauge, profile, metric);
-	for (size_t i = 0; i < gauge.count; i++)
-		if (gauge.steps[i].event >= 0 && !profile->events[gauge.steps[i].event].source)
+	evaluator_init(&evaluator, profile, metric);
+	for (size_t i = 0; i < evaluator.count; i++)
+		if (evaluator.steps[i].event >= 0 &&
+		    !profile->events[evaluator.steps[i].event].source)
 			return false;
-	return gauge.count;
+	return evaluator.count;
 }
 
 static void drop_metrics_without_events(struct profile *profile)

@@ -81,14 +81,14 @@ static char *fitted_body(const struct console *console, int height)
 
 	view.width = PMS_MAX(COLS, NARROWEST);
 	if (!console->shows_all)
-		view.most_rows = PMS_MIN(view.most_rows, (size_t)PMS_MAX(height, FEWEST_ROWS));
+		view.row_limit = PMS_MIN(view.row_limit, (size_t)PMS_MAX(height, FEWEST_ROWS));
 	for (;;) {
 		char *text = body_text(console, view);
 		int length = count_lines(text);
 
-		if (console->shows_all || length <= height || view.most_rows <= FEWEST_ROWS)
+		if (console->shows_all || length <= height || view.row_limit <= FEWEST_ROWS)
 			return text;
-		view.most_rows = PMS_MAX(view.most_rows * height / length, FEWEST_ROWS);
+		view.row_limit = PMS_MAX(view.row_limit * height / length, FEWEST_ROWS);
 		free(text);
 	}
 }

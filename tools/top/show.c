@@ -40,7 +40,7 @@ static const char *why_no_rows(const struct frame *frame, const struct query *qu
 
 	TABLE_EACH(frame->interval.profile.threads, thread) {
 		TABLE_EACH(thread->rows, row) {
-			if (query_lets_through(query, row->node->callee->name))
+			if (query_matches(query, row->node->callee->name))
 				return NULL;
 			has_calls = true;
 		}

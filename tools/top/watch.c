@@ -6,8 +6,8 @@
 #include <unistd.h>
 #include <utlist.h>
 
+#include "live/control.h"
 #include "live/snapshot.h"
-#include "live/steer.h"
 #include "model/json_file.h"
 #include "output.h"
 #include "render/units.h"
@@ -235,7 +235,8 @@ void watch_steer(struct watch *watch, bool starts, const struct pms_request *req
 	find_members(watch);
 	for (struct member *member = watch->members; member; member = member->next) {
 		struct segment *segment = &member->segment;
-		const char *problem = starts ? steer_start(segment, request) : steer_stop(segment);
+		const char *problem =
+			starts ? control_start(segment, request) : control_stop(segment);
 
 		if (problem)
 			complain("pid %d: %s", segment->pid, problem);

@@ -5,13 +5,13 @@
 #include "segment/request.h"
 
 /* False after a line for each mistake. Either text may be NULL. */
-bool steer_prepare(struct pms_request *request, const char *bundles, const char *events);
+bool control_prepare(struct pms_request *request, const char *bundles, const char *events);
 /* With no request, the events stay as they are. */
-const char *steer_start(struct segment *segment, const struct pms_request *request);
-const char *steer_stop(struct segment *segment);
+const char *control_start(struct segment *segment, const struct pms_request *request);
+const char *control_stop(struct segment *segment);
 
 /* Keeps other copies of the tool out. */
-const char *steer_lock(const struct segment *segment);
-void steer_unlock(const struct segment *segment);
+const char *control_lock(const struct segment *segment);
+void control_unlock(const struct segment *segment);
 /* Makes each thread look for news, and tell its totals, at its next hooked call. */
-void steer_nudge(const struct segment *segment);
+void control_notify(const struct segment *segment);

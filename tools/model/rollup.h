@@ -5,7 +5,7 @@
 
 enum grouping { BY_CALLEE, BY_MODULE, BY_THREAD, BY_PROCESS, BY_RANK };
 
-/* All zeros asks for every callee, the dearest first. */
+/* All zeros asks for every callee, the costliest first. */
 struct query {
 	enum grouping by;
 	const char *sort; /* self, total, calls, items, name, a percentile, an event or a metric */
@@ -44,7 +44,7 @@ struct section {
 	bool has_estimates; /* of time */
 };
 
-struct sheet {
+struct rollup {
 	const struct profile *profile;
 	struct query query;
 	int time; /* the event, or -1 */
@@ -54,18 +54,18 @@ struct sheet {
 
 /* False after one line, if the profile has nothing to sort by that name. */
 bool query_fits(const struct query *query, const struct profile *profile);
-bool query_lets_through(const struct query *query, const char *name);
-struct sheet sheet_make(const struct profile *profile, struct query query);
-void sheet_free(struct sheet *sheet);
+bool query_matches(const struct query *query, const char *name);
+struct rollup rollup_make(const struct profile *profile, struct query query);
+void rollup_free(struct rollup *rollup);
 /* NULL if it was not called there. */
 const struct line *section_line(const struct section *section, const struct callee *callee);
 
 /* What takes a sum of the event to all calls, from those that sampling and turns on the PMU left
  * it. Above 1, the product is an estimate. */
-double sheet_scale(const struct sheet *sheet, const struct figures *figures, int event);
+double rollup_scale(const struct rollup *rollup, const struct figures *figures, int event);
 /* These two are scaled, and NAN when not measured. */
-double line_self(const struct sheet *sheet, const struct line *line, int event);
-double line_total(const struct sheet *sheet, const struct line *line, int event);
-bool line_is_estimate(const struct sheet *sheet, const struct line *line, int event);
+double line_self(const struct rollup *rollup, const struct line *line, int event);
+double line_total(const struct rollup *rollup, const struct line *line, int event);
+bool line_is_estimate(const struct rollup *rollup, const struct line *line, int event);
 /* Whether the probes' noise could be all of its corrected self cost. */
-bool line_is_noise(const struct sheet *sheet, const struct line *line, int event);
+bool line_is_noise(const struct rollup *rollup, const struct line *line, int event);

@@ -1,4 +1,4 @@
-#include "machine/exam.h"
+#include "machine/selftest.h"
 
 #include <sys/mman.h>
 #include <time.h>
@@ -28,30 +28,30 @@ static int try_open(uint32_t type, uint64_t config, bool in_kernel)
 
 static void open_events(void *data)
 {
-	*(struct exam_opening *)data = (struct exam_opening){
+	*(struct selftest_opening *)data = (struct selftest_opening){
 		.software = try_open(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS, false),
 		.in_kernel = try_open(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS, true),
 		.hardware = try_open(PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES, false),
 	};
 }
 
-struct exam_opening exam_open_events(void)
+struct selftest_opening selftest_open_events(void)
 {
-	struct exam_opening opening = {0};
+	struct selftest_opening opening = {0};
 	int error = pms_child_run(open_events, &opening, sizeof(opening));
 
-	return error ? (struct exam_opening){error == -EINTR, error, error, error} : opening;
+	return error ? (struct selftest_opening){error == -EINTR, error, error, error} : opening;
 }
 
 /* An interrupt only ever adds to a count, so the least is kept. UINT64_MAX if none was valid. */
-static uint64_t least_count(struct pms_group *group, uint64_t turns)
+static uint64_t least_count(struct pms_group *group, uint64_t iterations)
 {
 	uint64_t least = UINT64_MAX, before[PMS_COUNTERS_MAX], after[PMS_COUNTERS_MAX];
 
 	for (int try = 0, valid = 0; valid < TRIES && try < 4 * TRIES; try++) {
 		uint64_t gap = pms_group_read(group, before);
 
-		pms_arch_known_loop(turns);
+		pms_arch_known_loop(iterations);
 		if (pms_group_read(group, after) == gap && gap != PMS_UNREAD) {
 			least = PMS_MIN(least, after[0] - before[0]);
 			valid++;
@@ -76,10 +76,11 @@ static uint64_t time_of_a_read(struct pms_group *group)
 }
 
 /* The difference of two loops leaves out what the readings themselves add. */
-static void count_in(struct pms_group *group, struct exam_count *result, struct exam_loop *loop)
+static void count_in(struct pms_group *group, struct selftest_count *result,
+		     struct selftest_loop *loop)
 {
 	uint64_t fewer = least_count(group, SHORT_TURNS);
-	uint64_t more = least_count(group, SHORT_TURNS + EXAM_TURNS);
+	uint64_t more = least_count(group, SHORT_TURNS + SELFTEST_ITERATIONS);
 
 	result->was_read = fewer != UINT64_MAX && more != UINT64_MAX;
 	result->count = more > fewer ? more - fewer : 0;
@@ -90,7 +91,7 @@ static void count_in(struct pms_group *group, struct exam_count *result, struct 
 }
 
 /* A hybrid CPU has a group for each kind of core, and one of them runs. */
-static void count_event(const char *name, struct exam_count *result, struct exam_loop *loop)
+static void count_event(const char *name, struct selftest_count *result, struct selftest_loop *loop)
 {
 	static struct pms_schedule schedule;
 	struct pms_pool pool = {0};
@@ -114,15 +115,15 @@ static void count_event(const char *name, struct exam_count *result, struct exam
 
 static void count_loop(void *data)
 {
-	struct exam_loop *loop = data;
+	struct selftest_loop *loop = data;
 
 	count_event("instructions", &loop->instructions, loop);
 	count_event("branches", &loop->branches, loop);
 }
 
-struct exam_loop exam_count_loop(void)
+struct selftest_loop selftest_count_loop(void)
 {
-	struct exam_loop loop = {
+	struct selftest_loop loop = {
 		.instructions.reason = "no process could be started to try it; check 'ulimit -u'"};
 
 	loop.faulted = pms_child_run(count_loop, &loop, sizeof(loop)) == -EINTR;
@@ -137,7 +138,7 @@ static void make_code(void *succeeded)
 		page && pms_sys_protect((uintptr_t)page, 1, PROT_READ | PROT_EXEC) == 0;
 }
 
-bool exam_can_patch(void)
+bool selftest_can_patch(void)
 {
 	bool succeeded = false;
 

@@ -3,18 +3,18 @@
 
 #include "rt/base.h"
 
-#define EXAM_TURNS 5000
+#define SELFTEST_ITERATIONS 5000
 
 /* Each is 0 or a negative errno. */
-struct exam_opening {
+struct selftest_opening {
 	bool is_fatal; /* a filter kills for it */
 	int software, in_kernel, hardware;
 };
 
-struct exam_loop {
+struct selftest_loop {
 	bool faulted;
-	/* Of EXAM_TURNS turns. */
-	struct exam_count {
+	/* Of SELFTEST_ITERATIONS turns. */
+	struct selftest_count {
 		const char *source; /* NULL when it is not counted */
 		const char *reason; /* why not, or not in a better way */
 		bool was_read;
@@ -24,7 +24,7 @@ struct exam_loop {
 	uint64_t read_ns; /* for one counter */
 };
 
-struct exam_opening exam_open_events(void);
-struct exam_loop exam_count_loop(void);
+struct selftest_opening selftest_open_events(void);
+struct selftest_loop selftest_count_loop(void);
 /* Whether memory that was written may then be run. */
-bool exam_can_patch(void);
+bool selftest_can_patch(void);

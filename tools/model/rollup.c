@@ -1,4 +1,4 @@
-#include "model/sheet.h"
+#include "model/rollup.h"
 
 #include <math.h>
 #include <strings.h>
@@ -8,55 +8,55 @@
 #include "model/metric.h"
 #include "tool.h"
 
-double sheet_scale(const struct sheet *sheet, const struct figures *figures, int event)
+double rollup_scale(const struct rollup *rollup, const struct figures *figures, int event)
 {
-	struct sums sums = figures_sums(figures, event), time = figures_sums(figures, sheet->time);
+	struct sums sums = figures_sums(figures, event), time = figures_sums(figures, rollup->time);
 	double scale;
 
 	if (!sums.measured || !time.measured)
 		return 1;
 	scale = sums.items ? (double)time.items / (double)sums.items
 			   : (double)time.measured / (double)sums.measured;
-	if (sheet->profile->is_sampled)
+	if (rollup->profile->is_sampled)
 		scale *= (double)figures->calls / ((double)time.measured + (double)time.idle);
 	return PMS_MAX(scale, 1);
 }
 
-static double scaled_self(const struct sheet *sheet, const struct line *line, int event)
+static double scaled_self(const struct rollup *rollup, const struct line *line, int event)
 {
 	return (double)figures_sums(&line->figures, event).self *
-	       sheet_scale(sheet, &line->figures, event);
+	       rollup_scale(rollup, &line->figures, event);
 }
 
-double line_self(const struct sheet *sheet, const struct line *line, int event)
+double line_self(const struct rollup *rollup, const struct line *line, int event)
 {
-	double sum = line->callee ? scaled_self(sheet, line, event) : 0;
+	double sum = line->callee ? scaled_self(rollup, line, event) : 0;
 
 	for (const struct line *part = line->parts; part; part = part->next_part)
-		sum += scaled_self(sheet, part, event);
+		sum += scaled_self(rollup, part, event);
 	return figures_sums(&line->figures, event).measured ? sum : NAN;
 }
 
-double line_total(const struct sheet *sheet, const struct line *line, int event)
+double line_total(const struct rollup *rollup, const struct line *line, int event)
 {
 	struct sums sums = figures_sums(&line->figures, event);
 
-	return sums.outer ? (double)sums.total * sheet_scale(sheet, &line->figures, event) : NAN;
+	return sums.outer ? (double)sums.total * rollup_scale(rollup, &line->figures, event) : NAN;
 }
 
-bool line_is_estimate(const struct sheet *sheet, const struct line *line, int event)
+bool line_is_estimate(const struct rollup *rollup, const struct line *line, int event)
 {
 	for (const struct line *part = line->parts; part; part = part->next_part)
-		if (sheet_scale(sheet, &part->figures, event) > 1)
+		if (rollup_scale(rollup, &part->figures, event) > 1)
 			return true;
-	return line->callee && sheet_scale(sheet, &line->figures, event) > 1;
+	return line->callee && rollup_scale(rollup, &line->figures, event) > 1;
 }
 
-bool line_is_noise(const struct sheet *sheet, const struct line *line, int event)
+bool line_is_noise(const struct rollup *rollup, const struct line *line, int event)
 {
 	struct sums sums = figures_sums(&line->figures, event);
 
-	return !sheet->query.raw && sums.measured && sums.noise && sums.self <= sums.noise;
+	return !rollup->query.raw && sums.measured && sums.noise && sums.self <= sums.noise;
 }
 
 const struct line *section_line(const struct section *section, const struct callee *callee)
@@ -66,11 +66,11 @@ const struct line *section_line(const struct section *section, const struct call
 	return TABLE_FIND(section->callees, model, subject);
 }
 
-static struct section *section_for(struct sheet *sheet, const struct thread *thread)
+static struct section *section_for(struct rollup *rollup, const struct thread *thread)
 {
 	const struct process *process = thread->process;
 	struct section model = {.process = process};
-	enum grouping by = sheet->query.by;
+	enum grouping by = rollup->query.by;
 
 	if (process && by >= BY_THREAD)
 		model.rank = process->rank;
@@ -83,7 +83,7 @@ static struct section *section_for(struct sheet *sheet, const struct thread *thr
 		model.thread_name = thread->name;
 		model.tid = thread->tid;
 	}
-	return TABLE_GET(sheet->sections, model, tid);
+	return TABLE_GET(rollup->sections, model, tid);
 }
 
 static void add_row(struct line *line, const struct row *row, int time,
@@ -122,8 +122,8 @@ static char *distinct_name(const struct callee *callee)
 	char buffer[PMS_NAME_MAX];
 	struct pms_text full = PMS_TEXT(buffer);
 
-	if (!callee->key && !function->twin && pms_name_demangle(&full, function->symbol, true) &&
-	    strcmp(buffer, function->name) != 0)
+	if (!callee->key && !function->ordinal &&
+	    pms_name_demangle(&full, function->symbol, true) && strcmp(buffer, function->name) != 0)
 		return format_text("%s", buffer);
 	return format_text("%s@%s", callee->name, function->address);
 }
@@ -180,29 +180,29 @@ static int percentile_named(const char *name)
 }
 
 /* The greatest comes first. */
-static double order_of(const struct sheet *sheet, const struct line *line)
+static double order_of(const struct rollup *rollup, const struct line *line)
 {
-	const char *key = sheet->query.sort ? sheet->query.sort : "self";
-	int event = profile_find_event(sheet->profile, key), percentile = percentile_named(key);
-	const struct metric *metric = metric_find(sheet->profile, key);
-	struct gauge gauge;
+	const char *key = rollup->query.sort ? rollup->query.sort : "self";
+	int event = profile_find_event(rollup->profile, key), percentile = percentile_named(key);
+	const struct metric *metric = metric_find(rollup->profile, key);
+	struct evaluator evaluator;
 
 	if (strcasecmp(key, "self") == 0 || event >= 0)
-		return line_self(sheet, line, event >= 0 ? event : sheet->time);
+		return line_self(rollup, line, event >= 0 ? event : rollup->time);
 	if (strcasecmp(key, "total") == 0)
-		return line->callee ? line_total(sheet, line, sheet->time)
-				    : line_self(sheet, line, sheet->time);
+		return line->callee ? line_total(rollup, line, rollup->time)
+				    : line_self(rollup, line, rollup->time);
 	if (strcasecmp(key, "calls") == 0)
 		return (double)line->figures.calls;
 	if (strcasecmp(key, "items") == 0)
-		return (double)figures_sums(&line->figures, sheet->time).items;
+		return (double)figures_sums(&line->figures, rollup->time).items;
 	if (percentile >= 0 && figures_have_latency(&line->figures))
 		return (double)detail_percentile(line->figures.detail,
 						 percentiles[percentile].thousandths);
 	if (!metric)
 		return NAN;
-	gauge_make(&gauge, sheet->profile, metric);
-	return gauge_of_row(&gauge, sheet->profile, &line->figures, line->has_items);
+	evaluator_init(&evaluator, rollup->profile, metric);
+	return evaluator_run_on_row(&evaluator, rollup->profile, &line->figures, line->has_items);
 }
 
 bool query_fits(const struct query *query, const struct profile *profile)
@@ -226,7 +226,7 @@ bool query_fits(const struct query *query, const struct profile *profile)
 	return false;
 }
 
-bool query_lets_through(const struct query *query, const char *name)
+bool query_matches(const struct query *query, const char *name)
 {
 	return !query->filter || strstr(name, query->filter) || pms_glob_match(query->filter, name);
 }
@@ -244,36 +244,36 @@ static int compare_lines(const void *first, const void *second, void *by_name)
 	return order ? order : strcmp(a->module, b->module);
 }
 
-static void choose_lines(const struct sheet *sheet, struct section *section)
+static void choose_lines(const struct rollup *rollup, struct section *section)
 {
-	struct line *lines = sheet->query.by == BY_MODULE ? section->modules : section->callees;
-	bool by_name = sheet->query.sort && strcasecmp(sheet->query.sort, "name") == 0;
+	struct line *lines = rollup->query.by == BY_MODULE ? section->modules : section->callees;
+	bool by_name = rollup->query.sort && strcasecmp(rollup->query.sort, "name") == 0;
 
 	section->lines = checked(calloc(HASH_COUNT(lines) + 1, sizeof(void *)));
 	TABLE_EACH(lines, line) {
-		line->order = order_of(sheet, line);
+		line->order = order_of(rollup, line);
 		if (isnan(line->order))
 			line->order = -INFINITY;
-		if (query_lets_through(&sheet->query, line->name))
+		if (query_matches(&rollup->query, line->name))
 			section->lines[section->line_count++] = line;
 	}
 	qsort_r(section->lines, section->line_count, sizeof(void *), compare_lines, &by_name);
 }
 
-static void finish_section(struct sheet *sheet, struct section *section)
+static void finish_section(struct rollup *rollup, struct section *section)
 {
 	TABLE_EACH(section->callees, line) {
-		line->raw_time = figures_sums(&line->figures, sheet->time).self;
-		section->has_estimates |= line_is_estimate(sheet, line, sheet->time);
-		if (!sheet->query.raw)
+		line->raw_time = figures_sums(&line->figures, rollup->time).self;
+		section->has_estimates |= line_is_estimate(rollup, line, rollup->time);
+		if (!rollup->query.raw)
 			figures_correct(&line->figures);
-		section->all_self += scaled_self(sheet, line, sheet->time);
-		if (sheet->query.by == BY_MODULE)
+		section->all_self += scaled_self(rollup, line, rollup->time);
+		if (rollup->query.by == BY_MODULE)
 			add_to_module(section, line);
 	}
-	sheet->has_estimates |= section->has_estimates;
+	rollup->has_estimates |= section->has_estimates;
 	label_callees(section);
-	choose_lines(sheet, section);
+	choose_lines(rollup, section);
 }
 
 static int compare_sections(const struct section *a, const struct section *b)
@@ -284,16 +284,16 @@ static int compare_sections(const struct section *a, const struct section *b)
 	return order || !a->thread_name ? order : strcmp(a->thread_name, b->thread_name);
 }
 
-struct sheet sheet_make(const struct profile *profile, struct query query)
+struct rollup rollup_make(const struct profile *profile, struct query query)
 {
-	struct sheet sheet = {profile, query, profile_find_event(profile, "time"), NULL, false};
+	struct rollup rollup = {profile, query, profile_find_event(profile, "time"), NULL, false};
 
 	TABLE_EACH(profile->threads, thread)
-		add_thread(section_for(&sheet, thread), thread, sheet.time);
-	TABLE_EACH(sheet.sections, section)
-		finish_section(&sheet, section);
-	HASH_SORT(sheet.sections, compare_sections);
-	return sheet;
+		add_thread(section_for(&rollup, thread), thread, rollup.time);
+	TABLE_EACH(rollup.sections, section)
+		finish_section(&rollup, section);
+	HASH_SORT(rollup.sections, compare_sections);
+	return rollup;
 }
 
 static void free_lines(struct line *lines)
@@ -301,8 +301,8 @@ static void free_lines(struct line *lines)
 	FREE_TABLE(lines, (figures_free(&element->figures), free(element->label)));
 }
 
-void sheet_free(struct sheet *sheet)
+void rollup_free(struct rollup *rollup)
 {
-	FREE_TABLE(sheet->sections, (free_lines(element->callees), free_lines(element->modules),
-				     free(element->lines), free(element->threads)));
+	FREE_TABLE(rollup->sections, (free_lines(element->callees), free_lines(element->modules),
+				      free(element->lines), free(element->threads)));
 }

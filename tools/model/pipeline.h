@@ -3,7 +3,7 @@
 
 #include "rt/base.h"
 
-struct relay {
+struct pipeline {
 	size_t count;
 	void *context;
 	/* In any thread, and for a few items ahead. */
@@ -15,4 +15,4 @@ struct relay {
 };
 
 /* Returns whether every item was used with success. */
-bool relay_run(const struct relay *relay);
+bool pipeline_run(const struct pipeline *pipeline);

@@ -1,4 +1,4 @@
-#include "live/steer.h"
+#include "live/control.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
@@ -10,7 +10,7 @@
 #define LOCK_TRIES 10000
 #define LOCK_TRY_US 1000
 
-bool steer_prepare(struct pms_request *request, const char *bundles, const char *events)
+bool control_prepare(struct pms_request *request, const char *bundles, const char *events)
 {
 	struct pms_event_list *list = checked(malloc(sizeof(*list)));
 	struct pms_pool pool = {0};
@@ -34,7 +34,7 @@ static bool set_lock(const struct segment *segment, short type)
 	return fcntl(segment->fd, F_OFD_SETLK, &(struct flock){.l_type = type}) == 0;
 }
 
-const char *steer_lock(const struct segment *segment)
+const char *control_lock(const struct segment *segment)
 {
 	for (int tries = 0; tries < LOCK_TRIES; tries++, usleep(LOCK_TRY_US))
 		if (set_lock(segment, F_WRLCK))
@@ -42,12 +42,12 @@ const char *steer_lock(const struct segment *segment)
 	return "another pmshim has held its segment for ten seconds; end or continue that one";
 }
 
-void steer_unlock(const struct segment *segment)
+void control_unlock(const struct segment *segment)
 {
 	set_lock(segment, F_UNLCK);
 }
 
-void steer_nudge(const struct segment *segment)
+void control_notify(const struct segment *segment)
 {
 	__atomic_add_fetch(&segment->header->control.commands, PMS_COMMAND, __ATOMIC_SEQ_CST);
 }
@@ -69,26 +69,27 @@ static const char *hand_over(struct segment *segment, const struct pms_request *
 	return NULL;
 }
 
-static const char *steer(struct segment *segment, const struct pms_request *request, bool stopped)
+static const char *send_command(struct segment *segment, const struct pms_request *request,
+				bool stopped)
 {
-	const char *problem = steer_lock(segment);
+	const char *problem = control_lock(segment);
 
 	if (!problem && request)
 		problem = hand_over(segment, request);
 	if (!problem) {
 		pms_publish(&segment->header->control.stopped, stopped);
-		steer_nudge(segment);
+		control_notify(segment);
 	}
-	steer_unlock(segment);
+	control_unlock(segment);
 	return problem;
 }
 
-const char *steer_start(struct segment *segment, const struct pms_request *request)
+const char *control_start(struct segment *segment, const struct pms_request *request)
 {
-	return steer(segment, request, false);
+	return send_command(segment, request, false);
 }
 
-const char *steer_stop(struct segment *segment)
+const char *control_stop(struct segment *segment)
 {
-	return steer(segment, NULL, true);
+	return send_command(segment, NULL, true);
 }
