@@ -80,6 +80,14 @@ check-release:
 
 dist_man_MANS = tools/man/libpmshim.7 tools/man/pmshim.1 tools/man/pmshim-bundle.5 \
 	tools/man/pmshim-report.5
+dist_noinst_SCRIPTS = tools/man/update
+
+# Rewrites the manual page's lists of flags from the commands' tables.
+update-man: pmshim$(EXEEXT)
+	$(srcdir)/tools/man/update ./pmshim <$(srcdir)/tools/man/pmshim.1 >pmshim.1.tmp
+	mv pmshim.1.tmp $(srcdir)/tools/man/pmshim.1
+.PHONY: update-man
+
 completiondir = $(datadir)/bash-completion/completions
 dist_completion_DATA = tools/completion/pmshim.bash
 

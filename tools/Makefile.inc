@@ -5,15 +5,20 @@ pmshim_LDFLAGS = -Wl,--as-needed -pthread
 pmshim_LDADD = $(COMMON_LIBS) -ldw -lelf -ljson-c -lncursesw $(TINFO_LIBS) -lz -lm
 pmshim_SOURCES = tools/main.c tools/output.c tools/output.h tools/tool.c tools/tool.h
 
+# Parsing flags, and describing them for --help, the manual page and completion.
+pmshim_SOURCES += \
+	tools/cli/command.h \
+	tools/cli/describe.c \
+	tools/cli/describe.h \
+	tools/cli/flags.c \
+	tools/cli/flags.h
+
 # The commands.
 pmshim_SOURCES += \
-	tools/cmd/commands.h \
 	tools/cmd/ctl.c \
 	tools/cmd/diff.c \
 	tools/cmd/doctor.c \
 	tools/cmd/export.c \
-	tools/cmd/flags.c \
-	tools/cmd/flags.h \
 	tools/cmd/list.c \
 	tools/cmd/merge.c \
 	tools/cmd/recover.c \
@@ -57,8 +62,12 @@ pmshim_SOURCES += \
 
 # Tables, CSV and JSON.
 pmshim_SOURCES += \
+	tools/render/cells.c \
+	tools/render/cells.h \
 	tools/render/changes.c \
 	tools/render/changes.h \
+	tools/render/columns.c \
+	tools/render/columns.h \
 	tools/render/csv.c \
 	tools/render/csv.h \
 	tools/render/distributions.c \
@@ -89,6 +98,8 @@ pmshim_SOURCES += \
 	tools/export/charts.h \
 	tools/export/export.c \
 	tools/export/export.h \
+	tools/export/exporters.c \
+	tools/export/exporters.h \
 	tools/export/flame.c \
 	tools/export/folded.c \
 	tools/export/heat.c \

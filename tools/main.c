@@ -1,51 +1,74 @@
+/* The table of commands, and the dispatch to one of them. */
 #include <locale.h>
 #include <stdio.h>
 #include <string.h>
 
-#include "cmd/commands.h"
+#include "cli/describe.h"
+#include "cli/flags.h"
 #include "tool.h"
 
-static const struct command {
-	const char *name, *summary;
-	int (*run)(int count, char **arguments);
-} commands[] = {
-	{"run", "profile a command and print what its functions cost", run_command},
-	{"report", "print saved reports as a table, CSV, Markdown or JSON", report_command},
-	{"diff", "compare two runs, and fail if a cost rose", diff_command},
-	{"merge", "sum the reports of many processes or machines into one", merge_command},
-	{"export", "write reports as HTML, or for pprof and other tools", export_command},
-	{"list", "show bundles, events and presets, or what would be hooked", list_command},
-	{"doctor", "check what this machine can measure, and how to mend it", doctor_command},
-	{"top", "watch what the functions of a running process cost", top_command},
-	{"ctl", "start, stop, reset or snapshot a running process", ctl_command},
-	{"recover", "get the report of a process that was killed outright", recover_command},
+extern const struct command run_command, report_command, diff_command, merge_command,
+	export_command, list_command, doctor_command, top_command, ctl_command, recover_command;
+
+/* In the order of --help. */
+static const struct command *const commands[] = {
+	&run_command,  &report_command, &diff_command, &merge_command, &export_command,
+	&list_command, &doctor_command, &top_command,  &ctl_command,   &recover_command,
 };
 
 static void print_help(FILE *out)
 {
 	fputs("usage: pmshim COMMAND [ARGUMENT...]\n\n", out);
 	for (size_t i = 0; i < PMS_COUNT(commands); i++)
-		fprintf(out, "  %-8s %s\n", commands[i].name, commands[i].summary);
+		fprintf(out, "  %-8s %s\n", commands[i]->name, commands[i]->summary);
 	fputs("\nExample: pmshim run -s 'parse_*' -- ./server\n"
 	      "'pmshim COMMAND --help' lists a command's flags.\n",
 	      out);
 }
 
-void complain_of_flag(int result, char **arguments)
+/* NULL after printing an error. */
+static const struct command *find_command(const char *name)
 {
-	const char *typed = arguments[optind - 1];
-	char letter[] = {'-', (char)optopt, '\0'};
+	for (size_t i = 0; i < PMS_COUNT(commands); i++)
+		if (strcmp(name, commands[i]->name) == 0)
+			return commands[i];
+	complain("'%s': there is no such command; see 'pmshim --help'", name);
+	return NULL;
+}
 
-	complain("%s: '%s' %s; see 'pmshim %s --help'", arguments[0],
-		 optopt && strncmp(typed, "--", 2) != 0 ? letter : typed,
-		 result == ':' ? "needs a value" : "is not one of its flags", arguments[0]);
+static int dispatch(int count, char **arguments)
+{
+	const struct command *command = find_command(arguments[0]);
+	int first;
+
+	if (!command)
+		return STATUS_BAD_INPUT;
+	switch (flags_parse(command, count, arguments, &first)) {
+	case FLAGS_PARSED:
+		return command->run(count - first, arguments + first);
+	case FLAGS_WANT_HELP:
+		describe_for_help(command);
+		return 0;
+	default:
+		return command->runs_program ? STATUS_RUN_FAILED : STATUS_BAD_INPUT;
+	}
+}
+
+static int describe(const char *name, void (*print)(const struct command *))
+{
+	const struct command *command = find_command(name);
+
+	if (!command)
+		return STATUS_BAD_INPUT;
+	print(command);
+	return 0;
 }
 
 int main(int count, char **arguments)
 {
 	const char *name = count > 1 ? arguments[1] : NULL;
 
-	/* For the width of characters alone. Reports are UTF-8 whatever the user's locale is. */
+	/* Only wcwidth() needs a locale. Reports are UTF-8 whatever the user's locale is. */
 	setlocale(LC_CTYPE, "C.UTF-8");
 	if (!name) {
 		print_help(stderr);
@@ -59,9 +82,10 @@ int main(int count, char **arguments)
 		puts("pmshim " PACKAGE_VERSION);
 		return 0;
 	}
-	for (size_t i = 0; i < PMS_COUNT(commands); i++)
-		if (strcmp(name, commands[i].name) == 0)
-			return commands[i].run(count - 1, arguments + 1);
-	complain("'%s': there is no such command; see 'pmshim --help'", name);
-	return STATUS_BAD_INPUT;
+	/* These two are for tools/completion/pmshim.bash and tools/man/update, not for users. */
+	if (strcmp(name, "--flags-for-completion") == 0 && count == 3)
+		return describe(arguments[2], describe_for_completion);
+	if (strcmp(name, "--flags-for-manual") == 0 && count == 3)
+		return describe(arguments[2], describe_for_manual);
+	return dispatch(count - 1, arguments + 1);
 }

@@ -28,6 +28,9 @@ void *lengthen(void *array, size_t *count, size_t wanted, size_t size);
 /* A copy with control characters and invalid UTF-8 spelled as \xNN. */
 char *printable(const char *text);
 
+#define MAYBE_UNUSED __attribute__((unused))
+
+/* For comparators: -1, 0 or 1. */
 #define ASCENDING(a, b) (((a) > (b)) - ((a) < (b)))
 
 /* False, leaving the greatest count, if the sum passes 64 bits. */

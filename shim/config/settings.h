@@ -3,23 +3,24 @@
 
 #include "config/selectors.h"
 
+/* Each has a row in the table of settings.c. */
 enum pms_setting {
+	PMS_SET_LOG,
+	PMS_SET_CALLGRAPH,
+	PMS_SET_DETAIL,
+	PMS_SET_FENCE,
+	PMS_SET_START,
+	PMS_SET_THREADS,
 	PMS_SET_SYMBOLS,
-	PMS_SET_BUNDLE,
-	PMS_SET_EVENTS,
+	PMS_SET_SAMPLE,
 	PMS_SET_OUTPUT,
 	PMS_SET_PROGRAM,
-	PMS_SET_LOG,
+	PMS_SET_BUNDLE,
 	PMS_SET_BUNDLE_PATH,
-	PMS_SET_CALLGRAPH,
-	PMS_SET_THREADS,
-	PMS_SET_DETAIL,
-	PMS_SET_SAMPLE,
-	PMS_SET_START,
-	PMS_SET_FENCE,
+	PMS_SET_EVENTS,
 	/* Set by `pmshim run` as START_NS:PID:DIRECTORY, so that its processes know each other. */
 	PMS_SET_RUN,
-	PMS_SET_WINDOW, /* by its --delay and --duration, as FROM_NS:UNTIL_NS */
+	PMS_SET_WINDOW, /* set by its --delay and --duration, as FROM_NS:UNTIL_NS */
 	PMS_SETTINGS,
 };
 
@@ -39,11 +40,14 @@ struct pms_settings {
 	uint32_t sample; /* 1 under auto */
 };
 
-extern const char *const pms_setting_names[PMS_SETTINGS];
+/* The name of the variable, such as PMSHIM_LOG. */
+const char *pms_setting_name(enum pms_setting setting);
+/* The words that it accepts, ending with NULL; or NULL if its value is free text. */
+const char *const *pms_setting_words(enum pms_setting setting);
 
 /* Copies the variables and sets the parser's directory. Says nothing, and opens no file. */
 void pms_settings_read(struct pms_settings *settings, char **environment,
 		       struct pms_parser *parser);
-/* What is bad gets a complaint, and is left out or replaced by the default. */
+/* Call after pms_settings_read(). A bad value gets a complaint, and is replaced by the default. */
 void pms_settings_parse(struct pms_settings *settings, char **environment,
 			struct pms_parser *parser);

@@ -38,6 +38,14 @@ test_every_command_and_flag_is_described() {
 	done
 }
 
+test_lists_of_flags_are_current() {
+	"$PAGES/update" pmshim <"$PAGES/pmshim.1" >fresh
+	diff "$PAGES/pmshim.1" fresh || fail "pmshim.1 is out of date; run 'make update-man'"
+	sed 's/^Only the first N rows/Some rows/' "$PAGES/pmshim.1" >stale
+	! cmp -s stale "$PAGES/pmshim.1" || fail 'the edit changed nothing'
+	"$PAGES/update" pmshim <stale | diff "$PAGES/pmshim.1" -
+}
+
 test_every_variable_is_described() {
 	local variable
 	grep -oE '"PMSHIM_[A-Z_]+"' "$SOURCE/shim/config/settings.c" | tr -d '"' | grep -vxE 'PMSHIM_(RUN|WINDOW)' | sort -u >known
@@ -84,6 +92,10 @@ test_completion() {
 	expect_offers '--callers --callees' report --call
 	expect_offers '--detail --delay --duration' run -q --d
 	expect_offers 'pprof prometheus' export --format p
+	expect_offers 'callee thread process' top --by ''
+	expect_offers '--help --output --remove' recover --
+	expect_offers '' report --limit ''
+	expect_offers 'reset' ctl -o x.json --count 3 1 re
 	expect_offers 'csv' report --format = c
 	expect_offers 'off hooked full' run --callgraph =
 	expect_offers 'calls,page-faults' run -b calls,pa

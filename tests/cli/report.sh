@@ -26,6 +26,62 @@ test_probes_are_taken_out_of_the_sum() {
 	expect_equal raw "$(cell lookup self) $(cell lookup total) $(cell lookup idle_total)" '900000 900000 1000'
 }
 
+# Writes calibrated.json, and uncalibrated.json, from another process, in which instructions is not.
+write_calibrations() {
+	sed 's/"self":600000,/&"self_probe":1000,/' "$SAMPLE" >calibrated.json
+	sed 's/"name":"instructions",/&"uncalibrated":true,/; s/"pid":4711/"pid":4712/; s/18446744073709551615/0/' calibrated.json >uncalibrated.json
+}
+
+# includes_probe ARGUMENT...: that column, for three events of a measured callee.
+includes_probe() {
+	load "$@"
+	echo "$(cell lookup includes_probe) $(cell lookup includes_probe instructions) $(cell lookup includes_probe cycles)"
+}
+
+test_uncalibrated_event_in_csv() {
+	write_calibrations
+	expect_equal 'calibrated' "$(includes_probe calibrated.json)" '0 0 0'
+	expect_equal 'uncalibrated' "$(includes_probe uncalibrated.json)" '0 1 0'
+	expect_equal 'raw' "$(includes_probe --raw calibrated.json)" '1 1 1'
+	expect_equal 'with no cost of probes at all' "$(includes_probe "$SAMPLE")" '1 1 1'
+	load uncalibrated.json
+	expect_equal 'not measured' "$(grep '^helper,router,instructions,' rows.csv | sed 's/.*,/-/' | paste -sd' ')" '- -'
+	load --by process calibrated.json uncalibrated.json
+	expect_equal 'the last column' "$(sed -n '1s/.*,//p' rows.csv)" includes_probe
+}
+
+test_uncalibrated_event_survives_a_merge() {
+	write_calibrations
+	pmshim merge -o first.json uncalibrated.json calibrated.json
+	pmshim merge -o second.json calibrated.json uncalibrated.json
+	pmshim merge -o again.json second.json
+	pmshim merge -o neither.json calibrated.json
+	expect_equal 'merged' "$(includes_probe first.json), $(includes_probe again.json), $(includes_probe neither.json)" '0 1 0, 0 1 0, 0 0 0'
+}
+
+test_uncalibrated_event_is_explained() {
+	write_calibrations
+	capture pmshim report uncalibrated.json
+	expect_text out "instructions: the probes' own cost could not be measured, so these figures still include it; repeat"
+	pmshim report calibrated.json >quiet
+	pmshim report --raw uncalibrated.json >>quiet
+	! grep 'could not be measured' quiet || fail 'the line is printed without cause'
+	capture pmshim diff calibrated.json uncalibrated.json
+	expect_one_line "instructions still includes the probes' cost in NEW"
+	sed 's/"uncalibrated":true/"uncalibrated":1/' uncalibrated.json >bad
+	expect_refused bad 'the report is damaged'
+}
+
+test_uncalibrated_event_in_json() {
+	needs program:python3
+	write_calibrations
+	pmshim report --format json --sort calls uncalibrated.json >out.json
+	expect_equal 'events' "$(json out.json '[event["name"] for event in it["events"] if event.get("uncalibrated")]')" "['instructions']"
+	expect_equal 'a row that was only counted, and one that was measured' \
+		"$(json out.json '[[sums["includes_probe"] for sums in row["events"].values()] for row in it["rows"][:2]]')" \
+		'[[None, None, None], [False, True, False]]'
+}
+
 test_table_fits_any_width() {
 	local width flags
 	for width in 20 33 47 60 80 100 133; do

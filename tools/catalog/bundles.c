@@ -145,7 +145,7 @@ int catalog_bundles(const char *names)
 	struct catalog catalog = {
 		.parser = {.pool = &pool, .directory = ".", .complain = complain_line}};
 
-	pms_bundle_path_parse(&catalog.path, getenv(pms_setting_names[PMS_SET_BUNDLE_PATH]),
+	pms_bundle_path_parse(&catalog.path, getenv(pms_setting_name(PMS_SET_BUNDLE_PATH)),
 			      &catalog.parser);
 	for (char *rest = names ? checked(pms_pool_copy(&pool, names)) : NULL; rest;) {
 		const char *name = pms_trim(pms_parse_cut(&rest, ",\n"));

@@ -1,7 +1,7 @@
+/* 'pmshim diff': compare two runs, and fail if a cost rose. */
 #include <math.h>
 
-#include "cmd/commands.h"
-#include "cmd/flags.h"
+#include "cli/flags.h"
 #include "model/load.h"
 #include "output.h"
 #include "render/changes.h"
@@ -12,81 +12,33 @@
 /* So that a rise of exactly the limit passes, however the division rounds. */
 #define ROUNDING 1e-9
 
-static const char help[] =
-	"usage: pmshim diff [FLAG...] OLD NEW\n"
-	"\n"
-	"Shows each callee's cost for an item, or else a call, before and after. OLD and NEW\n"
-	"are reports, or directories of them. Several runs a side tell noise from change.\n"
-	"\n"
-	"  --fail-above EVENT=PERCENT   exit 1 if a callee's cost rose by more than that,\n"
-	"                               and 2 if the event was not measured; can be repeated\n"
-	"  --format FORMAT              table (the default), csv, markdown or json\n"
-	"  --filter GLOB                only the names that match it, or contain it\n"
-	"  --limit N                    show only the N greatest changes of each event\n"
-	"  --raw                        leave the probes' own cost in\n"
-	"\n"
-	"Example: pmshim diff --fail-above instructions=1 main.json branch.json\n";
-
 struct gate {
 	const char *event;
 	double percent;
 };
 
-struct request {
+static struct {
 	struct view view;
 	int format;
 	struct gate *gates;
 	size_t gate_count;
-	bool help;
-};
+} options = {.view.row_limit = SIZE_MAX};
 
-static bool add_gate(struct request *request)
+static bool add_gate(const char *command, const struct flag *flag, char *value)
 {
-	char *equals = strrchr(optarg, '='), *end = NULL;
+	char *equals = strrchr(value, '='), *end = NULL;
 	double percent = equals ? strtod(equals + 1, &end) : NAN;
 
-	if (!equals || equals == optarg || end == equals + 1 || end[strspn(end, "% ")] ||
+	if (!equals || equals == value || end == equals + 1 || end[strspn(end, "% ")] ||
 	    !isfinite(percent) || percent < 0) {
-		complain("diff: --fail-above '%s' is not EVENT=PERCENT; write it like "
-			 "instructions=1.5",
-			 optarg);
+		complain("%s: --%s '%s' is not EVENT=PERCENT; write it like instructions=1.5",
+			 command, flag->name, value);
 		return false;
 	}
 	*equals = '\0';
-	LENGTHEN(request->gates, request->gate_count, request->gate_count + 1);
-	request->gates[request->gate_count - 1] = (struct gate){pms_trim(optarg), percent};
+	LENGTHEN(options.gates, options.gate_count, options.gate_count + 1);
+	options.gates[options.gate_count - 1] = (struct gate){pms_trim(value), percent};
 	return true;
-}
-
-static bool parse_flags(struct request *request, int count, char **arguments)
-{
-	static const struct option flags[] = {
-		{"fail-above", required_argument, NULL, 'g'},
-		{"format", required_argument, NULL, 'f'},
-		{"filter", required_argument, NULL, 'F'},
-		{"limit", required_argument, NULL, 'n'},
-		{"raw", no_argument, NULL, 'r'},
-		{"help", no_argument, NULL, 'h'},
-		{0},
-	};
-	bool good = true;
-
-	for (int flag; good && (flag = getopt_long(count, arguments, ":h", flags, NULL)) != -1;) {
-		request->help |= flag == 'h';
-		if (flag == 'g') {
-			good = add_gate(request);
-		} else if (flag == 'f') {
-			request->format = flag_choice("diff", "--format", format_names);
-			good = request->format >= 0;
-		} else {
-			good = flag_of_view(&request->view, flag, arguments);
-		}
-	}
-	if (good && !request->help && count - optind != 2) {
-		complain("diff: it takes two paths, OLD and NEW; put several runs in a directory");
-		good = false;
-	}
-	return good;
 }
 
 static const char *setting_of(const struct process *process, size_t offset)
@@ -138,6 +90,10 @@ static void warn_of_events(const struct profile *one, const struct profile *othe
 
 		if (!event_is_in_rows(event))
 			continue;
+		if (event->is_uncalibrated && !options.view.query.raw)
+			complain(
+				"diff: %s still includes the probes' cost in %s, where that could not be measured; give --raw, or repeat the run",
+				event->name, is_old ? "OLD" : "NEW");
 		if (counterpart < 0)
 			complain("diff: %s was measured only in %s, and is left out; repeat the "
 				 "runs alike",
@@ -149,7 +105,7 @@ static void warn_of_events(const struct profile *one, const struct profile *othe
 	}
 }
 
-/* Returns whether it fails the gate. */
+/* Reports a rise above the limit. Returns true if it is also beyond noise, which fails the gate. */
 static bool judge_change(const struct change *change, const struct gate *gate)
 {
 	const char *label = change->pair->label;
@@ -172,11 +128,10 @@ static bool judge_change(const struct change *change, const struct gate *gate)
 	return change->verdict == ROSE;
 }
 
-static int judge_gate(const struct request *request, const struct comparison *comparison,
-		      const struct gate *gate)
+static int judge_gate(const struct comparison *comparison, const struct gate *gate)
 {
 	size_t count, judged = 0;
-	struct change *changes = list_changes(&request->view, comparison, gate->event, &count);
+	struct change *changes = list_changes(&options.view, comparison, gate->event, &count);
 	bool failed = false;
 
 	for (size_t i = 0; i < count; i++)
@@ -192,7 +147,7 @@ static int judge_gate(const struct request *request, const struct comparison *co
 	return STATUS_BAD_INPUT;
 }
 
-static int compare(struct request *request, const struct profile *old, const struct profile *new)
+static int compare(const struct profile *old, const struct profile *new)
 {
 	struct comparison comparison;
 	int status;
@@ -200,17 +155,17 @@ static int compare(struct request *request, const struct profile *old, const str
 	warn_of_settings(old, new);
 	warn_of_events(old, new, true);
 	warn_of_events(new, old, false);
-	comparison_make(&comparison, old, new, request->view.query.raw);
-	request->view.markup = request->format == FORMAT_MARKDOWN ? MARKUP_MARKDOWN : MARKUP_NONE;
-	if (request->format == FORMAT_CSV)
-		render_changes_csv(&request->view, &comparison);
-	else if (request->format == FORMAT_JSON)
-		render_changes_json(&request->view, &comparison);
+	comparison_make(&comparison, old, new, options.view.query.raw);
+	options.view.markup = options.format == FORMAT_MARKDOWN ? MARKUP_MARKDOWN : MARKUP_NONE;
+	if (options.format == FORMAT_CSV)
+		render_changes_csv(&options.view, &comparison);
+	else if (options.format == FORMAT_JSON)
+		render_changes_json(&options.view, &comparison);
 	else
-		render_changes(&request->view, &comparison);
+		render_changes(&options.view, &comparison);
 	status = output_flush_stdout() ? 0 : STATUS_BAD_INPUT;
-	for (size_t i = 0; i < request->gate_count; i++) {
-		int verdict = judge_gate(request, &comparison, &request->gates[i]);
+	for (size_t i = 0; i < options.gate_count; i++) {
+		int verdict = judge_gate(&comparison, &options.gates[i]);
 
 		status = PMS_MAX(status, verdict);
 	}
@@ -218,22 +173,50 @@ static int compare(struct request *request, const struct profile *old, const str
 	return status;
 }
 
-int diff_command(int count, char **arguments)
+static int diff_main(int count, char **operands)
 {
 	struct profile old = {.keeps_all_apart = true}, new = {.keeps_all_apart = true};
-	struct request request = {.view = view_for(stdout)};
-	bool good = parse_flags(&request, count, arguments);
-	int status = good ? 0 : STATUS_BAD_INPUT;
+	int status = STATUS_BAD_INPUT;
 
-	if (good && request.help)
-		fputs(help, stdout);
-	else if (good)
-		status = load_paths(&old, arguments + optind, 1) &&
-					 load_paths(&new, arguments + optind + 1, 1)
-				 ? compare(&request, &old, &new)
-				 : STATUS_BAD_INPUT;
+	view_open(&options.view, stdout);
+	if (count != 2)
+		complain("diff: it takes two paths, OLD and NEW; put several runs in a directory");
+	else if (load_paths(&old, operands, 1) && load_paths(&new, operands + 1, 1))
+		status = compare(&old, &new);
 	profile_free(&old);
 	profile_free(&new);
-	free(request.gates);
+	free(options.gates);
 	return status;
 }
+
+static const char usage[] =
+	"usage: pmshim diff [FLAG...] OLD NEW\n"
+	"\n"
+	"Shows each callee's cost for an item, or else a call, before and after. OLD and NEW\n"
+	"are reports, or directories of them. Several runs a side tell noise from change.\n";
+
+static const struct flag flags[] = {
+	{.name = "fail-above",
+	 .value = "EVENT=PERCENT",
+	 .parse = add_gate,
+	 .help = "exit 1 if a callee's cost rose by more than that,\n"
+		 "and 2 if the event was not measured; can be repeated",
+	 .manual = "Exit 1 if a callee's cost rose by more than that and by more than noise,\n"
+		   "and 2 if the event was not measured on both sides.\n"
+		   "It can be repeated."},
+	{FLAG_FORMAT(&options.format)},
+	{FLAG_FILTER(&options.view.query.filter)},
+	{FLAG_LIMIT(&options.view.row_limit),
+	 .help = "show only the N greatest changes of each event"},
+	{FLAG_RAW(&options.view.query.raw)},
+	{0},
+};
+
+const struct command diff_command = {
+	.name = "diff",
+	.summary = "compare two runs, and fail if a cost rose",
+	.usage = usage,
+	.example = "pmshim diff --fail-above instructions=1 main.json branch.json",
+	.flags = flags,
+	.run = diff_main,
+};

@@ -1,3 +1,4 @@
+/* 'pmshim doctor': check what this machine can measure, and how to mend it. */
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -5,7 +6,7 @@
 #include <unistd.h>
 
 #include "arch/arch.h"
-#include "cmd/commands.h"
+#include "cli/flags.h"
 #include "events/family.h"
 #include "machine/selftest.h"
 #include "rt/file.h"
@@ -17,17 +18,6 @@
 #define TRAPPED_NS 400 /* a read takes about 10 on bare metal, and an exit from a guest 1000 */
 #define ENOUGH_DESCRIPTORS 8192
 #define ENOUGH_LOCKED (8 * PMS_MIB)
-
-static const char help[] =
-	"usage: pmshim doctor\n"
-	"\n"
-	"Checks what this machine lets pmshim measure, and gives the command that lifts each "
-	"limit.\n"
-	"Where there is a PMU, it counts a loop of known length. It changes nothing.\n"
-	"\n"
-	"The exit status is 1 if a counter is wrong or cannot be read safely, and otherwise 0.\n"
-	"\n"
-	"Example: sudo -u redis pmshim doctor\n";
 
 enum grade { OK, NOTE, WARN, FAIL };
 
@@ -322,23 +312,29 @@ static void check_all(struct findings *findings)
 	}
 }
 
-int doctor_command(int count, char **arguments)
+static int doctor_main(MAYBE_UNUSED int count, MAYBE_UNUSED char **operands)
 {
-	static const struct option flags[] = {{"help", no_argument, NULL, 'h'}, {0}};
-	int flag = getopt_long(count, arguments, ":h", flags, NULL);
 	struct findings findings = {.container = find_container()};
 
-	if (flag == 'h') {
-		fputs(help, stdout);
-		return 0;
-	}
-	if (flag != -1 || optind < count) {
-		complain("doctor: '%s': it takes no arguments; run 'pmshim doctor'", arguments[1]);
-		return STATUS_BAD_INPUT;
-	}
 	find_hypervisor(findings.hypervisor, sizeof(findings.hypervisor));
 	findings.opening = selftest_open_events();
 	findings.loop = selftest_count_loop();
 	check_all(&findings);
 	return findings.worst == FAIL;
 }
+
+static const char usage[] =
+	"usage: pmshim doctor\n"
+	"\n"
+	"Checks what this machine lets pmshim measure, and gives the command that lifts each limit.\n"
+	"Where there is a PMU, it counts a loop of known length. It changes nothing.\n"
+	"\n"
+	"The exit status is 1 if a counter is wrong or cannot be read safely, and otherwise 0.\n";
+
+const struct command doctor_command = {
+	.name = "doctor",
+	.summary = "check what this machine can measure, and how to mend it",
+	.usage = usage,
+	.example = "sudo -u redis pmshim doctor",
+	.run = doctor_main,
+};

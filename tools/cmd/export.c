@@ -1,69 +1,35 @@
-#include "export/export.h"
-
+/* 'pmshim export': write reports as HTML, or for pprof and other tools. */
 #include <strings.h>
 
-#include "cmd/commands.h"
-#include "cmd/flags.h"
+#include "cli/flags.h"
+#include "export/exporters.h"
 #include "model/load.h"
 #include "output.h"
 #include "tool.h"
 
-static const char help[] =
-	"usage: pmshim export --format FORMAT -o OUT [FLAG...] PATH...\n"
-	"\n"
-	"Writes reports, summed, for another tool. A PATH is a report, or a directory of\n"
-	"*.json and *.json.gz.\n"
-	"\n"
-	"  --format FORMAT    html         one page for a browser, which works offline\n"
-	"                     pprof        for 'go tool pprof'\n"
-	"                     callgrind    for callgrind_annotate and KCachegrind\n"
-	"                     folded       for flamegraph.pl\n"
-	"                     prometheus   for a textfile collector or a push gateway\n"
-	"  -o, --output OUT   the file, or - for standard output\n"
-	"  --event NAME       what a flame graph shows: time (the default), calls or an event\n"
-	"  --raw              leave the probes' own cost in\n"
-	"\n"
-	"Example: pmshim export --format html -o server.html pmshim.server.4711.json\n";
-
-static const char *const formats[] = {"html", "pprof", "callgrind", "folded", "prometheus", NULL};
-static void (*const writers[])(struct export_context *) = {
-	export_html, export_pprof, export_callgrind, export_folded, export_prometheus};
-
-struct request {
-	int format;
+static struct {
+	int format; /* an index for exporter_at(), or -1 */
 	const char *output, *event;
-	bool raw, help;
-};
+	bool raw;
+} options = {.format = -1};
 
-static bool parse_flags(struct request *request, int count, char **arguments)
+static struct choice format_at(size_t index)
 {
-	static const struct option flags[] = {
-		{"format", required_argument, NULL, 'f'}, {"output", required_argument, NULL, 'o'},
-		{"event", required_argument, NULL, 'e'},  {"raw", no_argument, NULL, 'r'},
-		{"help", no_argument, NULL, 'h'},	  {0},
-	};
+	const struct exporter *exporter = exporter_at(index);
 
-	for (int flag; (flag = getopt_long(count, arguments, ":o:h", flags, NULL)) != -1;) {
-		request->output = flag == 'o' ? optarg : request->output;
-		request->event = flag == 'e' ? optarg : request->event;
-		request->raw |= flag == 'r';
-		request->help |= flag == 'h';
-		if (flag == 'f') {
-			request->format = flag_choice("export", "--format", formats);
-			if (request->format < 0)
-				return false;
-		} else if (flag == ':' || flag == '?') {
-			complain_of_flag(flag, arguments);
-			return false;
-		}
-	}
-	if (request->help)
+	return exporter ? (struct choice){exporter->name, exporter->summary} : (struct choice){0};
+}
+
+static bool has_format(void)
+{
+	char *known;
+
+	if (options.format >= 0)
 		return true;
-	if (request->format < 0)
-		complain("export: no format is named; give --format html, pprof, callgrind, folded "
-			 "or prometheus");
-	return request->format >= 0 && has_output("export", request->output) &&
-	       has_paths("export", count);
+	known = flag_list_choices(&(struct flag){.choice_at = format_at});
+	complain("export: no format is named; give --format %s", known);
+	free(known);
+	return false;
 }
 
 static bool choose_event(struct export_context *context, const char *name)
@@ -80,39 +46,61 @@ static bool choose_event(struct export_context *context, const char *name)
 	return false;
 }
 
-static bool write_out(const struct request *request, const struct profile *profile)
+static bool write_out(const struct exporter *exporter, const struct profile *profile)
 {
-	void (*writer)(struct export_context *) = writers[request->format];
 	struct export_context context;
 	bool done = false;
 
-	export_begin(&context, profile, (struct query){.raw = request->raw});
-	if (!request->event || choose_event(&context, request->event))
-		context.out = output_begin(request->output);
+	export_begin(&context, profile, (struct query){.raw = options.raw});
+	if (!options.event || choose_event(&context, options.event))
+		context.out = output_begin(options.output);
 	if (context.out) {
-		writer(&context);
-		done = output_finish(context.out, request->output, writer == export_pprof, 0);
+		exporter->write(&context);
+		done = output_finish(context.out, options.output, exporter->is_gzipped, 0);
 	}
 	export_end(&context);
 	return done;
 }
 
-int export_command(int count, char **arguments)
+static int export_main(int count, char **operands)
 {
-	struct request request = {.format = -1};
-	struct profile profile = {0};
+	struct profile profile = {.destination = options.output};
+	const struct exporter *exporter;
 	bool done;
 
-	if (!parse_flags(&request, count, arguments))
+	if (!has_format() || !has_output("export", options.output) || !has_paths("export", count))
 		return STATUS_BAD_INPUT;
-	if (request.help) {
-		fputs(help, stdout);
-		return 0;
-	}
-	profile.destination = request.output;
-	profile.keeps_all_apart = writers[request.format] == export_html;
-	done = load_paths(&profile, arguments + optind, count - optind) &&
-	       write_out(&request, &profile);
+	exporter = exporter_at(options.format);
+	profile.keeps_all_apart = exporter->needs_every_thread;
+	done = load_paths(&profile, operands, count) && write_out(exporter, &profile);
 	profile_free(&profile);
 	return done ? 0 : STATUS_BAD_INPUT;
 }
+
+static const char usage[] =
+	"usage: pmshim export --format FORMAT -o OUT [FLAG...] PATH...\n"
+	"\n"
+	"Writes reports, summed, for another tool. A PATH is a report, or a directory of\n"
+	"*.json and *.json.gz.\n";
+
+static const struct flag flags[] = {
+	{.name = "format", .value = "FORMAT", .choice = &options.format, .choice_at = format_at},
+	{FLAG_OUTPUT(&options.output), .help = "the file, or - for standard output"},
+	{.name = "event",
+	 .value = "NAME",
+	 .text = &options.event,
+	 .words = (const char *const[]){"time", "calls", NULL},
+	 .help = "what a flame graph shows: time (the default), calls or an event",
+	 .manual = "What a flame graph shows: time (the default), calls or an event."},
+	{FLAG_RAW(&options.raw)},
+	{0},
+};
+
+const struct command export_command = {
+	.name = "export",
+	.summary = "write reports as HTML, or for pprof and other tools",
+	.usage = usage,
+	.example = "pmshim export --format html -o server.html pmshim.server.4711.json",
+	.flags = flags,
+	.run = export_main,
+};

@@ -1,31 +1,18 @@
+/* 'pmshim list': show bundles, events and presets, or what would be hooked. */
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "catalog/catalog.h"
-#include "cmd/commands.h"
+#include "cli/flags.h"
 #include "config/settings.h"
 #include "inspect/hooks.h"
 #include "rt/text.h"
 #include "tool.h"
 
-static const char help[] =
-	"usage: pmshim list bundles [NAME...]\n"
-	"       pmshim list events [EVENT...|GLOB]\n"
-	"       pmshim list presets [NAME]\n"
-	"       pmshim list symbols PROGRAM [ITEM...]\n"
-	"\n"
-	"  bundles   which work on this machine; with names, their events and metrics\n"
-	"  events    which work on this machine, and their codes\n"
-	"  presets   ready-made lists of functions; with a name, its items\n"
-	"  symbols   what these items of PMSHIM_SYMBOLS would hook in a program or library, and\n"
-	"            how, without running it. Names of fields are printed as loads\n"
-	"\n"
-	"  --markdown   with bundles: the built-in ones for every CPU, as in the manual\n"
-	"\n"
-	"Example: pmshim list symbols ./router 'dispatch/callee=arg1->node->function'\n";
+static bool as_markdown;
 
-/* One list, or NULL if there are no words. */
+/* The words joined by commas, or NULL if there are none. Allocated. */
 static char *joined(char **words)
 {
 	char *list = NULL, *shorter;
@@ -45,14 +32,14 @@ static int list_symbols(char **words)
 
 	if (*words)
 		status = hooks_list(*words,
-				    items ? items : getenv(pms_setting_names[PMS_SET_SYMBOLS]));
+				    items ? items : getenv(pms_setting_name(PMS_SET_SYMBOLS)));
 	else
 		complain("list symbols: no program is given; write 'pmshim list symbols PROGRAM'");
 	free(items);
 	return status;
 }
 
-static int list_kind(const char *kind, char **words, bool as_markdown)
+static int list_kind(const char *kind, char **words)
 {
 	char *list = joined(words);
 	int status = STATUS_BAD_INPUT;
@@ -76,31 +63,45 @@ static int list_kind(const char *kind, char **words, bool as_markdown)
 	return status;
 }
 
-int list_command(int count, char **arguments)
+static int list_main(int count, char **operands)
 {
-	static const struct option flags[] = {
-		{"markdown", no_argument, NULL, 'm'}, {"help", no_argument, NULL, 'h'}, {0}};
-	bool as_markdown = false;
 	int status;
 
-	for (int flag; (flag = getopt_long(count, arguments, ":h", flags, NULL)) != -1;) {
-		if (flag == 'h') {
-			fputs(help, stdout);
-			return 0;
-		}
-		if (flag != 'm') {
-			complain_of_flag(flag, arguments);
-			return STATUS_BAD_INPUT;
-		}
-		as_markdown = true;
-	}
-	if (optind == count) {
+	if (!count) {
 		complain("list: it needs to know what; add bundles, events, presets or symbols");
 		return STATUS_BAD_INPUT;
 	}
-	status = list_kind(arguments[optind], arguments + optind + 1, as_markdown);
+	status = list_kind(operands[0], operands + 1);
 	if (fflush(stdout) == 0 && !ferror(stdout))
 		return status;
 	complain("standard output: %s; send the list elsewhere", strerror(errno));
 	return STATUS_BAD_INPUT;
 }
+
+static const char usage[] =
+	"usage: pmshim list bundles [NAME...]\n"
+	"       pmshim list events [EVENT...|GLOB]\n"
+	"       pmshim list presets [NAME]\n"
+	"       pmshim list symbols PROGRAM [ITEM...]\n"
+	"\n"
+	"  bundles   which work on this machine; with names, their events and metrics\n"
+	"  events    which work on this machine, and their codes\n"
+	"  presets   ready-made lists of functions; with a name, its items\n"
+	"  symbols   what these items of PMSHIM_SYMBOLS would hook in a program or library, and\n"
+	"            how, without running it. Names of fields are printed as loads\n";
+
+static const struct flag flags[] = {
+	{.name = "markdown",
+	 .is_given = &as_markdown,
+	 .help = "with bundles: the built-in ones for every CPU, as in the manual"},
+	{0},
+};
+
+const struct command list_command = {
+	.name = "list",
+	.summary = "show bundles, events and presets, or what would be hooked",
+	.usage = usage,
+	.example = "pmshim list symbols ./router 'dispatch/callee=arg1->node->function'",
+	.flags = flags,
+	.run = list_main,
+};

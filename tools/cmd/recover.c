@@ -1,11 +1,11 @@
+/* 'pmshim recover': get the report of a process that was killed outright. */
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
 #include <unistd.h>
 
-#include "cmd/commands.h"
-#include "cmd/flags.h"
+#include "cli/flags.h"
 #include "live/leftovers.h"
 #include "live/snapshot.h"
 #include "output.h"
@@ -14,19 +14,10 @@
 #define DYING_TRIES 100
 #define DYING_TRY_US 10000
 
-static const char help[] =
-	"usage: pmshim recover PID -o OUT [--remove]\n"
-	"       pmshim recover [PID] --remove\n"
-	"       pmshim recover\n"
-	"\n"
-	"Writes the report of a process that was killed outright, from what it left in shared\n"
-	"memory. With no argument, lists what is left there. That stays until it is removed, or\n"
-	"until a week after it was first listed.\n"
-	"\n"
-	"  -o, --output OUT   the report, gzipped if it ends in .gz; or - for standard output\n"
-	"  --remove           remove what PID left, or all that any process left\n"
-	"\n"
-	"Example: pmshim recover 4711 -o killed.json\n";
+static struct {
+	const char *output;
+	bool removes;
+} options;
 
 static void list(struct segments *leftovers)
 {
@@ -68,7 +59,7 @@ static struct segment *newest_of(const struct segments *leftovers, int pid)
 	return newest;
 }
 
-/* A process takes a moment to die. */
+/* The segment that the process left. Waits briefly if it is alive: it may just have been killed. */
 static struct segment *find(struct segments *leftovers, int pid)
 {
 	for (int tries = 0; !newest_of(leftovers, pid) && tries < DYING_TRIES; tries++) {
@@ -131,39 +122,49 @@ static bool act(struct segments *leftovers, int pid, const char *output, bool re
 	return done && output_flush_stdout();
 }
 
-int recover_command(int count, char **arguments)
+static int recover_main(int count, char **operands)
 {
-	static const struct option flags[] = {{"output", required_argument, NULL, 'o'},
-					      {"remove", no_argument, NULL, 'r'},
-					      {"list", no_argument, NULL, 'l'},
-					      {"help", no_argument, NULL, 'h'},
-					      {0}};
-	const char *output = NULL;
 	struct segments leftovers;
-	bool removes = false, done;
 	int pid = 0;
+	bool done;
 
-	for (int flag; (flag = getopt_long(count, arguments, ":o:h", flags, NULL)) != -1;) {
-		if (flag == 'h') {
-			fputs(help, stdout);
-			return 0;
-		}
-		if (flag == ':' || flag == '?') {
-			complain_of_flag(flag, arguments);
-			return STATUS_BAD_INPUT;
-		}
-		output = flag == 'o' ? optarg : output;
-		removes |= flag == 'r';
-	}
-	if (count - optind > 1 || (output && optind == count)) {
+	if (count > 1 || (options.output && !count)) {
 		complain("recover: it takes one process id; see 'pmshim recover --help'");
 		return STATUS_BAD_INPUT;
 	}
-	if (optind < count && !(parse_pid("recover", arguments[optind], &pid) &&
-				(removes || has_output("recover", output))))
+	if (count && !(parse_pid("recover", operands[0], &pid) &&
+		       (options.removes || has_output("recover", options.output))))
 		return STATUS_BAD_INPUT;
 	leftovers = leftovers_list();
-	done = act(&leftovers, pid, output, removes);
+	done = act(&leftovers, pid, options.output, options.removes);
 	segments_free(&leftovers);
 	return done ? 0 : STATUS_BAD_INPUT;
 }
+
+static const char usage[] =
+	"usage: pmshim recover PID -o OUT [--remove]\n"
+	"       pmshim recover [PID] --remove\n"
+	"       pmshim recover\n"
+	"\n"
+	"Writes the report of a process that was killed outright, from what it left in shared\n"
+	"memory. With no argument, lists what is left there. That stays until it is removed, or\n"
+	"until a week after it was first listed.\n";
+
+static const struct flag flags[] = {
+	{FLAG_OUTPUT(&options.output),
+	 .help = "the report, gzipped if it ends in .gz; or - for standard output"},
+	{.name = "remove",
+	 .is_given = &options.removes,
+	 .help = "remove what PID left, or all that any process left"},
+	{.name = "list", .is_hidden = true /* listing is the default */},
+	{0},
+};
+
+const struct command recover_command = {
+	.name = "recover",
+	.summary = "get the report of a process that was killed outright",
+	.usage = usage,
+	.example = "pmshim recover 4711 -o killed.json",
+	.flags = flags,
+	.run = recover_main,
+};

@@ -1,96 +1,31 @@
-#include "cmd/commands.h"
-#include "cmd/flags.h"
+/* 'pmshim report': print saved reports as a table, CSV, Markdown or JSON. */
+#include "cli/flags.h"
 #include "model/load.h"
 #include "model/tree.h"
 #include "output.h"
 #include "render/render.h"
 #include "tool.h"
 
-static const char help[] =
-	"usage: pmshim report [FLAG...] PATH...\n"
-	"\n"
-	"Prints reports, summed. A PATH is a report, or a directory of *.json and *.json.gz.\n"
-	"\n"
-	"  --format FORMAT   table (the default), csv, markdown or json\n"
-	"  --by GROUP        callee (the default), module, thread, process or rank\n"
-	"  --sort KEY        self (the default), total, calls, items, name, p50, p99,\n"
-	"                    p99.9, max, or the name of an event or metric\n"
-	"  --filter GLOB     only the names that match it, or contain it\n"
-	"  --limit N         only the first N rows of each table\n"
-	"  --tree            the call paths alone\n"
-	"  --callers NAME    that function's cost, by who called it\n"
-	"  --callees NAME    the cost of what that function called\n"
-	"  --hooks           how each function was hooked, or why it was not\n"
-	"  --raw             leave the probes' own cost in\n"
-	"\n"
-	"Example: pmshim report --by thread --limit 10 pmshim.server.4711.json\n";
-
-struct request {
+static struct {
 	struct view view;
-	int format;
-	bool hooks, help;
-};
+	int format, by;
+	bool hooks;
+} options = {.view.row_limit = SIZE_MAX};
 
-static bool set_focus(struct view *view, enum focus focus)
+static bool set_focus(const char *command, const struct flag *flag, char *value)
 {
-	if (view->focus) {
-		complain("report: --tree, --callers and --callees are different views; give one");
+	if (options.view.focus) {
+		complain("%s: --tree, --callers and --callees are different views; give one",
+			 command);
 		return false;
 	}
-	view->focus = focus;
-	view->focus_name = optarg;
+	if (!flag->value)
+		options.view.focus = FOCUS_TREE;
+	else
+		options.view.focus =
+			strcmp(flag->name, "callers") == 0 ? FOCUS_CALLERS : FOCUS_CALLEES;
+	options.view.focus_name = value;
 	return true;
-}
-
-static bool take_flag(struct request *request, int flag, char **arguments)
-{
-	static const char *const groups[] = {"callee", "module", "thread", "process", "rank", NULL};
-	int choice;
-
-	switch (flag) {
-	case 'f':
-		request->format = flag_choice("report", "--format", format_names);
-		return request->format >= 0;
-	case 'b':
-		choice = flag_choice("report", "--by", groups);
-		request->view.query.by = PMS_MAX(choice, 0);
-		return choice >= 0;
-	case FOCUS_TREE:
-	case FOCUS_CALLERS:
-	case FOCUS_CALLEES:
-		return set_focus(&request->view, flag);
-	default:
-		request->hooks |= flag == 'k';
-		request->help |= flag == 'h';
-		return flag_of_view(&request->view, flag, arguments);
-	}
-}
-
-static bool parse_flags(struct request *request, int count, char **arguments)
-{
-	static const struct option flags[] = {
-		{"format", required_argument, NULL, 'f'},
-		{"by", required_argument, NULL, 'b'},
-		{"sort", required_argument, NULL, 's'},
-		{"filter", required_argument, NULL, 'F'},
-		{"limit", required_argument, NULL, 'n'},
-		{"tree", no_argument, NULL, FOCUS_TREE},
-		{"callers", required_argument, NULL, FOCUS_CALLERS},
-		{"callees", required_argument, NULL, FOCUS_CALLEES},
-		{"hooks", no_argument, NULL, 'k'},
-		{"raw", no_argument, NULL, 'r'},
-		{"help", no_argument, NULL, 'h'},
-		{0},
-	};
-
-	for (int flag; (flag = getopt_long(count, arguments, ":h", flags, NULL)) != -1;)
-		if (!take_flag(request, flag, arguments))
-			return false;
-	if (request->view.focus && request->view.query.by == BY_MODULE) {
-		complain("report: call paths are of functions, not modules; leave out --by module");
-		return false;
-	}
-	return request->help || has_paths("report", count);
 }
 
 static bool knows_name(const struct profile *profile, const char *name)
@@ -128,9 +63,9 @@ static bool focus_fits(const struct view *view, const struct profile *profile)
 	return true;
 }
 
-static bool print(struct request *request, const struct profile *profile)
+static bool print(const struct profile *profile)
 {
-	struct view *view = &request->view;
+	struct view *view = &options.view;
 
 	if (!query_fits(&view->query, profile) || (view->focus && !focus_fits(view, profile)))
 		return false;
@@ -138,31 +73,80 @@ static bool print(struct request *request, const struct profile *profile)
 		complain("--by: a merge of more than %d reports keeps only their sum; give the "
 			 "reports themselves",
 			 PROFILE_PROCESSES_APART);
-	view->markup = request->format == FORMAT_MARKDOWN ? MARKUP_MARKDOWN : MARKUP_NONE;
-	if (request->format == FORMAT_CSV)
-		(request->hooks ? render_hooks_csv : render_rows_csv)(view, profile);
-	else if (request->format == FORMAT_JSON)
-		(request->hooks ? render_hooks_json : render_rows_json)(view, profile);
+	view->markup = options.format == FORMAT_MARKDOWN ? MARKUP_MARKDOWN : MARKUP_NONE;
+	if (options.format == FORMAT_CSV)
+		(options.hooks ? render_hooks_csv : render_rows_csv)(view, profile);
+	else if (options.format == FORMAT_JSON)
+		(options.hooks ? render_hooks_json : render_rows_json)(view, profile);
 	else
-		(request->hooks ? render_hooks : render_summary)(view, profile);
+		(options.hooks ? render_hooks : render_summary)(view, profile);
 	return output_flush_stdout();
 }
 
-int report_command(int count, char **arguments)
+static int report_main(int count, char **operands)
 {
-	struct request request = {.view = view_for(stdout)};
-	struct profile profile = {0};
+	struct profile profile = {.keeps_all_apart = options.by >= BY_THREAD};
 	bool done;
 
-	if (!parse_flags(&request, count, arguments))
+	view_open(&options.view, stdout);
+	options.view.query.by = options.by;
+	if (options.view.focus && options.by == BY_MODULE) {
+		complain("report: call paths are of functions, not modules; leave out --by module");
 		return STATUS_BAD_INPUT;
-	if (request.help) {
-		fputs(help, stdout);
-		return 0;
 	}
-	profile.keeps_all_apart = request.view.query.by >= BY_THREAD;
-	done = load_paths(&profile, arguments + optind, count - optind) &&
-	       print(&request, &profile);
+	done = has_paths("report", count) && load_paths(&profile, operands, count) &&
+	       print(&profile);
 	profile_free(&profile);
 	return done ? 0 : STATUS_BAD_INPUT;
 }
+
+static const char *const groups[] = {
+	[BY_CALLEE] = "callee",	  [BY_MODULE] = "module", [BY_THREAD] = "thread",
+	[BY_PROCESS] = "process", [BY_RANK] = "rank",	  NULL};
+static const char *const sort_keys[] = {"self", "total", "calls", "items", "name",
+					"p50",	"p99",	 "p99.9", "max",   NULL};
+
+static const char usage[] =
+	"usage: pmshim report [FLAG...] PATH...\n"
+	"\n"
+	"Prints reports, summed. A PATH is a report, or a directory of *.json and *.json.gz.\n";
+
+static const struct flag flags[] = {
+	{FLAG_FORMAT(&options.format)},
+	{.name = "by",
+	 .value = "GROUP",
+	 .choice = &options.by,
+	 .words = groups,
+	 .help = "callee (the default), module, thread, process or rank"},
+	{.name = "sort",
+	 .value = "KEY",
+	 .text = &options.view.query.sort,
+	 .words = sort_keys,
+	 .help = "self (the default), total, calls, items, name, p50, p99,\n"
+		 "p99.9, max, or the name of an event or metric"},
+	{FLAG_FILTER(&options.view.query.filter)},
+	{FLAG_LIMIT(&options.view.row_limit), .help = "only the first N rows of each table"},
+	{.name = "tree", .parse = set_focus, .help = "the call paths alone"},
+	{.name = "callers",
+	 .value = "NAME",
+	 .parse = set_focus,
+	 .help = "that function's cost, by who called it"},
+	{.name = "callees",
+	 .value = "NAME",
+	 .parse = set_focus,
+	 .help = "the cost of what that function called"},
+	{.name = "hooks",
+	 .is_given = &options.hooks,
+	 .help = "how each function was hooked, or why it was not"},
+	{FLAG_RAW(&options.view.query.raw)},
+	{0},
+};
+
+const struct command report_command = {
+	.name = "report",
+	.summary = "print saved reports as a table, CSV, Markdown or JSON",
+	.usage = usage,
+	.example = "pmshim report --by thread --limit 10 pmshim.server.4711.json",
+	.flags = flags,
+	.run = report_main,
+};

@@ -1,11 +1,11 @@
+/* 'pmshim run': profile a command and print what its functions cost. */
 #include <glob.h>
 #include <signal.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
-#include "cmd/commands.h"
-#include "cmd/flags.h"
+#include "cli/flags.h"
 #include "config/settings.h"
 #include "config/template.h"
 #include "inspect/rewrite.h"
@@ -22,109 +22,16 @@
 #define SUMMARY_ROWS 25
 #define NAMED_REPORTS 3
 
-static const char help[] =
-	"usage: pmshim run [FLAG...] [--] COMMAND [ARGUMENT...]\n"
-	"\n"
-	"Runs the command with the library preloaded, prints a summary on stderr, and exits as "
-	"the\n"
-	"command did. Each flag sets the variable that is named after it.\n"
-	"\n"
-	"  -s, --symbols LIST   functions: [!]PATTERN[@MODULE][/OPTION], @FILE or preset:NAME\n"
-	"                       options: items=EXPR, callee=EXPR, name=EXPR, key=EXPR, count\n"
-	"  -b, --bundle LIST    from 'pmshim list bundles'; inst-and-clock is the default\n"
-	"  -e, --events LIST    events, as perf or libpfm4 names them\n"
-	"  -g, --callgraph HOW  off, hooked (paths through hooked functions) or full\n"
-	"  -d, --detail         keep latency histograms, the slowest calls and cost by batch size\n"
-	"      --delay TIME     leave a warm-up out: 10, 500ms, 2m\n"
-	"      --duration TIME  then measure for only so long. The command runs on\n"
-	"  -o, --output PATH    the report, with %p, %e, %h, %r, %q{VAR} and %%\n"
-	"  -q, --quiet          no warnings and no summary (PMSHIM_LOG=quiet)\n"
-	"  -v, --verbose        say what the library does (PMSHIM_LOG=debug)\n"
-	"\n"
-	"Example: pmshim run -s '*_node_fn/items=ret' -- ./router\n";
+static struct window window;
 
-/* A list flag that is given again adds to the list. The first replaces the variable. */
-static void set_from_flag(enum pms_setting setting, const char *value, bool is_list)
-{
-	static bool given[PMS_SETTINGS];
-	const char *name = pms_setting_names[setting], *old = getenv(name);
-	char *joined = is_list && given[setting] && old ? format_text("%s,%s", old, value) : NULL;
-
-	setenv(name, joined ? joined : value, 1);
-	given[setting] = true;
-	free(joined);
-}
-
-/* Returns the exit status, or -1 to go on. */
-static int parse_flags(struct window *window, int count, char **arguments)
-{
-	static const struct option flags[] = {
-		{"symbols", required_argument, NULL, 's'},
-		{"bundle", required_argument, NULL, 'b'},
-		{"events", required_argument, NULL, 'e'},
-		{"output", required_argument, NULL, 'o'},
-		{"quiet", no_argument, NULL, 'q'},
-		{"verbose", no_argument, NULL, 'v'},
-		{"callgraph", required_argument, NULL, 'g'},
-		{"delay", required_argument, NULL, 'D'},
-		{"duration", required_argument, NULL, 'U'},
-		{"detail", no_argument, NULL, 'd'},
-		{"help", no_argument, NULL, 'h'},
-		{0},
-	};
-
-	for (int flag;
-	     (flag = getopt_long(count, arguments, "+:s:b:e:o:g:dqvh", flags, NULL)) != -1;) {
-		switch (flag) {
-		case 's':
-			set_from_flag(PMS_SET_SYMBOLS, optarg, true);
-			break;
-		case 'b':
-			set_from_flag(PMS_SET_BUNDLE, optarg, true);
-			break;
-		case 'e':
-			set_from_flag(PMS_SET_EVENTS, optarg, true);
-			break;
-		case 'o':
-			set_from_flag(PMS_SET_OUTPUT, optarg, false);
-			break;
-		case 'g':
-			set_from_flag(PMS_SET_CALLGRAPH, optarg, false);
-			break;
-		case 'D':
-		case 'U':
-			if (!flag_time("run", flag == 'D' ? "--delay" : "--duration", flag == 'D',
-				       flag == 'D' ? &window->delay_ns : &window->duration_ns))
-				return STATUS_RUN_FAILED;
-			break;
-		case 'd':
-			set_from_flag(PMS_SET_DETAIL, "on", false);
-			break;
-		case 'q':
-		case 'v':
-			set_from_flag(PMS_SET_LOG, flag == 'q' ? "quiet" : "debug", false);
-			break;
-		case 'h':
-			fputs(help, stdout);
-			return 0;
-		default:
-			complain_of_flag(flag, arguments);
-			return STATUS_RUN_FAILED;
-		}
-	}
-	if (optind < count)
-		return -1;
-	complain("run: no command is given; write 'pmshim run -- COMMAND'");
-	return STATUS_RUN_FAILED;
-}
-
+/* Sets PMSHIM_RUN, which the library copies into each report, so that this run's can be found. */
 static void announce_run(void)
 {
 	char *directory = getcwd(NULL, 0);
 	char *run = format_text("%lu:%d:%s", pms_sys_clock_ns(CLOCK_REALTIME), getpid(),
 				directory ? directory : ".");
 
-	setenv(pms_setting_names[PMS_SET_RUN], run, 1);
+	setenv(pms_setting_name(PMS_SET_RUN), run, 1);
 	free(run);
 	free(directory);
 }
@@ -146,7 +53,7 @@ static bool resolve_fields(const struct pms_selectors *list, const char *command
 	plain = files ? rewrite_symbols(list, files) : NULL;
 	if (plain) {
 		pms_selectors_parse(&check, plain, &parser);
-		setenv(pms_setting_names[PMS_SET_SYMBOLS], plain, 1);
+		setenv(pms_setting_name(PMS_SET_SYMBOLS), plain, 1);
 	}
 	pms_pool_release(&pool);
 	program_files_close(files);
@@ -177,7 +84,7 @@ static bool output_is_writable(const char *form)
 	if (stat(buffer, &status) == 0 && !S_ISREG(status.st_mode))
 		return true;
 	buffer[pms_base_name(buffer) - buffer] = '\0';
-	if (!getenv(pms_setting_names[PMS_SET_OUTPUT]) || strchr(buffer, '\n') ||
+	if (!getenv(pms_setting_name(PMS_SET_OUTPUT)) || strchr(buffer, '\n') ||
 	    access(buffer, W_OK | X_OK) == 0)
 		return true;
 	complain("PMSHIM_OUTPUT: %s: %s; make the directory, or choose another with -o", buffer,
@@ -302,29 +209,124 @@ static int profile_command(char **command, const struct pms_settings *settings,
 	return status;
 }
 
-int run_command(int count, char **arguments)
+static int run_main(int count, char **operands)
 {
 	struct pms_pool pool = {0};
 	struct pms_parser parser = {.pool = &pool, .complain = complain_line, .takes_fields = true};
-	struct window window = {0};
-	int status = parse_flags(&window, count, arguments);
 	struct pms_settings settings;
 	struct pms_event_list events;
+	int status;
 
-	if (status >= 0)
-		return status;
+	if (!count) {
+		complain("run: no command is given; write 'pmshim run -- COMMAND'");
+		return STATUS_RUN_FAILED;
+	}
 	announce_run();
 	pms_settings_read(&settings, environ, &parser);
 	pms_settings_parse(&settings, environ, &parser);
 	pms_events_from_settings(&events, &settings, environ, &parser);
 	if (parser.complaints || !settings.output || !output_is_writable(settings.output) ||
-	    !program_can_be_profiled(arguments[optind]) ||
-	    !resolve_fields(&settings.selectors, arguments[optind]) || !launch_preload() ||
+	    !program_can_be_profiled(operands[0]) ||
+	    !resolve_fields(&settings.selectors, operands[0]) || !launch_preload() ||
 	    !window_open(&window, settings.run_start))
 		return STATUS_RUN_FAILED;
 
-	status = profile_command(arguments + optind, &settings, &events, &parser);
+	status = profile_command(operands, &settings, &events, &parser);
 	window_close(&window);
 	pms_pool_release(&pool);
 	return status;
 }
+
+static struct choice callgraph_at(size_t index)
+{
+	return (struct choice){.name = pms_setting_words(PMS_SET_CALLGRAPH)[index]};
+}
+
+static const char usage[] =
+	"usage: pmshim run [FLAG...] [--] COMMAND [ARGUMENT...]\n"
+	"\n"
+	"Runs the command with the library preloaded, prints a summary on stderr, and exits as the\n"
+	"command did. Each flag sets the variable that is named after it.\n";
+
+static const struct flag flags[] = {
+	{.name = "symbols",
+	 .letter = 's',
+	 .value = "LIST",
+	 .parse = flag_add_to_variable,
+	 .setting = PMS_SET_SYMBOLS,
+	 .help = "functions: [!]PATTERN[@MODULE][/OPTION], @FILE or preset:NAME\n"
+		 "options: items=EXPR, callee=EXPR, name=EXPR, key=EXPR, count",
+	 .manual = "The functions to hook.\n"
+		   "With debug information, an expression may name parameters and fields,\n"
+		   "as in items=frame->count."},
+	{.name = "bundle",
+	 .letter = 'b',
+	 .value = "LIST",
+	 .parse = flag_add_to_variable,
+	 .setting = PMS_SET_BUNDLE,
+	 .completes = "bundles",
+	 .help = "from 'pmshim list bundles'; inst-and-clock is the default",
+	 .manual = "Bundles of events and metrics."},
+	{.name = "events",
+	 .letter = 'e',
+	 .value = "LIST",
+	 .parse = flag_add_to_variable,
+	 .setting = PMS_SET_EVENTS,
+	 .completes = "events",
+	 .help = "events, as perf or libpfm4 names them"},
+	{.name = "callgraph",
+	 .letter = 'g',
+	 .value = "HOW",
+	 .parse = flag_set_variable,
+	 .setting = PMS_SET_CALLGRAPH,
+	 .choice_at = callgraph_at,
+	 .help = "off, hooked (paths through hooked functions) or full"},
+	{.name = "detail",
+	 .letter = 'd',
+	 .parse = flag_set_variable,
+	 .setting = PMS_SET_DETAIL,
+	 .implies = "on",
+	 .help = "keep latency histograms, the slowest calls and cost by batch size"},
+	{.name = "delay",
+	 .value = "TIME",
+	 .time_ns = &window.delay_ns,
+	 .may_be_zero = true,
+	 .help = "leave a warm-up out: 10, 500ms, 2m"},
+	{.name = "duration",
+	 .value = "TIME",
+	 .time_ns = &window.duration_ns,
+	 .help = "then measure for only so long. The command runs on",
+	 .manual = "Then measure for only so long.\nThe command runs on."},
+	{.name = "output",
+	 .letter = 'o',
+	 .value = "PATH",
+	 .parse = flag_set_variable,
+	 .setting = PMS_SET_OUTPUT,
+	 .completes = "files",
+	 .help = "the report, with %p, %e, %h, %r, %q{VAR} and %%"},
+	{.name = "quiet",
+	 .letter = 'q',
+	 .parse = flag_set_variable,
+	 .setting = PMS_SET_LOG,
+	 .implies = "quiet",
+	 .help = "no warnings and no summary (PMSHIM_LOG=quiet)"},
+	{.name = "verbose",
+	 .letter = 'v',
+	 .parse = flag_set_variable,
+	 .setting = PMS_SET_LOG,
+	 .implies = "debug",
+	 .help = "say what the library does (PMSHIM_LOG=debug)"},
+	{0},
+};
+
+const struct command run_command = {
+	.name = "run",
+	.summary = "profile a command and print what its functions cost",
+	.usage = usage,
+	.example = "pmshim run -s '*_node_fn/items=ret' -- ./router",
+	.flags = flags,
+	.run = run_main,
+	.runs_program = true,
+	.help_column = 23,
+	.aligns_long_flags = true,
+};

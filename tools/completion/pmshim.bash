@@ -18,7 +18,7 @@ _pmshim_offer_from() {
 
 _pmshim_offer_flags() {
 	_pmshim_offer --help
-	_pmshim_offer_from 's/^ +(-[a-z], )?(--[a-z-]+).*/\2/p' "$command" --help
+	_pmshim_offer_from 's/^(--[^ ]+) .*/\1/p' --flags-for-completion "$command"
 }
 
 # The first word of each line of a table.
@@ -34,23 +34,24 @@ _pmshim_offer_files() {
 	compopt -o default 2>/dev/null || :
 }
 
-# _pmshim_offer_value FLAG: fails if the flag takes none.
+# _pmshim_find_value FLAG: sets `value` to the tool's words for what completes the flag's value.
+# Fails if the flag takes none.
+_pmshim_find_value() {
+	local line
+	while read -ra line; do
+		[ "${line[0]}" = "$1" ] || continue
+		value=("${line[@]:1}")
+		[ "${value[0]}" != none ]
+		return
+	done < <("$tool" --flags-for-completion "$command" 2>/dev/null)
+	return 1
+}
+
 _pmshim_offer_value() {
-	case $command:$1 in
-	run:-b | run:--bundle) _pmshim_offer_listed bundles ;;
-	*:-e | *:--events) _pmshim_offer_listed events ;;
-	run:-g | run:--callgraph) _pmshim_offer off hooked full ;;
-	export:--format) _pmshim_offer html pprof callgrind folded prometheus ;;
-	*:--format) _pmshim_offer table csv markdown json ;;
-	top:--by) _pmshim_offer callee thread process ;;
-	*:--by) _pmshim_offer callee module thread process rank ;;
-	top:--sort) _pmshim_offer self total calls items name ;;
-	*:--sort) _pmshim_offer self total calls items name p50 p99 p99.9 max ;;
-	*:--event) _pmshim_offer time calls ;;
-	*:-o | *:--output) _pmshim_offer_files ;;
-	*:-s | *:--symbols | *:--delay | *:--duration | *:--filter | *:--limit | *:--callers | *:--callees) ;;
-	*:--fail-above | *:--interval | *:--every | *:--count) ;;
-	*) return 1 ;;
+	case ${value[0]} in
+	files) _pmshim_offer_files ;;
+	list) _pmshim_offer_listed "${value[1]}" ;;
+	words) _pmshim_offer "${value[@]:1}" ;;
 	esac
 }
 
@@ -92,7 +93,7 @@ _pmshim_split() {
 }
 
 _pmshim() {
-	local tool=${1/#\~\//$HOME/} words=() operands=() current command flags_ended='' i
+	local tool=${1/#\~\//$HOME/} words=() operands=() value=() current command flags_ended='' i
 	COMPREPLY=()
 	_pmshim_split
 	command=${words[1]-}
@@ -107,10 +108,9 @@ _pmshim() {
 			[ "$command" != run ] || flags_ended=yes
 		elif [ "${words[i]}" = -- ]; then
 			flags_ended=yes
-		elif ((i == ${#words[@]} - 1)); then
-			! _pmshim_offer_value "${words[i]}" || return 0
-		elif (tool=: _pmshim_offer_value "${words[i]}"); then
-			((i++))
+		elif _pmshim_find_value "${words[i]}" && ((++i == ${#words[@]})); then
+			_pmshim_offer_value
+			return 0
 		fi
 	done
 	if [[ ! $flags_ended && $current == -* ]]; then

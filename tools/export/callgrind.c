@@ -115,7 +115,7 @@ static void put_branch(struct writer *writer, const struct branch *branch)
 	put_costs(writer->context, from, branch, true);
 }
 
-void export_callgrind(struct export_context *context)
+static void export_callgrind(struct export_context *context)
 {
 	struct writer writer = {context, NULL};
 
@@ -125,3 +125,9 @@ void export_callgrind(struct export_context *context)
 			put_branch(&writer, context->tree.branches[i]);
 	FREE_TABLE(writer.names, (void)0);
 }
+
+const struct exporter callgrind_exporter = {
+	.name = "callgrind",
+	.summary = "for callgrind_annotate and KCachegrind",
+	.write = export_callgrind,
+};

@@ -22,6 +22,14 @@ struct export_context {
 	int chosen; /* the one for a format that shows one: the first, unless it is set */
 };
 
+struct exporter {
+	const char *name, *summary; /* for --format and --help */
+	/* Writes to context->out. The caller checks the stream for errors. */
+	void (*write)(struct export_context *context);
+	bool is_gzipped;	 /* whatever the output file is named */
+	bool needs_every_thread; /* even past PROFILE_PROCESSES_APART reports */
+};
+
 void export_begin(struct export_context *context, const struct profile *profile,
 		  struct query query);
 void export_end(struct export_context *context);
@@ -32,9 +40,3 @@ uint64_t export_self(const struct export_context *context, const struct branch *
 uint64_t export_inclusive(const struct branch *branch, int event);
 /* What the format cannot mark in that event's figures, as a sentence; or NULL. Allocated. */
 char *export_caveat(const struct export_context *context, int event);
-
-void export_pprof(struct export_context *context);
-void export_callgrind(struct export_context *context);
-void export_folded(struct export_context *context);
-void export_prometheus(struct export_context *context);
-void export_html(struct export_context *context);

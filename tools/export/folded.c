@@ -13,7 +13,7 @@ static void put_path(FILE *out, const char *path)
 		fputs(path, out);
 }
 
-void export_folded(struct export_context *context)
+static void export_folded(struct export_context *context)
 {
 	char *caveat = export_caveat(context, context->chosen);
 
@@ -33,3 +33,9 @@ void export_folded(struct export_context *context)
 		complain("%s", caveat);
 	free(caveat);
 }
+
+const struct exporter folded_exporter = {
+	.name = "folded",
+	.summary = "for flamegraph.pl",
+	.write = export_folded,
+};

@@ -143,7 +143,7 @@ static void put_body(struct page *page, struct export_context *context)
 	put_html(page, "</footer>\n");
 }
 
-void export_html(struct export_context *context)
+static void export_html(struct export_context *context)
 {
 	struct view view = {.out = context->out,
 			    .row_limit = MOST_ROWS,
@@ -158,3 +158,10 @@ void export_html(struct export_context *context)
 	put_body(&page, context);
 	fprintf(view.out, "<script>\n%s</script></body></html>\n", script);
 }
+
+const struct exporter html_exporter = {
+	.name = "html",
+	.summary = "one page for a browser, which works offline",
+	.write = export_html,
+	.needs_every_thread = true,
+};

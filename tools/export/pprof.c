@@ -152,7 +152,7 @@ static void put_sample(struct writer *writer, const struct branch *branch)
 	end(&sample, context->out, SAMPLE);
 }
 
-void export_pprof(struct export_context *context)
+static void export_pprof(struct export_context *context)
 {
 	struct writer writer = {.context = context};
 
@@ -170,3 +170,10 @@ void export_pprof(struct export_context *context)
 			put_sample(&writer, context->tree.branches[i]);
 	FREE_TABLE(writer.locations, (void)0);
 }
+
+const struct exporter pprof_exporter = {
+	.name = "pprof",
+	.summary = "for 'go tool pprof'",
+	.write = export_pprof,
+	.is_gzipped = true,
+};

@@ -9,7 +9,7 @@ enum events { TIME, COUNTERS, ALL };
 static const struct family {
 	const char *name, *help;
 	enum events events;
-	size_t value, witness; /* the series exists if the witness is not zero */
+	size_t value, condition; /* the series exists if the condition is not zero */
 } families[] = {
 	{"measured_calls", "Calls that the event measured, idle ones aside.", ALL, FIELD(measured),
 	 FIELD(measured)},
@@ -74,7 +74,7 @@ static void put_series(const struct export_context *context, const struct family
 	struct sums sums = figures_sums(&line->figures, event);
 	bool is_time = event == context->rollup.time;
 
-	if (!*(uint64_t *)((char *)&sums + family->witness) ||
+	if (!*(uint64_t *)((char *)&sums + family->condition) ||
 	    (family->events != ALL && is_time != (family->events == TIME)))
 		return;
 	begin_series(context, family->name, "_total", line);
@@ -98,7 +98,7 @@ static void put_latency(const struct export_context *context, const struct line 
 	end_series(context->out, detail->calls, false);
 }
 
-void export_prometheus(struct export_context *context)
+static void export_prometheus(struct export_context *context)
 {
 	const struct section *all = context->all;
 
@@ -121,3 +121,9 @@ void export_prometheus(struct export_context *context)
 		if (figures_have_latency(&all->lines[i]->figures))
 			put_latency(context, all->lines[i]);
 }
+
+const struct exporter prometheus_exporter = {
+	.name = "prometheus",
+	.summary = "for a textfile collector or a push gateway",
+	.write = export_prometheus,
+};

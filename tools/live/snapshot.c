@@ -16,7 +16,7 @@
 #define MOVING_TRIES 5000
 #define MOVING_TRY_US 1000
 /* Enough for a busy thread to make a hooked call, and tell its totals. */
-#define NUDGE_US 1000
+#define NOTIFY_WAIT_US 1000
 
 struct module_file {
 	struct module_file *next;
@@ -136,7 +136,7 @@ const char *snapshot_take(struct segment *segment, int fd, bool resets)
 	if (problem)
 		return problem;
 	control_notify(segment);
-	usleep(NUDGE_US);
+	usleep(NOTIFY_WAIT_US);
 	problem = claim(&header->control);
 	now = pms_sys_clock_ns(CLOCK_REALTIME);
 	if (!problem)

@@ -70,7 +70,7 @@ bool window_open(struct window *window, uint64_t run)
 		return true;
 	text = format_text("%lu:%lu", from,
 			   window->duration_ns ? from + window->duration_ns : UINT64_MAX);
-	setenv(pms_setting_names[PMS_SET_WINDOW], text, 1);
+	setenv(pms_setting_name(PMS_SET_WINDOW), text, 1);
 	free(text);
 	window->keeper = fork();
 	if (window->keeper == 0)

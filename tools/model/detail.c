@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 #include "tool.h"
 
@@ -108,4 +109,12 @@ uint64_t detail_percentile(const struct detail *detail, unsigned thousandths)
 uint64_t slow_call_value(const struct slow_call *call, size_t event)
 {
 	return event < call->value_count ? call->values[event] : NOT_READ;
+}
+
+const struct percentile *percentile_named(const char *name)
+{
+	for (size_t i = 0; i < PMS_COUNT(percentiles); i++)
+		if (strcasecmp(name, percentiles[i].name) == 0)
+			return &percentiles[i];
+	return NULL;
 }

@@ -50,3 +50,5 @@ extern const struct percentile {
 	const char *name;
 	unsigned thousandths;
 } percentiles[4];
+/* In any letter case. NULL if there is none of that name. */
+const struct percentile *percentile_named(const char *name);

@@ -36,6 +36,9 @@ static void load_event(struct loader *loader, struct json_object *object)
 	if (get_bool(loader, object, "supported"))
 		event.source = get_text(loader, object, "source");
 	event.is_system = event.source && strcmp(event.source, "system") == 0;
+	if (has(object, "uncalibrated"))
+		event.is_uncalibrated =
+			get_bool(loader, object, "uncalibrated") && event_is_in_rows(&event);
 	index = profile_add_event(loader->profile, &event);
 	for (size_t i = 0; i < loader->event_count; i++)
 		if (loader->events[i] == index)

@@ -64,6 +64,7 @@ int profile_add_event(struct profile *profile, const struct event *event)
 		profile->events[profile->event_count++] = *event;
 	else if (!profile->events[index].source && event->source)
 		profile->events[index] = *event;
+	profile->events[index].is_uncalibrated |= event->is_uncalibrated;
 	return (int)index;
 }
 

@@ -12,8 +12,9 @@
 struct event {
 	const char *name;
 	bool in_nanoseconds;
-	bool is_system;	    /* it is in units, and in no row */
-	const char *source; /* NULL when no report supports it */
+	bool is_system;	      /* it is in units, and in no row */
+	bool is_uncalibrated; /* in some report, its figures still include the probes' cost */
+	const char *source;   /* NULL when no report supports it */
 	const char *reason;
 };
 

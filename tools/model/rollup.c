@@ -171,19 +171,12 @@ static void add_to_module(struct section *section, struct line *part)
 	line->parts = part;
 }
 
-static int percentile_named(const char *name)
-{
-	for (size_t i = 0; i < PMS_COUNT(percentiles); i++)
-		if (strcasecmp(name, percentiles[i].name) == 0)
-			return (int)i;
-	return -1;
-}
-
 /* The greatest comes first. */
 static double order_of(const struct rollup *rollup, const struct line *line)
 {
 	const char *key = rollup->query.sort ? rollup->query.sort : "self";
-	int event = profile_find_event(rollup->profile, key), percentile = percentile_named(key);
+	int event = profile_find_event(rollup->profile, key);
+	const struct percentile *percentile = percentile_named(key);
 	const struct metric *metric = metric_find(rollup->profile, key);
 	struct evaluator evaluator;
 
@@ -196,9 +189,8 @@ static double order_of(const struct rollup *rollup, const struct line *line)
 		return (double)line->figures.calls;
 	if (strcasecmp(key, "items") == 0)
 		return (double)figures_sums(&line->figures, rollup->time).items;
-	if (percentile >= 0 && figures_have_latency(&line->figures))
-		return (double)detail_percentile(line->figures.detail,
-						 percentiles[percentile].thousandths);
+	if (percentile && figures_have_latency(&line->figures))
+		return (double)detail_percentile(line->figures.detail, percentile->thousandths);
 	if (!metric)
 		return NAN;
 	evaluator_init(&evaluator, rollup->profile, metric);
@@ -213,9 +205,9 @@ bool query_fits(const struct query *query, const struct profile *profile)
 
 	for (size_t i = 0; i < PMS_COUNT(keys) && !known; i++)
 		known = strcasecmp(key, keys[i]) == 0;
-	if (known || (percentile_named(key) >= 0 && profile_has_latency(profile)))
+	if (known || (percentile_named(key) && profile_has_latency(profile)))
 		return true;
-	if (percentile_named(key) >= 0)
+	if (percentile_named(key))
 		complain("--sort %s: the reports have no latencies; repeat the run with "
 			 "PMSHIM_DETAIL=on",
 			 key);

@@ -51,6 +51,8 @@ static void write_event(struct pms_json *json, const struct event *event)
 	pms_json_bool(json, "supported", event->source);
 	pms_json_text(json, "source", event->source ? event->source : "");
 	pms_json_text(json, "reason", event->reason);
+	if (event->is_uncalibrated)
+		pms_json_bool(json, "uncalibrated", true);
 }
 
 static void write_metric(struct pms_json *json, const struct metric *metric)

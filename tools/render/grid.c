@@ -24,6 +24,15 @@ struct view view_for(FILE *out)
 			     .with_notes = true};
 }
 
+void view_open(struct view *view, FILE *out)
+{
+	struct view usual = view_for(out);
+
+	view->out = out;
+	view->width = usual.width;
+	view->with_notes = usual.with_notes;
+}
+
 /* How many bytes of the text fit in `limit` cells, and in *width how many cells they take. */
 static size_t fit(const char *text, size_t limit, size_t *width)
 {

@@ -1,35 +1,27 @@
 /* 'pmshim report --format json'. docs/report.md describes it. */
+#include "render/columns.h"
 #include "render/findings.h"
 #include "render/json.h"
-#include "render/page.h"
 #include "tool.h"
 
-static void add_section(struct json_object *row, const struct section *section, enum grouping by)
+static void add_columns(struct json_object *to, const struct record *record,
+			enum column_group group)
 {
-	if (by >= BY_THREAD)
-		add_text(row, "rank", section->rank && *section->rank ? section->rank : NULL);
-	if (by == BY_THREAD || by == BY_PROCESS) {
-		add_text(row, "host", section->host);
-		add_text(row, "program", section->process ? section->process->program : NULL);
-		add_integer(row, "pid", section->process, section->pid);
-	}
-	if (by == BY_THREAD) {
-		add_integer(row, "tid", section->tid, section->tid);
-		add_text(row, "thread", section->thread_name);
-	}
-}
+	const struct column *column = NULL;
 
-static void add_sums(struct json_object *to, const struct line *line, struct sums sums)
-{
-	add_integer(to, "measured", true, sums.measured);
-	add_integer(to, "outer", line->callee, sums.outer);
-	add_integer(to, "items", line->has_items, sums.items);
-	add_integer(to, "total", sums.outer, sums.total);
-	add_integer(to, "self", sums.measured, sums.self);
-	add_integer(to, "idle", true, sums.idle);
-	add_integer(to, "idle_total", true, sums.idle_total);
-	add_integer(to, "noise", sums.measured, sums.noise);
-	add_integer(to, "covered", sums.covered, sums.covered);
+	while ((column = columns_next_in_json(column, record->page, group))) {
+		const char *key = column->json.key ? column->json.key : column->name;
+		struct value value = column->value(record, column);
+
+		if (value.kind == VALUE_TEXT)
+			add_text(to, key, value.text);
+		else if (value.kind == VALUE_BOOL)
+			add_bool(to, key, value.number);
+		else
+			add_integer(to, key, value.kind == VALUE_COUNT && !value.is_null_in_json,
+				    value.number);
+		free(value.allocated);
+	}
 }
 
 static void add_slow_call(struct json_object *to, const struct profile *profile,
@@ -46,16 +38,15 @@ static void add_slow_call(struct json_object *to, const struct profile *profile,
 			add_integer(events, profile->events[i].name, true, call->values[i]);
 }
 
-static void add_detail(struct json_object *row, const struct profile *profile,
-		       const struct detail *detail)
+static void add_detail(struct json_object *row, const struct record *record)
 {
+	const struct profile *profile = record->page->profile;
+	const struct detail *detail = record->figures->detail;
 	struct json_object *latency = add_object(row, "latency");
 	struct json_object *slowest = add_array(row, "slowest");
 	struct json_object *batches = add_array(row, "batches"), *batch;
 
-	for (size_t i = 0; i < PMS_COUNT(percentiles); i++)
-		add_integer(latency, percentiles[i].name, detail->calls,
-			    detail_percentile(detail, percentiles[i].thousandths));
+	add_columns(latency, record, JSON_LATENCY);
 	for (size_t i = 0; i < detail->slow_count; i++)
 		add_slow_call(add_object(slowest, NULL), profile, &detail->slowest[i]);
 	for (size_t i = 0; i < detail->batch_count; i++) {
@@ -69,14 +60,12 @@ static void add_detail(struct json_object *row, const struct profile *profile,
 	}
 }
 
-static void add_spread(struct json_object *to, const struct spread *spread)
+static void add_spread(struct json_object *to, const struct record *record)
 {
+	const struct spread *spread = &record->line->callee->spread;
 	struct json_object *slowest;
 
-	add_integer(to, "reports", true, spread->count);
-	add_integer(to, "min", true, spread->least);
-	add_integer(to, "mean", true, spread->sum / spread->count);
-	add_integer(to, "max", true, spread->most);
+	add_columns(to, record, JSON_SPREAD);
 	slowest = add_object(to, "slowest");
 	add_text(slowest, "rank", *spread->slowest->rank ? spread->slowest->rank : NULL);
 	add_text(slowest, "host", spread->slowest->host);
@@ -105,60 +94,54 @@ static void add_metrics(struct json_object *to, const struct profile *profile,
 	}
 }
 
-static struct json_object *add_row(struct json_object *rows, const struct page *page,
-				   const struct section *section, const struct line *line,
-				   const struct figures *figures)
+/* The record's event is time. */
+static struct json_object *add_row(struct json_object *rows, const struct record *record)
 {
-	const struct profile *profile = page->profile;
+	const struct profile *profile = record->page->profile;
 	struct json_object *row = add_object(rows, NULL), *events;
+	struct record each = *record;
 
-	add_text(row, "callee", line->callee ? line->name : NULL);
-	add_text(row, "module", line->module);
-	add_text(row, "symbol", line->callee ? line->callee->function->symbol : NULL);
-	add_text(row, "address", line->callee ? line->callee->function->address : NULL);
-	add_section(row, section, page->view->query.by);
-	add_integer(row, "calls", true, figures->calls);
-	add_integer(row, "open", true, figures->open);
+	add_columns(row, record, JSON_ROW);
 	events = add_object(row, "events");
-	for (int i = 0; i < (int)profile->event_count; i++)
-		if (event_is_in_rows(&profile->events[i]))
-			add_sums(add_object(events, profile->events[i].name), line,
-				 figures_sums(figures, i));
-	if (line->callee)
-		add_metrics(add_array(row, "metrics"), profile, figures, line->has_items);
-	if (figures->detail)
-		add_detail(row, profile, figures->detail);
+	for (each.event = 0; each.event < (int)profile->event_count; each.event++)
+		if (event_is_in_rows(&profile->events[each.event]))
+			add_columns(add_object(events, profile->events[each.event].name), &each,
+				    JSON_EVENT);
+	if (record->line->callee)
+		add_metrics(add_array(row, "metrics"), profile, record->figures,
+			    record->line->has_items);
+	if (record->figures->detail)
+		add_detail(row, record);
 	return row;
 }
 
-static void add_lines(struct json_object *rows, const struct page *page,
-		      const struct section *section)
+static void add_lines(struct json_object *rows, struct page *page, const struct section *section)
 {
-	bool has_spread = rollup_has_spread(&page->rollup);
-
 	for (size_t i = 0; i < page_rows(page, section); i++) {
 		const struct line *line = section->lines[i];
-		struct json_object *row = add_row(rows, page, section, line, &line->figures);
+		struct record record = {page,		section, line,
+					&line->figures, NULL,	 page->rollup.time};
+		struct json_object *row = add_row(rows, &record);
 
-		if (has_spread && line->callee->spread.count)
-			add_spread(add_object(row, "spread"), &line->callee->spread);
+		if (page->has_spread && line->callee->spread.count)
+			add_spread(add_object(row, "spread"), &record);
 	}
 }
 
-static void add_branches(struct json_object *rows, const struct page *page,
-			 const struct section *section)
+static void add_branches(struct json_object *rows, struct page *page, const struct section *section)
 {
 	struct tree tree = tree_make(&page->rollup, section);
 
 	for (size_t i = 0, listed = 0; i < tree.count && listed < page->view->row_limit; i++) {
 		const struct branch *branch = tree.branches[i];
+		struct record record = {page,	section,	  branch->line, &branch->figures,
+					branch, page->rollup.time};
 		struct json_object *path;
 		const char **labels;
 
 		if (!view_lists_branch(page->view, branch))
 			continue;
-		path = add_array(add_row(rows, page, section, branch->line, &branch->figures),
-				 "path");
+		path = add_array(add_row(rows, &record), "path");
 		labels = branch_labels(branch);
 		for (size_t k = 0; k <= branch->depth; k++)
 			add_text(path, NULL, labels[k]);
@@ -191,6 +174,8 @@ static void add_heading(struct json_object *top, const struct profile *profile)
 		add_text(event, "name", profile->events[i].name);
 		add_text(event, "source", profile->events[i].source);
 		add_text(event, "reason", profile->events[i].reason);
+		if (profile->events[i].is_uncalibrated)
+			add_bool(event, "uncalibrated", true);
 	}
 	notes = add_array(top, "notes");
 	TABLE_EACH(profile->texts, text)

@@ -83,6 +83,22 @@ static void print_source(const struct page *page, const struct event *first)
 	free(source);
 }
 
+static void print_uncalibrated(const struct page *page)
+{
+	const struct profile *profile = page->profile;
+	char *line = NULL;
+
+	for (size_t i = 0; i < profile->event_count; i++)
+		if (profile->events[i].is_uncalibrated)
+			append_text(&line, "%s%s", line ? ", " : "", profile->events[i].name);
+	if (!line)
+		return;
+	append_text(
+		&line,
+		": the probes' own cost could not be measured, so these figures still include it; repeat the run with fewer events, or see 'pmshim doctor'.");
+	print_wrapped(page->view, line);
+}
+
 static void print_accuracy(const struct page *page)
 {
 	bool is_corrected = page->profile->is_calibrated && !page->view->query.raw;
@@ -94,6 +110,8 @@ static void print_accuracy(const struct page *page)
 	say(page, !is_corrected, "Costs include the probes' own.");
 	say(page, is_corrected,
 	    "The probes' own cost is taken out; that is exact only for instructions and branches.");
+	if (!page->view->query.raw)
+		print_uncalibrated(page);
 	say(page, true,
 	    has_counters ? "Time includes the kernel and sleep, while counters count user space "
 			   "unless an event has :k."

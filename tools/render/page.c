@@ -8,8 +8,12 @@
 
 struct page page_make(const struct view *view, const struct profile *profile)
 {
-	return (struct page){
+	struct page page = {
 		.view = view, .profile = profile, .rollup = rollup_make(profile, view->query)};
+
+	page.has_latency = profile_has_latency(profile);
+	page.has_spread = rollup_has_spread(&page.rollup);
+	return page;
 }
 
 void page_free(struct page *page)
@@ -36,13 +40,18 @@ static char *not_measured(struct page *page)
 	return format_text("-");
 }
 
-char *estimate_text(struct page *page, char *text, bool is_estimate)
+char *mark_text(char *text, const char *mark, bool applies, bool *was_used)
 {
-	char *marked = format_text("%s%s", is_estimate ? "~" : "", text);
+	char *marked = format_text("%s%s", applies ? mark : "", text);
 
-	page->has_estimates |= is_estimate;
+	*was_used |= applies;
 	free(text);
 	return marked;
+}
+
+char *estimate_text(struct page *page, char *text, bool is_estimate)
+{
+	return mark_text(text, "~", is_estimate, &page->has_estimates);
 }
 
 char *cost_text(struct page *page, int event, double value, bool is_estimate)

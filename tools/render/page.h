@@ -9,6 +9,7 @@ struct page {
 	const struct view *view;
 	const struct profile *profile;
 	struct rollup rollup;
+	bool has_latency, has_spread; /* whether the profile has such figures for this view */
 	/* What has been printed that needs a word of explanation. */
 	bool has_gaps, has_estimates, has_noise, has_lower_bounds, has_coverage, has_outside,
 		has_metrics;
@@ -25,7 +26,10 @@ void page_print(const struct page *page, struct grid *grid, size_t all_rows);
 char *cost_text(struct page *page, int event, double value, bool is_estimate);
 char *percent_text(struct page *page, double part, double whole, bool is_estimate);
 char *metric_text(struct page *page, const struct metric *metric, double value, bool is_estimate);
-/* Puts the mark before `text`, which it takes. */
+/* Frees `text` and returns a copy. If the mark applies, it comes first, and *was_used is set so
+ * that the legend explains it. */
+char *mark_text(char *text, const char *mark, bool applies, bool *was_used);
+/* The same, for the ~ of an estimate. */
 char *estimate_text(struct page *page, char *text, bool is_estimate);
 
 /* Each of these prints nothing if it has nothing to show. */

@@ -22,6 +22,8 @@ struct view {
 
 /* A view as wide as COLUMNS or the terminal says, with everything in it. */
 struct view view_for(FILE *out);
+/* Gives a view that flags have filled in the stream, width and notes of view_for(). */
+void view_open(struct view *view, FILE *out);
 
 /* The heading, every table that the profile has figures for, findings and remarks. */
 void render_summary(const struct view *view, const struct profile *profile);

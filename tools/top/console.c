@@ -73,8 +73,8 @@ static void send_command(struct console *console, bool starts, const struct pms_
 			 console->frame->pid);
 		return;
 	}
-	watch_steer(console->watch, starts, request);
-	console->has_steered = true;
+	watch_control(console->watch, starts, request);
+	console->has_sent_command = true;
 	console->is_paused = false;
 }
 

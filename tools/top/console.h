@@ -18,7 +18,7 @@ struct console {
 	wchar_t typed[CONSOLE_TYPED_MAX];
 	size_t choice; /* the next that Tab offers */
 	bool is_paused, shows_help, shows_all, is_done;
-	bool has_steered; /* so the interval should begin anew */
+	bool has_sent_command; /* so the interval should begin anew */
 };
 
 extern const char console_help[];

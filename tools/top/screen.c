@@ -207,7 +207,7 @@ static void step(struct console *console)
 		frame_free(console->frame);
 		console->frame = frame;
 	}
-	console->has_steered = false;
+	console->has_sent_command = false;
 }
 
 static bool enter_screen(void)
@@ -243,7 +243,7 @@ bool screen_run(struct console *console, uint64_t interval_ns)
 						    : watch_wait_ns(console->watch, interval_ns),
 			  &scrolled);
 		if (!console->frame->has_ended &&
-		    (console->has_steered || !watch_wait_ns(console->watch, interval_ns)))
+		    (console->has_sent_command || !watch_wait_ns(console->watch, interval_ns)))
 			step(console);
 	}
 	leave_screen();

@@ -228,7 +228,7 @@ uint64_t watch_wait_ns(const struct watch *watch, uint64_t interval_ns)
 	       PMS_MIN(interval_ns, pms_sys_clock_ns(CLOCK_MONOTONIC) - watch->taken_ns);
 }
 
-void watch_steer(struct watch *watch, bool starts, const struct pms_request *request)
+void watch_control(struct watch *watch, bool starts, const struct pms_request *request)
 {
 	sigset_t signals = hold_signals();
 

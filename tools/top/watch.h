@@ -28,7 +28,7 @@ struct frame *watch_step(struct watch *watch);
 /* How long it is until the next step is due. */
 uint64_t watch_wait_ns(const struct watch *watch, uint64_t interval_ns);
 /* The request may be NULL. A process that cannot be steered gets a line. */
-void watch_steer(struct watch *watch, bool starts, const struct pms_request *request);
+void watch_control(struct watch *watch, bool starts, const struct pms_request *request);
 void watch_end(struct watch *watch);
 /* Or nothing, given NULL. */
 void frame_free(struct frame *frame);
