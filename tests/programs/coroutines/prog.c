@@ -16,9 +16,14 @@ OPAQUE int resume(int id)
 	return swapcontext(&scheduler, &tasks[id]) + id;
 }
 
-OPAQUE int take_turn(int id, int n)
+OPAQUE void announce(int id)
 {
 	printf("task %d yields\n", id);
+}
+
+OPAQUE int take_turn(int id, int n)
+{
+	announce(id);
 	return yield(id) * 100 + n;
 }
 
