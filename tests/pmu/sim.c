@@ -248,17 +248,34 @@ static const char *parse_flags(int argc, char **argv)
 	return statistics_path;
 }
 
+/*
+ * A step is two context switches, which cost far less without a wake-up of another CPU. tests/run
+ * numbers its workers in TEST_WORKER, so that two simulators do not share a CPU while one is idle.
+ */
+static void pin_to_one_cpu(void)
+{
+	const char *worker = getenv("TEST_WORKER");
+	int cpu = sched_getcpu();
+	cpu_set_t cpus;
+
+	if (worker && sched_getaffinity(0, sizeof(cpus), &cpus) == 0) {
+		unsigned long left = strtoul(worker, NULL, 10) % CPU_COUNT(&cpus);
+
+		for (cpu = 0; !CPU_ISSET(cpu, &cpus) || left--;)
+			cpu++;
+	}
+	CPU_ZERO(&cpus);
+	CPU_SET(cpu, &cpus);
+	sched_setaffinity(0, sizeof(cpus), &cpus);
+}
+
 int main(int argc, char **argv)
 {
 	const char *statistics_path = parse_flags(argc, argv);
-	cpu_set_t one_cpu;
 	pid_t child;
 	int status;
 
-	/* A step is two context switches, which cost far less without a wake-up of another CPU. */
-	CPU_ZERO(&one_cpu);
-	CPU_SET(sched_getcpu(), &one_cpu);
-	sched_setaffinity(0, sizeof(one_cpu), &one_cpu);
+	pin_to_one_cpu();
 	child = fork();
 	if (child == 0) {
 		if (ptrace(PTRACE_TRACEME, 0, 0, 0) < 0)

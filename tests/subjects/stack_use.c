@@ -6,7 +6,8 @@
 #include "case.h"
 
 enum { PAINT = 0xa5 };
-static unsigned char stack[65536];
+/* No larger, because the simulator single-steps through the loop that searches it. */
+static unsigned char stack[8192];
 
 OPAQUE int work(int n)
 {
