@@ -43,7 +43,7 @@ static char *from_utf16(const uint8_t *in, size_t *size, struct pms_pool *pool)
 }
 
 /* Text that was pasted from a web page has no-break spaces. */
-static char *with_plain_spaces(char *text)
+static char *replace_no_break_spaces(char *text)
 {
 	char *out = text;
 
@@ -66,11 +66,12 @@ static char *decode(char *text, size_t length, struct pms_pool *pool, struct pms
 	else if (strlen(text) != length)
 		pms_text_add(problem, "the file is not text; save it as UTF-8");
 	else
-		return with_plain_spaces(text + (pms_starts_with(text, "\xef\xbb\xbf") ? 3 : 0));
+		return replace_no_break_spaces(text +
+					       (pms_starts_with(text, "\xef\xbb\xbf") ? 3 : 0));
 	return NULL;
 }
 
-char *pms_files_read_text(const char *path, size_t most, struct pms_pool *pool,
+char *pms_files_read_text(const char *path, size_t max_size, struct pms_pool *pool,
 			  struct pms_text *problem)
 {
 	struct stat status;
@@ -82,9 +83,9 @@ char *pms_files_read_text(const char *path, size_t most, struct pms_pool *pool,
 		pms_text_add(problem, "it is not a regular file; save the text in one");
 		return NULL;
 	}
-	if ((uint64_t)status.st_size > most) {
+	if ((uint64_t)status.st_size > max_size) {
 		pms_text_add(problem, "the file is larger than %zu MiB; shorten it",
-			     most / PMS_MIB);
+			     max_size / PMS_MIB);
 		return NULL;
 	}
 	text = pms_pool_take(pool, status.st_size + 1);

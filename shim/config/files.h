@@ -11,16 +11,18 @@ struct pms_built_in {
 
 extern PMS_HIDDEN const struct pms_built_in pms_built_in_bundles[], pms_built_in_presets[];
 
-/* In any letter case. NULL if there is none. */
+/* Looks a name up, ignoring letter case. NULL if it is not in the table. */
 const struct pms_built_in *pms_built_in_find(const struct pms_built_in *table, const char *name);
 
 /*
- * The text of a regular file of at most `most` bytes, as UTF-8 with no byte-order mark. NULL with
- * the cause and the next step in `problem`.
+ * Reads a regular file of at most `max_size` bytes, and converts it to UTF-8 with no byte-order
+ * mark. On failure, returns NULL and appends a message for the user to `problem`.
  */
-char *pms_files_read_text(const char *path, size_t most, struct pms_pool *pool,
+char *pms_files_read_text(const char *path, size_t max_size, struct pms_pool *pool,
 			  struct pms_text *problem);
-/* Cuts off a line that ends in LF, CRLF or CR, without its comment. *rest is NULL after the last.
+/*
+ * Returns the next line of *rest, without its comment or its LF, CRLF or CR. Moves *rest past the
+ * line, or to NULL after the last one.
  */
 char *pms_files_cut_line(char **rest);
 

@@ -4,8 +4,7 @@
 #include "rt/text.h"
 
 const char pms_options_need_types[] =
-	"names of parameters and fields need debug information; use 'pmshim run', or the loads "
-	"that 'pmshim list symbols PROGRAM ITEM' prints";
+	"names of parameters and fields need debug information; use 'pmshim run', or the loads that 'pmshim list symbols PROGRAM ITEM' prints";
 static const char not_understood[] =
 	"the value is not understood; use arg1 to arg6, ret, or a load such as [arg2+0x10]";
 
@@ -42,8 +41,7 @@ static const char *parse_offset(const char **text, int32_t *offset)
 	if (negative || *at == '+')
 		at = pms_parse_integer(skip_spaces(at + 1), &size);
 	if (!at || size > (uint64_t)INT32_MAX + negative)
-		return "the offset is not a number of under 2 GiB; write it as in [arg2+0x10] or "
-		       "[arg1-8]";
+		return "the offset is not a number of under 2 GiB; write it as in [arg2+0x10] or [arg1-8]";
 	*offset = (int32_t)(negative ? -size : size);
 	*text = skip_spaces(at);
 	return NULL;
@@ -69,8 +67,7 @@ static const char *parse_loads(struct pms_expr *expr, const char *at)
 
 	for (; *at == '['; at = skip_spaces(at + 1))
 		if (++expr->loads > PMS_LOADS_MAX)
-			return "it makes more than 4 loads; hook a function that is nearer to the "
-			       "value";
+			return "it makes more than 4 loads; hook a function that is nearer to the value";
 	at = parse_register(expr, at);
 	if (!at)
 		return not_understood;
@@ -86,7 +83,7 @@ static const char *parse_loads(struct pms_expr *expr, const char *at)
 	return problem ? problem : *at ? not_understood : NULL;
 }
 
-/* As in `frame->count` or `length`, but neither `ret` nor a mistyped `arg7`. */
+/* True for `frame->count` or `length`; false for `ret`, and for a mistyped register like `arg7`. */
 static bool names_a_variable(const char *text)
 {
 	size_t word = pms_word_length(text);
@@ -101,13 +98,13 @@ static bool names_a_variable(const char *text)
 	return !text[word] && end != text + word && !pms_equal_nocase(text, "ret");
 }
 
-static const char *parse_expr(struct pms_expr *expr, char *text, const char *usual_type,
+static const char *parse_expr(struct pms_expr *expr, char *text, const char *default_type,
 			      bool takes_addend)
 {
 	const char *source = pms_trim(pms_parse_cut(&text, ":")), *problem;
 
 	*expr = (struct pms_expr){.source = PMS_SOURCE_NONE};
-	if (!parse_type(expr, text ? pms_trim(text) : usual_type))
+	if (!parse_type(expr, text ? pms_trim(text) : default_type))
 		return "the type is not understood; use :u8 to :u64, or :i8 to :i64";
 	problem = names_a_variable(source) ? pms_options_need_types : parse_loads(expr, source);
 	if (!problem && expr->addend && !takes_addend)
@@ -152,6 +149,5 @@ const char *pms_options_parse(struct pms_options *options, char *text)
 		return parse_key(options, text, PMS_KEY_NAME);
 	if (text && pms_equal_nocase(name, "key"))
 		return parse_key(options, text, PMS_KEY_SIGNED);
-	return "the option is not known; use items=, callee=, name=, key= or count "
-	       "(a module is named without its directory, and \\/ is a plain slash)";
+	return "the option is not known; use items=, callee=, name=, key= or count (a module is named without its directory, and \\/ is a plain slash)";
 }

@@ -10,13 +10,18 @@ enum pms_source { PMS_SOURCE_NONE, PMS_SOURCE_ARGUMENT, PMS_SOURCE_RESULT };
 enum pms_key_kind { PMS_KEY_NONE, PMS_KEY_CALLEE, PMS_KEY_SIGNED, PMS_KEY_UNSIGNED, PMS_KEY_NAME };
 
 /*
- * The value starts as the argument. Each load replaces it by what lies at value + offsets[i]; the
- * last has the expression's width, and the others are pointers. `addend` is added at the end.
+ * An expression such as [[arg1+8]+16]:u16, which is evaluated as:
+ *
+ *   value = the register
+ *   for each load i: value = *(value + offsets[i])
+ *   value += addend
+ *
+ * The last load has the width of the expression's type. The others load pointers.
  */
 struct pms_expr {
-	uint8_t source;	  /* enum pms_source. The result takes no loads */
-	uint8_t argument; /* from 0 */
-	uint8_t spare_bits;
+	uint8_t source;	    /* enum pms_source. The result takes no loads */
+	uint8_t argument;   /* from 0 */
+	uint8_t spare_bits; /* 64 minus the width of the type */
 	bool is_signed;
 	uint8_t loads;
 	int32_t offsets[PMS_LOADS_MAX];
@@ -34,10 +39,13 @@ struct pms_options {
 	bool count_only;
 };
 
-/* The problem of an option that names a parameter or a field. Only the tool can resolve those. */
+/*
+ * What pms_options_parse() returns for an option that names a parameter or a field. Only the tool
+ * can resolve those, from debug information.
+ */
 extern const char pms_options_need_types[];
 
-/* Adds one option, and may write on its text. Returns NULL, or the cause and the next step. */
+/* Parses one option into `options`, modifying `text`. Returns NULL, or an error message. */
 const char *pms_options_parse(struct pms_options *options, char *text);
 
 static inline bool pms_options_have_key(const struct pms_options *options, enum pms_key_kind kind)
@@ -48,7 +56,7 @@ static inline bool pms_options_have_key(const struct pms_options *options, enum 
 	return false;
 }
 
-/* Narrows a register to the expression's type, and widens it again. */
+/* Truncates a raw value to the expression's type, then sign- or zero-extends it. */
 PMS_INLINE int64_t pms_expr_value(struct pms_expr expr, uint64_t raw)
 {
 	raw <<= expr.spare_bits;

@@ -2,7 +2,7 @@
 
 #include "rt/text.h"
 
-#define MOST_COMPLAINTS 10
+#define COMPLAINTS_MAX 10
 
 void pms_parse_complain(struct pms_parser *parser, const char *format, ...)
 {
@@ -10,9 +10,9 @@ void pms_parse_complain(struct pms_parser *parser, const char *format, ...)
 	struct pms_text text = PMS_TEXT(line);
 	va_list arguments;
 
-	if (++parser->complaints == MOST_COMPLAINTS + 1)
+	if (++parser->complaints == COMPLAINTS_MAX + 1)
 		parser->complain("settings: there are more mistakes; mend those above to see them");
-	if (parser->complaints > MOST_COMPLAINTS)
+	if (parser->complaints > COMPLAINTS_MAX)
 		return;
 	va_start(arguments, format);
 	pms_text_vadd(&text, format, arguments);

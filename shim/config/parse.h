@@ -1,20 +1,26 @@
-/* What the parsers of settings have in common. */
+/*
+ * config parses the settings, for the library and the tool alike. settings.h lists the PMSHIM_
+ * variables; selectors.h and options.h parse PMSHIM_SYMBOLS, and template.h PMSHIM_OUTPUT. A parser
+ * never stops at a mistake: it reports it in one line, a complaint, and skips that item.
+ *
+ * This header has what the parsers share. Context: setup.
+ */
 #pragma once
 
 #include "rt/pool.h"
 
 struct pms_parser {
-	struct pms_pool *pool; /* holds all that is parsed */
+	struct pms_pool *pool; /* owns every parsed result */
 	const char *directory; /* relative paths start here */
-	/* Gets one line for each bad item. Parsing goes on with the next. */
+	/* Called with one line for each bad item. */
 	void (*complain)(const char *line);
 	unsigned complaints;
-	bool takes_fields; /* in PMSHIM_SYMBOLS: the caller will turn them into loads */
+	bool takes_fields; /* accept `arg->field` in options; only the tool can resolve it */
 };
 
-/* Says only the first few: a wrong file can be wrong on every line. */
+/* Counts a mistake, and reports only the first ten: a wrong file can be wrong on every line. */
 PMS_PRINTF(2) void pms_parse_complain(struct pms_parser *parser, const char *format, ...);
-/* A text of under PMS_PATH_MAX bytes in the pool. It is empty when memory runs out. */
+/* Formats a string into the pool, truncated to PMS_PATH_MAX. Returns "" if memory runs out. */
 PMS_PRINTF(2) const char *pms_parse_format(struct pms_parser *parser, const char *format, ...);
 
 /*

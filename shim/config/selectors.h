@@ -11,28 +11,29 @@
 
 enum pms_pattern_kind { PMS_PATTERN_NAME, PMS_PATTERN_GLOB, PMS_PATTERN_ADDRESS };
 
+/* One item of the list. */
 struct pms_selector {
 	struct pms_selector *next;
 	unsigned position;
 	const char *text;    /* the item as it was typed */
-	const char *pattern; /* a name has lost its escapes; a glob keeps them */
+	const char *pattern; /* backslashes are removed from a name, and kept in a glob */
 	const char *module;  /* a glob, or NULL */
 	const char *preset;  /* the item that brought it in, such as preset:redis, or NULL */
 	enum pms_pattern_kind kind;
 	uint64_t address;
 	bool excludes, has_options;
-	bool has_fields; /* options that name them are missing from `options` */
+	bool has_fields; /* some options name fields, and are left out of `options` */
 	struct pms_options options;
-	bool matched; /* for the user of the list to set */
+	bool matched; /* set by the planner when a function matches */
 };
 
 struct pms_selectors {
 	struct pms_selector *first, *last;
 	unsigned count, files;
-	/* Something was asked for, even if it was then rejected: the default does not apply. */
+	/* An item other than an exclusion was given, even a bad one, so the default is not used. */
 	bool names_functions;
 };
 
-/* For the first item of a preset: whether any of its items has. */
+/* Whether the item has matched. For the first item of a preset: whether any of the preset has. */
 bool pms_selector_has_matched(const struct pms_selector *selector);
 void pms_selectors_parse(struct pms_selectors *list, const char *text, struct pms_parser *parser);

@@ -11,13 +11,14 @@ struct pms_template_values {
 };
 
 /*
- * Returns an absolute template in which only %p, %e, %h and %% remain: %r and %q{VAR} are filled
- * in now, because programs overwrite their environment. Without `environment` they become %p,
- * for a caller that stands a wildcard in for everything. NULL after a complaint.
+ * Returns an absolute template in which only %p, %e, %h and %% remain, or NULL after a complaint.
+ * %r and %q{VAR} are filled in now, because a program may overwrite its environment. If
+ * `environment` is NULL they become %p instead, which suits a caller that expands every placeholder
+ * to a wildcard.
  */
 const char *pms_template_parse(const char *text, char **environment, struct pms_parser *parser);
 
-/* With `as_glob`, the text around the placeholders is escaped for glob(3). */
+/* Appends the path for a parsed template. `as_glob` escapes its literal text for glob(3). */
 void pms_template_expand(struct pms_text *path, const char *form,
 			 const struct pms_template_values *values, bool as_glob);
 

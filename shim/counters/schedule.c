@@ -12,16 +12,16 @@
 
 const char pms_schedule_filter_kills[] =
 	"a system call filter would kill the program for perf_event_open; " ALLOW_PERF;
-static const char held[] = "other users hold every counter that could count it; stop them, or run "
-			   "'sudo sysctl kernel.nmi_watchdog=0'";
+static const char counters_are_held[] =
+	"other users hold every counter that could count it; stop them, or run 'sudo sysctl kernel.nmi_watchdog=0'";
 
-/* The packing for one kind of core. */
+/* The state of packing events into groups, for one kind of core. */
 struct packing {
 	struct pms_schedule *schedule;
 	const struct pms_event_list *list;
-	uint32_t type;	    /* of its PMU, or 0 where there is only one kind */
-	bool elsewhere;	    /* nothing runs on it from here, so only the kernel's word counts */
-	bool keeps_a_spare; /* counter, for the watchdog */
+	uint32_t type;		 /* of its PMU, or 0 where there is only one kind */
+	bool cannot_run_here;	 /* no trial group runs, so a group that opens is taken to fit */
+	bool reserves_a_counter; /* for the NMI watchdog */
 	int map_error;
 	uint64_t sets[PMS_GROUPS_MAX];
 	unsigned set_count;
@@ -31,13 +31,11 @@ static const char *explain(int error, const struct pms_event_code *code)
 {
 	switch (-error) {
 	case -NEVER_RUNS:
-		return held;
+		return counters_are_held;
 	case EACCES:
 		return code->kernel
-			       ? "it counts in the kernel, which kernel.perf_event_paranoid "
-				 "forbids; run 'sudo sysctl kernel.perf_event_paranoid=1'"
-			       : "kernel.perf_event_paranoid forbids counting; run 'sudo sysctl "
-				 "kernel.perf_event_paranoid=2'";
+			       ? "it counts in the kernel, which kernel.perf_event_paranoid forbids; run 'sudo sysctl kernel.perf_event_paranoid=1'"
+			       : "kernel.perf_event_paranoid forbids counting; run 'sudo sysctl kernel.perf_event_paranoid=2'";
 	case EPERM:
 	case ENOSYS:
 		return "a container or system call filter denies perf_event_open; " ALLOW_PERF
@@ -55,11 +53,9 @@ static const char *explain(int error, const struct pms_event_code *code)
 	case EINVAL:
 	case ENXIO:
 	case EOPNOTSUPP:
-		return "the PMU cannot count it as it is written; try it with 'perf stat -e', "
-		       "with and without :u";
+		return "the PMU cannot count it as it is written; try it with 'perf stat -e', with and without :u";
 	default:
-		return "this machine has no PMU, or none with this event; check with 'perf stat', "
-		       "and in a virtual machine turn the PMU on";
+		return "this machine has no PMU, or none with this event; check with 'perf stat', and in a virtual machine turn the PMU on";
 	}
 }
 
@@ -83,7 +79,7 @@ static void plan_event(struct pms_group_plan *plan, const struct packing *packin
 	plan->codes[plan->count++] = code;
 }
 
-/* Shares need slots as their leader. */
+/* Lays a set out as a group; false if it cannot be one. The slots event must lead any shares. */
 static bool plan_set(struct pms_group_plan *plan, const struct packing *packing, uint64_t set)
 {
 	uint64_t slots = with_role(packing->list, set, PMS_EVENT_SLOTS);
@@ -101,7 +97,10 @@ static bool plan_set(struct pms_group_plan *plan, const struct packing *packing,
 	return true;
 }
 
-/* A pinned group goes before all that merely take turns, so if it does not run, it never would. */
+/*
+ * Opens a set as a trial group, and returns 0, NEVER_RUNS or -errno. The group is pinned, which
+ * puts it ahead of all multiplexed groups: if it is not running now, it never would.
+ */
 static int try_set(struct packing *packing, uint64_t set)
 {
 	struct pms_group group = {0};
@@ -110,13 +109,13 @@ static int try_set(struct packing *packing, uint64_t set)
 
 	if (!plan_set(&plan, packing, set))
 		return -EINVAL;
-	if (packing->keeps_a_spare && plan.count < PMS_COUNTERS_MAX)
+	if (packing->reserves_a_counter && plan.count < PMS_COUNTERS_MAX)
 		plan.codes[plan.count++] = (struct pms_event_code){
 			.config = PERF_COUNT_HW_CPU_CYCLES | (uint64_t)packing->type << 32,
 			.user = true};
-	plan.pinned = !packing->elsewhere;
+	plan.pinned = !packing->cannot_run_here;
 	error = pms_group_open(&group, &plan, packing->schedule->user_reads);
-	if (!error && !packing->elsewhere && !pms_group_is_running(&group))
+	if (!error && !packing->cannot_run_here && !pms_group_is_running(&group))
 		error = NEVER_RUNS;
 	if (group.mode == PMS_GROUP_SYSTEM_READS && packing->schedule->user_reads) {
 		packing->schedule->user_reads = false;
@@ -134,8 +133,11 @@ static bool watchdog_is_on(void)
 	       value[0] == '1';
 }
 
-/* Tries each event alone, and returns those that open. */
-static uint64_t sift(struct packing *packing, uint64_t wanted)
+/*
+ * Tries each event alone, and returns those that run. If none runs, because the thread is on
+ * another kind of core or others hold every counter, returns those that at least open.
+ */
+static uint64_t usable_events(struct packing *packing, uint64_t wanted)
 {
 	uint64_t slots = with_role(packing->list, wanted, PMS_EVENT_SLOTS), running = 0,
 		 waiting = 0;
@@ -153,13 +155,16 @@ static uint64_t sift(struct packing *packing, uint64_t wanted)
 	}
 	if (running || !waiting)
 		return running;
-	packing->elsewhere = true;
-	packing->keeps_a_spare = packing->type && watchdog_is_on();
+	packing->cannot_run_here = true;
+	packing->reserves_a_counter = packing->type && watchdog_is_on();
 	packing->schedule->overlaps |= !packing->type;
 	return waiting;
 }
 
-/* Shares have a group to themselves, because only long calls can be read by it. */
+/*
+ * Adds a set to the first group from index `first` on that has room, or to a new one. Top-down
+ * shares are never mixed with other events, because they can measure only long calls.
+ */
 static bool place(struct packing *packing, uint64_t set, unsigned first)
 {
 	bool shares = with_role(packing->list, set, PMS_EVENT_SHARE);
@@ -187,7 +192,7 @@ static uint64_t placed(const struct packing *packing)
 	return all;
 }
 
-/* A set that has to be split keeps its first events together. */
+/* Places a set in one group if it fits. Otherwise fills groups with its events, in order. */
 static void place_or_split(struct packing *packing, uint64_t set, uint64_t slots)
 {
 	uint64_t shares = with_role(packing->list, set, PMS_EVENT_SHARE);
@@ -211,7 +216,7 @@ static void pack(struct packing *packing, uint64_t wanted)
 		packing->sets[packing->set_count++] = wanted;
 		return;
 	}
-	wanted = sift(packing, wanted);
+	wanted = usable_events(packing, wanted);
 	slots = with_role(list, wanted, PMS_EVENT_SLOTS);
 	for (unsigned i = 0; i < list->set_count; i++)
 		place_or_split(packing, list->sets[i] & wanted,
@@ -223,8 +228,7 @@ static void pack(struct packing *packing, uint64_t wanted)
 	EACH_IN(wanted & ~placed(packing), event)
 		if (!packing->schedule->fates[event].source)
 			packing->schedule->fates[event].reason =
-				"it would need more than 32 groups to take turns; ask for fewer "
-				"events";
+				"it would need more than 32 groups to take turns; ask for fewer events";
 }
 
 static void keep_groups(const struct packing *packing)
@@ -242,8 +246,9 @@ static void keep_groups(const struct packing *packing)
 			 plan->count + __builtin_popcountll(packing->sets[!i]) > PMS_COUNTERS_MAX);
 		EACH_IN(packing->sets[i], event) {
 			schedule->fates[event].source = PMS_ARCH_COUNTER_READ;
-			schedule->fates[event].reason =
-				packing->elsewhere && !packing->type ? held : NULL;
+			schedule->fates[event].reason = packing->cannot_run_here && !packing->type
+								? counters_are_held
+								: NULL;
 		}
 	}
 }
@@ -281,10 +286,10 @@ static void schedule_hardware(struct pms_schedule *schedule, const struct pms_ev
 		if (!fate->source || schedule->user_reads)
 			continue;
 		fate->source = "read";
-		fate->reason = map_error ? "its page cannot be mapped, so each reading is a system "
-					   "call; raise 'ulimit -l'"
-					 : "user-space reads are off, so each reading is a system "
-					   "call; " PMS_ARCH_ALLOW_USER_READS;
+		fate->reason =
+			map_error
+				? "its page cannot be mapped, so each reading is a system call; raise 'ulimit -l'"
+				: "user-space reads are off, so each reading is a system call; " PMS_ARCH_ALLOW_USER_READS;
 	}
 }
 
@@ -316,10 +321,10 @@ static void schedule_software(struct pms_schedule *schedule, const struct pms_ev
 	if (usage) {
 		schedule->usage_events[schedule->usage_count] = event;
 		schedule->usage_kinds[schedule->usage_count++] = usage;
-		*fate = (struct pms_fate){"getrusage",
-					  "perf may not count it here, so it is taken from the "
-					  "thread's own accounts, which include the kernel",
-					  NULL};
+		*fate = (struct pms_fate){
+			"getrusage",
+			"perf may not count it here, so it is taken from the thread's own accounts, which include the kernel",
+			NULL};
 	}
 }
 
@@ -328,8 +333,8 @@ static bool is_present(const struct pms_event_code *code, struct pms_fate *fate)
 	enum pms_event_presence presence = pms_arch_event_presence(code->type, code->config);
 
 	if (presence == PMS_EVENT_UNCONFIRMED)
-		fate->if_still = "it stayed at zero, and sysfs does not say that this core has it; "
-				 "check the code in the core's manual";
+		fate->if_still =
+			"it stayed at zero, and sysfs does not say that this core has it; check the code in the core's manual";
 	if (presence == PMS_EVENT_ABSENT)
 		fate->reason =
 			"this core does not implement it; take another from 'pmshim list events'";
@@ -349,8 +354,8 @@ void pms_schedule_make(struct pms_schedule *schedule, const struct pms_event_lis
 		if (event->problem)
 			fate->reason = event->problem;
 		else if (event->code.scope == PMS_SCOPE_SYSTEM)
-			fate->reason = "it counts for the whole machine, from outside the program; "
-				       "start that with 'pmshim run'";
+			fate->reason =
+				"it counts for the whole machine, from outside the program; start that with 'pmshim run'";
 		else if (event->code.scope == PMS_SCOPE_KERNEL)
 			schedule_software(schedule, &event->code, i, may_open);
 		else if (!may_open)

@@ -1,4 +1,8 @@
-/* Finds out which of the chosen events this machine counts, and packs them into groups that fit. */
+/*
+ * Finds out which of the chosen events this machine can count, and packs them into perf groups that
+ * fit the PMU. It does so by opening trial groups, since the kernel does not say how many counters
+ * are free or which events conflict.
+ */
 #pragma once
 
 #include "counters/group.h"
@@ -7,28 +11,27 @@
 #define PMS_GROUPS_MAX 32
 
 struct pms_schedule {
-	/* Read around every call: the kernel's events, and then those that perf would not count. */
+	/* Read around every call: a group of software events, and those taken from getrusage. */
 	struct pms_group_plan software;
 	unsigned usage_count;
 	uint8_t usage_events[PMS_COUNTERS_MAX], usage_kinds[PMS_COUNTERS_MAX];
 
-	/* The kernel gives these turns on the PMU, and each call is read by one that is on it. */
+	/* The kernel multiplexes these groups. A call is measured by one that is on the PMU. */
 	struct pms_group_plan groups[PMS_GROUPS_MAX];
 	unsigned group_count, widest;
 	bool user_reads;
-	bool overlaps; /* some can be on it together, so a thread has to give them turns too */
+	bool overlaps; /* several fit at once, so the thread must rotate them itself */
 
-	/* For each event of the list. */
+	/* How each event of the list is counted. */
 	struct pms_fate {
-		const char *source; /* NULL when it is not counted */
-		const char *reason; /* why not, or not in a better way */
-		const char
-			*if_still; /* the reason to call it not supported, should it never move */
+		const char *source;   /* NULL when it is not counted */
+		const char *reason;   /* why it is not counted, or is counted in a slower way */
+		const char *if_still; /* why it is unsupported, if it stays at zero */
 	} fates[PMS_CHOSEN_MAX];
 };
 
-/* The reason for every event, where opening one would be fatal. */
+/* The reason given for every event when a seccomp filter would kill for perf_event_open. */
 extern const char pms_schedule_filter_kills[];
 
-/* Signals blocked, and 8 KiB of stack. Opens events in this thread, and closes them again. */
+/* Needs signals blocked, and 8 KiB of stack. Opens events in this thread and closes them again. */
 void pms_schedule_make(struct pms_schedule *schedule, const struct pms_event_list *list);

@@ -31,7 +31,7 @@ bool pms_usage_read(const uint8_t *kinds, unsigned count, uint64_t *values)
 		return false;
 	for (unsigned i = 0; i < count; i++) {
 		/* NOLINTBEGIN(clang-analyzer-core.*): the system call has filled it in. */
-		if (kinds[i] == PMS_USAGE_CPU_TIME) /* getrusage has it only to the last tick */
+		if (kinds[i] == PMS_USAGE_CPU_TIME) /* getrusage is only as fine as a tick */
 			values[i] = pms_sys_clock_ns(CLOCK_THREAD_CPUTIME_ID);
 		else if (kinds[i] == PMS_USAGE_SWITCHES)
 			values[i] = usage.ru_nvcsw + usage.ru_nivcsw;

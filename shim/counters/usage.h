@@ -1,4 +1,4 @@
-/* The software events that a thread can learn from its own accounts, with no permission. */
+/* Software events taken from getrusage(), for when perf_event_open is not allowed. */
 #pragma once
 
 #include "events/events.h"
@@ -13,5 +13,5 @@ enum pms_usage_kind {
 };
 
 enum pms_usage_kind pms_usage_kind_of(const struct pms_event_code *code);
-/* Context: hot path. False if the kernel would not tell. */
+/* Context: hot path. Reads one value for each kind. False if getrusage() fails. */
 bool pms_usage_read(const uint8_t *kinds, unsigned count, uint64_t *values);

@@ -111,12 +111,13 @@ static const char *read_cpu(struct reader *reader, char *text)
 		if (pms_equal_nocase(word, "all"))
 			all = true;
 		else if (*word && !mask)
-			return "there is no such family; use skx, skl, icx, icl, spr, adl, "
-			       "tremont, "
-			       "zen2, zen3, zen4, arm, generic or all";
+			return "there is no such family; use skx, skl, icx, icl, spr, adl, tremont, zen2, zen3, zen4, arm, generic or all";
 		*(*word == '!' ? &unwanted : &wanted) |= mask;
 	}
-	/* With `all`, the bit past the families keeps `generic` from standing for the excluded. */
+	/*
+	 * `all` also sets the bit above the families. That tells resolve_sections() that this is
+	 * not a `generic` section, which would take the excluded families back in.
+	 */
 	reader->section = (all ? PMS_EVERY_FAMILY | 1U << PMS_FAMILIES : wanted) & ~unwanted;
 	reader->named |= wanted & ~unwanted;
 	return reader->section ? NULL : "it names no family; write it as in 'cpu icx spr'";
@@ -153,18 +154,16 @@ static const char *read_event(struct reader *reader, char *text)
 	if (!*text || !*entry.name ||
 	    entry.reference[pms_spelling_length(entry.reference, " \t")] ||
 	    text[pms_spelling_length(text, ",{}")] || (*entry.reference && entry.name == text))
-		return "it is not one event; write 'event ALIAS = EVENT', as in 'event taken = "
-		       "r20c4'";
+		return "it is not one event; write 'event ALIAS = EVENT', as in 'event taken = r20c4'";
 	if (strlen(entry.name) >= PMS_EVENT_NAME_MAX || strlen(text) >= PMS_SPELLING_MAX)
 		return "the alias or the event is too long; keep them under 128 and 512 bytes";
 	if (pms_lower(*entry.name) < 'a' || pms_lower(*entry.name) > 'z' ||
 	    pms_equal_nocase(entry.name, "time") || pms_equal_nocase(entry.name, "items"))
-		return "an alias begins with a letter, and is neither time nor items; choose "
-		       "another";
+		return "an alias begins with a letter, and is neither time nor items; choose another";
 	return append(reader, entry);
 }
 
-/* NAME [UNIT] = FORMULA, where the brackets are written. */
+/* NAME = FORMULA, or NAME [UNIT] = FORMULA with literal brackets. */
 static const char *read_metric(struct reader *reader, char *text)
 {
 	struct pms_bundle_entry entry = new_entry(reader);
@@ -177,8 +176,7 @@ static const char *read_metric(struct reader *reader, char *text)
 		entry.unit = pms_trim(pms_parse_cut(&rest, "]"));
 	}
 	if (!text || !*entry.name || (unit && (!rest || *pms_trim(rest))))
-		return "it is not a metric; write it as in 'metric Missed [%] = 100 * misses / "
-		       "loads'";
+		return "it is not a metric; write it as in 'metric Missed [%] = 100 * misses / loads'";
 	entry.text = pms_trim(text);
 	return append(reader, entry);
 }
@@ -217,8 +215,7 @@ static const char *read_line(struct reader *reader, char *text)
 	for (size_t i = 0; i < PMS_COUNT(keywords); i++)
 		if (pms_equal_nocase(word, keywords[i].word))
 			return keywords[i].read(reader, rest ? pms_trim(rest) : nothing);
-	return "the keyword is not known; begin a line with description, cpu, event, metric, help, "
-	       "include or #";
+	return "the keyword is not known; begin a line with description, cpu, event, metric, help, include or #";
 }
 
 static void read_lines(struct reader *reader, char *text)
@@ -238,7 +235,7 @@ static void read_lines(struct reader *reader, char *text)
 }
 /* NOLINTEND(misc-no-recursion) */
 
-/* The families in which the name has a value. */
+/* The families for which a formula may use this name. */
 static uint32_t families_of(const struct pms_bundle *bundle, const char *text, size_t length)
 {
 	char name[PMS_EVENT_NAME_MAX];
@@ -254,7 +251,7 @@ static uint32_t families_of(const struct pms_bundle *bundle, const char *text, s
 	return families;
 }
 
-static bool knows(void *bundle, const char *name, size_t length)
+static bool is_known_name(void *bundle, const char *name, size_t length)
 {
 	return families_of(bundle, name, length);
 }
@@ -263,7 +260,8 @@ static bool knows(void *bundle, const char *name, size_t length)
 static void check_formula(const struct reader *reader, struct pms_bundle_entry *metric)
 {
 	struct pms_formula formula;
-	const char *problem = pms_formula_parse(&formula, metric->text, knows, reader->bundle);
+	const char *problem =
+		pms_formula_parse(&formula, metric->text, is_known_name, reader->bundle);
 
 	if (problem) {
 		reject(reader, metric->line,
@@ -279,21 +277,20 @@ static void check_formula(const struct reader *reader, struct pms_bundle_entry *
 		       "none of its CPUs has all its events; check the cpu lines");
 }
 
-static void check_twins(const struct reader *reader, struct pms_bundle_entry *entry)
+static void check_duplicates(const struct reader *reader, struct pms_bundle_entry *entry)
 {
-	for (const struct pms_bundle_entry *twin = reader->bundle->entries; twin != entry;
-	     twin = twin->next) {
-		if (twin->is_metric != entry->is_metric ||
-		    !pms_equal_nocase(twin->name, entry->name))
+	for (const struct pms_bundle_entry *earlier = reader->bundle->entries; earlier != entry;
+	     earlier = earlier->next) {
+		if (earlier->is_metric != entry->is_metric ||
+		    !pms_equal_nocase(earlier->name, entry->name))
 			continue;
 		if (!*entry->help)
-			entry->help = twin->help;
-		if (pms_equal_nocase(twin->text, entry->text)) {
-			entry->families &= ~twin->families;
-		} else if (twin->families & entry->families) {
+			entry->help = earlier->help;
+		if (pms_equal_nocase(earlier->text, entry->text)) {
+			entry->families &= ~earlier->families;
+		} else if (earlier->families & entry->families) {
 			reject(reader, entry->line, entry->name,
-			       "it is defined twice for one CPU; rename one, or mend the cpu "
-			       "lines");
+			       "it is defined twice for one CPU; rename one, or mend the cpu lines");
 			return;
 		}
 	}
@@ -322,7 +319,7 @@ static void check_entries(const struct reader *reader)
 		if (entry->is_metric)
 			check_formula(reader, entry);
 	for (struct pms_bundle_entry *entry = bundle->entries; entry; entry = entry->next)
-		check_twins(reader, entry);
+		check_duplicates(reader, entry);
 	if (!bundle->entries == !bundle->count_only)
 		reject(reader, 1, bundle->name,
 		       bundle->count_only ? "count-only reads nothing; drop it, or the events"
@@ -341,7 +338,7 @@ struct search {
 	char found[256];
 };
 
-/* Of names that differ only in letter case, the choice does not depend on the directory's order. */
+/* Of files whose names differ only in case, takes the last in byte order, to be repeatable. */
 static void consider_file(void *context, const char *file_name)
 {
 	struct search *search = context;
@@ -433,15 +430,15 @@ void pms_bundle_path_parse(struct pms_bundle_path *path, const char *text,
 		int error = *item ? pms_files_list(directory, ignore_file, NULL) : 0;
 
 		if (error)
-			pms_parse_complain(parser,
-					   "PMSHIM_BUNDLE_PATH: '%.*s': %s; name a directory of "
-					   "NAME.bundle files",
-					   200, item, pms_error_text(error));
+			pms_parse_complain(
+				parser,
+				"PMSHIM_BUNDLE_PATH: '%.*s': %s; name a directory of NAME.bundle files",
+				200, item, pms_error_text(error));
 		else if (*item && path->count == PMS_COUNT(path->directories))
-			pms_parse_complain(parser,
-					   "PMSHIM_BUNDLE_PATH: '%.*s': at most 32 directories "
-					   "are searched; shorten the list",
-					   200, item);
+			pms_parse_complain(
+				parser,
+				"PMSHIM_BUNDLE_PATH: '%.*s': at most 32 directories are searched; shorten the list",
+				200, item);
 		else if (*item)
 			path->directories[path->count++] = directory;
 	}

@@ -1,4 +1,4 @@
-/* A bundle file, for all CPUs at once. docs/bundles.md has the format. Context: setup. */
+/* A parsed bundle file, with its entries for every CPU. docs/bundles.md has the format. */
 #pragma once
 
 #include "config/parse.h"
@@ -9,14 +9,14 @@
 struct pms_bundle_entry {
 	struct pms_bundle_entry *next;
 	bool is_metric;
-	uint32_t families; /* a bit for each that it applies to */
+	uint32_t families; /* bit mask of the CPU families that it applies to */
 	const char *name;
 	const char *text;	 /* an event's spelling, or a metric's formula */
 	const char *reference;	 /* an event's name in libpfm4; may be empty */
 	const char *unit, *help; /* of a metric; may be empty */
 	const char *file;	 /* NULL if it is built in */
 	unsigned line;
-	uint32_t section; /* what its `cpu` line names */
+	uint32_t section; /* bit mask of the families on the `cpu` line above it */
 };
 
 struct pms_bundle {
@@ -38,7 +38,10 @@ void pms_bundle_path_parse(struct pms_bundle_path *path, const char *text,
 
 enum pms_bundle_result { PMS_BUNDLE_LOADED, PMS_BUNDLE_MISSING, PMS_BUNDLE_WRONG };
 
-/* The user's file of that name, or else the built-in one. Only a wrong one gets complaints. */
+/*
+ * Loads NAME.bundle from the path, or else the built-in bundle of that name. Complains about
+ * mistakes in the file; a missing bundle is for the caller to report.
+ */
 enum pms_bundle_result pms_bundle_load(struct pms_bundle *bundle, const char *name,
 				       const struct pms_bundle_path *path,
 				       struct pms_parser *parser);

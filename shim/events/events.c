@@ -17,7 +17,7 @@ struct builder {
 	char **environment;
 	struct pms_pmus pmus;
 	struct pms_bundle_path path;
-	uint64_t typed; /* the events of PMSHIM_EVENTS */
+	uint64_t from_variable; /* the events of PMSHIM_EVENTS */
 };
 
 static const char events_variable[] = "PMSHIM_EVENTS";
@@ -79,7 +79,7 @@ static void add_set(struct pms_event_list *list, uint64_t set)
 
 /* PMSHIM_EVENTS */
 
-static uint64_t add_typed_event(struct builder *builder, const char *text)
+static uint64_t add_variable_event(struct builder *builder, const char *text)
 {
 	struct pms_event event;
 	uint64_t bit;
@@ -94,7 +94,7 @@ static uint64_t add_typed_event(struct builder *builder, const char *text)
 	}
 	event.origin = events_variable;
 	bit = add_event(builder, &event);
-	builder->typed |= bit;
+	builder->from_variable |= bit;
 	return bit;
 }
 
@@ -107,7 +107,7 @@ static char *cut_event(char **rest, const char *ends)
 	return pms_trim(text);
 }
 
-/* {EVENT,...}:MODIFIERS, from after its brace. Returns what follows it. */
+/* Parses {EVENT,...}:MODIFIERS, starting after the opening brace. Returns the rest of the list. */
 static char *add_group(struct builder *builder, char *members)
 {
 	char *rest = members + pms_spelling_length(members, "{}");
@@ -137,13 +137,13 @@ static char *add_group(struct builder *builder, char *members)
 			text = pms_parse_format(builder->parser, "%s%s", text,
 						modifiers + (text[strlen(text) - 1] == '/'));
 		if (count <= PMS_COUNTERS_MAX)
-			set |= add_typed_event(builder, text);
+			set |= add_variable_event(builder, text);
 	}
 	add_set(builder->list, set);
 	return rest;
 }
 
-static void add_typed_events(struct builder *builder, const char *text)
+static void add_variable_events(struct builder *builder, const char *text)
 {
 	for (char *rest = pms_pool_copy(builder->parser->pool, text); rest;) {
 		while (pms_is_space(*rest))
@@ -151,16 +151,17 @@ static void add_typed_events(struct builder *builder, const char *text)
 		if (*rest == '{')
 			rest = add_group(builder, rest + 1);
 		else
-			add_typed_event(builder, cut_event(&rest, ",\n"));
+			add_variable_event(builder, cut_event(&rest, ",\n"));
 	}
 }
 
 /* PMSHIM_BUNDLE */
 
+/* One bundle, while its entries for this CPU are being added. */
 struct choice {
 	struct pms_bundle bundle;
-	uint32_t family; /* its bit */
-	/* On a hybrid CPU, a family's codes mean something else to the other kind of core. */
+	uint32_t family; /* the bit of this CPU's family */
+	/* On a hybrid CPU, raw codes are valid for one kind of core only: its PMU. Else NULL. */
 	const struct pms_pmu *only_on;
 	uint64_t set;
 };
@@ -183,8 +184,12 @@ static void choose_family(struct builder *builder, struct choice *choice)
 	}
 }
 
-/* A ratio needs both its counts from the same cores. `cycles` becomes `cpu_core.cycles`. */
-static void confine(struct builder *builder, struct pms_event *event, const struct pms_pmu *pmu)
+/*
+ * Counts the event on one kind of core only, because a ratio needs both its counts from the same
+ * cores. A generic event is renamed: `cycles` becomes `cpu_core.cycles`.
+ */
+static void bind_to_core_pmu(struct builder *builder, struct pms_event *event,
+			     const struct pms_pmu *pmu)
 {
 	if (event->code.type == PERF_TYPE_RAW) {
 		event->code.type = pms_pmu_type(pmu);
@@ -208,7 +213,7 @@ static void add_bundle_event(struct builder *builder, struct choice *choice,
 	if (entry->file)
 		event.origin = pms_parse_format(builder->parser, "%s:%u", entry->file, entry->line);
 	if (choice->only_on && event.code.any_core)
-		confine(builder, &event, choice->only_on);
+		bind_to_core_pmu(builder, &event, choice->only_on);
 	choice->set |= add_event(builder, &event);
 }
 
@@ -223,11 +228,11 @@ static const char *name_in_scope(const struct scope *scope, const char *text, si
 	const struct pms_pmu *pmu = scope->choice->only_on;
 	char name[PMS_EVENT_NAME_MAX];
 
-	for (int confined = !!pmu; confined >= 0; confined--) {
+	for (int prefixed = !!pmu; prefixed >= 0; prefixed--) {
 		const struct pms_event *event;
 
-		pms_format(name, sizeof(name), "%s%s%.*s", confined ? pmu->name : "",
-			   confined ? "." : "", (int)length, text);
+		pms_format(name, sizeof(name), "%s%s%.*s", prefixed ? pmu->name : "",
+			   prefixed ? "." : "", (int)length, text);
 		event = find_event(scope->list, name);
 		if (event && scope->choice->set & BIT(event - scope->list->events))
 			return event->name;
@@ -242,7 +247,7 @@ static bool is_in_scope(void *scope, const char *name, size_t length)
 	return name_in_scope(scope, name, length);
 }
 
-/* The formula over the events' final names. NULL if one of them was turned away. */
+/* Rewrites a formula with its events' final names. NULL if one of the events was rejected. */
 static const char *final_formula(const struct builder *builder, const struct choice *choice,
 				 const char *text)
 {
@@ -280,13 +285,12 @@ static void add_metric(struct builder *builder, const struct choice *choice,
 					     formula, entry->help};
 }
 
-static void note_absence(struct builder *builder, const struct choice *choice)
+static void note_unsupported_bundle(struct builder *builder, const struct choice *choice)
 {
 	struct pms_event_list *list = builder->list;
 	const char *note = pms_parse_format(
 		builder->parser,
-		"%s: not counted: the bundle has no events for this CPU, whose family is %s; see "
-		"'pmshim list bundles'",
+		"%s: not counted: the bundle has no events for this CPU, whose family is %s; see 'pmshim list bundles'",
 		choice->bundle.name, pms_families[__builtin_ctz(choice->family)].name);
 
 	for (unsigned i = 0; i < list->note_count; i++)
@@ -315,7 +319,7 @@ static void add_entries(struct builder *builder, struct choice *choice)
 	}
 	add_set(builder->list, choice->set);
 	if (!has_any && !choice->bundle.count_only)
-		note_absence(builder, choice);
+		note_unsupported_bundle(builder, choice);
 }
 
 /* Returns whether any bundle could be loaded. */
@@ -353,38 +357,39 @@ static uint64_t with_role(const struct pms_event_list *list, enum pms_event_role
 	return events;
 }
 
-/* The slots that the user typed, or else new ones. Returns their bit. */
+/* Returns the bit of the slots event in PMSHIM_EVENTS, adding one if there is none. */
 static uint64_t slots_for(struct builder *builder, const struct pms_event *share)
 {
-	uint64_t typed = with_role(builder->list, PMS_EVENT_SLOTS) & builder->typed;
+	uint64_t bit = with_role(builder->list, PMS_EVENT_SLOTS) & builder->from_variable;
 	struct pms_event slots = *share;
 
-	if (typed)
-		return typed & -typed;
+	if (bit)
+		return bit & -bit;
 	pms_format(slots.name, sizeof(slots.name), "%s",
 		   find_event(builder->list, "slots") ? "topdown-slots" : "slots");
 	slots.code.config = pms_arch_slots_config();
 	slots.code.role = PMS_EVENT_SLOTS;
 	slots.code.share_byte = 0;
-	typed = add_event(builder, &slots);
-	builder->typed |= typed;
-	return typed;
+	bit = add_event(builder, &slots);
+	builder->from_variable |= bit;
+	return bit;
 }
 
+/* The kernel opens a top-down share only in a group that the slots event leads. */
 static void give_shares_their_slots(struct builder *builder)
 {
 	struct pms_event_list *list = builder->list;
-	uint64_t shares = with_role(list, PMS_EVENT_SHARE), loose = shares;
+	uint64_t shares = with_role(list, PMS_EVENT_SHARE), ungrouped = shares;
 
 	for (unsigned i = 0; i < list->set_count; i++)
-		loose &= ~list->sets[i];
-	add_set(list, loose);
+		ungrouped &= ~list->sets[i];
+	add_set(list, ungrouped);
 	for (uint64_t *set = list->sets; set < list->sets + list->set_count; set++)
 		if (*set & shares && !(*set & with_role(list, PMS_EVENT_SLOTS)))
 			*set |= slots_for(builder, &list->events[__builtin_ctzll(*set & shares)]);
 }
 
-static void encode_the_rest(struct builder *builder)
+static void encode_with_libpfm(struct builder *builder)
 {
 	struct pms_event_list *list = builder->list;
 	uint64_t wanted = 0;
@@ -414,7 +419,7 @@ static void list_core_types(struct pms_event_list *list, const struct pms_pmus *
 			list->core_types[list->core_kinds++] = pms_pmu_type(pmu);
 }
 
-static bool names_something(const char *text)
+static bool has_items(const char *text)
 {
 	while (text && (*text == ',' || pms_is_space(*text)))
 		text++;
@@ -435,15 +440,15 @@ void pms_events_parse(struct pms_event_list *list, const char *bundle_names, con
 		&builder.path,
 		pms_environment_get(environment, path_variable, strlen(path_variable)), parser);
 	list->chosen = bundle_names && add_bundles(&builder, bundle_names);
-	if (names_something(events)) {
+	if (has_items(events)) {
 		list->chosen = list->timed = true;
-		add_typed_events(&builder, events);
+		add_variable_events(&builder, events);
 	}
 	if (!list->chosen) {
 		builder.path.count = 0;
 		add_bundles(&builder, PMS_DEFAULT_BUNDLE);
 	}
-	encode_the_rest(&builder);
+	encode_with_libpfm(&builder);
 	give_shares_their_slots(&builder);
 	list_core_types(list, &builder.pmus);
 }

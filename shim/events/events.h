@@ -1,9 +1,17 @@
-/* PMSHIM_BUNDLE and PMSHIM_EVENTS: which events to read, and their codes. */
+/*
+ * events turns PMSHIM_BUNDLE and PMSHIM_EVENTS into a list of events with their perf codes. It
+ * opens no counter: counters/schedule.h does that.
+ *
+ * An event's spelling is its text as `perf stat -e` takes it. spelling.h encodes one, from the
+ * kernel's generic names (generic.h), from sysfs (pmus.h) or, failing those, with libpfm4 (pfm.h).
+ * A bundle (bundle.h) is a file of events and metrics (formula.h) for each family of CPUs
+ * (family.h). Context: setup.
+ */
 #pragma once
 
 #include "config/settings.h"
 
-#define PMS_COUNTERS_MAX 12 /* read at once */
+#define PMS_COUNTERS_MAX 12 /* events in one perf group */
 #define PMS_CHOSEN_MAX 48
 #define PMS_EVENTS_MAX 64 /* in a report, with time */
 #define PMS_CORE_KINDS_MAX 4
@@ -14,13 +22,13 @@
 enum pms_event_role {
 	PMS_EVENT_PLAIN,
 	PMS_EVENT_SLOTS, /* Intel's fixed counter of pipeline slots */
-	PMS_EVENT_SHARE, /* a byte of its metrics register: a share of those slots, out of 255 */
+	PMS_EVENT_SHARE, /* a byte of PERF_METRICS: a fraction of the slots, out of 255 */
 };
 
 enum pms_event_scope {
 	PMS_SCOPE_CORE,	  /* on a core's PMU */
-	PMS_SCOPE_KERNEL, /* any other that follows a thread: software, tracepoints, msr */
-	PMS_SCOPE_SYSTEM, /* an uncore unit's. Only `pmshim run` counts these */
+	PMS_SCOPE_KERNEL, /* per-thread, but not on the core: software, tracepoints, msr */
+	PMS_SCOPE_SYSTEM, /* on an uncore PMU; only `pmshim run` counts these */
 };
 
 /* The parts of a perf_event_attr that name an event, and how it has to be read. */
@@ -28,7 +36,7 @@ struct pms_event_code {
 	uint32_t type;
 	uint64_t config, config1, config2;
 	bool user, kernel;
-	bool any_core; /* generic or raw, and so opened on each kind of core */
+	bool any_core; /* on a hybrid CPU, it is opened on every kind of core */
 	uint8_t scope; /* enum pms_event_scope */
 	uint8_t role;  /* enum pms_event_role */
 	uint8_t share_byte;
@@ -38,13 +46,15 @@ struct pms_event {
 	char name[PMS_EVENT_NAME_MAX];
 	struct pms_event_code code;
 	bool in_nanoseconds;
-	/* NULL once `code` is filled in, or else the cause and the next step. */
+	/* Why the event cannot be counted, as a message for the user. NULL if `code` is valid. */
 	const char *problem;
-	bool is_mistake; /* the problem is the user's, and has had a complaint */
-	bool is_named;	 /* by name= */
+	bool is_mistake; /* the problem is a mistake in the settings, already reported */
+	bool is_named;	 /* `name` was given by a name= term */
 	const char *spelling;
 	const char *origin; /* the variable, or FILE:LINE; NULL in a built-in bundle */
-	/* The one PMU that it is for, or NULL. With PMS_SCOPE_SYSTEM, it stands for all its units.
+	/*
+	 * The PMU that it is bound to, or NULL. With PMS_SCOPE_SYSTEM this is a name such as
+	 * uncore_imc, which covers every numbered unit.
 	 */
 	const char *pmu;
 };
@@ -58,26 +68,26 @@ struct pms_event_list {
 	struct pms_event events[PMS_CHOSEN_MAX];
 	unsigned count;
 	/*
-	 * Events that are best read together, a bit each: a bundle's, or a {group}. One that has a
-	 * share also has its slots. An event may be in several sets, or in none.
+	 * Bit masks over `events`, of those that should share a perf group: a bundle's, or a
+	 * {group}. A set with a PMS_EVENT_SHARE also has a PMS_EVENT_SLOTS. An event may be in
+	 * several sets, or in none.
 	 */
 	uint64_t sets[PMS_CHOSEN_MAX];
 	unsigned set_count;
-	/* The types of the cores' PMUs where there are several kinds; otherwise none. */
+	/* On a hybrid CPU, the perf type of the PMU of each kind of core. Otherwise empty. */
 	uint32_t core_types[PMS_CORE_KINDS_MAX];
 	unsigned core_kinds;
 	struct pms_metric *metrics;
-	/* A line for each bundle that has nothing for this CPU. That is no mistake of the user's.
-	 */
+	/* A note for the report on each bundle that has no events for this CPU. */
 	const char *notes[PMS_CHOSEN_MAX];
 	unsigned note_count;
 	bool timed;  /* false for the bundle `calls` */
-	bool chosen; /* not the default */
+	bool chosen; /* false if the default bundle was used */
 };
 
 /*
- * Either text may be NULL. An event with no code stays in the list, with its problem.
- * `environment` has PMSHIM_BUNDLE_PATH, and libpfm4's LIBPFM_*.
+ * Fills in the list. `bundles` and `events` may be NULL. An event that cannot be encoded stays in
+ * the list, with `problem` set. PMSHIM_BUNDLE_PATH and LIBPFM_* are read from `environment`.
  */
 void pms_events_parse(struct pms_event_list *list, const char *bundles, const char *events,
 		      char **environment, struct pms_parser *parser);

@@ -9,14 +9,14 @@
 
 struct pms_family {
 	const char *name;
-	const char *server; /* of a client part: the family with the same core */
-	const char *parts;
-	const char *const *forced_by; /* globs over libpfm4's names of PMUs */
+	const char *server;	      /* for a client CPU: the server family with the same core */
+	const char *parts;	      /* its CPU models, in words */
+	const char *const *forced_by; /* globs for the values of LIBPFM_FORCE_PMU that select it */
 };
 
 extern const struct pms_family pms_families[PMS_FAMILIES];
 
-/* The index of this CPU's, or of the one that LIBPFM_FORCE_PMU names. */
+/* The index in pms_families of this CPU's family, or of the one that LIBPFM_FORCE_PMU names. */
 unsigned pms_family_here(char **environment);
-/* A bit for the family of this name, and for its client parts. 0 if there is none. */
+/* The bit mask of the named family and of the client families with its core; 0 if unknown. */
 uint32_t pms_family_mask(const char *name);

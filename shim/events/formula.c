@@ -2,7 +2,7 @@
 
 #include "rt/text.h"
 
-#define MOST_DEPTH 32
+#define DEPTH_MAX 32
 
 struct reader {
 	struct pms_formula *formula;
@@ -91,10 +91,10 @@ static void read_word(struct reader *reader)
 
 static void read_sum(struct reader *reader);
 
-/* NOLINTBEGIN(misc-no-recursion): MOST_DEPTH bounds it. */
+/* NOLINTBEGIN(misc-no-recursion): DEPTH_MAX bounds it. */
 static void read_until(struct reader *reader, char end)
 {
-	if (++reader->depth > MOST_DEPTH)
+	if (++reader->depth > DEPTH_MAX)
 		fail(reader, too_long);
 	else
 		read_sum(reader);
@@ -106,14 +106,14 @@ static void read_until(struct reader *reader, char end)
 
 static void read_factor(struct reader *reader)
 {
-	bool least;
+	bool is_min;
 
 	if (take(reader, '(')) {
 		read_until(reader, ')');
-	} else if ((least = take_function(reader, "min")) || take_function(reader, "max")) {
+	} else if ((is_min = take_function(reader, "min")) || take_function(reader, "max")) {
 		read_until(reader, ',');
 		read_until(reader, ')');
-		emit(reader, least ? PMS_TERM_MIN : PMS_TERM_MAX, NULL, 0);
+		emit(reader, is_min ? PMS_TERM_MIN : PMS_TERM_MAX, NULL, 0);
 	} else {
 		read_word(reader);
 	}

@@ -24,12 +24,15 @@ struct pms_formula {
 		size_t length;
 	} terms[PMS_FORMULA_TERMS];
 	size_t count;
-	const char *stopped_at; /* after a mistake */
+	const char *stopped_at; /* where parsing failed, if it did */
 };
 
-/* A name may hold hyphens, so the longest one that `knows` accepts is taken. */
+/*
+ * Whether a name is defined. A hyphen may be a minus sign or part of a name, so the parser takes
+ * the longest name that is defined.
+ */
 typedef bool pms_formula_knows(void *context, const char *name, size_t length);
 
-/* Returns NULL, or the cause and the next step. */
+/* Returns NULL, or an error message. */
 const char *pms_formula_parse(struct pms_formula *formula, const char *text,
 			      pms_formula_knows *knows, void *context);

@@ -57,7 +57,10 @@ static const char *const results[][SYNONYMS] = {
 	{"-misses", "-miss"},
 };
 
-/* If one of the words comes next, appends it to what is spelled so far and returns its row. */
+/*
+ * If one of the words comes next in `name`, after the part already in `spelled`, appends it to
+ * `spelled` and returns its row. Otherwise returns -1.
+ */
 static int take_word(const char *const words[][SYNONYMS], int rows, const char *name,
 		     struct pms_text *spelled)
 {

@@ -12,7 +12,10 @@ struct pms_generic {
 /* Hardware and software events. Synonyms follow the usual name. It ends with a NULL name. */
 extern const struct pms_generic pms_generics[];
 
-/* Sets the type and config of those or a cache event, and gives the name perf's letter case. */
+/*
+ * If `name` is one of those events or a cache event, sets the code's type and config, rewrites
+ * `name` in perf's letter case and returns true.
+ */
 bool pms_generic_encode(struct pms_event_code *code, char *name);
 /* Appends the name of a cache event. False when `index` is past the last. */
 bool pms_generic_cache_name(struct pms_text *name, unsigned index);

@@ -9,9 +9,8 @@
 
 const char pms_pfm_wanted[] =
 	"the process that looks names up in libpfm4 could not run; use a generic event name";
-const char pms_pfm_unknown[] = "neither perf nor libpfm4 has this event on this CPU; take a name "
-			       "from 'pmshim list events', or a raw code such as r01c2; a "
-			       "tracepoint needs a readable /sys/kernel/tracing";
+const char pms_pfm_unknown[] =
+	"neither perf nor libpfm4 has this event on this CPU; take a name from 'pmshim list events', or a raw code such as r01c2; a tracepoint needs a readable /sys/kernel/tracing";
 static const char no_library[] =
 	"libpfm.so.4 cannot be loaded; install the package libpfm4, or use a generic event name";
 
@@ -20,7 +19,7 @@ struct request {
 	char **environment;
 };
 
-/* libpfm4 4.13 gives these another event's code, and no error. The vendor's is beside each. */
+/* libpfm4 4.13 silently encodes these events wrongly. `right` is the vendor's code. */
 static uint64_t corrected(const char *full_name, uint64_t config)
 {
 	static const struct {
@@ -44,7 +43,7 @@ static uint64_t corrected(const char *full_name, uint64_t config)
 static const char *encode(__typeof__(pfm_get_os_event_encoding) *look_up, struct pms_event *event)
 {
 	struct perf_event_attr attr = {.size = sizeof(attr)};
-	char *full_name = NULL; /* goes with the child */
+	char *full_name = NULL; /* never freed: the child exits */
 	pfm_perf_encode_arg_t argument = {
 		.attr = &attr, .fstr = &full_name, .size = sizeof(argument)};
 	struct pms_event_code *code = &event->code;
@@ -69,7 +68,7 @@ static void encode_in_child(void *data)
 	struct request *request = data;
 	void *library;
 
-	/* The library starts before libc has set this. */
+	/* pmshim's constructor runs before libc has set `environ`, and libpfm4 calls getenv(). */
 	environ = request->environment;
 	library = dlopen("libpfm.so.4", RTLD_NOW | RTLD_LOCAL);
 	initialize = library ? dlsym(library, "pfm_initialize") : NULL;

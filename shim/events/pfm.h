@@ -3,7 +3,7 @@
 
 #include "events/events.h"
 
-/* Values of an event's `problem`: not yet looked up, and not a name at all. */
+/* Two values of an event's `problem`: not looked up yet, and unknown to libpfm4 too. */
 extern const char pms_pfm_wanted[], pms_pfm_unknown[];
 
 /*

@@ -7,11 +7,11 @@
 #include "config/glob.h"
 #include "rt/file.h"
 
-/* Every start looks for the cores' PMUs, and a server has hundreds of these. */
+/* Names that are never a core PMU. A server has hundreds, and this saves a stat() for each. */
 static const char *const never_cores[] = {
 	"uncore_*",   "amd_*",	   "ibs_*",	 "cstate_*", "intel_*", "hisi_*", "software",
 	"tracepoint", "[ku]probe", "breakpoint", "msr",	     "power",	NULL};
-static const struct pms_pmu assumed = {.name = "cpu", .is_core = true, .is_assumed = true};
+static const struct pms_pmu assumed_cpu = {.name = "cpu", .is_core = true, .is_assumed = true};
 
 static bool has_file(const struct pms_pmu *pmu, const char *file)
 {
@@ -46,7 +46,7 @@ static void add_pmu(void *context, const char *name)
 
 	if (!pmu || !(pmu->name = pms_pool_copy(pmus->pool, name)))
 		return;
-	pmu->is_core = strcmp(name, assumed.name) == 0 ||
+	pmu->is_core = strcmp(name, assumed_cpu.name) == 0 ||
 		       (!pms_glob_match_any(never_cores, name) && has_file(pmu, "cpus"));
 	pmus->core_count += pmu->is_core;
 	while (*link && comes_before((*link)->name, name))
@@ -93,7 +93,7 @@ const struct pms_pmu *pms_pmus_find(struct pms_pmus *pmus, const char *name)
 	for (const struct pms_pmu *pmu = pms_pmus_list(pmus); pmu; pmu = pmu->next)
 		if (pms_pmu_is_unit_of(pmu, name))
 			return pmu;
-	return pms_equal_nocase(name, assumed.name) ? &assumed : NULL;
+	return pms_equal_nocase(name, assumed_cpu.name) ? &assumed_cpu : NULL;
 }
 
 const struct pms_pmu *pms_pmus_main_core(struct pms_pmus *pmus)

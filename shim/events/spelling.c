@@ -7,7 +7,7 @@
 #include "events/pfm.h"
 #include "rt/file.h"
 
-#define TERMS_MAX 256 /* bytes in a file of sysfs */
+#define TERMS_BYTES_MAX 256 /* of an event's file in sysfs */
 
 const char pms_spelling_no_pmu[] = "this machine has no such PMU; see 'pmshim list events'";
 static const char bad_modifier[] = "the modifier is not known; use :u, :k or :uk";
@@ -20,7 +20,7 @@ static bool consists_of(const char *text, const char *letters)
 	return !*text;
 }
 
-/* The other letters are about sampling, pinning and idle time, and change no count of a thread. */
+/* Only u and k matter. The other modifiers of perf do not change what a thread counts. */
 static const char *parse_modifiers(struct pms_event *event, char *letters)
 {
 	if (!letters)
@@ -35,8 +35,7 @@ static const char *parse_modifiers(struct pms_event *event, char *letters)
 	}
 	if ((strchr(letters, 'h') && !event->code.user && !event->code.kernel) ||
 	    (strchr(letters, 'G') && !strchr(letters, 'H')))
-		return "a hypervisor or guest alone cannot be counted for a call; use :u, :k or "
-		       ":uk";
+		return "a hypervisor or guest alone cannot be counted for a call; use :u, :k or :uk";
 	return NULL;
 }
 
@@ -121,11 +120,11 @@ static const char *set_name(struct pms_event *event, char *name)
 		       : "name= is empty or too long; give it 1 to 127 bytes";
 }
 
-/* Besides a term, this may be a listed event, a raw code, a generic name or name=. */
-static const char *set_typed_term(struct pms_event *event, const struct pms_pmu *pmu, char *value,
-				  struct pms_pmus *pmus)
+/* One item between the slashes: a term, an event in sysfs, a raw code, a generic name or name=. */
+static const char *set_user_term(struct pms_event *event, const struct pms_pmu *pmu, char *value,
+				 struct pms_pmus *pmus)
 {
-	char *term = pms_trim(pms_parse_cut(&value, "=")), listed[TERMS_MAX];
+	char *term = pms_trim(pms_parse_cut(&value, "=")), listed[TERMS_BYTES_MAX];
 
 	if (value && pms_equal_nocase(term, "name"))
 		return set_name(event, pms_trim(value));
@@ -138,7 +137,7 @@ static const char *set_typed_term(struct pms_event *event, const struct pms_pmu 
 	return set_term(event, pmu, term, NULL);
 }
 
-static void bind(struct pms_event *event, const struct pms_pmu *pmu)
+static void bind_to_pmu(struct pms_event *event, const struct pms_pmu *pmu)
 {
 	event->code.type = pms_pmu_type(pmu);
 	event->code.scope = pms_pmu_scope(pmu);
@@ -156,12 +155,12 @@ static const char *encode_terms(struct pms_event *event, char *text, struct pms_
 		return "it is not of the form PMU/TERMS/; write it as in cpu/event=0xc0,umask=1/";
 	problem = parse_modifiers(event, *text ? pms_trim(text) : NULL);
 	if (pmu)
-		bind(event, pmu);
+		bind_to_pmu(event, pmu);
 	while (terms && !problem) {
 		char *term = pms_trim(pms_parse_cut(&terms, ","));
 
 		if (pmu)
-			problem = set_typed_term(event, pmu, term, pmus);
+			problem = set_user_term(event, pmu, term, pmus);
 		else if (pms_starts_with_nocase(term, "name="))
 			problem = set_name(event, term + strlen("name="));
 	}
@@ -174,7 +173,7 @@ static const char *encode_terms(struct pms_event *event, char *text, struct pms_
 /* Whether each kind of core lists the event with these terms. */
 static bool is_on_every_core(struct pms_pmus *pmus, const char *name, const char *terms)
 {
-	char other[TERMS_MAX];
+	char other[TERMS_BYTES_MAX];
 
 	for (const struct pms_pmu *pmu = pms_pmus_list(pmus); pmu; pmu = pmu->next)
 		if (pmu->is_core &&
@@ -189,18 +188,19 @@ static const struct pms_pmu *find_listed(struct pms_pmus *pmus, const char *name
 	const struct pms_pmu *pmu =
 		pmus->core_count ? pms_pmus_main_core(pmus) : pms_pmus_find(pmus, "cpu");
 
-	if (pmu && pms_pmu_event(pmu, name, terms, TERMS_MAX))
+	if (pmu && pms_pmu_event(pmu, name, terms, TERMS_BYTES_MAX))
 		return pmu;
 	for (int cores = 1; cores >= 0; cores--)
 		for (pmu = first; pmu; pmu = pmu->next)
-			if (pmu->is_core == cores && pms_pmu_event(pmu, name, terms, TERMS_MAX))
+			if (pmu->is_core == cores &&
+			    pms_pmu_event(pmu, name, terms, TERMS_BYTES_MAX))
 				return pmu;
 	return NULL;
 }
 
 static bool encode_listed(struct pms_event *event, char *name, struct pms_pmus *pmus)
 {
-	char terms[TERMS_MAX];
+	char terms[TERMS_BYTES_MAX];
 	const struct pms_pmu *pmu = find_listed(pmus, name, terms);
 
 	if (!pmu)
@@ -208,7 +208,7 @@ static bool encode_listed(struct pms_event *event, char *name, struct pms_pmus *
 	if (pmu->is_core && pmus->core_count > 1 && is_on_every_core(pmus, name, terms))
 		event->code.type = PERF_TYPE_RAW;
 	else
-		bind(event, pmu);
+		bind_to_pmu(event, pmu);
 	event->problem = set_listed_terms(event, pmu, terms);
 	if (event->code.scope == PMS_SCOPE_SYSTEM)
 		event->pmu = pms_pmu_stem(pmu, pmus->pool);
@@ -293,7 +293,7 @@ static void find_by_type(struct pms_event *event, struct pms_pmus *pmus)
 {
 	for (const struct pms_pmu *pmu = pms_pmus_list(pmus); pmu && !event->pmu; pmu = pmu->next)
 		if (pms_pmu_type(pmu) == event->code.type)
-			bind(event, pmu);
+			bind_to_pmu(event, pmu);
 }
 
 static void classify_core(struct pms_event *event, struct pms_pmus *pmus)
@@ -311,7 +311,7 @@ static void classify_core(struct pms_event *event, struct pms_pmus *pmus)
 	}
 	/* The other kind of core has no such registers, and would count something else. */
 	if (code->role != PMS_EVENT_PLAIN && main_core && !event->pmu)
-		bind(event, main_core);
+		bind_to_pmu(event, main_core);
 	code->any_core = pms_pmus_list(pmus) && pmus->core_count > 1 && !event->pmu;
 }
 
@@ -336,7 +336,10 @@ void pms_spelling_classify(struct pms_event *event, struct pms_pmus *pmus)
 	else if (code->type >= PERF_TYPE_MAX && !event->pmu)
 		find_by_type(event, pmus);
 
-	/* Tracepoints fire in the kernel, and the other PMUs refuse to leave any level out. */
+	/*
+	 * By default, count user space only. But tracepoints fire in the kernel, and PMUs outside
+	 * the core reject exclude_kernel.
+	 */
 	if (!code->user && !code->kernel) {
 		code->user = true;
 		code->kernel = code->scope != PMS_SCOPE_CORE && code->type != PERF_TYPE_SOFTWARE;

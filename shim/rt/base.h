@@ -1,4 +1,10 @@
-/* Small things that every part of the library uses. */
+/*
+ * rt is the runtime that the library uses in place of libc, whose functions may be hooked, may not
+ * be initialized yet, and are mostly unsafe in a signal handler. sys.h and file.h wrap system
+ * calls, pool.h allocates, text.h formats, lock.h locks, and assert.h checks invariants.
+ *
+ * This header has the macros and the small arithmetic that every folder needs.
+ */
 #pragma once
 
 #include <stdbool.h>
@@ -23,13 +29,13 @@
 #define PMS_PRINTF(at) __attribute__((format(printf, at, (at) + 1)))
 #define PMS_TLS __thread __attribute__((tls_model("initial-exec")))
 
-/* Orders memory accesses as a signal handler on this thread sees them. */
+/* A compiler barrier: it orders memory accesses for a signal handler on the same thread. */
 #define pms_barrier() __atomic_signal_fence(__ATOMIC_SEQ_CST)
 #define pms_load(p) __atomic_load_n(p, __ATOMIC_RELAXED)
 #define pms_acquire(p) __atomic_load_n(p, __ATOMIC_ACQUIRE)
 #define pms_publish(p, value) __atomic_store_n(p, value, __ATOMIC_RELEASE)
 
-/* `to` is a power of two. */
+/* For both of these, `to` is a power of two. */
 PMS_INLINE uint64_t pms_round_down(uint64_t value, uint64_t to)
 {
 	return value & ~(to - 1);
@@ -40,17 +46,19 @@ PMS_INLINE uint64_t pms_round_up(uint64_t value, uint64_t to)
 	return pms_round_down(value + to - 1, to);
 }
 
+/* Whether start <= value < start + size. */
 PMS_INLINE bool pms_within(uint64_t value, uint64_t start, uint64_t size)
 {
 	return value - start < size;
 }
 
-/* The upper bits are the random ones. */
+/* The next state of a linear congruential generator. Use its upper bits: the lower ones repeat. */
 PMS_INLINE uint64_t pms_random_after(uint64_t state)
 {
 	return state * 6364136223846793005ULL + 1442695040888963407ULL;
 }
 
+/* Fibonacci hashing, to 32 bits. */
 PMS_INLINE uint64_t pms_hash(uint64_t value)
 {
 	return value * 0x9e3779b97f4a7c15ULL >> 32;

@@ -7,7 +7,7 @@
 
 #include "rt/sys.h"
 
-static void be_child(void (*work)(void *), void *data, size_t size, char *shared)
+static void run_in_child(void (*work)(void *), void *data, size_t size, char *shared)
 {
 	uint64_t all = ~0ULL;
 
@@ -33,7 +33,7 @@ int pms_child_run(void (*work)(void *), void *data, size_t size)
 	mask = pms_sys_block_signals();
 	child = pms_sys(SYS_clone, 0);
 	if (child == 0)
-		be_child(work, data, size, shared);
+		run_in_child(work, data, size, shared);
 	while (child > 0 && pms_sys(SYS_wait4, child, 0, __WCLONE, 0) == -EINTR)
 		;
 	pms_sys_restore_signals(mask);

@@ -1,11 +1,11 @@
-/* Work that could kill or dirty the process is done in a throwaway copy of it. */
+/* Runs work that could crash the process, or leave state behind, in a forked child. */
 #pragma once
 
 #include "rt/base.h"
 
 /*
  * Runs work(data) in a child that sends no SIGCHLD, is invisible to wait() and dumps no core.
- * When it finishes, its `size` bytes at `data` are copied back and the result is 0. Otherwise:
- * -EINTR if it was killed, or the reason why it could not be started.
+ * Returns 0 once the child has finished and its copy of the `size` bytes at `data` has been copied
+ * back. Returns -EINTR if it was killed, or -errno if it could not be started.
  */
 int pms_child_run(void (*work)(void *data), void *data, size_t size);

@@ -51,7 +51,8 @@ long pms_file_read(const char *path, char *buffer, size_t size)
 	return got < 0 ? got : (long)length;
 }
 
-static void take_back(int number, uint64_t pending_before)
+/* Consumes the signal that our write raised, unless one was already pending for the program. */
+static void discard_signal(int number, uint64_t pending_before)
 {
 	uint64_t set = PMS_SIGNAL_BIT(number);
 
@@ -59,7 +60,7 @@ static void take_back(int number, uint64_t pending_before)
 		pms_sys(SYS_rt_sigtimedwait, &set, 0, &(struct timespec){0}, 8);
 }
 
-static bool becomes_writable(int fd)
+static bool wait_until_writable(int fd)
 {
 	struct pollfd wanted = {.fd = fd, .events = POLLOUT};
 
@@ -75,10 +76,10 @@ int pms_file_write(int fd, const void *data, size_t size)
 		long result = pms_sys(SYS_write, fd, (const char *)data + done, size - done);
 
 		if (result == -EPIPE || result == -EFBIG)
-			take_back(result == -EPIPE ? SIGPIPE : SIGXFSZ, pending);
+			discard_signal(result == -EPIPE ? SIGPIPE : SIGXFSZ, pending);
 		if (result > 0)
 			done += result;
-		else if (result != -EINTR && !(result == -EAGAIN && becomes_writable(fd)))
+		else if (result != -EINTR && !(result == -EAGAIN && wait_until_writable(fd)))
 			return result ? (int)result : -EIO;
 	}
 	return 0;

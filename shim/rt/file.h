@@ -6,7 +6,10 @@
 
 #include "rt/base.h"
 
-/* A descriptor that the program may close and reuse at any time, and the file it should be. */
+/*
+ * A descriptor, and the identity of its file. The program may close any descriptor and reuse its
+ * number, so check pms_file_still_held() before using one.
+ */
 struct pms_held_file {
 	int fd;
 	uint64_t device, inode;
@@ -17,18 +20,23 @@ int pms_file_open(const char *path, int flags);
 void pms_file_close(int fd);
 int pms_file_stat(const char *path, int flags, struct stat *status);
 int pms_file_fstat(int fd, struct stat *status);
-/* Reads until the end or until `size - 1` bytes, terminates them and returns their number. */
+/* Reads at most `size - 1` bytes of a file and adds a NUL. Returns the number read. */
 long pms_file_read(const char *path, char *buffer, size_t size);
-/* Signals must be blocked. A SIGPIPE or SIGXFSZ that this raises is taken back. */
+/*
+ * Writes all the data and returns 0. Call it with signals blocked: a SIGPIPE or SIGXFSZ that the
+ * write raises is then discarded, and the program never sees it.
+ */
 int pms_file_write(int fd, const void *data, size_t size);
 /* Maps a whole regular file for reading, or returns NULL. */
 const uint8_t *pms_file_map(const char *path, size_t *size);
 
 /*
- * Moves a descriptor out of the program's way and returns its new number. All of ours together
- * stay within the top eighth of the limit: past that it is closed, and the result is -EMFILE.
+ * Renumbers a descriptor into the top eighth of RLIMIT_NOFILE, so that the program gets the numbers
+ * that it would get without us. Always closes `fd`. Returns the new number, or -EMFILE if that
+ * range is full.
  */
 int pms_file_move_high(int fd);
 
+/* Records which file `fd` refers to. The result's fd is -1 if it is not open. */
 struct pms_held_file pms_file_hold(int fd);
 bool pms_file_still_held(const struct pms_held_file *file);

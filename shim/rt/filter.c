@@ -16,7 +16,7 @@ bool pms_filter_present(void)
 	return mode != 0 && mode != -EINVAL;
 }
 
-/* 0 where the kernel does not say: before Linux 5.9, or without /proc. */
+/* The number of this thread's seccomp filters; 0 before Linux 5.9, or without /proc. */
 static uint64_t count_filters(void)
 {
 	static const char label[] = "\nSeccomp_filters:\t";

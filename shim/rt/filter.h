@@ -1,16 +1,19 @@
-/* Finds out whether a seccomp filter would kill for something, without being killed. */
+/*
+ * Finds out whether a seccomp filter would kill the process for a system call, by making the call
+ * in a forked child.
+ */
 #pragma once
 
 #include "rt/base.h"
 
 struct pms_filter_trial {
-	/* Makes the doubtful system calls. Their results do not matter. */
+	/* Makes the system calls in question. Their results do not matter. */
 	void (*attempt)(void *unused);
-	/* The filters that the last verdict was for, shifted left by one; bit 0 is the verdict. */
+	/* The cached answer: (number of filters + 1) << 1, with bit 0 set if the child survived. */
 	uint64_t verdict;
 };
 
-/* Whether this thread would live through the attempt. Asks again only if its filters changed. */
+/* Whether this thread would survive the attempt. Forks again only if a filter has been added. */
 bool pms_filter_survives(struct pms_filter_trial *trial);
 /* Whether this thread has any filter. */
 bool pms_filter_present(void);

@@ -1,6 +1,6 @@
 /*
- * uthash on a pool. Wherever a table is added to, `hash_pool` names the pool. When memory runs
- * out, the element is left out and its `hh.tbl` is NULL.
+ * uthash, allocating from a pool. Code that adds to a table must have a `struct pms_pool
+ * *hash_pool` in scope. When memory runs out, the element is not added and its `hh.tbl` is NULL.
  */
 #pragma once
 

@@ -1,6 +1,6 @@
 /*
- * A recursive lock for work off the hot path. Hold it only with signals blocked, so that no
- * handler can jump away with it.
+ * A recursive lock for work off the hot path. Hold it only with signals blocked: a handler that
+ * calls longjmp would leave it locked for good.
  */
 #pragma once
 
@@ -12,6 +12,6 @@ struct pms_lock {
 };
 
 void pms_lock(struct pms_lock *lock);
-/* Gives up after about that long. */
+/* Returns false, without the lock, after waiting for about that long. */
 bool pms_lock_within(struct pms_lock *lock, unsigned milliseconds);
 void pms_unlock(struct pms_lock *lock);

@@ -4,8 +4,8 @@
 
 #include "rt/sys.h"
 
-#define FIRST_BLOCK (16 * PMS_KIB)
-#define LARGEST_BLOCK PMS_MIB
+#define FIRST_BLOCK_SIZE (16 * PMS_KIB)
+#define BLOCK_SIZE_MAX PMS_MIB
 
 struct pms_pool_block {
 	struct pms_pool_block *previous;
@@ -14,7 +14,8 @@ struct pms_pool_block {
 
 static bool grow(struct pms_pool *pool, size_t needed)
 {
-	size_t size = pool->blocks ? PMS_MIN(2 * pool->blocks->size, LARGEST_BLOCK) : FIRST_BLOCK;
+	size_t size =
+		pool->blocks ? PMS_MIN(2 * pool->blocks->size, BLOCK_SIZE_MAX) : FIRST_BLOCK_SIZE;
 	struct pms_pool_block *block;
 
 	size = pms_round_up(PMS_MAX(size, needed + sizeof(*block)), pms_page_size);

@@ -1,4 +1,4 @@
-/* Private memory that is taken piece by piece and given back all at once. Never malloc. */
+/* A bump allocator over mmap. Nothing is freed until the whole pool is released. */
 #pragma once
 
 #include "rt/base.h"
@@ -12,7 +12,7 @@ struct pms_pool {
 
 /* Zeroed and aligned to 16 bytes, or NULL. */
 void *pms_pool_take(struct pms_pool *pool, size_t size);
-/* A terminated copy of `length` bytes, or NULL. */
+/* A NUL-terminated copy of `length` bytes, or NULL. */
 char *pms_pool_copy_part(struct pms_pool *pool, const char *text, size_t length);
 char *pms_pool_copy(struct pms_pool *pool, const char *text);
 void pms_pool_release(struct pms_pool *pool);

@@ -6,7 +6,7 @@
 /* Stable. False, with the array unchanged, when there is no memory to work in. */
 bool pms_sort(void *array, size_t count, size_t size);
 
-/* How many elements have a key of at most `key`. */
+/* Binary search in a sorted array: the number of elements whose key is at most `key`. */
 static inline size_t pms_rank(const void *array, size_t count, size_t size, uint64_t key)
 {
 	size_t low = 0;

@@ -37,7 +37,11 @@ int pms_sys_protect(uintptr_t start, size_t size, int protection)
 
 bool pms_sys_readable(uintptr_t address)
 {
-	/* The kernel copies the set in before it rejects the operation. Filters allow this call. */
+	/*
+	 * With an invalid `how`, rt_sigprocmask changes nothing, but it reads the set first: it
+	 * fails with EFAULT for a bad address and with EINVAL for a good one. Seccomp filters
+	 * seldom forbid it.
+	 */
 	return address && pms_sys(SYS_rt_sigprocmask, -1, address, 0, 8) == -EINVAL;
 }
 

@@ -25,14 +25,14 @@ void *pms_sys_map(size_t size);
 /* The mapping, or NULL with the error in *error if that is given. */
 void *pms_sys_mmap(uintptr_t at, size_t size, int protection, int flags, int fd, int *error);
 void pms_sys_unmap(const void *start, size_t size);
-/* Covers every page that the range touches. */
+/* mprotect, on every page that the range touches. */
 int pms_sys_protect(uintptr_t start, size_t size, int protection);
 /* Asks the kernel whether the eight bytes at `address` can be read. */
 bool pms_sys_readable(uintptr_t address);
 
 /*
- * Blocks every signal that can arrive from outside and returns the previous mask. Faults and
- * traps stay open, because the kernel kills a thread that takes one while it is blocked.
+ * Blocks every asynchronous signal and returns the previous mask. Faults and traps stay unblocked,
+ * because the kernel kills a process that takes one while it is blocked.
  */
 uint64_t pms_sys_block_signals(void);
 void pms_sys_restore_signals(uint64_t mask);

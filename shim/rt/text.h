@@ -6,7 +6,7 @@
 
 #include "rt/base.h"
 
-/* A bounded, always terminated string. What does not fit is dropped, and `cut` is set. */
+/* A string builder over a fixed buffer, always NUL-terminated. `cut` is set if it overflowed. */
 struct pms_text {
 	char *data;
 	size_t size, length;
@@ -20,7 +20,7 @@ void pms_text_put(struct pms_text *text, const char *bytes, size_t length);
 /* Understands %s, %.*s, %c, %%, and d, u and x with a zero-padded width and l or z. */
 PMS_PRINTF(2) void pms_text_add(struct pms_text *text, const char *format, ...);
 void pms_text_vadd(struct pms_text *text, const char *format, va_list arguments);
-/* False when the result was cut. */
+/* Like snprintf. Returns false if the result was truncated. */
 PMS_PRINTF(3) bool pms_format(char *buffer, size_t size, const char *format, ...);
 
 /* The length of the valid UTF-8 sequence at `text`, or 0. */
@@ -28,7 +28,7 @@ size_t pms_utf8_length(const char *text);
 /* Appends `from`, with control characters and invalid UTF-8 spelled as \xNN. */
 void pms_text_add_printable(struct pms_text *text, const char *from);
 
-/* Reads digits in base 10 or 16 and returns their end; NULL when there are none, or too many. */
+/* Reads a number in base 10 or 16 and returns its end; NULL if there is none or it overflows. */
 const char *pms_parse_number(const char *text, unsigned base, uint64_t *value);
 /* Cuts white space off both ends, in place. */
 char *pms_trim(char *text);

@@ -6,7 +6,7 @@
 #include "rt/sys.h"
 
 #define RECORD_ALIGNMENT 8
-#define LARGEST_BLOCK (32 * PMS_MIB)
+#define BLOCK_SIZE_MAX (32 * PMS_MIB)
 #define ACCESS (PROT_READ | PROT_WRITE)
 
 static unsigned chunk_of(uint64_t offset)
@@ -29,8 +29,11 @@ static char *address_of(const struct pms_arena *arena, uint64_t offset)
 	return arena->chunks[chunk_of(offset)] + (offset - chunk_start(chunk_of(offset)));
 }
 
-/* Where the program would get a SIGBUS from a full file system, the kernel gets an error. */
-static bool has_room(char *page)
+/*
+ * Has the kernel write to the page, by asking it to store the signal mask there. On a full file
+ * system that fails with EFAULT, where a store of our own would raise SIGBUS.
+ */
+static bool allocate_page(char *page)
 {
 	if (pms_sys(SYS_rt_sigprocmask, SIG_BLOCK, 0, page, sizeof(uint64_t)) < 0)
 		return false;
@@ -38,14 +41,17 @@ static bool has_room(char *page)
 	return true;
 }
 
-/* Makes sure of the pages that begin within the range, which lies in one chunk. */
+/*
+ * Allocates the pages that begin within the range, which lies in one chunk. A page that the file
+ * system has no room for is replaced by private memory, and the segment is marked as partial.
+ */
 static bool commit(struct pms_arena *arena, uint64_t from, uint64_t to)
 {
 	for (from = pms_round_up(from, pms_page_size); arena->shared && from < to;
 	     from += pms_page_size) {
 		char *page = address_of(arena, from);
 
-		if (has_room(page))
+		if (allocate_page(page))
 			continue;
 		if (!pms_sys_mmap((uintptr_t)page, pms_page_size, ACCESS,
 				  MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, NULL))
@@ -55,7 +61,9 @@ static bool commit(struct pms_arena *arena, uint64_t from, uint64_t to)
 	return true;
 }
 
-/* A mapping of a file can be cloned and extended with no descriptor, which the program could close.
+/*
+ * Maps the next chunk of the file without a descriptor, which the program might have closed: mremap
+ * with an old size of 0 duplicates the previous chunk's last page and extends it.
  */
 static char *map_chunk(struct pms_arena *arena, unsigned chunk)
 {
@@ -77,7 +85,7 @@ static bool map_first(struct pms_arena *arena, int fd)
 {
 	char *first = fd < 0 ? NULL : pms_sys_mmap(0, chunk_size(0), ACCESS, MAP_SHARED, fd, NULL);
 
-	arena->shared = first && has_room(first);
+	arena->shared = first && allocate_page(first);
 	if (!arena->shared)
 		pms_sys_unmap(first, chunk_size(0));
 	arena->chunks[0] = arena->shared ? first : pms_sys_map(chunk_size(0));
@@ -100,7 +108,7 @@ void pms_arena_view(struct pms_arena *arena, char *file)
 		arena->chunks[chunk] = file + chunk_start(chunk);
 }
 
-/* The range begins at a page. */
+/* `start` is page-aligned. */
 static bool copy_range(struct pms_arena *to, const struct pms_arena *from, uint64_t start,
 		       uint64_t end)
 {
@@ -120,25 +128,27 @@ static bool copy_range(struct pms_arena *to, const struct pms_arena *from, uint6
 
 bool pms_arena_leave_parent(struct pms_arena *arena, int fd)
 {
-	static struct pms_arena own; /* a probe has little stack */
+	static struct pms_arena copy; /* static, because a probe has little stack */
 	uint64_t at = 0;
 	bool copied;
 
-	memset(&own, 0, sizeof(own));
-	copied = map_first(&own, fd);
+	memset(&copy, 0, sizeof(copy));
+	copied = map_first(&copy, fd);
 	for (unsigned chunk = 1; copied && chunk < PMS_ARENA_CHUNKS && arena->chunks[chunk];
 	     chunk++)
-		copied = (own.chunks[chunk] = map_chunk(&own, chunk)) != NULL;
+		copied = (copy.chunks[chunk] = map_chunk(&copy, chunk)) != NULL;
 	for (unsigned i = 0; copied && i < arena->block_count; at = arena->blocks[i++].end)
-		copied = copy_range(&own, arena, at, arena->blocks[i].start);
-	copied = copied && copy_range(&own, arena, at, arena->used);
-	/* Pages that found no room in the file are mappings of their own, so one call may not do.
+		copied = copy_range(&copy, arena, at, arena->blocks[i].start);
+	copied = copied && copy_range(&copy, arena, at, arena->used);
+	/*
+	 * Move each copied chunk over the original. mremap moves only one mapping at a time, so a
+	 * chunk in which commit() has replaced pages is moved page by page.
 	 */
 	for (unsigned chunk = 0; copied && chunk < PMS_ARENA_CHUNKS && arena->chunks[chunk];
 	     chunk++)
 		for (size_t done = 0, step = chunk_size(chunk);
 		     copied && done < chunk_size(chunk);) {
-			if (pms_sys(SYS_mremap, own.chunks[chunk] + done, step, step,
+			if (pms_sys(SYS_mremap, copy.chunks[chunk] + done, step, step,
 				    MREMAP_MAYMOVE | MREMAP_FIXED, arena->chunks[chunk] + done) > 0)
 				done += step;
 			else if (step > pms_page_size)
@@ -146,7 +156,7 @@ bool pms_arena_leave_parent(struct pms_arena *arena, int fd)
 			else
 				copied = false;
 		}
-	arena->shared = own.shared;
+	arena->shared = copy.shared;
 	arena->rest_of_block = (struct pms_block){0};
 	arena->block_size = 0;
 	if (copied)
@@ -154,7 +164,7 @@ bool pms_arena_leave_parent(struct pms_arena *arena, int fd)
 	return copied;
 }
 
-static void skip(struct pms_arena *arena, uint64_t start, uint64_t end)
+static void exclude_from_fork(struct pms_arena *arena, uint64_t start, uint64_t end)
 {
 	struct pms_block *last = &arena->blocks[arena->block_count - !!arena->block_count];
 
@@ -164,7 +174,7 @@ static void skip(struct pms_arena *arena, uint64_t start, uint64_t end)
 		arena->blocks[arena->block_count++] = (struct pms_block){start, end};
 }
 
-/* Takes offsets, but no pages. */
+/* Reserves a range of offsets. Its pages must be committed before they are touched. */
 static pms_ref reserve(struct pms_arena *arena, size_t size, size_t alignment)
 {
 	uint64_t at = pms_round_up(arena->used, alignment);
@@ -173,8 +183,8 @@ static pms_ref reserve(struct pms_arena *arena, size_t size, size_t alignment)
 		if (!arena->chunks[chunk] && !(arena->chunks[chunk] = map_chunk(arena, chunk)))
 			return 0;
 		if (size <= chunk_start(chunk + 1) - at) {
-			skip(arena, pms_round_up(arena->used, pms_page_size),
-			     pms_round_down(at, pms_page_size));
+			exclude_from_fork(arena, pms_round_up(arena->used, pms_page_size),
+					  pms_round_down(at, pms_page_size));
 			pms_publish(&arena->used, (uint32_t)(at + size));
 			pms_publish(&pms_arena_header(arena)->used, arena->used);
 			return (pms_ref)at;
@@ -201,8 +211,8 @@ pms_ref pms_arena_take_for_row(struct pms_arena *arena, size_t size)
 		if (!rest->start)
 			return 0;
 		rest->end += block;
-		skip(arena, rest->start, rest->end);
-		arena->block_size = PMS_MIN(2 * block, LARGEST_BLOCK);
+		exclude_from_fork(arena, rest->start, rest->end);
+		arena->block_size = PMS_MIN(2 * block, BLOCK_SIZE_MAX);
 	}
 	rest->start += size;
 	return commit(arena, rest->start - size, rest->start) ? rest->start - size : 0;
@@ -276,7 +286,7 @@ void pms_arena_trim(struct pms_arena *arena, struct pms_list *list)
 	pms_ref *link = &list->first, *next;
 
 	list->last = 0;
-	/* Such lists only rise. */
+	/* Offsets increase along these lists, and the parent's additions lie beyond `used`. */
 	for (; *link > list->last && (next = pms_arena_at(arena, *link, sizeof(*next)));
 	     link = next)
 		list->last = *link;

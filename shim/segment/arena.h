@@ -1,9 +1,11 @@
 /*
- * The arena: one range of offsets, backed by chunks that double in size, so that it takes address
- * space only as it fills. A record never moves and never spans two chunks.
+ * The arena is the allocator of the segment. Records refer to each other by offset (pms_ref), so
+ * that another process can read them. The offsets are backed by chunks that double in size and are
+ * mapped on demand. A record never moves and never spans two chunks.
  *
- * One writer adds at a time. Readers need no lock, and trust no offset. The chunks are parts of one
- * sparse file, where there is one, and no page is touched before the file has room for it.
+ * One writer adds at a time. Readers take no lock, and check every offset. The chunks are parts of
+ * one sparse file, or private memory if there is no file. No page is touched before the file system
+ * has allocated it, since touching it on a full one raises SIGBUS.
  */
 #pragma once
 
@@ -18,8 +20,8 @@
 struct pms_arena {
 	char *chunks[PMS_ARENA_CHUNKS];
 	uint32_t used; /* the writer's own copy; 0 in a reader */
-	bool shared;
-	/* Rows are taken from blocks of their own, which a child need not copy. */
+	bool shared;   /* backed by the file */
+	/* Ranges that hold only rows or padding. A forked child does not copy them. */
 	struct pms_block {
 		pms_ref start, end;
 	} blocks[PMS_ARENA_BLOCKS], rest_of_block;
@@ -28,7 +30,10 @@ struct pms_arena {
 
 /* `fd` is an empty file of PMS_ARENA_SIZE bytes, or -1. It is not needed afterwards. */
 bool pms_arena_create(struct pms_arena *arena, int fd);
-/* For a forked child: moves all but the rows to memory of its own, at the same addresses. */
+/*
+ * For a forked child: replaces the mappings that it shares with its parent by copies in `fd`, at
+ * the same addresses. Rows are not copied.
+ */
 bool pms_arena_leave_parent(struct pms_arena *arena, int fd);
 /* For a reader, which has mapped the whole file. */
 void pms_arena_view(struct pms_arena *arena, char *file);
@@ -46,14 +51,14 @@ static inline uint32_t pms_arena_used(const struct pms_arena *arena)
 /* Zeroed memory, or 0 when there is none. */
 pms_ref pms_arena_take(struct pms_arena *arena, size_t size, size_t alignment);
 pms_ref pms_arena_take_for_row(struct pms_arena *arena, size_t size);
-/* 0 for NULL too. */
+/* Copies a string in. Returns 0 if `text` is NULL or there is no room. */
 pms_ref pms_arena_add_text(struct pms_arena *arena, const char *text);
-/* Publishes a finished record. */
+/* Appends a record to a list. Readers may see it at once, so it must be complete. */
 void pms_arena_append(struct pms_arena *arena, struct pms_list *list, pms_ref record);
 /* Copies a record in and appends it. Returns the copy's offset, or 0. */
 pms_ref pms_arena_add(struct pms_arena *arena, struct pms_list *list, const void *record,
 		      size_t size);
-/* Drops the records that a parent added after it forked. */
+/* For a forked child: drops the records that its parent appended after the fork. */
 void pms_arena_trim(struct pms_arena *arena, struct pms_list *list);
 void pms_arena_add_line(struct pms_arena *arena, struct pms_list *list, const char *text);
 

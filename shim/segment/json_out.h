@@ -5,7 +5,7 @@
 
 struct pms_json {
 	int fd;
-	int error; /* the first one; nothing is written after it */
+	int error; /* the first -errno; nothing is written after it */
 	bool comma_due, line_due;
 	size_t length;
 	char buffer[8192];
@@ -21,5 +21,5 @@ void pms_json_hundredths(struct pms_json *json, const char *key, uint64_t hundre
 void pms_json_bool(struct pms_json *json, const char *key, bool value);
 /* The next value starts a line. */
 void pms_json_line(struct pms_json *json);
-/* Returns 0 or -errno. */
+/* Flushes the buffer. Returns 0 or -errno. */
 int pms_json_finish(struct pms_json *json);

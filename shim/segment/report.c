@@ -5,14 +5,14 @@
 #include "rt/text.h"
 #include "segment/report_rows.h"
 
-#define PATIENCE_MS 2000
+#define ROW_WAIT_MS 2000
 
 static void text_at(const struct pms_writer *w, const char *key, pms_ref ref)
 {
 	pms_json_text(w->json, key, pms_arena_text(w->arena, ref));
 }
 
-/* For a field that need not be terminated. */
+/* Writes a char array that may lack its NUL. */
 static void text_field(const struct pms_writer *w, const char *key, const char *field, size_t size)
 {
 	char copy[sizeof(w->header->cpu) + 1];
@@ -168,9 +168,9 @@ static void write_patterns(const struct pms_writer *w)
 		if (pattern->matched || pattern->advice)
 			text_at(w, "advice", pattern->matched ? 0 : pattern->advice);
 		else
-			pms_json_text(w->json, "advice",
-				      "no function has matched so far; try it with 'pmshim list "
-				      "symbols'");
+			pms_json_text(
+				w->json, "advice",
+				"no function has matched so far; try it with 'pmshim list symbols'");
 		pms_json_close(w->json, '}');
 	}
 	pms_json_close(w->json, ']');
@@ -302,7 +302,7 @@ int pms_report_write(const struct pms_arena *arena, int fd, const struct pms_rep
 			       .events =
 				       PMS_MIN(pms_acquire(&header->event_count), PMS_EVENTS_MAX)};
 
-	copy.patience = how->waits ? PATIENCE_MS : 0;
+	copy.patience = how->waits ? ROW_WAIT_MS : 0;
 	find_supported(&w);
 	pms_json_open(&json, NULL, '{');
 	write_process(&w);

@@ -8,13 +8,13 @@
 
 struct pms_text;
 
-/* All zeros for a process's own report. */
+/* Options of the writer. They are all zero when a process writes its own report. */
 struct pms_report_manner {
-	const struct pms_header *header; /* in place of the arena's */
-	bool resets;			 /* what has been written is left out of later reports */
-	bool waits;	    /* for a row that is half-changed, because its thread runs on */
-	bool is_posthumous; /* and so the totals of whole threads are out of date */
-	/* Appends the name of a function, where the library has not yet looked it up. */
+	const struct pms_header *header; /* if not NULL, used instead of the arena's header */
+	bool resets;			 /* later reports count from this one */
+	bool waits;			 /* the threads are running: wait for a row in mid-update */
+	bool is_posthumous;		 /* the process is dead: omit its stale thread totals */
+	/* Appends the name of the function at an address that the library has not resolved. */
 	bool (*name_address)(void *context, uint64_t address, struct pms_text *text);
 	void *context;
 };
@@ -25,7 +25,7 @@ struct pms_report_manner {
  */
 int pms_report_write(const struct pms_arena *arena, int fd, const struct pms_report_manner *how);
 
-/* Whose report a file is, from its first line. All zeros for any other file. */
+/* The process and run that wrote a report, from its first line. All zeros for any other file. */
 struct pms_report_owner {
 	uint64_t pid, run;
 };

@@ -38,54 +38,54 @@ bool pms_report_has_moved(const struct pms_writer *w, unsigned event)
 	return false;
 }
 
-/* Whole threads */
+/* Thread totals */
 
-struct whole {
+struct thread_totals {
 	uint64_t total, outside, covered;
-	bool measured, took_turns;
+	bool measured, multiplexed;
 };
 
-static uint64_t less(uint64_t amount, uint64_t by)
+static uint64_t saturating_sub(uint64_t amount, uint64_t by)
 {
 	return amount - PMS_MIN(amount, by);
 }
 
-static void add_whole(const struct pms_writer *w, struct whole *wholes)
+static void add_thread_totals(const struct pms_writer *w, struct thread_totals *totals)
 {
 	struct pms_figures figures;
 
 	for (unsigned i = 0; i < w->events; i++) {
 		if (!pms_figures_of(&figures, w->arena, w->copy, NULL, i) || !figures.covered)
 			continue;
-		wholes[i].measured = true;
-		wholes[i].took_turns |= !figures.sums.outer;
-		wholes[i].total += less(figures.sums.total, figures.total_probe);
-		wholes[i].outside += less(figures.sums.self, figures.self_probe);
-		wholes[i].covered += figures.covered;
+		totals[i].measured = true;
+		totals[i].multiplexed |= !figures.sums.outer;
+		totals[i].total += saturating_sub(figures.sums.total, figures.total_probe);
+		totals[i].outside += saturating_sub(figures.sums.self, figures.self_probe);
+		totals[i].covered += figures.covered;
 	}
 }
 
 void pms_report_whole(const struct pms_writer *w, const struct pms_thread_record *thread)
 {
-	struct whole wholes[PMS_EVENTS_MAX] = {0};
+	struct thread_totals totals[PMS_EVENTS_MAX] = {0};
 	const struct pms_row *row;
 
 	PMS_ARENA_EACH(w->arena, &thread->rows, row, sizeof(*row))
 		if (row->flags & PMS_ROW_THREAD &&
 		    pms_figures_copy(w->copy, w->arena, row_ref, w->how->resets))
-			add_whole(w, wholes);
+			add_thread_totals(w, totals);
 	pms_json_open(w->json, "whole", '{');
 	for (unsigned i = 0; i < w->events; i++) {
-		if (!wholes[i].measured || !w->supported[i])
+		if (!totals[i].measured || !w->supported[i])
 			continue;
 		pms_json_open(w->json, name_of(w, i), '{');
-		write_amount(w, "total", i, wholes[i].total);
-		/* Time covers all of itself, less the probes. */
+		write_amount(w, "total", i, totals[i].total);
+		/* The time for which this event was counted, scaled to exclude probe overhead. */
 		write_amount(w, "covered", 0,
-			     (unsigned __int128)PMS_MIN(wholes[i].covered, wholes[0].covered) *
-				     wholes[0].total / PMS_MAX(wholes[0].covered, 1));
-		if (!wholes[i].took_turns)
-			write_amount(w, "outside", i, PMS_MIN(wholes[i].outside, wholes[i].total));
+			     (unsigned __int128)PMS_MIN(totals[i].covered, totals[0].covered) *
+				     totals[0].total / PMS_MAX(totals[0].covered, 1));
+		if (!totals[i].multiplexed)
+			write_amount(w, "outside", i, PMS_MIN(totals[i].outside, totals[i].total));
 		pms_json_close(w->json, '}');
 	}
 	pms_json_close(w->json, '}');
@@ -99,7 +99,7 @@ static const struct pms_part *parts_of(const struct pms_row_copy *copy)
 			      ((char *)pms_row_parts(&copy->head) - (char *)&copy->head));
 }
 
-static void spell_part(const struct pms_writer *w, struct pms_text *text, struct pms_part part)
+static void format_part(const struct pms_writer *w, struct pms_text *text, struct pms_part part)
 {
 	const char *name = (const char *)(parts_of(w->copy) + w->copy->head.part_count);
 	size_t room = (const char *)w->copy->row + pms_row_size(&w->copy->head) - name;
@@ -136,7 +136,7 @@ static void write_key(const struct pms_writer *w)
 							     : "(wild pointer)");
 	for (; at < head->part_count && parts[at].kind < PMS_PART_FRAME; at++) {
 		pms_text_add(&text, at ? ":" : "");
-		spell_part(w, &text, parts[at]);
+		format_part(w, &text, parts[at]);
 	}
 	if (at && !(head->flags & PMS_ROW_KINDS))
 		pms_json_text(w->json, "key", buffer);
@@ -145,7 +145,7 @@ static void write_key(const struct pms_writer *w)
 	pms_json_open(w->json, "through", '[');
 	for (unsigned i = head->part_count; i-- > at;) {
 		text = PMS_TEXT(buffer);
-		spell_part(w, &text, parts[i]);
+		format_part(w, &text, parts[i]);
 		pms_json_text(w->json, NULL, buffer);
 	}
 	pms_json_close(w->json, ']');
@@ -158,7 +158,7 @@ static void write_slow_call(const struct pms_writer *w, const struct pms_slow_ca
 	const struct pms_setup_record *setup = w->copy->setup;
 
 	pms_json_open(w->json, NULL, '{');
-	write_amount(w, "at_ns", 0, less(call->at, w->header->origin_clock));
+	write_amount(w, "at_ns", 0, saturating_sub(call->at, w->header->origin_clock));
 	pms_json_number(w->json, "items", call->items);
 	pms_json_open(w->json, "events", '{');
 	write_amount(w, "time", 0, call->values[0]);
@@ -178,7 +178,7 @@ static void write_slow_call(const struct pms_writer *w, const struct pms_slow_ca
 
 static void write_latency(const struct pms_writer *w, const struct pms_detail *detail)
 {
-	uint64_t most = 0, highest = 0;
+	uint64_t longest = 0, highest = 0;
 
 	pms_json_open(w->json, "latency", '{');
 	pms_json_open(w->json, "buckets", '[');
@@ -193,10 +193,11 @@ static void write_latency(const struct pms_writer *w, const struct pms_detail *d
 	}
 	pms_json_close(w->json, ']');
 	for (unsigned i = 0; i < PMS_SLOW_CALLS; i++)
-		most = PMS_MAX(most, w->copy->extremes.calls[i].values[0]);
+		longest = PMS_MAX(longest, w->copy->extremes.calls[i].values[0]);
 	/* A reset may have cleared the slowest call just as it was being kept. */
 	write_amount(w, "max", 0,
-		     pms_latency_bucket(most) == pms_latency_bucket(highest) ? most : highest);
+		     pms_latency_bucket(longest) == pms_latency_bucket(highest) ? longest
+										: highest);
 	pms_json_close(w->json, '}');
 }
 
@@ -248,8 +249,8 @@ static void write_figures(const struct pms_writer *w, unsigned event,
 	pms_json_close(w->json, '}');
 }
 
-/* A call that was open at a reset ends in a row that may have no new calls. */
-static bool says_nothing(const struct pms_row *head)
+/* Checks the sums as well as `calls`: a call that was open at a reset adds only to the sums. */
+static bool is_empty(const struct pms_row *head)
 {
 	for (unsigned i = 0; i < head->word_count; i++)
 		if (pms_row_words(head)[i])
@@ -294,7 +295,7 @@ void pms_report_rows(const struct pms_writer *w, const struct pms_thread_record 
 		/* A hook that is newer than the report's list of them waits for the next report. */
 		if (hook && hook->id < w->hooks &&
 		    pms_figures_copy(w->copy, w->arena, row_ref, w->how->resets) &&
-		    (w->header->callgraph || !says_nothing(&w->copy->head)))
+		    (w->header->callgraph || !is_empty(&w->copy->head)))
 			write_row(w, row_ref, hook, live);
 	}
 }

@@ -10,12 +10,15 @@ struct pms_writer {
 	const struct pms_header *header;
 	const struct pms_report_manner *how;
 	struct pms_json *json;
-	struct pms_row_copy *copy;	 /* room for the row at hand */
-	unsigned events, modules, hooks; /* that have been written */
+	struct pms_row_copy *copy;	 /* a buffer for the row being written */
+	unsigned events, modules, hooks; /* how many of each the report lists */
 	bool supported[PMS_EVENTS_MAX];
 };
 
+/* Converts clock ticks to nanoseconds. Amounts of other events are returned as they are. */
 uint64_t pms_report_in_unit(const struct pms_writer *w, unsigned event, uint64_t amount);
+/* Whether the event is above zero in any row. */
 bool pms_report_has_moved(const struct pms_writer *w, unsigned event);
+/* Writes a thread's totals, which the report calls "whole". */
 void pms_report_whole(const struct pms_writer *w, const struct pms_thread_record *thread);
 void pms_report_rows(const struct pms_writer *w, const struct pms_thread_record *thread, bool live);

@@ -60,7 +60,7 @@ static void to_pointer(struct pms_request *request, const char **text, void *unu
 	*text = request->texts + PMS_MIN((uintptr_t)*text - 1, sizeof(request->texts) - 1);
 }
 
-static void make_boolean(bool *flag)
+static void normalize_bool(bool *flag)
 {
 	*flag = *(const unsigned char *)flag != 0;
 }
@@ -74,7 +74,7 @@ void pms_request_unpack(struct pms_request *request)
 	list->note_count = PMS_MIN(list->note_count, PMS_CHOSEN_MAX);
 	list->core_kinds = PMS_MIN(list->core_kinds, PMS_CORE_KINDS_MAX);
 	list->chosen = true;
-	make_boolean(&list->timed);
+	normalize_bool(&list->timed);
 	request->metric_count = PMS_MIN(request->metric_count, PMS_REQUEST_METRICS);
 	request->texts[sizeof(request->texts) - 1] = request->bundle[sizeof(request->bundle) - 1] =
 		'\0';
@@ -82,10 +82,10 @@ void pms_request_unpack(struct pms_request *request)
 	for (struct pms_event *event = list->events; event < list->events + list->count; event++) {
 		event->name[sizeof(event->name) - 1] = '\0';
 		event->problem = *event->problem ? event->problem : NULL;
-		make_boolean(&event->code.user);
-		make_boolean(&event->code.kernel);
-		make_boolean(&event->code.any_core);
-		make_boolean(&event->in_nanoseconds);
+		normalize_bool(&event->code.user);
+		normalize_bool(&event->code.kernel);
+		normalize_bool(&event->code.any_core);
+		normalize_bool(&event->in_nanoseconds);
 	}
 	list->metrics = NULL;
 	for (unsigned i = request->metric_count; i--; list->metrics = &request->metrics[i])

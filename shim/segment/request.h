@@ -1,11 +1,11 @@
-/* A choice of events, already encoded, as the tool hands it to a running process. */
+/* An encoded list of events, which the tool hands to a running process through its segment. */
 #pragma once
 
 #include "events/events.h"
 
 #define PMS_REQUEST_METRICS 128
 
-/* In transit, each pointer to a text is its offset in `texts`, plus one. */
+/* While it is packed, each string pointer holds 1 + its offset in `texts`, or 0 for NULL. */
 struct pms_request {
 	struct pms_event_list list;
 	struct pms_metric metrics[PMS_REQUEST_METRICS];
@@ -17,5 +17,8 @@ struct pms_request {
 /* False if it does not fit. */
 bool pms_request_pack(struct pms_request *request, const struct pms_event_list *list,
 		      const char *bundle);
-/* Makes a private copy usable, whatever is in it. */
+/*
+ * Turns offsets back into pointers and clamps every count, so that a damaged request does no harm.
+ * Call it on a private copy, which no other process can change.
+ */
 void pms_request_unpack(struct pms_request *request);
