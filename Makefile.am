@@ -62,8 +62,14 @@ check-local: check-programs
 check-arm64: all
 	set -f; $(srcdir)/tests/arm64/run . $(ONLY)
 
+check-assertions: check-programs
+	set -f; $(srcdir)/tests/assertions . $(ONLY)
+
+coverage:
+	set -f; $(srcdir)/tests/coverage . $(ONLY)
+
 distclean-local:
-	rm -rf arm64
+	rm -rf arm64 assertions coverage
 
 bench: check-programs
 	$(srcdir)/tests/bench/run .
@@ -76,7 +82,7 @@ soak: all
 check-release:
 	$(srcdir)/tests/release
 
-.PHONY: bench check-arm64 check-programs check-release soak
+.PHONY: bench check-arm64 check-assertions check-programs check-release coverage soak
 
 dist_man_MANS = tools/man/libpmshim.7 tools/man/pmshim.1 tools/man/pmshim-bundle.5 \
 	tools/man/pmshim-report.5
@@ -95,6 +101,6 @@ dist_doc_DATA = README.md docs/design.md docs/limits.md docs/performance.md docs
 	docs/report.schema.json docs/services.md docs/testing.md docs/usage.md
 dist_doc_DATA += docs/bundles.md docs/tutorials.md
 dist_doc_DATA += docs/accuracy.md docs/compare.md docs/live.md docs/report.png
-EXTRA_DIST = bootstrap.sh shim/exports.map tests/arm64 tests/bench tests/case.sh tests/cli tests/fuzz \
-	tests/golden tests/lib.sh tests/pmu \
-	tests/programs tests/release tests/run tests/soak tests/subjects tests/unit .ci/check-includes
+EXTRA_DIST = bootstrap.sh shim/exports.map .ci/check-includes tests/arm64 tests/assertions \
+	tests/bench tests/case.sh tests/cli tests/configure-beside tests/coverage tests/fuzz tests/golden \
+	tests/lib.sh tests/pmu tests/programs tests/release tests/run tests/soak tests/subjects tests/unit

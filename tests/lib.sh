@@ -5,7 +5,7 @@
 
 CASES=$TESTS/programs
 TARGET=$BUILT${SYSROOT:+/arm64}
-LIBRARY=$TARGET/libpmshim.so
+LIBRARY=${LIBRARY_UNDER_TEST:-$TARGET/libpmshim.so}
 BIN=$TARGET/tests/bin
 PATH=$BUILT:$BIN:$PATH
 UNDER=${SYSROOT:+on_target}
