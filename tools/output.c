@@ -18,7 +18,7 @@ FILE *output_begin(const char *path)
 {
 	FILE *draft = fdopen(memfd_create("pmshim-output", MFD_CLOEXEC), "w+");
 
-	/* So that a limit on the size of files is an error like any other. */
+	/* Ignore SIGXFSZ, so that RLIMIT_FSIZE gives an ordinary write error. */
 	signal(SIGXFSZ, SIG_IGN);
 	if (!draft)
 		complain("%s: %s; close some files and try again", path, strerror(errno));
@@ -53,7 +53,7 @@ static int copy_into_device(int draft, const char *path, bool gzip)
 	return error;
 }
 
-/* Signals wait, so that none leaves the temporary file behind. */
+/* Writes a temporary file and renames it. Signals are blocked, so that none leaves it behind. */
 static int replace(int draft, const char *path, mode_t mode, bool gzip)
 {
 	char *temporary =

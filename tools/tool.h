@@ -5,7 +5,7 @@
 
 enum { STATUS_BAD_INPUT = 2, STATUS_RUN_FAILED = 125, STATUS_CANNOT_EXECUTE, STATUS_NOT_FOUND };
 
-/* One line on stderr: a subject, a cause and a next step. */
+/* Prints an error or warning on stderr, as one line with a subject, a cause and a next step. */
 PMS_PRINTF(1) void complain(const char *format, ...);
 /* The same, for a parser of settings. */
 void complain_line(const char *line);
@@ -33,7 +33,7 @@ char *printable(const char *text);
 /* For comparators: -1, 0 or 1. */
 #define ASCENDING(a, b) (((a) > (b)) - ((a) < (b)))
 
-/* False, leaving the greatest count, if the sum passes 64 bits. */
+/* A saturating addition. Returns false if it overflowed. */
 static inline bool add_count(uint64_t *sum, uint64_t more)
 {
 	if (!__builtin_add_overflow(*sum, more, sum))
@@ -42,7 +42,7 @@ static inline bool add_count(uint64_t *sum, uint64_t more)
 	return false;
 }
 
-/* The nearest count that there is. */
+/* Rounds to the nearest uint64_t. */
 static inline uint64_t to_count(double value)
 {
 	return value >= 0x1p64 ? UINT64_MAX : value > 0 ? (uint64_t)(value + 0.5) : 0;

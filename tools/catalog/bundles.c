@@ -18,7 +18,7 @@ struct catalog {
 	size_t count;
 };
 
-/* A bundle, as it would be on this machine. */
+/* A bundle, with the result of trying its events on this machine. */
 struct tried {
 	struct pms_bundle bundle;
 	struct pms_event_list list;

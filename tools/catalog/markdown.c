@@ -39,7 +39,8 @@ static bool same_entry(const struct pms_bundle_entry *a, const struct pms_bundle
 	       strcmp(a->text, b->text) == 0;
 }
 
-/* The families of the entry and of its repeats; none if it is a repeat itself. */
+/* The CPU families of this entry and of all identical ones. Returns 0 for all but the first of
+ * those, so that they make one row. */
 static uint32_t all_families(const struct pms_bundle *bundle, const struct pms_bundle_entry *entry)
 {
 	uint32_t families = 0;
@@ -64,12 +65,12 @@ static void print_entry(const struct pms_bundle_entry *entry, uint32_t families,
 	print_families(families);
 	if (entry->is_metric)
 		printf("| `%s` | %s |\n", entry->text, is_first ? entry->help : "");
-	else /* A generic event has another name with each vendor. */
+	else /* Vendors name a generic event differently, so it has no reference. */
 		printf("| `%s` | %s |\n", entry->text,
 		       families >> PMS_FAMILY_GENERIC ? "" : entry->reference);
 }
 
-/* The rows of one name, if this entry is the first to have it. */
+/* Prints every variant of this event or metric, unless an earlier entry has its name. */
 static void print_variants(const struct pms_bundle *bundle, const struct pms_bundle_entry *first)
 {
 	bool reached = false;

@@ -21,8 +21,8 @@ struct flag {
 	const char *manual; /* plain sentences for the manual page, if `help` is too short for it */
 	bool is_hidden;	    /* accepted, but neither documented nor completed */
 
-	/* Where the value goes. At most one is set, and its type decides how the value is parsed.
-	 */
+	/* Where the value goes. At most one is set, and its type decides how the value is
+	 * parsed. */
 	bool *is_given;
 	const char **text;
 	size_t *count;	   /* a number above 0 */
@@ -56,8 +56,8 @@ struct command {
 	/* Its operands are a program's command line. The flags end at the first one, and a bad flag
 	 * gives STATUS_RUN_FAILED, because lower statuses are the program's own. */
 	bool runs_program;
-	/* The layout of --help. By default the descriptions start 3 columns after the longest flag.
-	 */
+	/* The layout of --help. By default the descriptions start 3 columns after the longest
+	 * flag. */
 	int help_column;
 	bool aligns_long_flags;
 };

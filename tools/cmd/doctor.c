@@ -15,7 +15,7 @@
 #include "tool.h"
 
 #define CLOCKS "/sys/devices/system/clocksource/clocksource0/"
-#define TRAPPED_NS 400 /* a read takes about 10 on bare metal, and an exit from a guest 1000 */
+#define TRAPPED_NS 400 /* a counter read takes about 10 ns natively, and 1000 if it traps */
 #define ENOUGH_DESCRIPTORS 8192
 #define ENOUGH_LOCKED (8 * PMS_MIB)
 
@@ -50,7 +50,7 @@ static void fix(const char *command)
 	print_line("%-4s  %-20s fix: %s", "", "", command);
 }
 
-/* Empty if it cannot be read. It lasts until the next call. */
+/* The file's trimmed text, valid until the next call. Empty if it cannot be read. */
 static const char *contents(const char *path)
 {
 	static char text[256];
@@ -105,9 +105,7 @@ static void check_pmu(struct findings *findings)
 		say(findings, WARN, "PMU",
 		    "there is none, so only time and software events are measured");
 		fix(*findings->hypervisor
-			    ? "on the host, 'virt-xml GUEST --edit --cpu host-passthrough' or "
-			      "QEMU's "
-			      "'-cpu host,pmu=on'; in a cloud, an instance type that has a PMU"
+			    ? "on the host, 'virt-xml GUEST --edit --cpu host-passthrough' or QEMU's '-cpu host,pmu=on'; in a cloud, an instance type that has a PMU"
 			    : "sudo dmesg | grep -iE 'perf|pmu'   (it says why the driver did not "
 			      "start)");
 	}

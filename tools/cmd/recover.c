@@ -72,12 +72,11 @@ static struct segment *find(struct segments *leftovers, int pid)
 		usleep(DYING_TRY_US);
 	}
 	if (!newest_of(leftovers, pid))
-		complain(is_live(pid)
-				 ? "pid %d: it is still running; use 'pmshim ctl PID snapshot'"
-				 : "pid %d: it has left nothing that this user can read, so it "
-				   "ended normally or "
-				   "never ran under pmshim; 'pmshim recover' lists what is left",
-			 pid);
+		complain(
+			is_live(pid)
+				? "pid %d: it is still running; use 'pmshim ctl PID snapshot'"
+				: "pid %d: it has left nothing that this user can read, so it ended normally or never ran under pmshim; 'pmshim recover' lists what is left",
+			pid);
 	return newest_of(leftovers, pid);
 }
 

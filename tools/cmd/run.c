@@ -36,7 +36,8 @@ static void announce_run(void)
 	free(directory);
 }
 
-/* The library reads no debug information, and so is given loads. */
+/* Rewrites names of parameters and fields in PMSHIM_SYMBOLS as loads at numeric offsets, because
+ * the library reads no debug information. */
 static bool resolve_fields(const struct pms_selectors *list, const char *command)
 {
 	struct program_file *files;
@@ -46,7 +47,7 @@ static bool resolve_fields(const struct pms_selectors *list, const char *command
 	struct pms_pool pool = {0};
 	struct pms_parser parser = {.pool = &pool, .complain = complain_line};
 
-	/* exec tells of a missing command. */
+	/* A missing command is reported later, when exec fails. */
 	if (!rewrite_is_needed(list) || !(path = program_find(command)))
 		return true;
 	files = program_files_open(path);
@@ -73,7 +74,7 @@ static char *wildcard_for(const char *form)
 	return format_text("%s", buffer);
 }
 
-/* A command that is not started is better than one whose report has nowhere to go. */
+/* Checked before the command starts, so that a long run is not lost for want of a directory. */
 static bool output_is_writable(const char *form)
 {
 	char buffer[PMS_PATH_MAX];
@@ -138,7 +139,7 @@ static void print_summary(char **paths, size_t count, const char *directory)
 	struct view view = view_for(stderr);
 	struct profile profile = {0};
 
-	/* The library has said its notes aloud already. */
+	/* The library has already printed its notes on stderr. */
 	view.row_limit = SUMMARY_ROWS;
 	view.with_notes = false;
 	if (load_paths(&profile, paths, count)) {
@@ -194,7 +195,7 @@ static int profile_command(char **command, const struct pms_settings *settings,
 	system_start(&system, events);
 	status = launch_command(command, &pid);
 	system_stop(&system);
-	/* The status stays the command's, even if nobody reads the summary. */
+	/* A closed stderr must not replace the command's exit status with SIGPIPE. */
 	signal(SIGPIPE, SIG_IGN);
 	if (pid && (aloud || system.wanted))
 		count = find_own_reports(&found, settings, parser);

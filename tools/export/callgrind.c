@@ -1,4 +1,5 @@
-/* The Callgrind format, version 1. A call needs a count there, so unhooked frames are left out. */
+/* Writes the Callgrind format, version 1. It needs a count for each call, so unhooked frames are
+ * left out. */
 #include <ctype.h>
 
 #include "export/export.h"
@@ -25,8 +26,8 @@ static void put_line(FILE *out, const char *label, const char *text)
 	free(safe);
 }
 
-/* Every name gets a number, so that one which begins with "(1)" is not taken for one.
- * `kind` tells objects, files and functions apart. */
+/* Writes a name in Callgrind's compressed form, "(id) name". Otherwise a name that begins with
+ * "(1)" would be read as an id. Objects, files and functions are told apart by `kind`. */
 static void put_name(struct writer *writer, const char *key, char kind, const char *text)
 {
 	struct name model = {.text = text, .kind = kind, .number = HASH_COUNT(writer->names) + 1};
@@ -39,7 +40,7 @@ static void put_name(struct writer *writer, const char *key, char kind, const ch
 					: "???");
 }
 
-/* Returns its line. */
+/* Writes the function's object, file and name, and returns its source line. */
 static int put_function(struct writer *writer, const struct branch *branch, bool is_called)
 {
 	struct source source = source_of(&writer->context->sources, branch->callee->function);

@@ -10,7 +10,8 @@
 #define BARS 48
 #define SERIES_COLOURS 5
 
-/* The bundles name a part of a share "Share: part". One bundle's shares make up the whole. */
+/* Whether this is a top-level category of the top-down bundle; those add up to 100%. A subcategory
+ * is named "Category: part". */
 static bool is_level_one(const struct metric *metric, const char *bundle)
 {
 	return metric_is_top_down(metric) && !strchr(metric->name, ':') &&
@@ -34,7 +35,7 @@ static bool has_shares(const struct page *page, const char *bundle, const struct
 	return true;
 }
 
-/* Without a line, the key to the colours. */
+/* Writes the line's stacked bar, or the colour key if `line` is NULL. */
 static void put_shares(struct page *page, const char *bundle, const struct line *line)
 {
 	int series = 0;

@@ -1,4 +1,4 @@
-/* The pictures of the HTML report. Each prints nothing if the profile has nothing for it. */
+/* The charts of the HTML report. Each prints nothing if the profile has no data for it. */
 #pragma once
 
 #include "export/export.h"

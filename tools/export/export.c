@@ -41,7 +41,7 @@ uint64_t export_self(const struct export_context *context, const struct branch *
 {
 	if (event == EVENT_CALLS)
 		return branch->figures.calls;
-	/* A double would round a great count. */
+	/* Stay in integers if nothing is scaled: a double would round a count above 2^53. */
 	if (branch->line && !line_is_estimate(&context->rollup, branch->line, event))
 		return figures_sums(&branch->figures, event).self;
 	return to_count(branch_self(&context->rollup, branch, event));

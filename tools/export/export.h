@@ -1,4 +1,5 @@
-/* Writes a profile in the formats of other tools. */
+/* What an exporter is, and what it is given: the summed profile, its call tree, and helpers for
+ * scaled costs. exporters.c lists the exporters. */
 #pragma once
 
 #include <stdio.h>
@@ -6,7 +7,7 @@
 #include "export/source.h"
 #include "model/tree.h"
 
-/* Stands for the count of calls, where an event's index would. */
+/* A pseudo-event index that means the count of calls. */
 #define EVENT_CALLS (-1)
 
 struct export_context {
@@ -19,7 +20,7 @@ struct export_context {
 	/* The events that measured anything, and then EVENT_CALLS. */
 	int events[PROFILE_EVENTS_MAX + 1];
 	size_t event_count;
-	int chosen; /* the one for a format that shows one: the first, unless it is set */
+	int chosen; /* for formats that show one event: --event, or else the first */
 };
 
 struct exporter {
@@ -35,8 +36,9 @@ void export_begin(struct export_context *context, const struct profile *profile,
 void export_end(struct export_context *context);
 
 const char *export_event_name(const struct export_context *context, int event);
-/* Scaled up to all calls. Without its callees, and with them. */
+/* A branch's cost without its callees, and with them. Both are scaled up to all calls. */
 uint64_t export_self(const struct export_context *context, const struct branch *branch, int event);
 uint64_t export_inclusive(const struct branch *branch, int event);
-/* What the format cannot mark in that event's figures, as a sentence; or NULL. Allocated. */
+/* A sentence that says how many of the event's figures are estimated or missing, for formats that
+ * cannot mark them. Allocated, or NULL if none are. */
 char *export_caveat(const struct export_context *context, int event);

@@ -20,7 +20,7 @@ static double cost_of(const struct flame *flame, const struct branch *branch)
 	return (double)export_inclusive(branch, flame->context->chosen);
 }
 
-/* A function has one warm colour wherever it is. */
+/* The hue is a hash of the name, so a function has the same colour everywhere. */
 static double hue_of(const char *name)
 {
 	uint64_t hash = 0;

@@ -28,7 +28,7 @@ static void export_folded(struct export_context *context)
 		fprintf(context->out, " %lu\n", self);
 		free(path);
 	}
-	/* The format has no comments. */
+	/* The format has no comments, so the caveat goes to stderr. */
 	if (caveat)
 		complain("%s", caveat);
 	free(caveat);

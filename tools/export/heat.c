@@ -6,7 +6,7 @@
 
 #define MAPPED_CALLEES 24
 #define MOST_COLUMNS 256
-/* With more, a cell has no room for its figure. */
+/* With more columns than this, a cell has no room for its figure. */
 #define LABELLED_COLUMNS 12
 
 struct map {

@@ -1,5 +1,4 @@
-/* One page that needs no other file and no network. Without its script, it only loses sorting and
- * zooming. */
+/* Writes one self-contained HTML page. Only sorting and zooming need its script. */
 #include <stdarg.h>
 
 #include "export/charts.h"

@@ -1,4 +1,5 @@
-/* pprof's protocol buffer, before compression. Only numbers and nested bytes are needed. */
+/* Writes pprof's protocol buffer, which the caller compresses. It needs only two wire types:
+ * varints and length-delimited fields. */
 #include "export/export.h"
 #include "tool.h"
 
@@ -40,7 +41,7 @@ static void put_varint(FILE *out, uint64_t value)
 	fputc((int)value, out);
 }
 
-/* Its numbers are signed. */
+/* profile.proto uses int64, so a value must not pass INT64_MAX. */
 static void put_number(FILE *out, unsigned field, uint64_t value)
 {
 	put_varint(out, field << 3 | WIRE_VARINT);
@@ -100,7 +101,7 @@ static void put_mapping(struct writer *writer, const struct module *module)
 	put_number(begin(&mapping), ID, module->id + 1);
 	put_text(writer, mapping.out, MAPPING_FILE, module->path);
 	put_text(writer, mapping.out, MAPPING_BUILD_ID, module->build_id);
-	/* So that pprof does not look for names of its own. */
+	/* Mark the mapping as symbolized, so that pprof does not look for the binary. */
 	for (unsigned field = HAS_FUNCTIONS; field <= HAS_LINE_NUMBERS; field++)
 		put_number(mapping.out, field, true);
 	end(&mapping, writer->context->out, MAPPING);

@@ -9,7 +9,7 @@ enum events { TIME, COUNTERS, ALL };
 static const struct family {
 	const char *name, *help;
 	enum events events;
-	size_t value, condition; /* the series exists if the condition is not zero */
+	size_t value, condition; /* offsets in struct sums; a series needs a nonzero condition */
 } families[] = {
 	{"measured_calls", "Calls that the event measured, idle ones aside.", ALL, FIELD(measured),
 	 FIELD(measured)},
@@ -38,7 +38,7 @@ static void put_label(FILE *out, char before, const char *name, const char *valu
 	free(safe);
 }
 
-/* Leaves the labels open. */
+/* Writes the series' name and its common labels, without the closing brace. */
 static void begin_series(const struct export_context *context, const char *name, const char *suffix,
 			 const struct line *line)
 {
@@ -48,7 +48,7 @@ static void begin_series(const struct export_context *context, const char *name,
 	put_label(context->out, '{', "program", context->profile->longest->program);
 	put_label(context->out, ',', "module", line->module);
 	put_label(context->out, ',', "callee", line->label);
-	/* A C++ constructor's variants have one name. */
+	/* A C++ constructor's variants demangle to one name, so the symbol tells them apart. */
 	if (strcmp(function->symbol, function->name) != 0)
 		put_label(context->out, ',', "symbol", function->symbol);
 }

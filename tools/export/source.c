@@ -48,7 +48,7 @@ static void open_debug_file(struct debug_file *file)
 	file->session = checked(dwfl_begin(&callbacks));
 	if (!*module->build_id || stat(module->path, &status) < 0 || !S_ISREG(status.st_mode))
 		return;
-	/* At the addresses that are in the file, as the report's are. */
+	/* Load it with no bias, because the report has the file's own addresses. */
 	file->image = dwfl_report_elf(file->session, module->name, module->path, -1, 0, true);
 	dwfl_report_end(file->session, NULL, NULL);
 	if (file->image && !has_build_id(file->image, module->build_id)) {
@@ -59,7 +59,8 @@ static void open_debug_file(struct debug_file *file)
 	}
 }
 
-/* Clang writes no index of addresses. */
+/* The compilation unit that holds the address. Clang writes no .debug_aranges, so the units may
+ * have to be searched. */
 static Dwarf_Die *unit_at(Dwfl_Module *image, Dwarf_Addr address, Dwarf_Addr *bias)
 {
 	Dwarf_Die *unit = dwfl_module_addrdie(image, address, bias);
@@ -87,7 +88,7 @@ static int try_function(Dwarf_Die *function, void *context)
 	return search->found ? DWARF_CB_ABORT : DWARF_CB_OK;
 }
 
-/* The line table would name whatever was inlined at the entry, so the declaration is asked. */
+/* Uses the function's declaration: the line table would name whatever was inlined at its entry. */
 static void look_up(struct known_source *source, Dwfl_Module *image)
 {
 	Dwarf_Addr address = strtoull(source->function->address, NULL, 16), bias;

@@ -1,4 +1,4 @@
-/* Finds where functions were written, from the debug information on this machine. */
+/* Finds each function's source file and line, from the debug information on this machine. */
 #pragma once
 
 #include "model/profile.h"
@@ -8,12 +8,13 @@ struct source {
 	int line;
 };
 
-/* Start with all zeros. */
+/* A cache of open files and results. Initialise it with zeros. */
 struct sources {
 	struct debug_file *files;
 	struct known_source *known;
 };
 
-/* Only a file with the build id in the report is believed. The result lasts as `sources` does. */
+/* Uses a file only if its build id matches the report's. The result is valid as long as
+ * `sources`. */
 struct source source_of(struct sources *sources, const struct function *function);
 void sources_free(struct sources *sources);

@@ -16,7 +16,8 @@ struct entry {
 	UT_hash_handle hh;
 };
 
-/* Each unit has its own copy of an inline function, so these go by name and line. */
+/* Counts the inlined copies of a function. Each compilation unit has its own DIE for it, so the key
+ * is its name and line. */
 struct inlined {
 	char *key;
 	const char *name;
@@ -120,7 +121,8 @@ static struct inlined *find_inlined(struct debug_info *info, Dwarf_Die *function
 	return found;
 }
 
-/* A function with a cold part has several ranges, and no mark on the one that it begins with. */
+/* Indexes the start of each of the function's ranges: one with a cold part has several, and DWARF
+ * does not mark the entry. */
 static void add_entries(struct debug_info *info, Dwarf_Die *function)
 {
 	Dwarf_Addr base, start, end;

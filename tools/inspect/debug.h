@@ -1,17 +1,19 @@
-/* What a file's DWARF says of its functions and types. */
+/* Looks up functions and types in a file's DWARF. */
 #pragma once
 
 #include <elfutils/libdw.h>
 
 #include "inspect/files.h"
 
-/* From the file itself, or from its separate debug file. NULL if it has none. The file keeps it. */
+/* Opens the DWARF in the file or in its separate debug file. NULL if there is none. `file` owns the
+ * result. */
 struct debug_info *debug_open(struct program_file *file);
 void debug_close(struct debug_info *info);
 
 /* The function that begins at this address. */
 bool debug_function(struct debug_info *info, uint64_t address, Dwarf_Die *function);
-/* Replaces a structure that is only declared by its definition, unless there are none or rivals. */
+/* Replaces a structure's declaration by its definition. Fails if there is no definition, or if
+ * several disagree. */
 bool debug_complete_type(struct debug_info *info, Dwarf_Die *type);
 
 /* In how many places this function was inlined. */

@@ -9,7 +9,8 @@
 #define NESTING_MAX 32
 #define ARGUMENTS 6
 
-/* A value of `type`: that of `expr`, or, when it is in memory, the one at `expr` + `offset`. */
+/* How far a path of fields has been resolved: to a value of `type`, which is `expr` itself or, if
+ * it is in memory, lies at `expr` + `offset`. */
 struct place {
 	struct field_request *request;
 	struct pms_expr expr;
@@ -39,7 +40,7 @@ static uint64_t number_of(Dwarf_Die *die, unsigned name, uint64_t otherwise)
 		       : otherwise;
 }
 
-/* Without typedefs and qualifiers. False for void. */
+/* The DIE's type, without typedefs and qualifiers. False for void. */
 static bool type_of(Dwarf_Die *die, Dwarf_Die *type)
 {
 	Dwarf_Attribute attribute;
@@ -89,7 +90,7 @@ static bool is_named(Dwarf_Die *die, const char *text, size_t length)
 	return name && strlen(name) == length && strncmp(name, text, length) == 0;
 }
 
-/* Parameters */
+/* Finding the register that holds a parameter. */
 
 /* The argument register that debug information puts the parameter in at entry, or -1. */
 static int stated_argument(const struct field_request *request, Dwarf_Die *parameter)
@@ -108,7 +109,8 @@ static int stated_argument(const struct field_request *request, Dwarf_Die *param
 	return -1;
 }
 
-/* Unoptimised code says only where its prologue stores a parameter, so registers are counted. */
+/* Infers a parameter's register by counting arguments as the ABI assigns them. DWARF for
+ * unoptimised code gives only the stack slot that the prologue stores it in. */
 struct count {
 	int next;
 	bool is_sure;
@@ -124,7 +126,7 @@ static struct count start_count(struct field_request *request)
 					 !(type_of(function, &result) && is_structure(&result))};
 }
 
-/* One place for a whole function may be where the prologue moves the parameter to. */
+/* A single location for the whole function may be valid only after the prologue. */
 static bool has_one_location(Dwarf_Die *parameter)
 {
 	Dwarf_Attribute attribute;
@@ -143,8 +145,7 @@ static int argument_of(struct field_request *request, Dwarf_Die *parameter, stru
 		return -1;
 	is_doubtful = stated != count->next && count->is_sure && is_external &&
 		      has_one_location(parameter);
-	/* A compiler may drop a static function's unused parameter, and keep the function's name.
-	 */
+	/* A static function may lose an unused parameter without being renamed as a clone. */
 	count->is_sure &= typed && (is_pointer(&type) || is_integer(&type)) &&
 			  (stated < 0 || stated == count->next) &&
 			  (is_external || dwarf_hasattr(parameter, DW_AT_location));
@@ -186,7 +187,7 @@ static bool start_at_parameter(struct place *place)
 				SO_FAR(place)));
 }
 
-/* Steps */
+/* Following the path, one ->, . or [] at a time. */
 
 static bool load(struct place *place)
 {
@@ -211,7 +212,7 @@ static bool has_one_dimension(Dwarf_Die *array)
 	return dwarf_child(array, &range) != 0 || dwarf_siblingof(&range, &range) != 0;
 }
 
-/* To what a pointer points at, or to an array's first element. */
+/* Moves the place to a pointer's target, or to an array's first element. */
 static bool dereference(struct place *place)
 {
 	bool is_array = dwarf_tag(&place->type) == DW_TAG_array_type && place->in_memory &&
@@ -239,7 +240,7 @@ static bool find_member(struct place *place, Dwarf_Die *type, size_t length, uns
 
 	if (depth == NESTING_MAX || !debug_complete_type(place->request->info, type))
 		return false;
-	/* A member of its own hides one that it inherits. */
+	/* Direct members come first, because they hide inherited ones. */
 	for (int nested = 0; nested < 2; nested++) {
 		for (int more = dwarf_child(type, &die); more == 0;
 		     more = dwarf_siblingof(&die, &die)) {
@@ -346,7 +347,7 @@ static bool follow_path(struct place *place)
 	return false;
 }
 
-/* The end of the path */
+/* Turning the final place into an expression. */
 
 static bool is_signed(Dwarf_Die *type)
 {

@@ -15,5 +15,6 @@ struct field_request {
 	const char *type; /* what the user wrote after the colon, or NULL */
 };
 
-/* Returns the EXPR, or else NULL with the cause and the next step in *problem. Free either. */
+/* Returns the expression; or NULL, with the cause and the next step in *problem. The caller frees
+ * either. */
 char *fields_resolve(struct field_request *request, char **problem);

@@ -35,7 +35,8 @@ static struct program_file *open_file(const char *path, bool is_program)
 	return file;
 }
 
-/* The tool's own, and never one that the program names. */
+/* The tool's own dynamic loader. The one that the program names could be any code, so it is never
+ * run. */
 static char *trusted_loader(void)
 {
 	const Elf64_Phdr *segment;
@@ -49,7 +50,7 @@ static char *trusted_loader(void)
 	return path;
 }
 
-/* The loader runs an auditor even when it only lists. */
+/* The loader runs a DT_AUDIT library even when it only lists dependencies. */
 static bool has_auditor(const struct pms_dynamic *dynamic)
 {
 	for (size_t i = 0; i < dynamic->entry_count; i++)

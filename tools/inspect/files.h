@@ -11,9 +11,10 @@ struct program_file {
 	struct debug_info *debug; /* see debug_open() */
 };
 
-/* The program comes first; it may be a library. NULL after one line that says why. */
+/* Opens the program, which may itself be a library, and then its libraries, as a linked list.
+ * Returns NULL after printing an error. */
 struct program_file *program_files_open(const char *command);
 void program_files_close(struct program_file *files);
 
-/* Chooses as the library would. The program must come first. */
+/* The file's functions that the library would select. Call it for the program first. */
 struct pms_targets program_file_choose(struct program_file *file, struct pms_chooser *chooser);

@@ -21,7 +21,8 @@ struct listing {
 	size_t count;
 };
 
-/* The planner leaves some instructions for the relocator to refuse. */
+/* Builds a trial stub, since some instructions are refused only by the relocator. Returns the
+ * reason, or NULL. */
 static const char *why_no_stub(const struct pms_image *image, const struct pms_target *target)
 {
 	uint8_t out[PMS_ARCH_STUB_MAX];
@@ -157,10 +158,9 @@ static void tell_of_unmatched(const struct listing *listing, const char *program
 		if (is_told || pms_selector_has_matched(item))
 			continue;
 		if (!preset && inlined_matches(listing, item))
-			complain("'%s': it exists only as inlined copies; mark it noinline, or "
-				 "hook its "
-				 "caller",
-				 item->text);
+			complain(
+				"'%s': it exists only as inlined copies; mark it noinline, or hook its caller",
+				item->text);
 		else
 			complain("'%s': no function of %s or its libraries matches; %s",
 				 preset ? preset : item->text, program,

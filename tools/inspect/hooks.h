@@ -1,5 +1,6 @@
-/* What the library would hook in a program, and how. */
+/* 'pmshim list symbols': what the library would hook in a program, and how. */
 #pragma once
 
-/* `symbols` is PMSHIM_SYMBOLS, or NULL for the default. Prints it, and returns the exit status. */
+/* Prints the list, and returns the exit status. `symbols` is as in PMSHIM_SYMBOLS, or NULL for the
+ * default. */
 int hooks_list(const char *command, const char *symbols);

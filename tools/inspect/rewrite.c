@@ -7,9 +7,9 @@
 #include "inspect/fields.h"
 #include "tool.h"
 
-#define VARIABLE_MAX (127 * PMS_KIB) /* Linux passes on 128 KiB */
+#define VARIABLE_MAX (127 * PMS_KIB) /* Linux limits one variable to 128 KiB */
 
-/* One item with fields. */
+/* The rewriting of one item of PMSHIM_SYMBOLS that names fields. */
 struct rewrite {
 	const struct pms_selector *item;
 	const char *pattern, *options; /* as they were typed */
@@ -98,7 +98,7 @@ static void put_escaped(FILE *out, const char *text, size_t length)
 		fprintf(out, "%s%c", strchr("\\,/@*?[!", *text) ? "\\" : "", *text);
 }
 
-/* The offsets hold for this file alone. */
+/* Ends the item with @MODULE, because the offsets are right only for this file. */
 static void end_item(const struct rewrite *rewrite, const struct program_file *file,
 		     const char *options)
 {
@@ -112,7 +112,8 @@ static int by_name(const void *a, const void *b)
 	return strcmp(((const struct resolved *)a)->name, ((const struct resolved *)b)->name);
 }
 
-/* In the order of their names: `work` matches work.isra.0 too, and the last item's options win. */
+/* Writes an item for each function, sorted by name. The item `work` also matches work.isra.0, and
+ * the last match wins, so the clone's own item must come later. */
 static bool write_each(const struct rewrite *rewrite, const struct program_file *file,
 		       struct resolved *functions, size_t count)
 {
@@ -121,10 +122,9 @@ static bool write_each(const struct rewrite *rewrite, const struct program_file 
 	     function++) {
 		if (function > functions && by_name(function, function - 1) == 0 &&
 		    strcmp(function->options, function[-1].options) != 0) {
-			complain("PMSHIM_SYMBOLS: '%.200s': %s: several functions have this name, "
-				 "with "
-				 "different types; give the address of one",
-				 rewrite->item->text, function->name);
+			complain(
+				"PMSHIM_SYMBOLS: '%.200s': %s: several functions have this name, with different types; give the address of one",
+				rewrite->item->text, function->name);
 			return false;
 		}
 		put_escaped(rewrite->out, function->name, pms_name_unversioned(function->name));
@@ -156,7 +156,7 @@ static bool rewrite_in_file(const struct rewrite *rewrite, struct program_file *
 	return true;
 }
 
-/* The item, and the list's exclusions. */
+/* A list of just this item and the original list's exclusions. */
 static struct pms_selectors alone(const struct rewrite *rewrite, const struct pms_selectors *list)
 {
 	struct pms_selectors part = {.names_functions = true};
@@ -196,12 +196,9 @@ static bool rewrite_item(struct rewrite *rewrite, const struct pms_selectors *li
 		found |= targets.count;
 	}
 	if (!found)
-		complain("PMSHIM_SYMBOLS: '%.200s': no function of %s or its libraries matches; "
-			 "for a "
-			 "plug-in or a later program, use the loads that 'pmshim list symbols FILE "
-			 "ITEM' "
-			 "prints",
-			 rewrite->item->text, program);
+		complain(
+			"PMSHIM_SYMBOLS: '%.200s': no function of %s or its libraries matches; for a plug-in or a later program, use the loads that 'pmshim list symbols FILE ITEM' prints",
+			rewrite->item->text, program);
 	return found;
 }
 
@@ -226,9 +223,8 @@ char *rewrite_symbols(const struct pms_selectors *list, struct program_file *fil
 	fclose(out);
 	pms_pool_release(&pool);
 	if (good && length > VARIABLE_MAX)
-		complain("PMSHIM_SYMBOLS: with its fields resolved it is over 127 KiB; give "
-			 "'pmshim list "
-			 "symbols' the items with fields, and put its loads in the @FILE");
+		complain(
+			"PMSHIM_SYMBOLS: with its fields resolved it is over 127 KiB; give 'pmshim list symbols' the items with fields, and put its loads in the @FILE");
 	if (!good || !length || length > VARIABLE_MAX) {
 		free(text);
 		return NULL;

@@ -31,10 +31,9 @@ static void replace(const char *path, struct json_object *report)
 
 	signal(SIGXFSZ, SIG_IGN);
 	if (fd < 0 || !write_like(fd, path, report) || rename(draft, path) < 0) {
-		complain("%s: the system-wide counts could not be added: %s; choose another "
-			 "directory "
-			 "with -o",
-			 path, strerror(errno));
+		complain(
+			"%s: the system-wide counts could not be added: %s; choose another directory with -o",
+			path, strerror(errno));
 		if (fd >= 0)
 			unlink(draft);
 	}

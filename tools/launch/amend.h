@@ -3,6 +3,5 @@
 
 #include "machine/system.h"
 
-/* Chooses that of the command's own process, or else the first. It is replaced whole or not at all.
- */
+/* Amends the report of process `pid`, or else the first. The file is replaced atomically. */
 void amend_first_report(char **paths, size_t count, int pid, const struct system_counts *counts);

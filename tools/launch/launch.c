@@ -12,7 +12,8 @@
 
 #define LIBRARY "libpmshim.so"
 
-/* Beside the tool in the build tree, then in its prefix, wherever that has been moved. */
+/* Looks beside the tool, as in the build tree, and then relative to its prefix, so that an
+ * installation can be moved. */
 static char *find_library(void)
 {
 	static const char *const places[] = {".", "../lib", "../lib64"};
@@ -47,12 +48,11 @@ bool launch_preload(void)
 		complain(LIBRARY ": it is neither beside pmshim nor in " PMS_LIBDIR
 				 "; run 'make install'");
 	} else if (!usable) {
-		complain("%s: the loader cannot take a path with a colon or semicolon; install "
-			 "pmshim "
-			 "elsewhere",
-			 library);
+		complain(
+			"%s: the loader cannot take a path with a colon or semicolon; install pmshim elsewhere",
+			library);
 	} else if (strchr(library, ' ')) {
-		/* A space separates the items of LD_PRELOAD, but not those of the search path. */
+		/* LD_PRELOAD cannot hold a path with a space, but LD_LIBRARY_PATH can. */
 		*strrchr(library, '/') = '\0';
 		append_to("LD_LIBRARY_PATH", library);
 		append_to("LD_PRELOAD", LIBRARY);
@@ -71,7 +71,7 @@ static int wait_for(pid_t child, const sigset_t *watched)
 		siginfo_t info;
 		int number = sigwaitinfo(watched, &info);
 
-		/* What the terminal sends has reached the command already. */
+		/* Forward only what other processes send: the terminal signals the command too. */
 		if (number > 0 && number != SIGCHLD && info.si_code <= 0 && info.si_pid != child)
 			kill(child, number);
 	}

@@ -3,7 +3,7 @@
 
 #include <stdbool.h>
 
-/* Adds the library to LD_PRELOAD. False after one line that says why. */
+/* Adds the library to LD_PRELOAD. Returns false after printing an error. */
 bool launch_preload(void);
 /* Waits for the command, passing signals on. Returns the status that a shell would give.
  * *started is its process id, or 0 if it could not be run. */

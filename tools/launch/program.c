@@ -22,7 +22,7 @@ static bool is_runnable(const char *path)
 	return stat(path, &status) == 0 && S_ISREG(status.st_mode) && access(path, X_OK) == 0;
 }
 
-/* As execvp() searches. */
+/* Searches PATH as execvp() does. */
 static char *find_command(const char *command)
 {
 	const char *directories = getenv("PATH");
@@ -52,7 +52,7 @@ static char *interpreter_of(const char *path)
 	return format_text("%.*s", (int)strcspn(start, " \t\n"), start);
 }
 
-/* The loader then ignores LD_PRELOAD. */
+/* Whether running it raises privileges, in which case the loader ignores LD_PRELOAD. */
 static bool gains_privileges(const char *path)
 {
 	struct statvfs mount;
@@ -90,13 +90,9 @@ static const char *obstacle_in_file(const uint8_t *data, size_t size)
 		return "it is built for another CPU than " PMS_ARCH_NAME
 		       "; profile it on its own machine";
 	if (pms_special_is_go(&image, &image))
-		return "it is a Go program, whose runtime walks and moves its own stacks; use Go's "
-		       "pprof, "
-		       "or perf";
+		return "it is a Go program, whose runtime walks and moves its own stacks; use Go's pprof, or perf";
 	if (!pms_image_segment(&image, PT_INTERP) && !is_the_loader(&image))
-		return "it is statically linked, so nothing can be preloaded; link it dynamically, "
-		       "or, if "
-		       "it only starts other programs, put 'env' before it";
+		return "it is statically linked, so nothing can be preloaded; link it dynamically, or, if it only starts other programs, put 'env' before it";
 	return NULL;
 }
 
@@ -109,9 +105,7 @@ static const char *obstacle(const char *path)
 	if (data)
 		munmap((void *)data, size);
 	if (!found && gains_privileges(path))
-		return "it is setuid, setgid or has file capabilities, so the loader ignores "
-		       "LD_PRELOAD; "
-		       "run it as its owner, or profile a plain copy";
+		return "it is setuid, setgid or has file capabilities, so the loader ignores LD_PRELOAD; run it as its owner, or profile a plain copy";
 	return found;
 }
 

@@ -1,9 +1,10 @@
-/* Whether a library can be preloaded into a command at all. */
+/* Checks whether a library can be preloaded into a command. */
 #pragma once
 
 #include <stdbool.h>
 
-/* The file that would run: a script's interpreter. To be freed; NULL if there is none. */
+/* The executable that would run, which for a script is its interpreter. Allocated, or NULL. */
 char *program_find(const char *command);
-/* False after one line that says why. A command that is missing passes: exec tells of that. */
+/* Returns false after printing why not. A missing command passes, and is reported when exec
+ * fails. */
 bool program_can_be_profiled(const char *command);

@@ -9,7 +9,7 @@
 
 #define SECONDS_A_DAY 86400
 
-/* Returns -1 if it is in use. */
+/* Opens the segment's file. Returns -1 if a process still uses it. */
 static int open_unused(const struct segment *segment)
 {
 	int fd = open(segment->path, O_RDONLY | O_NONBLOCK | O_NOFOLLOW | O_CLOEXEC);
@@ -27,10 +27,8 @@ bool leftover_is_in_use(const struct segment *segment)
 	return fd < 0 || close(fd) < 0;
 }
 
-/*
- * A server's segment is as old as the server, so age counts from when it was first found dead. The
- * mark of that is the sticky bit, with the file's time.
- */
+/* A leftover expires some days after it was first found, not after it was made, since a server may
+ * have run for longer than that. The first finding sets the file's sticky bit and time. */
 static bool has_expired(const struct segment *segment)
 {
 	int fd = open_unused(segment);

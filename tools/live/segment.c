@@ -203,7 +203,8 @@ static bool descends_from(int pid, int ancestor)
 	return pid == ancestor;
 }
 
-/* Anyone can make a file with such a name. */
+/* Whether the file's owner is root or a user of the process. Anyone could have made a file with
+ * that name. */
 static bool could_be_its_own(const struct segment *segment)
 {
 	char path[32], line[128];
@@ -221,7 +222,8 @@ static bool could_be_its_own(const struct segment *segment)
 	return found;
 }
 
-/* For a process in a container or a jail. Returns NULL, or why it has no segment. */
+/* Finds the segment through the process's mappings, for one with a /dev/shm of its own, as in a
+ * container. Returns NULL, or why it has no segment. */
 static const char *find_by_mapping(struct segment *segment)
 {
 	char *path = format_text("/proc/%d/maps", segment->pid), line[PMS_PATH_MAX];

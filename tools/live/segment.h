@@ -1,4 +1,5 @@
-/* Finds and opens what processes keep in shared memory. Nothing in it is trusted. */
+/* Finds and opens segments: the shared memory in which each profiled process keeps its figures. The
+ * process can write to it at any time, so nothing in it is trusted. */
 #pragma once
 
 #include <sys/types.h>
@@ -12,11 +13,11 @@ struct segment {
 	uid_t owner;
 	uint64_t bytes; /* of memory */
 
-	/* Once it is open */
+	/* Set by segment_open(). */
 	int fd;
 	struct pms_arena arena;
 	struct pms_header *header;
-	uint64_t clock_rate; /* of its first report, which later ones keep so as to be subtracted */
+	uint64_t clock_rate; /* fixed by the first snapshot, so that later ones can be subtracted */
 };
 
 struct segments {
@@ -26,18 +27,16 @@ struct segments {
 
 /* Every segment that the user may open, unopened, by pid and then from the oldest. */
 struct segments segments_list(void);
-/*
- * Opens that of a running process, and with `children` those of its descendants. There is at least
- * one, or else a line that says why not, unless `quiet`.
- */
+/* Opens the segment of a running process, and with `children` those of its descendants. If there is
+ * none, prints why, unless `quiet`. */
 struct segments segments_of_process(int pid, bool children, bool quiet);
 void segments_free(struct segments *segments);
 
 bool segment_is_live(const struct segment *segment);
-/* NULL, or the cause and the next step. */
+/* Returns NULL on success, or else the cause and the next step. */
 const char *segment_open(struct segment *segment);
 void segment_close(struct segment *segment);
-/* Of an open one. To be freed. */
+/* The name of the program, from an open segment. Allocated. */
 char *segment_program(const struct segment *segment);
-/* False after one line. */
+/* Parses a command's PID operand. Returns false after printing an error. */
 bool parse_pid(const char *command, const char *text, int *pid);

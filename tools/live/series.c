@@ -30,7 +30,7 @@ static bool is_file(const char *path)
 	return lstat(path, &status) == 0 && S_ISREG(status.st_mode);
 }
 
-/* Fills in %p, and puts a number that is not 0 before the suffix. */
+/* Expands %p in the path. A `number` other than 0 goes before the suffix, as in out.0001.json. */
 static char *spell(const char *form, int pid, size_t number)
 {
 	const char *suffix = strstr(pms_base_name(form), ".json");
@@ -49,8 +49,8 @@ static char *spell(const char *form, int pid, size_t number)
 	}
 }
 
-/* Nothing is overwritten: one of a series takes a free number, and a lone one moves the old aside.
- */
+/* A snapshot in a series takes the next free number, so that nothing is overwritten. A single one
+ * keeps its path; see move_aside(). */
 static char *choose_path(const struct series *series, const char *form, int pid, size_t *number)
 {
 	char *path = spell(form, pid, strcmp(form, "-") == 0 || !series->every_ns ? 0 : *number);
@@ -71,7 +71,7 @@ static void move_aside(const char *path)
 	free(old);
 }
 
-/* Found out beforehand, because a reset cannot be undone. */
+/* Checked before the snapshot, because a reset cannot be undone. */
 static bool can_write(const char *path)
 {
 	char *directory = format_text("%.*s.", (int)(pms_base_name(path) - path), path);
@@ -108,7 +108,8 @@ static bool take(struct segment *segment, FILE *draft, bool resets)
 	return !problem;
 }
 
-/* A worker that has just ended has written its own report, and spoils nothing. */
+/* Merges the snapshots of several processes. One that has just ended is skipped: it has written its
+ * own report. */
 static bool take_merged(struct segment *segments, size_t count, FILE *draft, bool resets)
 {
 	struct profile profile = {0};
@@ -167,8 +168,8 @@ static bool take_once(const struct series *series, const char *form, struct segm
 	return good;
 }
 
-/* Returns false for a signal to stop. Those are blocked, so that none comes in the middle of a
- * reset. */
+/* Returns false if one of `stops` arrives. They are blocked at other times, so that none interrupts
+ * a reset. */
 static bool sleep_until(uint64_t due, const sigset_t *stops)
 {
 	uint64_t now = pms_sys_clock_ns(CLOCK_MONOTONIC), left = due - PMS_MIN(due, now);

@@ -1,4 +1,4 @@
-/* Saves snapshots of some processes in files, once or again and again. */
+/* 'pmshim ctl snapshot': saves snapshots of processes to files, once or periodically. */
 #pragma once
 
 #include "live/segment.h"
@@ -11,5 +11,5 @@ struct series {
 	size_t count;	   /* or 0, for as long as there is a process */
 };
 
-/* False after a line that says why. */
+/* Returns false after printing an error. */
 bool series_take(const struct series *series);

@@ -15,7 +15,7 @@
 #define CLAIM_NS (60 * PMS_NS_PER_SECOND)
 #define MOVING_TRIES 5000
 #define MOVING_TRY_US 1000
-/* Enough for a busy thread to make a hooked call, and tell its totals. */
+/* Long enough for a busy thread to make a hooked call, at which it publishes its totals. */
 #define NOTIFY_WAIT_US 1000
 
 struct module_file {
@@ -113,7 +113,8 @@ static const char *write_report(struct segment *segment, int fd, struct pms_repo
 	return error ? "its report does not fit in memory; free some" : NULL;
 }
 
-/* Each side raises its own flag and then looks at the other's. */
+/* Keeps the process from moving rows while they are read. As in Dekker's algorithm, each side sets
+ * its own flag and then checks the other's. The tool's is a deadline, in case it is killed. */
 static const char *claim(struct pms_control *control)
 {
 	for (int tries = 0; tries < MOVING_TRIES; tries++, usleep(MOVING_TRY_US)) {
@@ -150,7 +151,7 @@ const char *snapshot_take(struct segment *segment, int fd, bool resets)
 	return problem;
 }
 
-/* Nothing tells when it died. */
+/* The time of death is not known, so the report has no duration. */
 const char *snapshot_recover(struct segment *segment, int fd)
 {
 	if (segment->header->control.moving_rows && !segment->header->control.ended)

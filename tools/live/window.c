@@ -14,7 +14,8 @@
 #include "rt/sys.h"
 #include "tool.h"
 
-/* For a process that read the clock before the moment, and had no segment yet. */
+/* The command is repeated after this long, for a process that checked the window just before it
+ * opened or closed, but had no segment yet. */
 #define STRAGGLERS_US 20000
 
 static void control_run(uint64_t run, bool starts)

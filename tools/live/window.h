@@ -8,9 +8,8 @@ struct window {
 	int keeper;
 };
 
-/*
- * Before the command starts. Tells new processes of the window through the environment, and starts
- * a child that steers those that are running at each end of it. False after one line.
- */
+/* Call before the command starts. New processes learn the window from the environment, and a child
+ * of the tool starts and stops those that are already running. Returns false after printing an
+ * error. */
 bool window_open(struct window *window, uint64_t run);
 void window_close(const struct window *window);

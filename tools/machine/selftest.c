@@ -75,7 +75,7 @@ static uint64_t time_of_a_read(struct pms_group *group)
 	return least / TIMED_READS;
 }
 
-/* The difference of two loops leaves out what the readings themselves add. */
+/* Counts a long loop and a short one. Their difference cancels the cost of reading the counter. */
 static void count_in(struct pms_group *group, struct selftest_count *result,
 		     struct selftest_loop *loop)
 {

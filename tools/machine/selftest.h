@@ -1,22 +1,22 @@
-/* What the doctor learns by trying. Whatever could be fatal is tried in a child. */
+/* The experiments of 'pmshim doctor'. Any that could kill the process runs in a child. */
 #pragma once
 
 #include "rt/base.h"
 
 #define SELFTEST_ITERATIONS 5000
 
-/* Each is 0 or a negative errno. */
+/* The results of perf_event_open for each kind of event: 0 or a negative errno. */
 struct selftest_opening {
-	bool is_fatal; /* a filter kills for it */
+	bool is_fatal; /* a seccomp filter kills the caller */
 	int software, in_kernel, hardware;
 };
 
 struct selftest_loop {
 	bool faulted;
-	/* Of SELFTEST_ITERATIONS turns. */
+	/* What was counted over SELFTEST_ITERATIONS iterations of a known loop. */
 	struct selftest_count {
 		const char *source; /* NULL when it is not counted */
-		const char *reason; /* why not, or not in a better way */
+		const char *reason; /* why it is not counted, or not read more cheaply */
 		bool was_read;
 		uint64_t count;
 	} instructions, branches;

@@ -30,9 +30,7 @@ static const char *explain(long error)
 {
 	switch (-error) {
 	case EACCES:
-		return "counting for the whole machine is forbidden; run as root, or run 'sudo "
-		       "sysctl "
-		       "kernel.perf_event_paranoid=0'";
+		return "counting for the whole machine is forbidden; run as root, or run 'sudo sysctl kernel.perf_event_paranoid=0'";
 	case EPERM:
 	case ENOSYS:
 		return "a container or system call filter denies perf_event_open; allow it, or add "
@@ -47,7 +45,7 @@ static const char *explain(long error)
 	}
 }
 
-/* With one CPU in its mask, a unit needs no more than its name. */
+/* The PMU's name, with the socket added if its cpumask has several CPUs. */
 static char *unit_name(const struct pms_pmu *pmu, uint64_t cpu, bool is_alone)
 {
 	char path[96], socket[16];
@@ -176,7 +174,7 @@ static void set(struct json_object *object, const char *name, struct json_object
 	json_object_object_add(object, name, checked(value));
 }
 
-/* Dies of one socket add up. */
+/* Readings with the same unit name, such as the dies of one socket, are summed. */
 static void add_reading(struct json_object *units, const struct system_counter *counter,
 			const char *event)
 {

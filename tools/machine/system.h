@@ -13,13 +13,14 @@ struct system_counts {
 	bool wanted;			      /* the list has such events */
 };
 
-/* One of the problems. */
+/* The problem of an event that opened but was never scheduled. */
 extern const char system_never_ran[];
 
-/* Opens each on all its units and starts them. One that fails on any is counted on none. */
+/* Opens and starts each uncore event on all its units. An event that fails on any unit is
+ * dropped. */
 void system_start(struct system_counts *counts, const struct pms_event_list *list);
 /* Takes the readings and closes the events. */
 void system_stop(struct system_counts *counts);
-/* Sets `system` in a report, and what its `events` say of these. */
+/* Writes the counts to a report's "system", and updates those events in its "events". */
 void system_describe(const struct system_counts *counts, struct json_object *report);
 void system_free(struct system_counts *counts);

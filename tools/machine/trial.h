@@ -3,5 +3,5 @@
 
 #include "events/events.h"
 
-/* Gives each event the cause and the next step, or NULL if it counts. */
+/* Sets problems[i] to NULL if event i counts, or else to the cause and the next step. */
 void trial_run(const struct pms_event_list *list, const char **problems);

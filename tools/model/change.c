@@ -4,7 +4,7 @@
 #include "model/compare.h"
 #include "tool.h"
 
-/* One side's cost, over its runs. */
+/* The statistics of one side's cost over its runs. */
 struct sample {
 	double cost, units, probe_noise;
 	double runs, variance;
@@ -66,7 +66,8 @@ static struct sample sample_of(const struct comparison *comparison, const struct
 	return sample;
 }
 
-/* Half of Welch's interval. A side with one run is taken to vary as the other does. */
+/* The half-width of Welch's 95% interval. A side with one run is assumed to have the other's
+ * variance. */
 static double run_noise(const struct sample *a, const struct sample *b)
 {
 	double first = a->variance / a->runs, second = b->variance / b->runs;

@@ -22,7 +22,8 @@ static const char *text_of(struct comparison *comparison, char *text)
 	return kept;
 }
 
-/* Only the suffixes of clones go: a key may be any text with a dot in it. */
+/* The length of the name without a suffix such as .isra.0. Only known suffixes are cut, because a
+ * key may have dots in it. */
 static int without_clone_suffix(const char *name)
 {
 	static const char *const suffixes[] = {".isra.",	".constprop.", ".part.",
@@ -112,8 +113,8 @@ static struct pair *pair_for(struct comparison *comparison, int side, const stru
 	return pair;
 }
 
-/* The reports of one 'pmshim run' are one run, and so are the first of each rank, the second of
- * each, and so on. */
+/* Numbers the runs of one side. The reports of one 'pmshim run' are one run. With ranks, the nth
+ * report of every rank belongs to run n. */
 struct run {
 	UT_hash_handle hh;
 	const char *rank;

@@ -12,7 +12,7 @@ struct tally {
 	bool has_items;
 };
 
-/* One callee, whatever address, clone suffix or file name each build gave it. */
+/* One callee on both sides, matched in spite of a different address, clone suffix or file name. */
 struct pair {
 	UT_hash_handle hh;
 	const char *name, *module_stem, *symbol_stem; /* the last two only tell namesakes apart */
@@ -39,14 +39,14 @@ struct change {
 	bool per_item;
 	double costs[SIDES]; /* `total` for each item or outer call; NAN when not measured */
 	double percent;	     /* infinite for a rise from zero */
-	double margin;	     /* in the same percent: what noise could do; NAN when unknown */
-	double weight;	     /* what the change comes to in a run */
+	double margin;	     /* the change in percent that noise could cause; NAN when unknown */
+	double weight;	     /* the change summed over a run, for sorting */
 };
 
-/* The profiles must keep all reports apart, and outlive the comparison. */
+/* Both profiles must have `keeps_all_apart` set, and must outlive the comparison. */
 void comparison_make(struct comparison *comparison, const struct profile *old,
 		     const struct profile *new, bool raw);
 void comparison_free(struct comparison *comparison);
-/* For the event of that name. NULL compares the calls in a run. */
+/* Compares the pair's cost in the named event; with NULL, its number of calls in a run. */
 struct change compare_pair(const struct comparison *comparison, const struct pair *pair,
 			   const char *event);

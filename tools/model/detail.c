@@ -10,7 +10,8 @@
 
 const struct percentile percentiles[] = {{"p50", 500}, {"p99", 990}, {"p99.9", 999}, {"max", 1000}};
 
-/* Each process has buckets of its own, in its clock's ticks. On one grid they can be added. */
+/* Rounds to the middle of a bucket of a common log-linear scale. Each process has its own buckets,
+ * in its clock's ticks, so they cannot be added as they are. */
 static uint64_t middle_of(uint64_t value)
 {
 	int dropped = 64 - __builtin_clzl(value | 1) - KEPT_BITS;

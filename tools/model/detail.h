@@ -42,10 +42,10 @@ void detail_free(struct detail *detail);
 
 /* The time that `thousandths` of the calls did not exceed. There must be calls. */
 uint64_t detail_percentile(const struct detail *detail, unsigned thousandths);
-/* Or NOT_READ. */
+/* The event's count in that call, or NOT_READ. */
 uint64_t slow_call_value(const struct slow_call *call, size_t event);
 
-/* Those that every view shows. The last is the maximum. */
+/* The percentiles that the views show. The last is the maximum. */
 extern const struct percentile {
 	const char *name;
 	unsigned thousandths;

@@ -37,5 +37,5 @@ void figures_free(struct figures *figures);
 /* All zeros for an event that the row lacks, and for the event -1. */
 struct sums figures_sums(const struct figures *figures, int event);
 bool figures_have_latency(const struct figures *figures);
-/* Takes the probes' cost out of each sum, never going below zero. The probes' fields stay. */
+/* Subtracts the probes' cost from each sum, stopping at zero. The *_probe fields are unchanged. */
 void figures_correct(struct figures *figures);

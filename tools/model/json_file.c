@@ -13,7 +13,8 @@
 /* An object takes most of a kilobyte of memory, however short its text is. */
 #define MOST_OBJECTS 8000000
 #define MOST_VALUES 64000000
-/* From this size a file is measured before it is parsed; gzip packs up to a thousand to one. */
+/* A file of this size is checked against the limits before it is parsed. gzip can pack a thousand
+ * bytes into one. */
 #define WORTH_MEASURING (8 * PMS_MIB)
 #define WORTH_MEASURING_PACKED (8 * PMS_KIB)
 #define MOST_DEPTH 32
@@ -36,7 +37,7 @@ static size_t skip_space(const char *text, size_t at, size_t length)
 	return at;
 }
 
-/* These four return NULL, or what is wrong. */
+/* This and the next three functions return NULL, or the cause and the next step. */
 static const char *measure(struct reader *reader, const char *chunk, size_t length)
 {
 	size_t objects = 0, values = 0;
@@ -56,7 +57,8 @@ static const char *measure(struct reader *reader, const char *chunk, size_t leng
 	return NULL;
 }
 
-/* So that a file past a limit is refused before it has taken time and memory. */
+/* A first pass without parsing, to refuse a file that is over a limit before it takes time and
+ * memory. */
 static const char *measure_ahead(gzFile file, int fd)
 {
 	struct reader reader = {0};
@@ -127,7 +129,8 @@ static const char *read_all(struct reader *reader, gzFile file)
 	return reader->value && error == Z_OK ? NULL : cut_short;
 }
 
-/* Closes the descriptor. NULL with *problem set, if it is not whole JSON. */
+/* Closes the descriptor. Returns NULL, and sets *problem, unless the file is one complete JSON
+ * value. */
 static struct json_object *parse(int fd, const char **problem)
 {
 	gzFile file = checked(gzdopen(fd, "rb"));

@@ -3,9 +3,9 @@
 
 #include <json-c/json.h>
 
-/* NULL after one line that says why. */
+/* Returns NULL after printing an error. */
 struct json_object *json_file_read(const char *path);
 /* The same from a descriptor, which stays open. */
 struct json_object *json_file_read_open(int fd, const char *name);
-/* NULL without a word. Any thread may call it. */
+/* Like json_file_read(), but prints nothing, so any thread may call it. */
 struct json_object *json_file_try(const char *path);

@@ -1,4 +1,4 @@
-/* Adds reports to a profile. Each function returns false after one line that says why, and the
+/* Adds reports to a profile. On failure each function prints an error and returns false, and the
  * profile may then hold part of a file. */
 #pragma once
 

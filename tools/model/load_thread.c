@@ -5,7 +5,7 @@
 /* A row of the file, while its path is being found. */
 struct place {
 	struct json_object *object;
-	struct place *callee; /* the one that waits for this one's path */
+	struct place *callee; /* the child row that is waiting for this row's path */
 	const struct node *node;
 	bool visited;
 };
@@ -138,7 +138,7 @@ static const struct node *extend_path(struct loader *loader, const struct node *
 
 		frame.name = as_text(loader, json_object_array_get_idx(through, i), "through");
 		frame.symbol = frame.module = frame.address = profile_text(profile, "");
-		frame.ordinal = UINT64_MAX; /* which no hook has */
+		frame.ordinal = UINT64_MAX; /* distinct from every hooked function */
 		node = profile_node(profile, node,
 				    profile_callee(profile,
 						   TABLE_GET(profile->functions, frame, ordinal),
@@ -161,7 +161,8 @@ static struct place *caller_of(struct loader *loader, const struct place *place,
 	return named ? named->place : NULL;
 }
 
-/* Rows come in any order: goes up to a known path or the root, and then down again. */
+/* A row may precede its parent in the file. So this climbs to a row whose path is known, or to the
+ * root, and makes the paths on the way back down. */
 static void find_path(struct loader *loader, struct place *place, const struct named_place *named)
 {
 	struct place *below = NULL;

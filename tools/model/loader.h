@@ -1,11 +1,11 @@
-/* What the parts of the loader share. */
+/* The state of loading one report, and checked access to its JSON. Private to the loader. */
 #pragma once
 
 #include <json-c/json.h>
 
 #include "model/profile.h"
 
-/* What one report gave a callee, from which its spread is made. */
+/* A callee's calls and self time in this report alone, which go into its spread. */
 struct share {
 	UT_hash_handle hh;
 	struct callee *callee;
@@ -18,7 +18,7 @@ struct loader {
 	struct profile *profile;
 	const char *bad_field;
 	bool is_merged;
-	/* The file's own numbering. */
+	/* Maps from the file's indexes to the profile's objects. */
 	int events[PROFILE_EVENTS_MAX]; /* the supported ones, as indexes in the profile */
 	size_t event_count;
 	int time;
@@ -29,7 +29,8 @@ struct loader {
 	struct share *shares;
 };
 
-/* The getters give zeros for a bad field, and remember the first. */
+/* A getter returns zero for a missing or mistyped field, and calls reject(), which keeps the name
+ * of the first in `bad_field`. */
 void reject(struct loader *loader, const char *field);
 bool has(struct json_object *object, const char *key);
 struct json_object *get(struct loader *loader, struct json_object *object, const char *key,
@@ -37,7 +38,7 @@ struct json_object *get(struct loader *loader, struct json_object *object, const
 /* NULL when it is missing. */
 struct json_object *get_optional(struct loader *loader, struct json_object *object, const char *key,
 				 enum json_type type);
-/* These two take a value, and the name to complain of. */
+/* These two convert a value; `field` names it in the error. */
 uint64_t as_count(struct loader *loader, struct json_object *value, const char *field);
 const char *as_text(struct loader *loader, struct json_object *value, const char *field);
 uint64_t get_count(struct loader *loader, struct json_object *object, const char *key);

@@ -4,7 +4,7 @@
 #include "events/formula.h"
 #include "model/profile.h"
 
-/* A metric, with the names in its formula looked up. */
+/* A metric's formula, compiled against the events of one profile. */
 struct evaluator {
 	const struct metric *metric;
 	bool is_system;	  /* its events, time aside, are all system-wide */
@@ -31,7 +31,7 @@ char *metric_unit(const struct metric *metric, bool has_items);
 /* Whether it is a share of the pipeline's slots, from a top-down bundle. */
 bool metric_is_top_down(const struct metric *metric);
 
-/* The event's self cost in a mean call. Events that take turns see batches of different sizes, so
- * with items it goes by the cost of an item. */
+/* The event's self cost in a mean call. Multiplexed events see batches of different sizes, so with
+ * items this is the cost of an item times the row's mean batch. */
 double mean_self(const struct profile *profile, const struct figures *figures, int event,
 		 bool has_items);

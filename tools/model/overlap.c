@@ -1,7 +1,6 @@
-/*
- * A report's figures begin at started_ns, which only a reset moves. So two reports of one process
- * share calls exactly when they share that time, and then the longer holds all of the shorter.
- */
+/* A report's figures begin at started_ns, which only a reset moves. So two reports of one process
+ * share calls exactly when they share that time, and then the longer holds all of the shorter. Each
+ * process in an input file makes a "claim" on that identity. */
 #include "model/overlap.h"
 
 #include "model/hash.h"
@@ -11,7 +10,7 @@ struct claim {
 	UT_hash_handle hh;
 	uint64_t duration_ns;
 	struct input *input;
-	size_t covered; /* in an input's first claim: how many of its claims the newcomer holds */
+	size_t covered; /* in an input's first claim: how many of them the new input contains */
 	struct claim *first;
 	char identity[];
 };
@@ -86,7 +85,7 @@ static bool drop_rivals(struct overlaps *overlaps, struct claim **claims, size_t
 	return true;
 }
 
-/* A newer claim hides an older one of the same identity, which stays until the end. */
+/* Adds the claim. An older one of the same identity is made unfindable, and is freed later. */
 static void stake(struct overlaps *overlaps, struct claim *claim)
 {
 	struct claim *old;

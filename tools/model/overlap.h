@@ -7,7 +7,7 @@
 
 struct input {
 	char *path;
-	bool is_regular; /* so it can be read again */
+	bool is_regular; /* a regular file, which can be read again */
 	bool is_left_out;
 	size_t process_count;
 };
@@ -19,7 +19,7 @@ struct overlaps {
 	bool left_some_out;
 };
 
-/* Sets `is_left_out` in whichever input is part of another, with a line that says so. False, with a
- * line too, if each of two has calls that the other lacks. The input must outlive `overlaps`. */
+/* If one input contains another, says so and sets `is_left_out` in the contained one. If two
+ * overlap only in part, prints an error and returns false. `input` must outlive `overlaps`. */
 bool overlaps_judge(struct overlaps *overlaps, struct input *input, struct json_object *report);
 void overlaps_free(struct overlaps *overlaps);

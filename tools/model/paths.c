@@ -95,7 +95,7 @@ static bool add_path(struct walk *walk, const char *path)
 	return added;
 }
 
-/* Parsing is nine tenths of the work, and needs nothing that is shared. */
+/* Runs in parallel: parsing is 90% of the work of loading, and shares no state. */
 static void *parse_ahead(void *context, size_t index)
 {
 	const struct input *input = ((struct walk *)context)->queue[index];
@@ -117,7 +117,7 @@ static struct json_object *read_aloud(const struct walk *walk, const struct inpu
 	return NULL;
 }
 
-/* A file is loaded before it is judged, so that damage is never taken for an overlap. */
+/* Loads the file before checking it for overlaps, so that damage is reported as damage. */
 static bool load_input(void *context, size_t index, void *parsed)
 {
 	struct walk *walk = context;
@@ -158,7 +158,7 @@ bool load_paths(struct profile *profile, char **paths, size_t count)
 	for (size_t i = 0; i < count && loaded; i++)
 		loaded = add_path(&walk, paths[i]);
 	loaded = loaded && load_files(&walk);
-	/* What a file added to a maximum cannot be taken back, so the rest are read again. */
+	/* A file cannot be subtracted from a maximum, so start again without those left out. */
 	if (loaded && walk.overlaps.left_some_out) {
 		profile_free(profile);
 		walk.is_second_pass = true;

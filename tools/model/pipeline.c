@@ -3,7 +3,7 @@
 #include <pthread.h>
 #include <sched.h>
 
-/* Each holds one prepared item in memory. */
+/* Each worker holds one prepared item in memory. */
 #define WORKERS_MAX 4
 #define ITEMS_PER_WORKER 8
 

@@ -1,4 +1,5 @@
-/* Work on many items, of which one step can run side by side and the next must keep their order. */
+/* A two-stage pipeline over numbered items: several threads prepare them, and they are then used
+ * one at a time, in order. */
 #pragma once
 
 #include "rt/base.h"
@@ -6,11 +7,11 @@
 struct pipeline {
 	size_t count;
 	void *context;
-	/* In any thread, and for a few items ahead. */
+	/* Called in any thread, up to a few items ahead of use(). */
 	void *(*prepare)(void *context, size_t index);
-	/* One at a time, in order. False ends the work. */
+	/* Called for one item at a time, in order. Returning false stops the pipeline. */
 	bool (*use)(void *context, size_t index, void *prepared);
-	/* For all that was prepared, used or not. */
+	/* Called for every prepared item, used or not. */
 	void (*discard)(void *prepared);
 };
 

@@ -1,5 +1,12 @@
-/* Any number of reports, summed. Every string in it comes from profile_text(), so that equal ones
- * are one pointer. In each table's elements, a blank line ends the key. */
+/*
+ * A profile is the sum of any number of reports, and is what every view and exporter reads. It has
+ * threads, a thread has rows, and a row holds the raw figures of one call path (node) of one
+ * callee. rollup.h groups and corrects those for a view.
+ *
+ * Every string comes from profile_text(), so equal strings are equal pointers. The structures with
+ * a UT_hash_handle are elements of tables (hash.h): the key is the fields between the handle and
+ * the first blank line.
+ */
 #pragma once
 
 #include "model/figures.h"
@@ -12,7 +19,7 @@
 struct event {
 	const char *name;
 	bool in_nanoseconds;
-	bool is_system;	      /* it is in units, and in no row */
+	bool is_system;	      /* counted system-wide: it is in `units`, and in no row */
 	bool is_uncalibrated; /* in some report, its figures still include the probes' cost */
 	const char *source;   /* NULL when no report supports it */
 	const char *reason;
@@ -40,7 +47,7 @@ extern const struct process_field {
 	const char *name;
 	size_t offset;
 	bool is_text, is_required;
-	const char *otherwise; /* for a text that is missing */
+	const char *otherwise; /* the default, for a missing text */
 } process_fields[17];
 
 struct module {
@@ -57,7 +64,7 @@ struct function {
 
 	const struct module *file; /* NULL for an unhooked frame */
 	const char *address;
-	size_t hook; /* the index of its first */
+	size_t hook; /* the index of its first hook */
 	bool has_items;
 };
 
@@ -67,7 +74,7 @@ struct hook {
 	const char *method, *reason;
 };
 
-/* Of a callee's self time, over the reports that measured it. */
+/* How a callee's self time varies over the reports that measured it. */
 struct spread {
 	uint64_t count, least, most, sum;
 	const struct process *slowest;
@@ -143,16 +150,16 @@ struct text {
 };
 
 struct profile {
-	/* The fields to set beforehand. */
-	bool keeps_all_apart;	 /* even past PROFILE_PROCESSES_APART */
+	/* The caller sets these two before loading. */
+	bool keeps_all_apart;	 /* keep each thread, even past PROFILE_PROCESSES_APART */
 	const char *destination; /* a file about to be written, which must not be an input */
 
-	const struct process *longest; /* the one that ran longest */
-	const char **command;	       /* the longest's */
+	const struct process *longest; /* it names the program and the CPU in headings */
+	const char **command;	       /* of `longest` */
 	size_t command_count;
 	uint64_t thread_count;
-	bool is_sampled; /* at random, so that the calls that were measured stand for the rest */
-	bool has_auto_sampling; /* PMSHIM_SAMPLE=auto, whose first calls stand for no others */
+	bool is_sampled;	/* PMSHIM_SAMPLE=N: sums can be scaled up to all calls */
+	bool has_auto_sampling; /* PMSHIM_SAMPLE=auto: only the first calls, so no scaling */
 	bool has_paths, is_calibrated, is_folded;
 
 	struct event events[PROFILE_EVENTS_MAX];
@@ -170,34 +177,34 @@ struct profile {
 	struct text *texts;
 };
 
-/* The result lasts as long as the profile. */
+/* Interns the string. The result is valid as long as the profile. */
 const char *profile_text(struct profile *profile, const char *text);
 void profile_add_note(struct profile *profile, const char *note);
 /* The index of the event, or -1 when there are too many. */
 int profile_add_event(struct profile *profile, const struct event *event);
 const struct process *profile_add_process(struct profile *profile, struct process model);
-/* These find what is named, or make it. */
+/* Each of these finds the element, or adds it. */
 struct callee *profile_callee(struct profile *profile, const struct function *function,
 			      const char *key);
 const struct node *profile_node(struct profile *profile, const struct node *parent,
 				const struct callee *callee);
 struct thread *profile_thread(struct profile *profile, struct thread model);
 struct row *thread_row(struct thread *thread, const struct node *node);
-/* Leaves the fields that are set beforehand, so that it can be used again. */
+/* Keeps the two fields that the caller set, so that the profile can be loaded again. */
 void profile_free(struct profile *profile);
 
-/* Its rows and totals, but not itself. */
+/* Frees the thread's rows and totals, but not the thread. */
 void thread_free(struct thread *thread);
 void thread_add_total(struct thread *thread, size_t event, const struct thread_total *total);
 void spread_add(struct spread *to, const struct spread *from);
 
-/* The index of an event of rows that goes by this name, with or without :u; or -1. */
+/* The index of the per-call event of this name, with or without :u; or -1. */
 int profile_find_event(const struct profile *profile, const char *name);
 bool profile_has_latency(const struct profile *profile);
-/* Whether every thread still has its process. */
+/* False if the threads of many reports have been summed into one. */
 bool profile_is_all_apart(const struct profile *profile);
 bool event_is_in_rows(const struct event *event);
-/* By rank, host, pid and time. NULL comes last. */
+/* Orders by rank, host, pid and start time. NULL comes last. */
 int process_compare(const struct process *a, const struct process *b);
 bool process_is_sampled(const struct process *process);
 /* "rank 3" or "pid 4711", with the host if it is not the only one. Allocated. */

@@ -115,7 +115,8 @@ static void add_thread(struct section *section, const struct thread *thread, int
 	}
 }
 
-/* An overload gets its parameters, and a static function's namesake its address. */
+/* A label for functions that share a name: an overload's has its parameters, and a static
+ * function's its address. */
 static char *distinct_name(const struct callee *callee)
 {
 	const struct function *function = callee->function;
@@ -161,7 +162,7 @@ static void add_to_module(struct section *section, struct line *part)
 	add_count(&line->raw_time, part->raw_time);
 	figures.detail = NULL;
 	figures_add(&line->figures, &figures);
-	/* Calls of one module are inside each other, and their items are of different kinds. */
+	/* These do not add up: a module's calls nest, and their items are of different kinds. */
 	for (struct sums *sums = line->figures.sums;
 	     sums && sums < line->figures.sums + line->figures.sum_count; sums++)
 		sums->total = sums->outer = sums->items = 0;
@@ -171,7 +172,7 @@ static void add_to_module(struct section *section, struct line *part)
 	line->parts = part;
 }
 
-/* The greatest comes first. */
+/* The line's sort key, or NAN. Lines are sorted in descending order. */
 static double order_of(const struct rollup *rollup, const struct line *line)
 {
 	const char *key = rollup->query.sort ? rollup->query.sort : "self";

@@ -1,4 +1,6 @@
-/* A profile as one view wants it: grouped, corrected for the probes, filtered and sorted. */
+/* A rollup is a profile grouped, corrected for the probes' cost, filtered and sorted as a query
+ * asks. It has a section for each thread, process or rank, or just one, and a section has a line
+ * for each callee or module. */
 #pragma once
 
 #include "model/profile.h"
@@ -24,7 +26,7 @@ struct line {
 	struct figures figures;
 	uint64_t raw_time;		/* self, with the probes' cost */
 	struct line *parts, *next_part; /* the callees of a module */
-	double call_rate, item_rate;	/* a second, each process over its own duration */
+	double call_rate, item_rate;	/* per second, each process over its own duration */
 	double order;
 };
 
@@ -40,28 +42,28 @@ struct section {
 	struct line *callees, *modules;
 	struct line **lines; /* those that pass the filter, in order */
 	size_t line_count;
-	double all_self;    /* time, whether the filter lets it through or not */
-	bool has_estimates; /* of time */
+	double all_self;    /* the self time of all lines, filtered out or not */
+	bool has_estimates; /* some line's time is an estimate */
 };
 
 struct rollup {
 	const struct profile *profile;
 	struct query query;
-	int time; /* the event, or -1 */
+	int time; /* the index of the event `time`, or -1 */
 	struct section *sections;
 	bool has_estimates;
 };
 
-/* False after one line, if the profile has nothing to sort by that name. */
+/* Returns false, after printing an error, if the profile lacks the query's sort key. */
 bool query_fits(const struct query *query, const struct profile *profile);
 bool query_matches(const struct query *query, const char *name);
 struct rollup rollup_make(const struct profile *profile, struct query query);
 void rollup_free(struct rollup *rollup);
-/* NULL if it was not called there. */
+/* The callee's line, or NULL if it was not called in this section. */
 const struct line *section_line(const struct section *section, const struct callee *callee);
 
-/* What takes a sum of the event to all calls, from those that sampling and turns on the PMU left
- * it. Above 1, the product is an estimate. */
+/* The factor that scales a sum of the event up to all calls, when sampling or multiplexing measured
+ * only some. If it is above 1, the result is an estimate. */
 double rollup_scale(const struct rollup *rollup, const struct figures *figures, int event);
 /* These two are scaled, and NAN when not measured. */
 double line_self(const struct rollup *rollup, const struct line *line, int event);

@@ -196,7 +196,7 @@ static void write_figures(struct pms_json *json, const struct profile *profile,
 		write_detail(json, profile, figures->detail);
 }
 
-/* A row's id is its node's, after those of the threads before. */
+/* Row ids are unique in the file: each thread has its own range, from `first_id`. */
 static void write_path(struct pms_json *json, const struct node *node, uint64_t first_id)
 {
 	const struct node *caller = node->parent;

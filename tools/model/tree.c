@@ -26,7 +26,7 @@ static struct branch *branch_for(struct tree *tree, const struct section *sectio
 	return wanted;
 }
 
-/* What is left to hand out among the branches of one line. */
+/* For one line: the sums of its branches, and its own, which they must add up to. */
 struct balance {
 	UT_hash_handle hh;
 	const struct line *line;
@@ -43,8 +43,8 @@ static void share_out(uint64_t *part, uint64_t *parts, uint64_t *whole)
 	*part = share;
 }
 
-/* A branch that the correction would take below zero stops there. The others of its callee make up
- * for that, in proportion. */
+/* Subtracts the probes' cost from each branch, stopping at zero. The callee's other branches are
+ * then reduced in proportion, so that they still add up to its line. */
 static void correct(struct tree *tree)
 {
 	struct balance *balances = NULL;
@@ -91,7 +91,7 @@ void inclusive_add(struct inclusive *to, struct inclusive from)
 	to->is_estimate |= from.is_estimate;
 }
 
-/* Its children have been weighed. */
+/* Computes the branch's inclusive costs and weight. Call it for the children first. */
 static void weigh(const struct rollup *rollup, struct branch *branch)
 {
 	struct branch *parent = branch->parent;

@@ -1,4 +1,5 @@
-/* The call paths of one section. The branches of a callee add up to its line exactly. */
+/* The call tree of one section of a rollup. A branch is one call path, and the branches of a callee
+ * add up exactly to its line. */
 #pragma once
 
 #include "model/rollup.h"
@@ -19,7 +20,7 @@ struct branch {
 	} * inclusive;
 	uint64_t all_calls; /* in the subtree */
 	double weight; /* what it is ordered by: inclusive time, or else calls in the subtree */
-	size_t depth, index, size; /* in `branches`, where its subtree follows it */
+	size_t depth, index, size; /* its subtree is `size` entries of `branches` from `index` */
 	size_t rank;		   /* by weight, in the whole tree; greater than its parent's */
 	size_t next_index;
 };
@@ -34,11 +35,11 @@ struct tree tree_make(const struct rollup *rollup, const struct section *section
 void tree_free(struct tree *tree);
 
 void inclusive_add(struct inclusive *to, struct inclusive from);
-/* Scaled as its line is; 0 when not measured. */
+/* The branch's self cost, scaled as its line is; 0 when not measured. */
 double branch_self(const struct rollup *rollup, const struct branch *branch, int event);
-/* An allocated array, from the root to the branch. */
+/* The labels from the root to the branch, in an allocated array. */
 const char **branch_labels(const struct branch *branch);
 /* The same as printable text, with semicolons between the labels and none in them. Allocated. */
 char *branch_path(const struct branch *branch);
-/* By its name, its label or its symbol, or as a compiler's clone of the name. */
+/* Whether `name` is the branch's name, label or symbol, or the name that it is a clone of. */
 bool branch_is_named(const struct branch *branch, const char *name);

@@ -1,10 +1,11 @@
-/* The views of a comparison. */
+/* Prints the result of 'pmshim diff' as a table, CSV or JSON. */
 #pragma once
 
 #include "model/compare.h"
 #include "render/render.h"
 
-/* Of the pairs that pass the view's filter, the weightiest first. The array is allocated. */
+/* The changes of the callees that match the view's filter, greatest first. The array is
+ * allocated. */
 struct change *list_changes(const struct view *view, const struct comparison *comparison,
 			    const char *event, size_t *count);
 /* Such as +2.0%. Allocated. */

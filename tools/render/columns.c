@@ -305,8 +305,8 @@ static bool has_callers(const struct record *record)
 	return false;
 }
 
-/* In the order of the CSV. Scripts depend on that order, so a new CSV column goes after the last.
- */
+/* In the order of the CSV. Scripts depend on that order, so a new CSV column goes after the
+ * last. */
 static const struct column columns[] = {
 	{"callee", callee_value, .in_csv = true, .json = {JSON_ROW, .place = 1},
 	 .table = {TABLE_ROW, 1, .title = "callee", .cell = name_cell, .is_shown = is_of_callees,

@@ -29,8 +29,8 @@ struct value {
 };
 
 enum column_group {
-	/* The objects of a JSON row: itself, each of its "events", its "latency" and its "spread".
-	 */
+	/* The objects of a JSON row: itself, each of its "events", its "latency" and its
+	 * "spread". */
 	JSON_ROW = 1,
 	JSON_EVENT,
 	JSON_LATENCY,

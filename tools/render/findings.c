@@ -7,7 +7,7 @@
 #include "render/units.h"
 #include "tool.h"
 
-/* docs/report.md states these. */
+/* The thresholds of the findings. docs/report.md quotes them. */
 #define DOMINANT_SHARE 0.4
 #define NOTABLE_SHARE 0.05
 #define FEWEST_MISSES 100
@@ -139,11 +139,12 @@ static void find_mispredicted(const struct finder *finder, const struct line *li
 struct lag {
 	const struct line *line;
 	const void *who;
-	double most, others; /* the mean of the others */
+	double most, others; /* the slowest one's time, and the mean of the rest */
 	uint64_t count;
 };
 
-/* Whoever waits longest in MPI or at a barrier is the one that is ahead. */
+/* Keeps the callee in `worst` if it shows the greatest lag so far. MPI calls and barriers are
+ * skipped: the rank that waits longest in them is ahead, not behind. */
 static void consider(const struct finder *finder, struct lag *worst, const struct line *line,
 		     const struct spread *spread, const void *who)
 {

@@ -91,7 +91,7 @@ void grid_set(struct grid_column *column, size_t row, char *text)
 	free(text);
 }
 
-/* Long names differ at either end, so the middle goes. */
+/* Cuts out the middle of the text, because long names tend to differ at the ends. */
 static void put_shortened(FILE *out, const char *text, size_t whole, size_t room)
 {
 	size_t kept = room - strlen(ELLIPSIS), head, skipped;
@@ -105,7 +105,7 @@ static void put_shortened(FILE *out, const char *text, size_t whole, size_t room
 		(int)(kept - head - (whole - skipped)), "");
 }
 
-/* Blanks are pending rather than written, so that no line ends in them. */
+/* Padding is held back in *blanks until more text follows, so that no line ends in spaces. */
 static void put_cell(FILE *out, const struct grid_column *column, const char *text, size_t *blanks)
 {
 	size_t width = text ? width_of(text) : 0,
@@ -180,7 +180,7 @@ static void widen_for_groups(struct grid *grid)
 	}
 }
 
-/* The names give way until one table is enough, but keep at least two fifths of the width. */
+/* Narrows the names until all columns fit side by side, but to no less than 2/5 of the width. */
 static void narrow_columns(struct grid *grid, size_t width)
 {
 	struct grid_column *names = &grid->columns[0];
@@ -195,7 +195,7 @@ static void narrow_columns(struct grid *grid, size_t width)
 			PMS_MIN(grid->columns[i].width, width - names->width - GAP);
 }
 
-/* The columns of one event stay together where they can. */
+/* The first column that goes to the next table. A group of columns is split only if it must be. */
 static size_t end_of_table(const struct grid *grid, size_t first, size_t width)
 {
 	const struct grid_column *columns = grid->columns;

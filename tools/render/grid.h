@@ -1,10 +1,10 @@
-/* Lays text out for a terminal. Everything is made printable on the way in. */
+/* Lays out tables and wrapped text for a terminal. Control characters are escaped on the way in. */
 #pragma once
 
 #include "render/render.h"
 
 struct grid_column {
-	char *group; /* stands once above the neighbours that share it; may be empty */
+	char *group; /* a heading over adjacent columns that share it; may be empty */
 	char *title;
 	char **cells;
 	size_t width;
@@ -29,6 +29,6 @@ void grid_free(struct grid *grid);
 
 /* One line, or several with a hanging indent if the view is too narrow. Frees `text`. */
 void print_wrapped(const struct view *view, char *text);
-/* A gap, and a line that says what follows. Frees `text`. */
+/* Prints a blank line and a title. Frees `text`. */
 void print_title(const struct view *view, char *text);
 void print_gap(const struct view *view);

@@ -1,4 +1,4 @@
-/* What has to be known in order to trust the tables. */
+/* The notes under the tables: what the marks mean, how events were read, and what was lost. */
 #include "render/page.h"
 #include "tool.h"
 
@@ -19,9 +19,7 @@ static void print_marks(const struct page *page)
 	say(page, page->rollup.has_estimates && page->profile->has_paths,
 	    "A call that was only counted has no path, and stands at the root.");
 	say(page, page->has_lower_bounds,
-	    "> marks the cost of only the calls that were timed. The rest is in their callers' "
-	    "self; "
-	    "set PMSHIM_SAMPLE=1 to time them all.");
+	    "> marks the cost of only the calls that were timed. The rest is in their callers' self; set PMSHIM_SAMPLE=1 to time them all.");
 	say(page, page->has_noise, "? marks a cost that is within the probes' own noise.");
 	say(page, page->has_coverage,
 	    "covered: the share of a row's time in which the event was counting.");

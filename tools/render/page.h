@@ -1,4 +1,5 @@
-/* The parts of the summary, and what they share. */
+/* A page is one rendering of a profile in a view. This declares its parts, such as the heading,
+ * tables and legend, and the helpers that they share. */
 #pragma once
 
 #include "model/metric.h"
@@ -10,7 +11,7 @@ struct page {
 	const struct profile *profile;
 	struct rollup rollup;
 	bool has_latency, has_spread; /* whether the profile has such figures for this view */
-	/* What has been printed that needs a word of explanation. */
+	/* The marks and columns printed so far, which the legend must explain. */
 	bool has_gaps, has_estimates, has_noise, has_lower_bounds, has_coverage, has_outside,
 		has_metrics;
 };

@@ -8,7 +8,7 @@
 /* Deeper branches give their depth as a number. */
 #define DEEPEST_INDENT 16
 
-/* A branch, or the sum of several. */
+/* One row of a table of paths: a branch, or the sum of several. */
 struct entry {
 	UT_hash_handle hh;
 	const void *subject;
@@ -18,7 +18,7 @@ struct entry {
 	bool is_hooked;
 	struct inclusive self, *inclusive;
 	double weight;
-	size_t end; /* of the last subtree that went into `inclusive` */
+	size_t end; /* the index after the last subtree added to `inclusive` */
 };
 
 static void add_branch(const struct page *page, struct entry *entry, const struct branch *branch)
@@ -35,7 +35,7 @@ static void add_branch(const struct page *page, struct entry *entry, const struc
 			&entry->self,
 			(struct inclusive){branch_self(rollup, branch, rollup->time), true,
 					   line_is_estimate(rollup, branch->line, rollup->time)});
-	/* In a recursion, it is inside a subtree that has been added already. */
+	/* A recursive call lies in a subtree that has already been added. */
 	if (branch->index < entry->end)
 		return;
 	entry->end = branch->index + branch->size;
@@ -122,8 +122,8 @@ static char *indented(const struct page *page, const struct branch *branch)
 	return label;
 }
 
-/* By rank: the costliest of the branches that pass the filter or longest to one. Counts them all.
- */
+/* Marks, by rank, the costliest branches that match the filter or lead to a match, up to the row
+ * limit. *count is their number before the limit. */
 static bool *choose_branches(const struct view *view, const struct tree *tree, size_t *count)
 {
 	bool *chosen = checked(calloc(tree->count + 1, sizeof(*chosen)));

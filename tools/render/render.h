@@ -1,4 +1,5 @@
-/* The views of a profile. */
+/* Prints a profile as tables, CSV or JSON. A view holds the user's choices of what to show and
+ * how. */
 #pragma once
 
 #include <stdio.h>
@@ -22,7 +23,7 @@ struct view {
 
 /* A view as wide as COLUMNS or the terminal says, with everything in it. */
 struct view view_for(FILE *out);
-/* Gives a view that flags have filled in the stream, width and notes of view_for(). */
+/* Sets the stream, width and notes as view_for() does, and keeps what flags have set. */
 void view_open(struct view *view, FILE *out);
 
 /* The heading, every table that the profile has figures for, findings and remarks. */

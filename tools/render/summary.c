@@ -57,7 +57,7 @@ static char *section_title(const struct page *page, const struct section *sectio
 	return title;
 }
 
-/* Returns whether it has anything to show. */
+/* Prints the section's title, if it needs one. Returns whether it has anything to show. */
 static bool begin_section(const struct page *page, const struct section *section)
 {
 	if (!section->line_count && page->view->focus == FOCUS_NONE)

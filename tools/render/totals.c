@@ -1,11 +1,12 @@
-/* The rows that are wider than a call: whole threads, and the whole system. */
+/* The tables of totals: for each thread, and for system-wide units. */
 #include <math.h>
 
 #include "render/page.h"
 #include "tool.h"
 
 #define LISTED_THREADS 16
-/* An event that counted for less of a thread's time took turns, and is scaled up. */
+/* An event that ran for less than this share of a thread's time was multiplexed, and is scaled
+ * up. */
 #define FULL_COVERAGE 0.99
 
 /* One row of either table, by the profile's events. NAN is not measured. */
@@ -107,7 +108,7 @@ static void fill_from_thread(const struct page *page, struct totals_row *row,
 		row->is_estimate[i] = (double)total->covered < FULL_COVERAGE * lasted;
 		row->values[i] = (double)total->total *
 				 (row->is_estimate[i] ? lasted / (double)total->covered : 1);
-		/* Under sampling, it would hold the hooked calls that were only counted. */
+		/* Under sampling, `outside` would include hooked calls that were only counted. */
 		if (!total->lacks_outside && !row->is_estimate[i] && !page->rollup.has_estimates)
 			row->outside[i] = (double)total->outside;
 	}
@@ -140,7 +141,7 @@ void print_thread_totals(struct page *page, const struct section *section)
 	free(sum.totals);
 }
 
-/* Units count side by side, so their sum is over the time of the longest. */
+/* Adds the unit's counts, scaled to `time`. Units count at once, so a sum uses the longest time. */
 static void add_unit(const struct page *page, struct totals_row *row, const struct unit *unit,
 		     uint64_t time)
 {
@@ -167,8 +168,8 @@ static char *unit_label(const struct profile *profile, const struct unit *unit, 
 	return label;
 }
 
-/* Two reports may have watched the same machine at once, so only a report's own units are summed.
- */
+/* Adds the units of one report and their sum, and returns the next report's first. Reports are not
+ * summed, because two may have counted the same machine at once. */
 static const struct unit *add_units(const struct page *page, struct totals_row **rows,
 				    size_t *count, const struct unit *first)
 {

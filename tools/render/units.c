@@ -26,7 +26,7 @@ static char *format_scaled(double value, const char *const *units, size_t count)
 	value = fabs(value);
 	for (; value >= 999.5 && unit + 1 < count; unit++)
 		value /= 1000;
-	/* A rare event is not shown as one that never happened. */
+	/* Do not round a rare event to zero. */
 	if (value > 0 && value < 0.005)
 		return format_text("<0.01%s", units[unit]);
 	return format_text("%s%.*f%s", sign,

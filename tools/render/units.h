@@ -1,4 +1,4 @@
-/* Numbers for people. Each result is allocated. */
+/* Formats numbers for tables. Each result is allocated. */
 #pragma once
 
 #include <stddef.h>

@@ -9,7 +9,8 @@
 
 struct prompt {
 	const char *question;
-	const char *(*offer)(const struct console *console, size_t choice); /* NULL past the last */
+	/* The answers that Tab cycles through; NULL after the last. */
+	const char *(*offer)(const struct console *console, size_t choice);
 	void (*accept)(struct console *console, const char *answer);
 };
 

@@ -4,11 +4,9 @@
 #include "model/metric.h"
 #include "tool.h"
 
-/*
- * The library folds exited threads into totals by name, so a thread's earlier calls may have moved.
- * If it was renamed first, or its id has been used again, only a coarser granularity can be
- * subtracted.
- */
+/* How finely two snapshots can be subtracted. The library sums exited threads by name, so a
+ * thread's calls may move between snapshots. If it was renamed first, or its id was reused, they
+ * can be matched only in a coarser group. */
 enum granularity { EACH_NAME, ALL_EXITED, ALL_THREADS, GRANULARITIES };
 
 /* A thread that has its own rows in the later report. Of several with one id, the live one. */
@@ -47,7 +45,7 @@ static struct survivor *list_survivors(const struct thread *threads)
 	return survivors;
 }
 
-/* The key under which the calls of a thread from either side are to be found afterwards. */
+/* The key of the thread, or sum of threads, that holds this one's calls in the later snapshot. */
 static struct thread successor_of(const struct pair *pair, const struct thread *thread)
 {
 	struct survivor model = {.tid = thread->tid};

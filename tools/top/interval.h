@@ -1,4 +1,4 @@
-/* What some processes did between two snapshots of each, as a profile. */
+/* Subtracts two snapshots of each process, to give a profile of the interval between them. */
 #pragma once
 
 #include "model/profile.h"
@@ -11,15 +11,15 @@ struct span {
 	uint64_t length_ns; /* becomes the duration of its process in the profile */
 };
 
-/* Start with zeros. */
+/* Initialise it with zeros. */
 struct interval {
 	struct profile profile;
-	struct thread *threads; /* until it is finished */
+	struct thread *threads; /* moved to the profile by interval_finish() */
 };
 
 /* False, adding no calls, if `after` is damaged or does not follow from `before`. */
 bool interval_add(struct interval *interval, const struct span *span);
-/* Makes the profile whole. Events that measured no call in it go, and their metrics with them. */
+/* Completes the profile. Drops the events that measured no call in it, and their metrics. */
 void interval_finish(struct interval *interval);
-/* Of a finished one. */
+/* Call interval_finish() first. */
 void interval_free(struct interval *interval);

@@ -17,7 +17,7 @@
 #define LONGEST_WAIT_MS 1000
 #define NS_PER_MS 1000000
 
-/* What is said on stderr meanwhile is shown at the foot, until the next key. */
+/* While the screen is up, stderr is captured, and shown at the bottom until the next key. */
 static struct {
 	FILE *real;
 	char *text;
@@ -74,7 +74,7 @@ static char *body_text(const struct console *console, struct view view)
 	return text;
 }
 
-/* A table that is too wide goes on below itself, so rows give way until all of it is seen. */
+/* A table that is too wide continues below itself, so show fewer rows until all its parts fit. */
 static char *fitted_body(const struct console *console, int height)
 {
 	struct view view = console->view;
@@ -93,7 +93,7 @@ static char *fitted_body(const struct console *console, int height)
 	}
 }
 
-/* As much of the text's first line as fits. */
+/* Draws as much of the text's first line as fits. */
 static void put_line(int row, const char *text, attr_t attributes)
 {
 	mbstate_t state = {0};
@@ -193,7 +193,7 @@ static void await_key(struct console *console, uint64_t nanoseconds, int *scroll
 	}
 }
 
-/* A pause holds the display alone, and not the state of the process. */
+/* Takes the next interval. While paused, the figures stay, but the process's state is updated. */
 static void step(struct console *console)
 {
 	struct frame *frame = watch_step(console->watch);

@@ -1,7 +1,7 @@
-/* Shows a watch on a whole terminal, with ncurses. */
+/* The full-screen display of 'pmshim top', drawn with ncurses. */
 #pragma once
 
 #include "top/console.h"
 
-/* Until the user quits. False, having done nothing, if the terminal cannot be drawn on. */
+/* Runs until the user quits. Returns false, having done nothing, if the terminal is unusable. */
 bool screen_run(struct console *console, uint64_t interval_ns);

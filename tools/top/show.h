@@ -6,11 +6,11 @@
 
 /* The process, its bundle, the interval and the state. Allocated, and printable. */
 char *frame_heading(const struct frame *frame);
-/* The tables, and what has to be known of this interval. */
+/* Prints the tables, and the remarks on this interval. */
 void frame_print(const struct frame *frame, const struct view *view);
-/* What holds for every interval: events that are not supported, and the library's notes. */
+/* Prints what holds for every interval: unsupported events, and the library's notes. */
 void frame_print_notes(const struct frame *frame, const struct view *view);
-/* False after one line, if its table has no such column. The key may be NULL. */
+/* Returns false, after printing an error, if the frame lacks that sort key, which may be NULL. */
 bool frame_can_sort(const struct frame *frame, const char *key);
-/* The processes that can be watched. */
+/* Lists the processes that can be watched. */
 void print_candidates(const struct view *view);

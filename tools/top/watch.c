@@ -35,7 +35,8 @@ static void enlist(struct watch *watch, struct segment *segment)
 {
 	struct member *member = watch->members;
 
-	/* A worker's segment begins as a copy of its parent's. */
+	/* A forked worker's segment starts as a copy of its parent's; skip it until it is its
+	 * own. */
 	if (segment->created_ns && segment->header->pid != segment->pid)
 		return;
 	while (member && !same_file(member->segment.fd, segment->fd))
@@ -109,7 +110,8 @@ static char *text_in(struct json_object *report, const char *field)
 	return format_text("%.200s", text ? text : "");
 }
 
-/* What came between the last snapshot and the reset has gone to whoever asked for that. */
+/* The span for a process that someone has reset. Its calls between the last snapshot and the reset
+ * went into that reset's report, and are not seen here. */
 static struct span span_since_reset(const struct member *member, struct json_object *report,
 				    struct frame *frame)
 {
@@ -185,7 +187,8 @@ static void step_member(const struct watch *watch, struct member *member, struct
 	member->taken_ns = now;
 }
 
-/* A process waits for a reader that holds its segment, so nothing may end or suspend one. */
+/* Blocks signals during a snapshot. The process may be waiting for the reader, which must therefore
+ * not be killed or suspended. */
 static sigset_t hold_signals(void)
 {
 	static const int numbers[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGTSTP};

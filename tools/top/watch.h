@@ -23,12 +23,13 @@ struct frame {
 	bool has_ended;
 };
 
-/* All that happened since the last step. If the first finds no process, one line says why. */
+/* Takes snapshots, and returns the interval since the last step. If the first step finds no
+ * process, it prints why. */
 struct frame *watch_step(struct watch *watch);
 /* How long it is until the next step is due. */
 uint64_t watch_wait_ns(const struct watch *watch, uint64_t interval_ns);
-/* The request may be NULL. A process that cannot be steered gets a line. */
+/* Starts or stops every process, and prints an error for any that fails. `request` may be NULL. */
 void watch_control(struct watch *watch, bool starts, const struct pms_request *request);
 void watch_end(struct watch *watch);
-/* Or nothing, given NULL. */
+/* Accepts NULL. */
 void frame_free(struct frame *frame);
