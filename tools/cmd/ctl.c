@@ -25,8 +25,8 @@ static bool parse_operands(int count, char **words)
 	const struct series *series = &options.series;
 
 	if (count < 2) {
-		complain("ctl: a process id and a command are needed; write 'pmshim ctl PID "
-			 "start', or stop, reset or snapshot");
+		complain(
+			"ctl: a process id and a command are needed; write 'pmshim ctl PID start', or stop, reset or snapshot");
 		return false;
 	}
 	if (!parse_pid("ctl", words[0], &options.series.pid))

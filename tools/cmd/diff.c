@@ -74,9 +74,9 @@ static void warn_of_settings(const struct profile *old, const struct profile *ne
 
 		other = other ? other : other_setting(old, settings[i].offset, usual);
 		if (other)
-			complain("diff: %s differs, '%s' against '%s', which can change costs by "
-				 "itself; repeat the runs alike",
-				 settings[i].name, usual, other);
+			complain(
+				"diff: %s differs, '%s' against '%s', which can change costs by itself; repeat the runs alike",
+				settings[i].name, usual, other);
 	}
 	if (old->is_calibrated != new->is_calibrated && old->callees &&new->callees)
 		complain("diff: only one side knows its probes' cost; give --raw");
@@ -95,13 +95,13 @@ static void warn_of_events(const struct profile *one, const struct profile *othe
 				"diff: %s still includes the probes' cost in %s, where that could not be measured; give --raw, or repeat the run",
 				event->name, is_old ? "OLD" : "NEW");
 		if (counterpart < 0)
-			complain("diff: %s was measured only in %s, and is left out; repeat the "
-				 "runs alike",
-				 event->name, is_old ? "OLD" : "NEW");
+			complain(
+				"diff: %s was measured only in %s, and is left out; repeat the runs alike",
+				event->name, is_old ? "OLD" : "NEW");
 		else if (is_old && strcmp(event->source, other->events[counterpart].source) != 0)
-			complain("diff: the source of %s differs, %s against %s, which can change "
-				 "costs by itself; repeat the runs alike",
-				 event->name, event->source, other->events[counterpart].source);
+			complain(
+				"diff: the source of %s differs, %s against %s, which can change costs by itself; repeat the runs alike",
+				event->name, event->source, other->events[counterpart].source);
 	}
 }
 
@@ -112,9 +112,9 @@ static bool judge_change(const struct change *change, const struct gate *gate)
 	char *rise;
 
 	if (change->verdict == UNMEASURED && isnan(change->costs[OLD]) != isnan(change->costs[NEW]))
-		complain("%s: %s measured it on one side only, so it is not judged; run it for "
-			 "longer",
-			 label, gate->event);
+		complain(
+			"%s: %s measured it on one side only, so it is not judged; run it for longer",
+			label, gate->event);
 	if (!(change->percent > gate->percent + ROUNDING))
 		return false;
 	rise = format_change(change->percent);
@@ -141,9 +141,9 @@ static int judge_gate(const struct comparison *comparison, const struct gate *ga
 	free(changes);
 	if (judged)
 		return failed ? STATUS_ROSE : 0;
-	complain("--fail-above %s: it was not measured in any callee on both sides, so there is "
-		 "nothing to judge; 'pmshim report' says what each side has, and why",
-		 gate->event);
+	complain(
+		"--fail-above %s: it was not measured in any callee on both sides, so there is nothing to judge; 'pmshim report' says what each side has, and why",
+		gate->event);
 	return STATUS_BAD_INPUT;
 }
 

@@ -106,8 +106,7 @@ static void check_pmu(struct findings *findings)
 		    "there is none, so only time and software events are measured");
 		fix(*findings->hypervisor
 			    ? "on the host, 'virt-xml GUEST --edit --cpu host-passthrough' or QEMU's '-cpu host,pmu=on'; in a cloud, an instance type that has a PMU"
-			    : "sudo dmesg | grep -iE 'perf|pmu'   (it says why the driver did not "
-			      "start)");
+			    : "sudo dmesg | grep -iE 'perf|pmu'   (it says why the driver did not start)");
 	}
 }
 
@@ -128,8 +127,7 @@ static void check_hypervisor(struct findings *findings)
 		say(findings, WARN, "hypervisor",
 		    "%s; it traps every " PMS_ARCH_COUNTER_READ ", at %lu ns each",
 		    findings->hypervisor, loop->read_ns);
-		fix("export PMSHIM_SAMPLE=100   (or use bare metal, or a host that passes its PMU "
-		    "through)");
+		fix("export PMSHIM_SAMPLE=100   (or use bare metal, or a host that passes its PMU through)");
 	}
 }
 
@@ -143,8 +141,7 @@ static void check_container(struct findings *findings)
 		say(findings, is_in_the_way ? WARN : OK, "container", "%s; it %s perf_event_open",
 		    findings->container, is_in_the_way ? "denies" : "allows");
 	if (is_in_the_way)
-		fix("docker run --cap-add PERFMON ...   (in Kubernetes, add PERFMON to the "
-		    "securityContext's capabilities)");
+		fix("docker run --cap-add PERFMON ...   (in Kubernetes, add PERFMON to the securityContext's capabilities)");
 }
 
 static void check_filter(struct findings *findings)
@@ -155,8 +152,7 @@ static void check_filter(struct findings *findings)
 		say(findings, WARN, "system call filter", "%s",
 		    opening->is_fatal ? "it kills for perf_event_open, so pmshim will not call that"
 				      : "perf_event_open is denied, or not in this kernel");
-		fix("sudo systemctl edit SERVICE, and add SystemCallFilter=perf_event_open; in a "
-		    "container, --cap-add PERFMON");
+		fix("sudo systemctl edit SERVICE, and add SystemCallFilter=perf_event_open; in a container, --cap-add PERFMON");
 	} else {
 		say(findings, OK, "system call filter", "%s",
 		    pms_filter_present() ? "it allows perf_event_open" : "there is none");

@@ -45,8 +45,8 @@ static int list_kind(const char *kind, char **words)
 	int status = STATUS_BAD_INPUT;
 
 	if (as_markdown && (list || !pms_equal_nocase(kind, "bundles")))
-		complain("list: --markdown is for all the bundles; write 'pmshim list bundles "
-			 "--markdown'");
+		complain(
+			"list: --markdown is for all the bundles; write 'pmshim list bundles --markdown'");
 	else if (pms_equal_nocase(kind, "bundles"))
 		status = as_markdown ? catalog_bundles_as_markdown() : catalog_bundles(list);
 	else if (pms_equal_nocase(kind, "events"))
@@ -56,9 +56,9 @@ static int list_kind(const char *kind, char **words)
 	else if (pms_equal_nocase(kind, "symbols"))
 		status = list_symbols(words);
 	else
-		complain("list: '%s': there is no such list; use bundles, events, presets or "
-			 "symbols",
-			 kind);
+		complain(
+			"list: '%s': there is no such list; use bundles, events, presets or symbols",
+			kind);
 	free(list);
 	return status;
 }

@@ -108,9 +108,9 @@ static bool act(struct segments *leftovers, int pid, const char *output, bool re
 	if (pid && (!segment || (output && !recover(segment, output))))
 		return false;
 	if (segment && segment > leftovers->items && segment[-1].pid == pid)
-		complain("pid %d: this is the latest of several processes that had it; with "
-			 "--remove, the next run reaches the one before",
-			 pid);
+		complain(
+			"pid %d: this is the latest of several processes that had it; with --remove, the next run reaches the one before",
+			pid);
 	if (segment)
 		return !removes || remove_one(segment);
 	for (size_t i = 0; removes && i < leftovers->count; i++)

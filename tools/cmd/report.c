@@ -55,9 +55,9 @@ static bool focus_fits(const struct view *view, const struct profile *profile)
 		return false;
 	}
 	if (view->focus != FOCUS_TREE && !knows_name(profile, view->focus_name)) {
-		complain("'%s': no such function is on a call path; 'pmshim report --tree' shows "
-			 "the names",
-			 view->focus_name);
+		complain(
+			"'%s': no such function is on a call path; 'pmshim report --tree' shows the names",
+			view->focus_name);
 		return false;
 	}
 	return true;
@@ -70,9 +70,9 @@ static bool print(const struct profile *profile)
 	if (!query_fits(&view->query, profile) || (view->focus && !focus_fits(view, profile)))
 		return false;
 	if (view->query.by >= BY_THREAD && !profile_is_all_apart(profile))
-		complain("--by: a merge of more than %d reports keeps only their sum; give the "
-			 "reports themselves",
-			 PROFILE_PROCESSES_APART);
+		complain(
+			"--by: a merge of more than %d reports keeps only their sum; give the reports themselves",
+			PROFILE_PROCESSES_APART);
 	view->markup = options.format == FORMAT_MARKDOWN ? MARKUP_MARKDOWN : MARKUP_NONE;
 	if (options.format == FORMAT_CSV)
 		(options.hooks ? render_hooks_csv : render_rows_csv)(view, profile);

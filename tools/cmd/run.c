@@ -175,12 +175,12 @@ static size_t find_own_reports(glob_t *found, const struct pms_settings *setting
 static void explain_no_report(const struct pms_settings *settings, int status, int pid)
 {
 	if (status == 128 + SIGKILL)
-		complain("no report: SIGKILL leaves no time to write one; get it with 'pmshim "
-			 "recover %d -o killed.json'",
-			 pid);
+		complain(
+			"no report: SIGKILL leaves no time to write one; get it with 'pmshim recover %d -o killed.json'",
+			pid);
 	else if (!pms_starts_with(settings->output, "/dev/"))
-		complain("no report: no process that has ended was profiled; a daemon writes its "
-			 "own when it exits, and -v shows what the library does");
+		complain(
+			"no report: no process that has ended was profiled; a daemon writes its own when it exits, and -v shows what the library does");
 }
 
 static int profile_command(char **command, const struct pms_settings *settings,

@@ -52,9 +52,9 @@ static void open_debug_file(struct debug_file *file)
 	file->image = dwfl_report_elf(file->session, module->name, module->path, -1, 0, true);
 	dwfl_report_end(file->session, NULL, NULL);
 	if (file->image && !has_build_id(file->image, module->build_id)) {
-		complain("%s: it is not the build that was profiled, so its source lines are left "
-			 "out; put that build back to have them",
-			 module->path);
+		complain(
+			"%s: it is not the build that was profiled, so its source lines are left out; put that build back to have them",
+			module->path);
 		file->image = NULL;
 	}
 }

@@ -178,9 +178,9 @@ static bool start_at_parameter(struct place *place)
 		place->expr.argument = argument;
 		return (argument >= 0 && type_of(&die, &place->type)) ||
 		       fail(place,
-			    format_text("%.*s is not known to be in one of the first six integer "
-					"registers; use another parameter",
-					SO_FAR(place)));
+			    format_text(
+				    "%.*s is not known to be in one of the first six integer registers; use another parameter",
+				    SO_FAR(place)));
 	}
 	return fail(place,
 		    format_text("it has no parameter %.*s in a register; check its declaration",
@@ -194,9 +194,10 @@ static bool load(struct place *place)
 	if (!place->in_memory)
 		return true;
 	if (place->expr.loads == PMS_LOADS_MAX)
-		return fail(place,
-			    format_text("it takes more than 4 loads; hook a function that is "
-					"nearer to the value"));
+		return fail(
+			place,
+			format_text(
+				"it takes more than 4 loads; hook a function that is nearer to the value"));
 	if (place->offset != (int32_t)place->offset)
 		return fail(place, format_text("an offset is over 2 GiB; use a smaller index"));
 	place->expr.offsets[place->expr.loads++] = (int32_t)place->offset;
@@ -219,10 +220,11 @@ static bool dereference(struct place *place)
 			has_one_dimension(&place->type);
 
 	if (!is_array && !is_pointer(&place->type))
-		return fail(place,
-			    format_text("%.*s is neither a pointer nor a plain array; check its "
-					"type, and write . for a structure's member",
-					SO_FAR(place)));
+		return fail(
+			place,
+			format_text(
+				"%.*s is neither a pointer nor a plain array; check its type, and write . for a structure's member",
+				SO_FAR(place)));
 	if (!is_array && !load(place))
 		return false;
 	place->in_memory = true;
@@ -275,15 +277,17 @@ static bool step_to_member(struct place *place, size_t operator_length)
 	size_t length;
 
 	if (!place->in_memory || !is_structure(&place->type))
-		return fail(place,
-			    format_text("%.*s is no structure in memory; check its type, and "
-					"write -> after a pointer",
-					SO_FAR(place)));
+		return fail(
+			place,
+			format_text(
+				"%.*s is no structure in memory; check its type, and write -> after a pointer",
+				SO_FAR(place)));
 	if (!debug_complete_type(place->request->info, &place->type))
-		return fail(place,
-			    format_text("this file does not define the structure of %.*s just "
-					"once; write the loads, as in [arg1+8]",
-					SO_FAR(place)));
+		return fail(
+			place,
+			format_text(
+				"this file does not define the structure of %.*s just once; write the loads, as in [arg1+8]",
+				SO_FAR(place)));
 	place->at += operator_length;
 	skip_spaces(place);
 	length = pms_word_length(place->at);
@@ -295,9 +299,10 @@ static bool step_to_member(struct place *place, size_t operator_length)
 					(int)length, place->at));
 	place->at += length;
 	return (!dwarf_hasattr(&member, DW_AT_bit_size) && type_of(&member, &place->type)) ||
-	       fail(place, format_text("%.*s is a bit-field, which a load cannot pick out; use "
-				       "another member",
-				       SO_FAR(place)));
+	       fail(place,
+		    format_text(
+			    "%.*s is a bit-field, which a load cannot pick out; use another member",
+			    SO_FAR(place)));
 }
 
 static bool step_to_element(struct place *place)
@@ -314,9 +319,11 @@ static bool step_to_element(struct place *place)
 		return false;
 	if (!debug_complete_type(place->request->info, &place->type) ||
 	    dwarf_aggregate_size(&place->type, &size) != 0 || size > INT32_MAX)
-		return fail(place, format_text("the elements of %.*s have no known size; write the "
-					       "loads, as in [arg1+8]",
-					       SO_FAR(place)));
+		return fail(
+			place,
+			format_text(
+				"the elements of %.*s have no known size; write the loads, as in [arg1+8]",
+				SO_FAR(place)));
 	place->offset += (int64_t)(index * size);
 	place->at = end + 1;
 	return true;
@@ -339,10 +346,11 @@ static bool follow_path(struct place *place)
 		else if (*place->at == '[')
 			going = step_to_element(place);
 		else
-			going = fail(place,
-				     format_text("'%s' is not understood; join fields by ->, . "
-						 "and [INDEX]",
-						 place->at));
+			going = fail(
+				place,
+				format_text(
+					"'%s' is not understood; join fields by ->, . and [INDEX]",
+					place->at));
 	}
 	return false;
 }

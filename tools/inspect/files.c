@@ -113,9 +113,9 @@ static void add_libraries(struct program_file *program)
 	pid_t child;
 
 	if (has_auditor(&program->object.dynamic) || !(output = start_listing(program, &child))) {
-		complain("%s: its libraries are not listed: the loader could not be asked without "
-			 "running its code; name each library in its place",
-			 program->path);
+		complain(
+			"%s: its libraries are not listed: the loader could not be asked without running its code; name each library in its place",
+			program->path);
 		return;
 	}
 	while (getline(&line, &size, output) > 0)

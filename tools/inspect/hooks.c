@@ -99,10 +99,10 @@ static void warn_of_copies(struct program_file *file, uint64_t address, struct p
 				: 0;
 
 	if (copies)
-		pms_text_add(note,
-			     "%swarning: also inlined in %zu place%s, where calls are not seen; "
-			     "mark it noinline",
-			     note->length ? "; " : "", copies, copies == 1 ? "" : "s");
+		pms_text_add(
+			note,
+			"%swarning: also inlined in %zu place%s, where calls are not seen; mark it noinline",
+			note->length ? "; " : "", copies, copies == 1 ? "" : "s");
 }
 
 static void print_row(const char *method, const char *module, const char *name, const char *note)

@@ -40,10 +40,9 @@ static char *resolve_path(struct field_request *request, struct program_file *fi
 	request->info = debug_open(file);
 	if (request->info && debug_function(request->info, request->address, &request->function))
 		return fields_resolve(request, problem);
-	*problem =
-		format_text("%s has no debug information for it; build with -g, install its debug "
-			    "package, or write the loads, as in [arg1+8]",
-			    file->names.name);
+	*problem = format_text(
+		"%s has no debug information for it; build with -g, install its debug package, or write the loads, as in [arg1+8]",
+		file->names.name);
 	return NULL;
 }
 

@@ -82,8 +82,7 @@ static const char *obstacle_in_file(const uint8_t *data, size_t size)
 	if (size < EI_NIDENT || memcmp(data, ELFMAG, SELFMAG) != 0)
 		return NULL;
 	if (data[EI_CLASS] == ELFCLASS32)
-		return "it is a 32-bit program, and the library is 64-bit; use a 64-bit build, or "
-		       "perf";
+		return "it is a 32-bit program, and the library is 64-bit; use a 64-bit build, or perf";
 	if (!pms_image_of_file(&image, data, size))
 		return NULL;
 	if (pms_elf_header(data, size)->e_machine != PMS_ARCH_ELF_MACHINE)

@@ -22,8 +22,8 @@ bool control_prepare(struct pms_request *request, const char *bundles, const cha
 		complain_line(list->notes[i]);
 	good = !parser.complaints && pms_request_pack(request, list, bundles ? bundles : "");
 	if (!good && !parser.complaints)
-		complain("bundles: their metrics are too many to hand to a running process; name "
-			 "fewer");
+		complain(
+			"bundles: their metrics are too many to hand to a running process; name fewer");
 	pms_pool_release(&pool);
 	free(list);
 	return good;
@@ -60,8 +60,7 @@ static const char *hand_over(struct segment *segment, const struct pms_request *
 	uint32_t serial = pms_load(&control->request_serial) | 1;
 
 	if (!place || control->is_partial)
-		return "its segment is not whole, because /dev/shm was full; free some space there "
-		       "and restart it";
+		return "its segment is not whole, because /dev/shm was full; free some space there and restart it";
 	__atomic_store_n(&control->request_serial, serial, __ATOMIC_SEQ_CST);
 	__atomic_thread_fence(__ATOMIC_SEQ_CST);
 	memcpy(place, request, sizeof(*place));

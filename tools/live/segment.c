@@ -131,12 +131,10 @@ static const char *check_control(int fd, const struct stat *status)
 
 	if (pread(fd, &control, sizeof(control), 0) < 0 ||
 	    strncmp(control.magic, PMS_SEGMENT_MAGIC, sizeof(control.magic)) != 0)
-		return "its segment is damaged, or is not yet set up; try again, or wait for the "
-		       "report at its end";
+		return "its segment is damaged, or is not yet set up; try again, or wait for the report at its end";
 	if (strncmp(control.version, PACKAGE_VERSION, sizeof(control.version)) != 0 ||
 	    control.header_size != sizeof(struct pms_header))
-		return "its segment is from another version of pmshim; use the tool that came with "
-		       "its library";
+		return "its segment is from another version of pmshim; use the tool that came with its library";
 	return status->st_size == PMS_ARENA_SIZE
 		       ? NULL
 		       : "its segment has been cut short; restart the program";
@@ -250,10 +248,8 @@ static const char *find_by_mapping(struct segment *segment)
 		return NULL;
 	return has_library
 		       ? "it has no segment: " PMS_SEGMENT_DIRECTORY
-			 " was missing or full when it started, or PMSHIM_PROGRAM leaves it out; "
-			 "mend that and restart it"
-		       : "it is not running under pmshim; start it with LD_PRELOAD=libpmshim.so, "
-			 "or give --children if it only starts the program";
+			 " was missing or full when it started, or PMSHIM_PROGRAM leaves it out; mend that and restart it"
+		       : "it is not running under pmshim; start it with LD_PRELOAD=libpmshim.so, or give --children if it only starts the program";
 }
 
 /* The pid that a process has in its own namespace. */
@@ -277,18 +273,16 @@ static const char *open_unlisted(struct segment *segment, bool has_leftover)
 	const char *problem;
 
 	if (!is_running(segment->pid))
-		return has_leftover ? "it has been killed; get its report with 'pmshim recover'"
-				    : "there is no such process; 'pmshim top' lists those that run "
-				      "under pmshim";
+		return has_leftover
+			       ? "it has been killed; get its report with 'pmshim recover'"
+			       : "there is no such process; 'pmshim top' lists those that run under pmshim";
 	problem = find_by_mapping(segment);
 	if (problem && has_leftover)
-		return "that pid has been reused, and its segment is an earlier process's; get "
-		       "that one's report with 'pmshim recover'";
+		return "that pid has been reused, and its segment is an earlier process's; get that one's report with 'pmshim recover'";
 	if (!problem)
 		problem = segment_open(segment);
 	if (!problem && segment->header->pid != inner_pid(segment->pid))
-		return "it is a forked child that has made no hooked call yet, and follows its "
-		       "parent until it does; give the parent's pid";
+		return "it is a forked child that has made no hooked call yet, and follows its parent until it does; give the parent's pid";
 	return problem;
 }
 

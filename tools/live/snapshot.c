@@ -93,8 +93,7 @@ static const char *write_report(struct segment *segment, int fd, struct pms_repo
 	int error;
 
 	if (header.control.is_partial)
-		return "its segment is not whole, because /dev/shm was full; only the process "
-		       "itself can report, when it ends";
+		return "its segment is not whole, because /dev/shm was full; only the process itself can report, when it ends";
 	if (!segment->clock_rate)
 		segment->clock_rate = header.clock_rate;
 	header.clock_rate = segment->clock_rate;
@@ -155,9 +154,9 @@ const char *snapshot_take(struct segment *segment, int fd, bool resets)
 const char *snapshot_recover(struct segment *segment, int fd)
 {
 	if (segment->header->control.moving_rows && !segment->header->control.ended)
-		complain("pid %d: it died while summing the rows of a thread that had exited; that "
-			 "thread's calls may be missing, or there twice",
-			 segment->pid);
+		complain(
+			"pid %d: it died while summing the rows of a thread that had exited; that thread's calls may be missing, or there twice",
+			segment->pid);
 	return write_report(segment, fd, (struct pms_report_manner){.is_posthumous = true},
 			    "recovered", 0);
 }

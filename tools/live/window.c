@@ -77,9 +77,9 @@ bool window_open(struct window *window, uint64_t run)
 	if (window->keeper == 0)
 		keep(window, run, from);
 	if (window->keeper < 0)
-		complain("run: the process that keeps --delay and --duration cannot be started: "
-			 "%s; check 'ulimit -a'",
-			 strerror(errno));
+		complain(
+			"run: the process that keeps --delay and --duration cannot be started: %s; check 'ulimit -a'",
+			strerror(errno));
 	return window->keeper > 0;
 }
 

@@ -33,8 +33,7 @@ static const char *explain(long error)
 		return "counting for the whole machine is forbidden; run as root, or run 'sudo sysctl kernel.perf_event_paranoid=0'";
 	case EPERM:
 	case ENOSYS:
-		return "a container or system call filter denies perf_event_open; allow it, or add "
-		       "CAP_PERFMON";
+		return "a container or system call filter denies perf_event_open; allow it, or add CAP_PERFMON";
 	case EMFILE:
 	case ENFILE:
 		return "no descriptor is free; raise the limit with 'ulimit -n'";

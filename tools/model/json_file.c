@@ -52,8 +52,7 @@ static const char *measure(struct reader *reader, const char *chunk, size_t leng
 	if (reader->total > MOST_BYTES)
 		return "it holds more than 512 MiB, the limit for a report; hook fewer functions";
 	if (reader->objects > MOST_OBJECTS || reader->values > MOST_VALUES)
-		return "it holds more than 8 million objects or 64 million values, the limits for "
-		       "a report; hook fewer functions";
+		return "it holds more than 8 million objects or 64 million values, the limits for a report; hook fewer functions";
 	return NULL;
 }
 
@@ -98,8 +97,7 @@ static const char *feed(struct reader *reader, const char *chunk, size_t length)
 		if (error == json_tokener_continue)
 			return NULL;
 		if (error == json_tokener_error_depth)
-			return "it is nested more than 32 deep, so it is not a report; give a "
-			       "pmshim.*.json file";
+			return "it is nested more than 32 deep, so it is not a report; give a pmshim.*.json file";
 		if (!reader->value)
 			return "its JSON is damaged; copy it again, or repeat the run";
 		at += json_tokener_get_parse_end(reader->tokener);

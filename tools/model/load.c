@@ -245,9 +245,9 @@ static bool is_known_format(struct loader *loader, struct json_object *report, c
 	if (!version)
 		reject(loader, "version");
 	if (version > PMS_REPORT_VERSION)
-		complain("%s: it has format version %lu, and this pmshim reads up to %d; upgrade "
-			 "pmshim",
-			 name, version, PMS_REPORT_VERSION);
+		complain(
+			"%s: it has format version %lu, and this pmshim reads up to %d; upgrade pmshim",
+			name, version, PMS_REPORT_VERSION);
 	return version <= PMS_REPORT_VERSION;
 }
 
@@ -259,9 +259,9 @@ bool load_json(struct profile *profile, struct json_object *report, const char *
 		return false;
 	load_parts(&loader, report);
 	if (loader.bad_field)
-		complain("%s: the report is damaged: \"%s\" is missing or out of range; repeat the "
-			 "run",
-			 name, loader.bad_field);
+		complain(
+			"%s: the report is damaged: \"%s\" is missing or out of range; repeat the run",
+			name, loader.bad_field);
 	FREE_TABLE(loader.shares, (void)0);
 	free(loader.hooks);
 	free(loader.processes);

@@ -75,9 +75,9 @@ static bool drop_rivals(struct overlaps *overlaps, struct claim **claims, size_t
 		if (!(rival = rival_of(overlaps, claims[i])))
 			continue;
 		if (rival->first->covered < rival->input->process_count) {
-			complain("%s: some of its calls are in %s too, and cannot be told from the "
-				 "rest; give the reports that they were merged from",
-				 claims[i]->input->path, rival->input->path);
+			complain(
+				"%s: some of its calls are in %s too, and cannot be told from the rest; give the reports that they were merged from",
+				claims[i]->input->path, rival->input->path);
 			return false;
 		}
 		leave_out(overlaps, rival->input, claims[i]->input);

@@ -209,13 +209,13 @@ bool query_fits(const struct query *query, const struct profile *profile)
 	if (known || (percentile_named(key) && profile_has_latency(profile)))
 		return true;
 	if (percentile_named(key))
-		complain("--sort %s: the reports have no latencies; repeat the run with "
-			 "PMSHIM_DETAIL=on",
-			 key);
+		complain(
+			"--sort %s: the reports have no latencies; repeat the run with PMSHIM_DETAIL=on",
+			key);
 	else
-		complain("--sort %s: the reports have no such figure; use self, total, calls, "
-			 "items, name, p50, p99, p99.9, max, or an event or metric of the table",
-			 key);
+		complain(
+			"--sort %s: the reports have no such figure; use self, total, calls, items, name, p50, p99, p99.9, max, or an event or metric of the table",
+			key);
 	return false;
 }
 

@@ -152,11 +152,12 @@ void render_changes(const struct view *view, const struct comparison *comparison
 	}
 	show_events((struct listing){.view = view, .comparison = comparison}, show_grid);
 	print_gap(view);
-	print_wrapped(view, format_text(runs[OLD] > 1 || runs[NEW] > 1
-						? "noise: the 95%% interval of the change over the "
-						  "runs, or the probes' noise if that is greater."
-						: "One run a side does not show how much runs "
-						  "differ anyway; give a directory of several."));
+	print_wrapped(
+		view,
+		format_text(
+			runs[OLD] > 1 || runs[NEW] > 1
+				? "noise: the 95%% interval of the change over the runs, or the probes' noise if that is greater."
+				: "One run a side does not show how much runs differ anyway; give a directory of several."));
 }
 
 static void put_number(FILE *out, double number)

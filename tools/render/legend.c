@@ -14,8 +14,7 @@ static void print_marks(const struct page *page)
 	say(page, page->has_estimates,
 	    "~ marks an estimate, scaled up from the part that was measured.");
 	say(page, page->rollup.has_estimates,
-	    "Calls were sampled; their counts are exact. The cost of a call that was only counted "
-	    "is also in its caller's self, if the caller was measured.");
+	    "Calls were sampled; their counts are exact. The cost of a call that was only counted is also in its caller's self, if the caller was measured.");
 	say(page, page->rollup.has_estimates && page->profile->has_paths,
 	    "A call that was only counted has no path, and stands at the root.");
 	say(page, page->has_lower_bounds,
@@ -34,10 +33,11 @@ static void print_metrics(const struct page *page)
 
 		evaluator_init(&evaluator, page->profile, metric);
 		if (!evaluator.count && page->has_metrics)
-			print_wrapped(page->view,
-				      format_text("%s: '%s' is not a formula over the report's "
-						  "events; correct the bundle %s.",
-						  metric->name, metric->formula, metric->bundle));
+			print_wrapped(
+				page->view,
+				format_text(
+					"%s: '%s' is not a formula over the report's events; correct the bundle %s.",
+					metric->name, metric->formula, metric->bundle));
 		else if (length && page->has_metrics && !evaluator.lacks_event)
 			print_wrapped(page->view,
 				      format_text("%s: %s%s", metric->name, metric->help,
@@ -111,9 +111,9 @@ static void print_accuracy(const struct page *page)
 	if (!page->view->query.raw)
 		print_uncalibrated(page);
 	say(page, true,
-	    has_counters ? "Time includes the kernel and sleep, while counters count user space "
-			   "unless an event has :k."
-			 : "Time includes the kernel and sleep.");
+	    has_counters
+		    ? "Time includes the kernel and sleep, while counters count user space unless an event has :k."
+		    : "Time includes the kernel and sleep.");
 }
 
 static void print_hook_tally(const struct page *page)
@@ -128,9 +128,9 @@ static void print_hook_tally(const struct page *page)
 	if (refused || partial || counted)
 		print_wrapped(
 			page->view,
-			format_text("Of %zu function%s, %zu refused, %zu only counted, %zu seen "
-				    "only when imported; 'pmshim report --hooks' says why.",
-				    all, plural(all), refused, counted, partial));
+			format_text(
+				"Of %zu function%s, %zu refused, %zu only counted, %zu seen only when imported; 'pmshim report --hooks' says why.",
+				all, plural(all), refused, counted, partial));
 }
 
 void print_notes(const struct view *view, const struct profile *profile)

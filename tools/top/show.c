@@ -68,9 +68,9 @@ void frame_print(const struct frame *frame, const struct view *view)
 	if (frame->has_ended)
 		print_wrapped(
 			view,
-			format_text("pid %d has ended, or called exec. Read the report that it "
-				    "wrote; if it was killed, 'pmshim recover' writes one.",
-				    frame->pid));
+			format_text(
+				"pid %d has ended, or called exec. Read the report that it wrote; if it was killed, 'pmshim recover' writes one.",
+				frame->pid));
 }
 
 void frame_print_notes(const struct frame *frame, const struct view *view)
@@ -93,8 +93,7 @@ bool frame_can_sort(const struct frame *frame, const char *key)
 	for (size_t i = 0; key && i < PMS_COUNT(percentiles); i++) {
 		if (strcasecmp(key, percentiles[i].name) == 0) {
 			complain(
-				"--sort %s: top shows no latencies; save them with 'pmshim ctl PID "
-				"snapshot'",
+				"--sort %s: top shows no latencies; save them with 'pmshim ctl PID snapshot'",
 				key);
 			return false;
 		}
@@ -133,10 +132,11 @@ void print_candidates(const struct view *view)
 	grid.row_count = live;
 	if (live)
 		grid_print(&grid, view);
-	print_wrapped(view,
-		      format_text(live ? "Watch one with 'pmshim top PID'."
-				       : "No process of this user runs under pmshim; start "
-					 "one with 'pmshim run', or with the library preloaded."));
+	print_wrapped(
+		view,
+		format_text(
+			live ? "Watch one with 'pmshim top PID'."
+			     : "No process of this user runs under pmshim; start one with 'pmshim run', or with the library preloaded."));
 	grid_free(&grid);
 	segments_free(&segments);
 }

@@ -169,10 +169,10 @@ static void step_member(const struct watch *watch, struct member *member, struct
 		span = span_of(watch, member, report, now, frame);
 
 		if (!interval_add(&frame->interval, &span))
-			append_text(&frame->remarks,
-				    "pid %d is left out until the next interval: its rows have "
-				    "changed their names.\n",
-				    member->segment.pid);
+			append_text(
+				&frame->remarks,
+				"pid %d is left out until the next interval: its rows have changed their names.\n",
+				member->segment.pid);
 	}
 	if (!frame->program || member->segment.pid == watch->pid) {
 		free(frame->program);
