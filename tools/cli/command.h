@@ -15,11 +15,9 @@ struct choice {
 /* A table of flags ends with a row that has no name. */
 struct flag {
 	const char *name;   /* without the dashes */
-	char letter;	    /* or 0 */
 	const char *value;  /* the placeholder in --help; NULL if the flag takes no value */
 	const char *help;   /* may have several lines */
 	const char *manual; /* plain sentences for the manual page, if `help` is too short for it */
-	bool is_hidden;	    /* accepted, but neither documented nor completed */
 
 	/* Where the value goes. At most one is set, and its type decides how the value is
 	 * parsed. */
@@ -29,12 +27,10 @@ struct flag {
 	uint64_t *time_ns; /* seconds, or a number with ms, s, m or h */
 	int *choice;	   /* the index of the value among the choices */
 	/* For any other kind of value. Returns false after printing what is wrong. */
-	bool (*parse)(const char *command, const struct flag *flag, char *value);
+	bool (*parse)(const char *command, const struct flag *flag, const char *value);
 
-	const char *counts;	  /* with `count`: what it is a number of, for the error message */
-	bool may_be_zero;	  /* with `time_ns` */
-	enum pms_setting setting; /* with flag_set_variable() or flag_add_to_variable() */
-	const char *implies;	  /* the variable's value, if the flag takes none */
+	const char *counts;  /* with `count`: what it is a number of, for the error message */
+	const char *implies; /* with `setting`: its value, if the flag takes none */
 
 	/* The values that completion offers, and the only ones that `choice` accepts: either a list
 	 * that ends with NULL, or a function that returns a NULL name after the last. */
@@ -42,6 +38,11 @@ struct flag {
 	struct choice (*choice_at)(size_t index);
 	/* What else completion offers: "files", or a subject of 'pmshim list'. */
 	const char *completes;
+
+	enum pms_setting setting; /* with flag_set_variable() or flag_add_to_variable() */
+	char letter;		  /* the short form, or 0 */
+	bool may_be_zero;	  /* with `time_ns` */
+	bool is_hidden;		  /* accepted, but neither documented nor completed */
 };
 
 struct command {

@@ -84,13 +84,13 @@ static bool parse_time(const char *command, const struct flag *flag, const char 
 	return false;
 }
 
-bool flag_set_variable(MAYBE_UNUSED const char *command, const struct flag *flag, char *value)
+bool flag_set_variable(MAYBE_UNUSED const char *command, const struct flag *flag, const char *value)
 {
 	setenv(pms_setting_name(flag->setting), flag->implies ? flag->implies : value, 1);
 	return true;
 }
 
-bool flag_add_to_variable(const char *command, const struct flag *flag, char *value)
+bool flag_add_to_variable(const char *command, const struct flag *flag, const char *value)
 {
 	static bool given[PMS_SETTINGS];
 	const char *old = getenv(pms_setting_name(flag->setting));
@@ -102,7 +102,7 @@ bool flag_add_to_variable(const char *command, const struct flag *flag, char *va
 	return true;
 }
 
-static bool store(const char *command, const struct flag *flag, char *value)
+static bool store(const char *command, const struct flag *flag, const char *value)
 {
 	if (flag->parse)
 		return flag->parse(command, flag, value);

@@ -17,8 +17,8 @@ char *flag_list_choices(const struct flag *flag);
 
 /* Parsers that set the flag's PMSHIM_ variable. The second is for a list: its first use replaces
  * the variable, and later ones append to it. */
-bool flag_set_variable(const char *command, const struct flag *flag, char *value);
-bool flag_add_to_variable(const char *command, const struct flag *flag, char *value);
+bool flag_set_variable(const char *command, const struct flag *flag, const char *value);
+bool flag_add_to_variable(const char *command, const struct flag *flag, const char *value);
 
 /* Checks for commands that need at least one report, or -o. */
 bool has_paths(const char *command, int count);

@@ -13,7 +13,7 @@
 #define ROUNDING 1e-9
 
 struct gate {
-	const char *event;
+	char *event;
 	double percent;
 };
 
@@ -24,9 +24,10 @@ static struct {
 	size_t gate_count;
 } options = {.view.row_limit = SIZE_MAX};
 
-static bool add_gate(const char *command, const struct flag *flag, char *value)
+static bool add_gate(const char *command, const struct flag *flag, const char *value)
 {
-	char *equals = strrchr(value, '='), *end = NULL;
+	const char *equals = strrchr(value, '=');
+	char *end = NULL, *event;
 	double percent = equals ? strtod(equals + 1, &end) : NAN;
 
 	if (!equals || equals == value || end == equals + 1 || end[strspn(end, "% ")] ||
@@ -35,9 +36,11 @@ static bool add_gate(const char *command, const struct flag *flag, char *value)
 			 command, flag->name, value);
 		return false;
 	}
-	*equals = '\0';
+	event = checked(strndup(value, equals - value));
 	LENGTHEN(options.gates, options.gate_count, options.gate_count + 1);
-	options.gates[options.gate_count - 1] = (struct gate){pms_trim(value), percent};
+	options.gates[options.gate_count - 1] =
+		(struct gate){format_text("%s", pms_trim(event)), percent};
+	free(event);
 	return true;
 }
 
@@ -185,6 +188,8 @@ static int diff_main(int count, char **operands)
 		status = compare(&old, &new);
 	profile_free(&old);
 	profile_free(&new);
+	for (size_t i = 0; i < options.gate_count; i++)
+		free(options.gates[i].event);
 	free(options.gates);
 	return status;
 }

@@ -12,7 +12,7 @@ static struct {
 	bool hooks;
 } options = {.view.row_limit = SIZE_MAX};
 
-static bool set_focus(const char *command, const struct flag *flag, char *value)
+static bool set_focus(const char *command, const struct flag *flag, const char *value)
 {
 	if (options.view.focus) {
 		complain("%s: --tree, --callers and --callees are different views; give one",
