@@ -1,7 +1,7 @@
 /* The input is a report file, which is loaded, shown in a view, exported, compared and merged. */
 #include <unistd.h>
 
-#include "export/export.h"
+#include "export/exporters.h"
 #include "fuzz.h"
 #include "model/load.h"
 #include "model/save.h"
@@ -9,7 +9,7 @@
 
 static void show(FILE *sink, const struct profile *profile, size_t choice)
 {
-	struct view view = {.out = sink, .most_rows = 3, .with_notes = true, .focus_name = "hash"};
+	struct view view = {.out = sink, .row_limit = 3, .with_notes = true, .focus_name = "hash"};
 
 	view.width = 20 + choice % 101;
 	view.markup = choice % 7 ? MARKUP_NONE : MARKUP_MARKDOWN;
@@ -24,20 +24,21 @@ static void show(FILE *sink, const struct profile *profile, size_t choice)
 
 static void export(FILE *sink, const struct profile *profile, size_t choice)
 {
-	static void (*const writers[])(struct job *) = {export_html, export_pprof, export_callgrind,
-							export_folded, export_prometheus};
-	struct job job;
+	struct export_context context;
+	size_t count = 1;
 
-	export_begin(&job, profile, (struct query){0});
-	job.out = sink;
-	writers[choice % PMS_COUNT(writers)](&job);
-	export_end(&job);
+	while (exporter_at(count))
+		count++;
+	export_begin(&context, profile, (struct query){0});
+	context.out = sink;
+	exporter_at(choice % count)->write(&context);
+	export_end(&context);
 }
 
 /* Whatever was loaded must load again once it is saved. */
 static void merge_and_compare(FILE *sink, const struct profile *profile)
 {
-	struct view view = {.out = sink, .width = 80, .most_rows = 3};
+	struct view view = {.out = sink, .width = 80, .row_limit = 3};
 	struct comparison comparison;
 	struct profile again = {0};
 	FILE *file = tmpfile();
