@@ -16,7 +16,8 @@ libcommon_a_SOURCES += \
 	shim/arch/x86_64/name.c \
 	shim/arch/x86_64/pmu.c \
 	shim/arch/x86_64/relocate.c \
-	shim/arch/x86_64/search.c
+	shim/arch/x86_64/search.c \
+	shim/arch/x86_64/writer.h
 libpmshim_so_SOURCES += \
 	shim/arch/x86_64/asm.inc \
 	shim/arch/x86_64/calibration.S \
@@ -38,7 +39,8 @@ libcommon_a_SOURCES += \
 	shim/arch/aarch64/relocate.c \
 	shim/arch/aarch64/search.c \
 	shim/arch/aarch64/support.S \
-	shim/arch/aarch64/vectors.h
+	shim/arch/aarch64/vectors.h \
+	shim/arch/aarch64/writer.h
 libpmshim_so_SOURCES += \
 	shim/arch/aarch64/calibration.S \
 	shim/arch/aarch64/cpu.c \

@@ -8,3 +8,11 @@ EXTRA_tests_bin_libpmshim_revert_so_DEPENDENCIES = libpmshim.so
 
 # patch.sh builds the first with the sanitizers.
 dist_check_DATA = tests/unit/transaction.c tests/unit/patch.sh
+
+check_PROGRAMS += tests/bin/unit-writer
+if X86_64
+tests_bin_unit_writer_SOURCES = tests/unit/writer_x86_64.c
+tests_bin_unit_writer_LDADD = -lZydis
+else
+tests_bin_unit_writer_SOURCES = tests/unit/writer_aarch64.c
+endif

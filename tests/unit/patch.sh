@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Patches: the transaction alone, and hooks that are reverted and applied again in a real program.
+# Patches: their parts alone, and hooks that are reverted and applied again in a real program.
 
 test_transaction() {
 	local shim=$TESTS/../shim
@@ -8,6 +8,10 @@ test_transaction() {
 		-Wl,--wrap=pms_sys_protect,--wrap=pms_sys_map -o transaction "$TESTS/unit/transaction.c" \
 		"$shim"/patch/{code,patch,set}.c "$shim/elf/image.c" "$shim"/rt/{child,file,filter,pool,sys,text}.c
 	./transaction
+}
+
+test_instruction_writers() {
+	unit-writer
 }
 
 # expect_reverts FLAG...: tests/subjects/reverts.c explains the counts.

@@ -111,7 +111,7 @@ enum pms_flow pms_a64_flow(uint32_t word)
 		return A64_IS_B(word)	 ? PMS_FLOW_JUMP
 		       : A64_IS_BL(word) ? PMS_FLOW_CALL
 					 : PMS_FLOW_BRANCH;
-	if (word >> 16 == 0 || (word & 0xffe0001f) == 0xd4200000) /* udf, brk */
+	if (word >> 16 == 0 /* udf */ || A64_IS_BRK(word))
 		return PMS_FLOW_END;
 	return PMS_FLOW_NEXT;
 }

@@ -1,6 +1,6 @@
 /*
- * The few A64 encodings that a hooker has to know. Every instruction is one word, and those that
- * depend on their own address are a closed set, so no disassembler has to live in the program.
+ * The few A64 encodings that hooking has to recognize. Every instruction is one word, and those
+ * that depend on their own address are a closed set, so no disassembler has to live in the program.
  */
 #pragma once
 
@@ -24,6 +24,16 @@ enum { A64_IP0 = 16, A64_IP1 = 17, A64_SHADOW_SP = 18, A64_FP = 29, A64_LINK = 3
 #define A64_IS_LDR_IMMEDIATE(word) (((word)&0xffc00000) == 0xf9400000)
 #define A64_IS_BTI(word) (((word)&0xffffff3f) == 0xd503241f)
 #define A64_IS_PACIXSP(word) (((word)&0xffffffbf) == 0xd503233f) /* paciasp, pacibsp */
+#define A64_IS_BRK(word) (((word)&0xffe0001f) == 0xd4200000)
+#define A64_IS_SVC(word) (((word)&0xffe0001f) == 0xd4000001)
+#define A64_IS_MOVPRFX(word)                                                                       \
+	(((word)&0xfffffc00) == 0x0420bc00 || ((word)&0xff3ee000) == 0x04102000)
+#define A64_IS_COPY_OR_SET(word) (((word)&0x3b200c00) == 0x19000400)	/* cpyp, setp... */
+#define A64_IS_COMPARE_BRANCH(word) (((word)&0x7e000000) == 0x74000000) /* FEAT_CMPBR */
+/* FEAT_PAuth_LR, whose signatures include the address of the instruction that signs. */
+#define A64_IS_PAUTH_LR(word)                                                                      \
+	(((word)&0xffc0001f) == 0x5500001f || ((word)&0xfffffbff) == 0xdac1a3fe ||                 \
+	 (word) == 0xd50324ff)
 
 PMS_INLINE uint32_t a64_word(const uint8_t *code)
 {
@@ -70,11 +80,11 @@ PMS_INLINE uint64_t a64_target(uint32_t word, uint64_t address)
 	return address + offset + (A64_IS_ADR(word) ? a64_field(word, 29, 2) : 0);
 }
 
-/* General registers, a bit each. Bit 31 means nothing. */
+/* Masks of general registers, with bit n for xn. Ignore bit 31, which may be sp or xzr. */
 struct pms_a64_uses {
 	uint32_t reads, writes;
 };
 
-/* Of the operands that the instruction names, so not the x30 of a call. SVE's are left out. */
+/* Covers explicit operands only, so not the x30 that a call writes. SVE is not decoded. */
 struct pms_a64_uses pms_a64_uses(uint32_t word);
 enum pms_flow pms_a64_flow(uint32_t word);

@@ -1,98 +1,46 @@
 /*
  * Builds a stub:
  *
- *   entry:   push hook
+ *   entry:   push probe
  *            jmp  trampoline
  *   resume:  the function's first instructions, adjusted for their new address
  *            jmp  the rest of the function
  */
-#include <string.h>
-
 #include "arch/x86_64/decode.h"
+#include "arch/x86_64/writer.h"
 
-enum { CALL = 0xe8, JUMP = 0xe9, TRAP = 0xcc, MODRM_PUSH = 6 << 3, MODRM_REG_FIELD = 7 << 3 };
-
-/* The constants that the code reads come first. */
+/* The words that the stub's code reads. They lie in front of its entry. */
 struct constants {
-	uint64_t hook, trampoline, relay, return_address;
+	uint64_t probe, trampoline, relay, return_address;
 };
 
 struct builder {
 	struct pms_stub *stub;
+	struct x86_writer code;
 	const char *problem;
 };
 
+#define CONSTANT(b, name) ((b)->stub->at + offsetof(struct constants, name))
+
 static const char too_far[] = "no memory for its stub lies within reach of its operands";
 
-static uintptr_t here(const struct builder *b)
+/* Jumps directly if that reaches, or else through the constant at `pointer`, which holds `to`. */
+static void emit_far_jump(struct builder *b, uintptr_t to, uintptr_t pointer)
 {
-	return b->stub->at + b->stub->length;
+	if (x86_reaches(x86_here(&b->code) + X86_JMP_LENGTH, to))
+		x86_put_jmp(&b->code, to);
+	else
+		x86_put_jmp_through(&b->code, pointer);
 }
 
-static void emit(struct builder *b, const void *bytes, size_t size)
-{
-	if (b->stub->length + size > PMS_ARCH_STUB_MAX) {
-		b->problem = "its first instructions do not fit in a stub";
-		return;
-	}
-	memcpy(b->stub->out + b->stub->length, bytes, size);
-	b->stub->length += size;
-}
-
-#define EMIT(b, ...) emit(b, (const uint8_t[]){__VA_ARGS__}, sizeof((const uint8_t[]){__VA_ARGS__}))
-
-static bool encode_offset(uint8_t *field, uintptr_t next, uintptr_t to)
-{
-	int64_t distance = (int64_t)(to - next);
-	int32_t offset = (int32_t)distance;
-
-	memcpy(field, &offset, sizeof(offset));
-	return offset == distance;
-}
-
-static void emit_offset(struct builder *b, uintptr_t to)
-{
-	uint8_t field[4];
-
-	if (!encode_offset(field, here(b) + sizeof(field), to))
-		b->problem = too_far;
-	emit(b, field, sizeof(field));
-}
-
-static void emit_jump(struct builder *b, uintptr_t to)
-{
-	EMIT(b, JUMP);
-	emit_offset(b, to);
-}
-
-static void emit_push_constant(struct builder *b, size_t offset)
-{
-	EMIT(b, 0xff, 0x35);
-	emit_offset(b, b->stub->at + offset);
-}
-
-/* Directly where that reaches, else through the constant at `offset`, which holds `to`. */
-static void emit_far_jump(struct builder *b, uintptr_t to, size_t offset)
-{
-	if (encode_offset((uint8_t[4]){0}, here(b) + 5, to)) {
-		emit_jump(b, to);
-	} else {
-		EMIT(b, 0xff, 0x25);
-		emit_offset(b, b->stub->at + offset);
-	}
-}
-
-/* Copies an instruction, keeping the address of a rip-relative operand. */
+/* Copies an instruction. If it has a rip-relative operand, that still refers to `data`. */
 static void emit_copy(struct builder *b, const uint8_t *code, const ZydisDecodedInstruction *in,
 		      uint64_t data)
 {
-	uint8_t copy[ZYDIS_MAX_INSTRUCTION_LENGTH];
-
-	memcpy(copy, code, in->length);
-	if (pms_x86_rip_relative(in) &&
-	    !encode_offset(copy + in->raw.disp.offset, here(b) + in->length, data))
-		b->problem = too_far;
-	emit(b, copy, in->length);
+	if (pms_x86_rip_relative(in))
+		x86_put_rebased(&b->code, code, in->length, in->raw.disp.offset, data);
+	else
+		x86_put_bytes(&b->code, code, in->length);
 }
 
 /* Leaves the destination of an indirect call at -16(%rsp), with every register unchanged. */
@@ -102,9 +50,9 @@ static void emit_fetch_callee(struct builder *b, const uint8_t *code,
 	uint8_t push[ZYDIS_MAX_INSTRUCTION_LENGTH];
 
 	memcpy(push, code, in->length);
-	push[in->raw.modrm.offset] = (push[in->raw.modrm.offset] & ~MODRM_REG_FIELD) | MODRM_PUSH;
+	push[in->raw.modrm.offset] = x86_modrm_as_push(code[in->raw.modrm.offset]);
 	emit_copy(b, push, in, data);
-	EMIT(b, 0x8f, 0x44, 0x24, 0xf0); /* pop -16(%rsp) */
+	x86_put_pop_to_stack(&b->code, -16);
 	b->stub->extra_plain += 2;
 }
 
@@ -117,30 +65,40 @@ static bool shadow_stack_active(void)
 	return pointer != 0;
 }
 
-/* The callee returns to the function itself, an address that unwinders and dlopen know. */
-static void emit_call_returning_home(struct builder *b, const struct pms_insn *insn, uintptr_t home)
+/*
+ * Makes a call by pushing its original return address and jumping. The callee then returns to the
+ * function itself, at an address that unwinders and dlopen recognize.
+ */
+static void emit_call_as_jump(struct builder *b, const struct pms_insn *insn,
+			      uintptr_t return_address)
 {
 	if (shadow_stack_active())
 		b->problem = "it begins with a call, which cannot be moved under a shadow stack";
-	memcpy(b->stub->out + offsetof(struct constants, return_address), &home, sizeof(home));
-	/* A real call keeps the CPU's return predictor in step for the frames above. */
-	EMIT(b, CALL, 1, 0, 0, 0, TRAP);
-	EMIT(b, 0x48, 0x8d, 0x64, 0x24, 0x08); /* lea 8(%rsp), %rsp */
-	emit_push_constant(b, offsetof(struct constants, return_address));
+	memcpy(b->stub->out + offsetof(struct constants, return_address), &return_address,
+	       sizeof(return_address));
+	/*
+	 * A real call, over an int3, gives the CPU's return predictor an entry for the callee's ret
+	 * to consume. Without one, every return further up the stack would be mispredicted.
+	 */
+	x86_put_call(&b->code, x86_here(&b->code) + X86_CALL_LENGTH + X86_INT3_LENGTH);
+	x86_put_int3(&b->code);
+	x86_put_lea_rsp(&b->code, 8);
+	x86_put_push_from(&b->code, CONSTANT(b, return_address));
 	if (insn->indirect)
-		EMIT(b, 0x3e, 0xff, 0x64, 0x24, 0xf8); /* notrack jmp *-8(%rsp) */
+		x86_put_notrack_jmp_through_stack(&b->code, -8);
 	else
-		emit_jump(b, insn->target);
+		x86_put_jmp(&b->code, insn->target);
 	b->stub->extra_plain += 2;
 	b->stub->extra_jumps++;
 }
 
-static void emit_call_by_relay(struct builder *b, uintptr_t home)
+/* For a call whose return address lies inside the patch: see struct pms_relay. */
+static void emit_call_by_relay(struct builder *b, uintptr_t return_address)
 {
 	if (b->stub->relay.site)
 		b->problem = "two of its calls return into the patch";
-	emit_far_jump(b, b->stub->relay_code, offsetof(struct constants, relay));
-	b->stub->relay = (struct pms_relay){.resume = here(b), .site = home};
+	emit_far_jump(b, b->stub->relay_code, CONSTANT(b, relay));
+	b->stub->relay = (struct pms_relay){.resume = x86_here(&b->code), .site = return_address};
 	b->stub->extra_jumps += 2;
 }
 
@@ -152,7 +110,7 @@ static const char *unmovable(const ZydisDecodedInstruction *in, const struct pms
 
 	if (in->mnemonic == ZYDIS_MNEMONIC_INT3)
 		return "it begins with a breakpoint";
-	/* A thread that is cancelled there would have to be unwound from the stub. */
+	/* A thread can be cancelled in a system call, and a stub has no unwind tables. */
 	if (in->mnemonic == ZYDIS_MNEMONIC_SYSCALL)
 		return "it begins with a system call";
 	if (far || (insn->flow == PMS_FLOW_BRANCH && !conditional) ||
@@ -178,15 +136,14 @@ static bool move(struct builder *b, const uint8_t *code, const ZydisDecodedInstr
 		if (insn.indirect)
 			emit_fetch_callee(b, code, in, insn.data);
 		if (next >= b->stub->from + PMS_ARCH_PATCH_MAX) {
-			emit_call_returning_home(b, &insn, next);
+			emit_call_as_jump(b, &insn, next);
 			return false;
 		}
 		emit_call_by_relay(b, next);
 	} else if (insn.flow == PMS_FLOW_BRANCH) {
-		EMIT(b, 0x0f, 0x80 | (in->opcode & 0x0f));
-		emit_offset(b, insn.target);
+		x86_put_jcc(&b->code, in->opcode & 0x0f, insn.target);
 	} else if (insn.flow == PMS_FLOW_JUMP && !insn.indirect) {
-		emit_jump(b, insn.target);
+		x86_put_jmp(&b->code, insn.target);
 	} else if (insn.padding) {
 		b->stub->extra_plain--;
 	} else {
@@ -202,37 +159,54 @@ unsigned pms_arch_patch_size(const uint8_t *code, size_t size)
 	return PMS_ARCH_PATCH_MAX;
 }
 
+/* A writer that fills in the `size` bytes of an edit at `at`. */
+static struct x86_writer begin_edit(struct pms_edit *edit, uintptr_t at, uint8_t size)
+{
+	*edit = (struct pms_edit){.at = at, .size = size};
+	return (struct x86_writer){.out = edit->bytes, .capacity = size, .at = at};
+}
+
 const char *pms_arch_build_stub(struct pms_stub *stub)
 {
 	struct constants constants = {stub->probe, stub->trampoline, stub->relay_code, 0};
-	struct builder b = {.stub = stub};
+	struct builder b = {
+		.stub = stub,
+		.code = {.out = stub->out, .capacity = PMS_ARCH_STUB_MAX, .at = stub->at}};
+	struct x86_writer patch = begin_edit(&stub->jump, stub->from, PMS_ARCH_PATCH_MAX);
 	ZydisDecodedInstruction in;
 	bool goes_on = true;
 
-	stub->length = stub->extra_plain = stub->extra_jumps = 0;
+	stub->extra_plain = stub->extra_jumps = 0;
 	stub->relay = (struct pms_relay){0};
-	emit(&b, &constants, sizeof(constants));
+	x86_put_bytes(&b.code, &constants, sizeof(constants));
 
-	stub->jump = (struct pms_edit){stub->from, PMS_ARCH_PATCH_MAX, {JUMP}};
-	if (!encode_offset(stub->jump.bytes + 1, stub->from + PMS_ARCH_PATCH_MAX, here(&b)))
+	x86_put_jmp(&patch, x86_here(&b.code));
+	if (patch.out_of_reach)
 		return too_far;
-	emit_push_constant(&b, offsetof(struct constants, hook));
-	emit_far_jump(&b, stub->trampoline, offsetof(struct constants, trampoline));
+	x86_put_push_from(&b.code, CONSTANT(&b, probe));
+	emit_far_jump(&b, stub->trampoline, CONSTANT(&b, trampoline));
 
-	stub->resume = here(&b);
+	stub->resume = x86_here(&b.code);
 	for (size_t at = 0; at < stub->size && goes_on; at += in.length) {
 		if (!pms_x86_decode(stub->code + at, stub->size - at, &in))
 			return "its first instructions are not understood";
 		goes_on = move(&b, stub->code + at, &in, stub->from + at);
 	}
 	if (goes_on)
-		emit_jump(&b, stub->from + stub->size);
+		x86_put_jmp(&b.code, stub->from + stub->size);
 	stub->extra_jumps += goes_on;
-	return b.problem;
+	stub->length = b.code.length;
+	if (b.problem)
+		return b.problem;
+	if (b.code.overflowed)
+		return "its first instructions do not fit in a stub";
+	return b.code.out_of_reach ? too_far : NULL;
 }
 
 bool pms_arch_encode_reference(uintptr_t field, uintptr_t to, struct pms_edit *edit)
 {
-	*edit = (struct pms_edit){.at = field, .size = 4};
-	return encode_offset(edit->bytes, field + 4, to);
+	struct x86_writer writer = begin_edit(edit, field, sizeof(int32_t));
+
+	x86_put_offset(&writer, to, 0);
+	return !writer.out_of_reach;
 }
