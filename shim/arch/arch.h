@@ -50,32 +50,33 @@ struct pms_insn {
 	uint8_t length;
 	enum pms_flow flow;
 	bool indirect;	  /* the destination is in a register or in memory */
-	bool padding;	  /* what fills the room between functions */
+	bool padding;	  /* a nop or the like, as lies between functions */
 	bool landing_pad; /* must stay first in its function */
 	uint64_t target;  /* of a direct call, branch or jump */
 	uint64_t data;	  /* a fixed address that an operand names, or 0 */
 
 	/* Its effect on the stack. */
-	enum pms_stack_base touches; /* memory at this register plus `offset` */
+	enum pms_stack_base touches; /* it accesses memory at this register plus `offset` */
 	int64_t offset;
-	int64_t grows;	 /* bytes reserved */
+	int64_t grows;	 /* by how many bytes it grows the stack */
 	bool sets_frame; /* copies the stack pointer to the frame pointer */
 	bool sets_stack; /* loads the stack pointer */
-	/* Sets of registers: those that it points into the stack, otherwise loads, and moves to sp.
-	 */
-	uint32_t stack_copy, loads, stack_source;
+	/* Masks of registers, to tell restoring the stack pointer from switching stacks. */
+	uint32_t stack_copy;   /* those that it sets to an address on the stack */
+	uint32_t loads;	       /* scratch registers that it overwrites with a move */
+	uint32_t stack_source; /* the one that it moves from, which matters with `sets_stack` */
 
-	/* Its use of the link register, where there is one. Saving and restoring it do not count.
-	 */
-	bool reads_link, reuses_link;
-	bool strips_link; /* which is done only in order to look at a return address */
+	/* Its use of the link register, if there is one, other than to save and restore it. */
+	bool reads_link;
+	bool reuses_link; /* overwrites it with something else */
+	bool strips_link; /* removes its signature, which is done only to inspect it */
 };
 
 /* NULL if code can be decoded, or else why not. */
 const char *pms_arch_decoder_problem(void);
-/* An address in the decoder's library, which is there for our sake and is never hooked. */
+/* An address in the module that has the decoder. That module is never hooked. */
 uintptr_t pms_arch_decoder_address(void);
-/* `address` is where the code runs. False when it is not an instruction. */
+/* `address` is where the code runs. False if the bytes are not an instruction. */
 bool pms_arch_decode(const uint8_t *code, size_t size, uint64_t address, struct pms_insn *insn);
 
 /*
@@ -110,7 +111,10 @@ struct pms_table {
 	bool is_signed;
 };
 
-/* The table of the jump at code[at], where that takes more than the addresses in `data` to find. */
+/*
+ * Finds the table of the indirect jump at code[at], which runs at `address`. False if there is
+ * none, and where tables can be read from the addresses in pms_insn.data alone.
+ */
 bool pms_arch_find_table(const uint8_t *code, size_t at, uint64_t address, struct pms_table *table);
 
 /* Patching */

@@ -43,7 +43,7 @@ struct index {
 	uint64_t base;
 };
 
-/* The readers take from the front, and give zeros once it is empty. */
+/* These functions consume bytes from the front of `in`, and return zeros once it is empty. */
 static struct pms_bytes take(struct pms_bytes *in, uint64_t size)
 {
 	struct pms_bytes taken = {in->data, PMS_MIN(size, in->size)};
@@ -91,7 +91,7 @@ static struct index read_index(const struct pms_image *image)
 		segment ? PMS_IMAGE_ARRAY(image, segment->p_vaddr, uint32_t, 3) : NULL;
 	const uint8_t *bytes = (const uint8_t *)header;
 
-	/* Every linker writes this one layout. */
+	/* Only the encoding that every linker uses is supported. */
 	if (!header || bytes[0] != 1 || (bytes[1] & 7) != PE_UDATA4 || bytes[2] != PE_UDATA4 ||
 	    bytes[3] != (PE_DATA_RELATIVE | PE_SDATA4) ||
 	    !PMS_IMAGE_ARRAY(image, segment->p_vaddr, uint32_t, 3 + 2 * (size_t)header[2]))
@@ -129,7 +129,7 @@ void pms_cfi_neighbours(const struct pms_image *image, uint64_t address, uint64_
 		*after = index.base + index.entries[next][0];
 }
 
-/* A function that realigns its stack has expressions that begin with the frame pointer. */
+/* Reads a DWARF expression's leading "frame pointer plus offset", as in a realigned stack. */
 static bool take_from_fp(struct pms_bytes *expression, int64_t *offset)
 {
 	bool matches = take_fixed(expression, 1) == OP_REGISTER_PLUS + PMS_ARCH_DWARF_FP;
@@ -266,7 +266,7 @@ static struct pms_bytes read_record(const struct pms_image *image, uint64_t addr
 	return take(&rest, take_fixed(&rest, 4));
 }
 
-/* Reads a common entry and runs its instructions. Returns whether entries carry extra data. */
+/* Reads a CIE and runs its instructions. Returns whether its FDEs have augmentation data. */
 static bool read_common(struct pms_cfi *cfi, struct pms_bytes in, uint8_t *encoding)
 {
 	uint8_t version = take_fixed(&in, 5) >> 32;

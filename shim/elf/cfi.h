@@ -19,12 +19,12 @@ struct pms_cfa {
 	uint64_t reg;
 	int64_t offset;
 	bool computed;
-	bool loaded; /* it is computed, as the word at the frame pointer plus `offset` */
+	bool loaded; /* with `computed`: it is the word at the frame pointer plus `offset` */
 	struct pms_saved link, fp;
 	bool return_address_moved; /* it has a rule other than the one for a function's entry */
 };
 
-/* The entry for one function, and a position in it. */
+/* The unwind entry (FDE) of one function, and the rules at one address in it. */
 struct pms_cfi {
 	uint64_t start, size;
 	bool signal_frame;
@@ -40,7 +40,7 @@ struct pms_cfi {
 
 /* Finds the entry that covers `address`, and positions it there. */
 bool pms_cfi_find(struct pms_cfi *cfi, const struct pms_image *image, uint64_t address);
-/* Brings `cfa` up to an address that is not before the last one. */
+/* Updates `cfa` to the rules at `address`. It can only move forward. */
 void pms_cfi_advance(struct pms_cfi *cfi, uint64_t address);
 /* The nearest starts of entries: at or before `address` (or 0), and after it (or UINT64_MAX). */
 void pms_cfi_neighbours(const struct pms_image *image, uint64_t address, uint64_t *before,

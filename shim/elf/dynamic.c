@@ -19,7 +19,7 @@ static uint64_t value_of(const struct pms_dynamic *dynamic, int64_t tag)
 	return 0;
 }
 
-/* glibc adds the base to some of these in place, and not to others. */
+/* A dynamic tag's address as in the file. glibc relocates some tags in place, and not others. */
 static uint64_t address_of(const struct pms_dynamic *dynamic, const struct pms_image *image,
 			   int64_t tag)
 {
@@ -67,7 +67,10 @@ static size_t count_hashed(const struct pms_dynamic *dynamic, const struct pms_i
 	return last + 1;
 }
 
-/* Nothing states the size of the table. One with nothing to hash is known only by its use. */
+/*
+ * No tag gives the size of .dynsym, so it is inferred from the hash table. If no symbol is hashed,
+ * only the relocations show how many there are.
+ */
 static size_t count_symbols(const struct pms_dynamic *dynamic, const struct pms_image *image)
 {
 	size_t count = count_hashed(dynamic, image), position = 0;
@@ -229,8 +232,7 @@ const Elf64_Sym *pms_dynamic_find(const struct pms_dynamic *dynamic, const struc
 		if (symbol->st_shndx == SHN_UNDEF || strcmp(name_of(dynamic, i), name) != 0)
 			continue;
 		has = pms_dynamic_version(dynamic, image, i);
-		/* A reference from before there were versions gets the oldest, which is number 2.
-		 */
+		/* An unversioned reference binds to the oldest version, which has index 2. */
 		if (!has || (version ? strcmp(has, version) == 0
 				     : (dynamic->versions[i] & ~VERSION_HIDDEN) == 2))
 			return symbol;

@@ -88,7 +88,7 @@ static bool same_bytes(struct pms_bytes a, struct pms_bytes b)
 	return a.size == b.size && (!a.size || memcmp(a.data, b.data, a.size) == 0);
 }
 
-/* Breakpoints and text relocations change a few bytes. Another build changes many. */
+/* A loose comparison: breakpoints and text relocations change few bytes, another build many. */
 static bool same_code(struct pms_bytes a, struct pms_bytes b)
 {
 	size_t differences = 0;
@@ -118,7 +118,7 @@ bool pms_elf_is_loaded_as(const struct pms_image *file, const struct pms_image *
 	return true;
 }
 
-/* The CRC-32 that .gnu_debuglink holds. zlib has it, but would have to enter the process. */
+/* The CRC-32 that .gnu_debuglink holds. Using zlib's would load zlib into the program. */
 static uint32_t checksum(const uint8_t *data, size_t size)
 {
 	uint32_t table[256], crc = ~0U;

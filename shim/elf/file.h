@@ -1,4 +1,4 @@
-/* What only the file on disk knows: its sections. */
+/* ELF files on disk: their sections, which are not loaded, and their separate debug files. */
 #pragma once
 
 #include "elf/image.h"

@@ -1,6 +1,18 @@
 /*
- * A module as the loader sees it: segments, addressed as in the file. It is read either where it
- * is loaded or from a mapped file. Every access is checked against the segments.
+ * Reading ELF modules, for the library and the tool alike.
+ *
+ *   image.h     a module's segments, where it is loaded or in a mapped file
+ *   file.h      sections and separate debug files, which only the disk has
+ *   dynamic.h   exports, imports and relocations
+ *   cfi.h       unwind tables
+ *   symbols.h   the functions, from every symbol table
+ *   names.h     demangling, and the parts of a name
+ *   address.h   a name for an address
+ *
+ * Addresses are as in the file, unless stated. Input is not trusted: every access is checked
+ * against the segments, and what is damaged reads as missing. Results point into the image.
+ *
+ * Context: any for image.h and cfi.h, which only read memory; setup for the rest.
  */
 #pragma once
 

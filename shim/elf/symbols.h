@@ -17,7 +17,7 @@ struct pms_object {
 	struct pms_image image;
 	struct pms_dynamic dynamic;
 	struct pms_image file, debug; /* either may be unopened */
-	bool replaced;		      /* the file at its path is another one now */
+	bool replaced;		      /* the file has been replaced since it was loaded */
 
 	/* A function is listed once for each name and each table. */
 	struct pms_symbol *symbols;
@@ -31,7 +31,7 @@ void pms_object_open(struct pms_object *object, const char *path);
 /* Fills in `symbols`, unsorted. False when memory runs out. */
 bool pms_object_list(struct pms_object *object);
 bool pms_object_sort(struct pms_object *object);
-/* Undoes the three above. */
+/* Unmaps the files and frees the symbols. `image` and `dynamic` stay valid. */
 void pms_object_close(struct pms_object *object);
 
 /* The rest needs sorted symbols. */

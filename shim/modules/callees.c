@@ -15,26 +15,29 @@ static pms_ref describe(struct pms_module *module, uintptr_t pointer)
 	return pms_arena_add_text(&pms_arena, buffer);
 }
 
-static void name_part(struct pms_row *row, struct pms_part *part, struct pms_module *leaving)
+static void name_part(struct pms_row *row, struct pms_part *part, struct pms_module *unloading)
 {
 	struct pms_module *module;
 
 	if (part->unloaded || (part->kind != PMS_KEY_CALLEE && part->kind != PMS_PART_FRAME))
 		return;
-	module = leaving ? leaving : pms_module_at(part->value);
+	module = unloading ? unloading : pms_module_at(part->value);
 	if (!module || !pms_within(part->value, module->low, module->high - module->low))
 		return;
 	if (!part->text)
 		pms_publish(&part->text, describe(module, part->value));
-	/* The address may become another's. No call has this key, so that one gets a row of its
-	 * own. */
-	if (leaving) {
+	/*
+	 * Another module may be loaded at this address. Change the row's key to one that no call
+	 * has, so that calls into the new module get a new row.
+	 */
+	if (unloading) {
 		part->unloaded = true;
 		pms_publish(&row->key, row->key ^ (pms_hash(part->text) | 1ULL << 31) << 32);
 	}
 }
 
-static void name_rows(struct pms_module *leaving)
+/* Names the addresses in one module that is being unloaded, or with NULL in every loaded module. */
+static void name_rows(struct pms_module *unloading)
 {
 	const struct pms_thread_record *thread;
 	struct pms_row *row;
@@ -44,9 +47,9 @@ static void name_rows(struct pms_module *leaving)
 		PMS_ARENA_EACH(&pms_arena, &thread->rows, row, sizeof(*row))
 			for (unsigned i = 0;
 			     i < row->part_count && pms_figures_row(&pms_arena, row_ref); i++)
-				name_part(row, &pms_row_parts(row)[i], leaving);
+				name_part(row, &pms_row_parts(row)[i], unloading);
 	pms_unlock(&pms_process.arena_lock);
-	if (leaving)
+	if (unloading)
 		pms_process_bump_epoch();
 }
 

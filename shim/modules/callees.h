@@ -1,9 +1,15 @@
-/* Names for the function pointers that callee= keys rows by. Needs the module lock. */
+/*
+ * Names the code addresses that rows hold: the function pointers of callee=, and the frames of full
+ * call paths. Context: setup, with the module lock.
+ */
 #pragma once
 
 #include "modules/module.h"
 
-/* Takes over a module's open files: by the time of naming, it may be unmapped or out of reach. */
+/*
+ * Takes over a module's open files, and records where it is mapped. By the time of a report, the
+ * module may have been unloaded, or its files may no longer open.
+ */
 void pms_callees_keep_files(struct pms_module *module);
 /* Names every row that has no name yet. */
 void pms_callees_name_all(void);

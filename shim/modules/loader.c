@@ -10,11 +10,14 @@
 
 #define WAIT_MS 1000
 
-/* The demangler needs a good deal, and dlopen may be called on a small thread. */
+/* The demangler needs a large stack, and dlopen may be called on a thread with a small one. */
 static _Alignas(64) char stack[512 * PMS_KIB];
 static const struct r_debug *loader_state;
-static bool started, watched, unbound;
+static bool started;
+static bool watched;	       /* the loader's debugger hook is patched */
+static bool awaits_relocation; /* some module is mapped, and has yet to call __gmon_start__ */
 
+/* Takes over the module lock and releases it. Skips the work if this thread is already in some. */
 static void run_locked(void (*work)(void *), void *data)
 {
 	if (pms_process.module_lock.depth == 1)
@@ -30,7 +33,7 @@ void pms_loader_try_run(void (*work)(void *), void *data)
 
 static void sync_modules(void *event)
 {
-	pms_publish(&unbound, pms_modules_sync(*(enum pms_load_event *)event, watched));
+	pms_publish(&awaits_relocation, pms_modules_sync(*(enum pms_load_event *)event, watched));
 }
 
 static void on_event(enum pms_load_event event)
@@ -55,7 +58,8 @@ static void on_loader_state(void)
 
 PMS_EXPORT void __gmon_start__(void) /* NOLINT(bugprone-reserved-identifier) */
 {
-	if (started && (!watched || pms_acquire(&unbound)) && pms_self != &pms_thread_muted)
+	if (started && (!watched || pms_acquire(&awaits_relocation)) &&
+	    pms_self != &pms_thread_muted)
 		on_event(PMS_LOAD_RELOCATED);
 }
 
@@ -68,7 +72,10 @@ static const struct r_debug *find_loader_state(const struct pms_dynamic *program
 	return &_r_debug;
 }
 
-/* False under a debugger, whose breakpoint there cannot be moved, and under a strict policy. */
+/*
+ * Patches r_brk, which the loader calls whenever its list changes. False if a debugger has its
+ * breakpoint there, or a policy forbids new code.
+ */
 static bool watch_loader(void)
 {
 	static struct pms_module_hook hook;
@@ -87,7 +94,10 @@ static bool watch_loader(void)
 	return pms_install_internal(&patches, &target, &hook);
 }
 
-/* The first module that has the C++ unwinder's entry decides which bank suits the process. */
+/*
+ * The first module that defines _Unwind_RaiseException supplies the process's unwinder. If that is
+ * libunwind 1.x, it needs its own bank of thunks.
+ */
 static int choose_bank(struct dl_phdr_info *info, size_t size, void *unused)
 {
 	struct pms_image image = {info->dlpi_phdr, info->dlpi_phnum, info->dlpi_addr, NULL, 0};

@@ -9,13 +9,13 @@
 #include "modules/hook.h"
 
 /*
- * In a muted slow section: runs work(data) with the module lock, on a stack large enough for it.
- * Gives up if the lock is not free within a second.
+ * Runs work(data) with the module lock, on a stack that is large enough for demangling. The caller
+ * must be in a muted slow section. Does nothing if the lock is not free within a second.
  */
 void pms_loader_try_run(void (*work)(void *), void *data);
 
 /* Context: setup, with the module lock. Hooks the modules that are loaded, and watches for more. */
 void pms_loader_start(const struct pms_ending_actions *actions);
 
-/* Where to call a function so that its own hook does not count the call. */
+/* An address at which to call a function without going through its hook, if it has one. */
 uintptr_t pms_loader_unhooked(uintptr_t function);

@@ -15,7 +15,7 @@
 
 #define PROGRAM_FILE "/proc/self/exe"
 
-static struct pms_chooser chooser;
+static struct pms_matcher matcher;
 static const char *program_paths[3]; /* where its file may be, best first */
 static bool names_addresses;	     /* rows hold code addresses, which the report has to name */
 static unsigned scan_count;
@@ -37,7 +37,7 @@ bool pms_modules_init(const char *program, const char *argument_zero)
 	program_paths[0] = program;
 	program_paths[1] = argument_zero;
 	program_paths[2] = PROGRAM_FILE;
-	return pms_chooser_init(&chooser, &pms_settings.selectors, &pms_module_pool) &&
+	return pms_matcher_init(&matcher, &pms_settings.selectors, &pms_module_pool) &&
 	       pms_patterns_init(&pms_settings.selectors);
 }
 
@@ -218,9 +218,9 @@ static bool hook_module(struct pms_module *module, struct pms_pool *scratch)
 		pms_warn(
 			"%s: only its exported functions are known: the file has changed since it was loaded; restart the program",
 			module->path);
-	if (!pms_choose(&chooser, object, &module->names, &targets, scratch))
+	if (!pms_matcher_select(&matcher, object, &module->names, &targets, scratch))
 		return false;
-	pms_patterns_consider(module);
+	pms_patterns_note_search(module);
 	pms_debug("%s: %zu of %zu symbols chosen", module->path, targets.count,
 		  object->symbol_count);
 	return !targets.count || (pms_plan(object, entry_point, &targets, scratch) &&
@@ -229,7 +229,7 @@ static bool hook_module(struct pms_module *module, struct pms_pool *scratch)
 
 static void plan_module(struct pms_module *module)
 {
-	bool covered = !module->internal && pms_chooser_covers(&chooser, &module->names);
+	bool covered = !module->internal && pms_matcher_covers(&matcher, &module->names);
 	struct pms_pool scratch = {0};
 
 	module->stage = PMS_MODULE_PLANNED;
@@ -273,7 +273,7 @@ bool pms_modules_sync(enum pms_load_event event, bool watched)
 {
 	struct scan scan = {event, watched, true, pms_sys_tid()};
 	struct pms_module *module;
-	bool unbound = false;
+	bool awaits_relocation = false;
 
 	update_list(&scan);
 	/* A module with text relocations has to wait until the loader has changed its code. */
@@ -292,13 +292,13 @@ bool pms_modules_sync(enum pms_load_event event, bool watched)
 	for (module = pms_modules; module; module = module->next) {
 		if (module->stage == PMS_MODULE_PLANNED && module->relocated) {
 			module->stage = PMS_MODULE_BOUND;
-			pms_patterns_tally(module);
+			pms_patterns_note_hooks(module);
 		}
-		unbound |= PMS_LOADED(module) && !module->relocated;
+		awaits_relocation |= PMS_LOADED(module) && !module->relocated;
 	}
 	pms_patterns_publish();
 	pms_patterns_warn_refused();
-	return unbound;
+	return awaits_relocation;
 }
 
 void pms_modules_prepare_report(bool warn)

@@ -13,12 +13,16 @@ struct suggestion {
 	char name[COMPARED_MAX + 1];
 };
 
+/* What became of each item of PMSHIM_SYMBOLS, by its position in the list. */
 static struct pattern {
 	const struct pms_selector *selector;
 	struct pms_pattern_record *record;
 	struct suggestion *nearest; /* NEAREST of them, best first */
-	bool searched, stripped, hooked, refusal_told, absence_told;
-	const struct pms_hook_record *refused;
+	bool searched;		    /* it applies to some module that was loaded */
+	bool stripped;		    /* and one that it was probably meant for has no symbol table */
+	bool hooked;		    /* some function that it matched is hooked */
+	bool warned_refused, warned_unmatched;
+	const struct pms_hook_record *refused; /* the first function it matched that is not */
 } * patterns;
 static size_t pattern_count;
 
@@ -32,8 +36,10 @@ bool pms_patterns_init(const struct pms_selectors *list)
 		pms_ref ref;
 
 		patterns[pattern_count++].selector = item;
-		/* A preset covers many versions and builds, and so has one record for all its
-		 * items. */
+		/*
+		 * A preset lists functions of many versions and builds, so some are always missing.
+		 * Its items share one record, which any of them can match.
+		 */
 		if (item->excludes || (item->preset && item->preset == preset))
 			continue;
 		preset = item->preset;
@@ -44,7 +50,7 @@ bool pms_patterns_init(const struct pms_selectors *list)
 	return patterns;
 }
 
-/* Edits, ignoring case, that turn the pattern into the name. A * stands for any text, for free. */
+/* The edit distance, ignoring case, or NOT_NEAR above `limit`. A * matches any text at no cost. */
 static unsigned distance(const char *pattern, const char *name, size_t length, unsigned limit)
 {
 	unsigned row[COMPARED_MAX + 1];
@@ -94,14 +100,14 @@ static void compare(struct pattern *pattern, const char *name, size_t length, bo
 	if (pattern->selector->kind == PMS_PATTERN_GLOB ||
 	    (length <= size + limit && size <= length + limit))
 		edits = distance(wanted, name, length, limit);
-	/* `parse` for ns::Parser::parse, or `lookup` for ip4_lookup. */
+	/* A substring is near too: `parse` of ns::Parser::parse, or `lookup` of ip4_lookup. */
 	if (edits == NOT_NEAR && size >= 4 && strstr(name, wanted))
 		edits = limit;
 	if (edits != NOT_NEAR)
 		suggest(pattern->nearest, name, 2 * edits + !in_program);
 }
 
-static void search_module(const struct pms_module *module, struct pattern **wanting, size_t count)
+static void search_module(const struct pms_module *module, struct pattern **covering, size_t count)
 {
 	const struct pms_object *object = &module->object;
 
@@ -114,7 +120,7 @@ static void search_module(const struct pms_module *module, struct pattern **want
 			pms_text_put(&name, symbol, pms_name_stem(symbol));
 		for (size_t p = 0; p < count && !name.cut && name.length; p++)
 			if (object->symbols[i].type != STT_NOTYPE)
-				compare(wanting[p], buffer, name.length, module->names.is_program);
+				compare(covering[p], buffer, name.length, module->names.is_program);
 	}
 }
 
@@ -123,7 +129,7 @@ static bool is_unmatched(const struct pattern *pattern)
 	return pattern->record && !pms_selector_has_matched(pattern->selector);
 }
 
-void pms_patterns_consider(const struct pms_module *module)
+void pms_patterns_note_search(const struct pms_module *module)
 {
 	for (struct pattern *pattern = patterns; pattern < patterns + pattern_count; pattern++) {
 		if (is_unmatched(pattern) &&
@@ -135,27 +141,27 @@ void pms_patterns_consider(const struct pms_module *module)
 	}
 }
 
-/* Reads the symbols again: most runs match everything in the end, and never pay for this. */
+/* Reads the symbols again, so that a run in which everything matches never pays for suggestions. */
 static void find_nearest(struct pattern **unmatched, size_t count)
 {
 	for (struct pms_module *module = pms_modules; module; module = module->next) {
-		struct pattern *wanting[SUGGESTIONS_MAX];
+		struct pattern *covering[SUGGESTIONS_MAX];
 		size_t wanted = 0;
 
 		for (size_t i = 0; i < count && PMS_LOADED(module) && !module->internal; i++)
 			if (pms_selector_covers(unmatched[i]->selector, &module->names))
-				wanting[wanted++] = unmatched[i];
+				covering[wanted++] = unmatched[i];
 		if (!wanted)
 			continue;
 		if (module->names.is_program || !module->object.stripped)
 			pms_object_open(&module->object, module->path);
 		if (pms_object_list(&module->object))
-			search_module(module, wanting, wanted);
+			search_module(module, covering, wanted);
 		pms_object_close(&module->object);
 	}
 }
 
-static void advise(const struct pattern *pattern)
+static void add_advice(const struct pattern *pattern)
 {
 	char buffer[512];
 	struct pms_text advice = PMS_TEXT(buffer);
@@ -189,7 +195,7 @@ void pms_patterns_publish(void)
 void pms_patterns_prepare_report(bool warn)
 {
 	struct pattern *unmatched[SUGGESTIONS_MAX];
-	size_t count = 0, told = 0;
+	size_t count = 0, warnings = 0;
 
 	pms_patterns_publish();
 	for (struct pattern *pattern = patterns; pattern < patterns + pattern_count; pattern++) {
@@ -204,18 +210,18 @@ void pms_patterns_prepare_report(bool warn)
 		if (!is_unmatched(pattern))
 			continue;
 		if (!pattern->record->advice)
-			advise(pattern);
-		if (warn && !pattern->absence_told && told++ < SUGGESTIONS_MAX)
+			add_advice(pattern);
+		if (warn && !pattern->warned_unmatched && warnings++ < SUGGESTIONS_MAX)
 			pms_say("'%s': %s", pms_arena_text(&pms_arena, pattern->record->text),
 				pms_arena_text(&pms_arena, pattern->record->advice));
-		pattern->absence_told |= warn;
+		pattern->warned_unmatched |= warn;
 	}
-	if (told > SUGGESTIONS_MAX)
+	if (warnings > SUGGESTIONS_MAX)
 		pms_say("PMSHIM_SYMBOLS: %zu more items match nothing; 'pmshim report' lists them",
-			told - SUGGESTIONS_MAX);
+			warnings - SUGGESTIONS_MAX);
 }
 
-void pms_patterns_tally(const struct pms_module *module)
+void pms_patterns_note_hooks(const struct pms_module *module)
 {
 	for (size_t i = 0; i < module->hook_count; i++) {
 		const struct pms_module_hook *entry = &module->hooks[i];
@@ -231,13 +237,13 @@ void pms_patterns_tally(const struct pms_module *module)
 
 void pms_patterns_warn_refused(void)
 {
-	size_t told = 0;
+	size_t warnings = 0;
 
 	for (struct pattern *pattern = patterns; pattern < patterns + pattern_count; pattern++) {
-		if (!pattern->refused || pattern->hooked || pattern->refusal_told)
+		if (!pattern->refused || pattern->hooked || pattern->warned_refused)
 			continue;
-		pattern->refusal_told = true;
-		if (told++ < SUGGESTIONS_MAX)
+		pattern->warned_refused = true;
+		if (warnings++ < SUGGESTIONS_MAX)
 			pms_say("%s: not hooked: %s; hook its caller instead",
 				pms_arena_text(&pms_arena, pattern->refused->name),
 				pms_arena_text(&pms_arena, pattern->refused->reason));

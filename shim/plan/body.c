@@ -12,10 +12,11 @@
 #define MOST_CASES 65536
 #define MOST_BYTES (4 * PMS_MIB)
 
+/* What a function may do that breaks if it is called from a thunk. */
 enum trait { READS_RETURN_ADDRESS = 1, SWITCHES_STACKS = 2, JUMPS_TO_SPECIAL = 4 };
 
-/* The function under inspection, as opposed to those that it jumps to. */
-struct subject {
+/* The function to be hooked. NULL is passed for it while a tail callee is being scanned. */
+struct candidate {
 	struct pms_target *target;
 	uint64_t size, cold_part;
 	bool jumps_indirectly;
@@ -23,27 +24,29 @@ struct subject {
 	size_t operand_count;
 };
 
-/* Where the return address lies, as one goes through the code. */
-struct tracker {
+/* Tracks where the return address lies, from one instruction to the next. */
+struct frame_state {
 	struct pms_cfi cfi;
-	bool described;	       /* if not, cfi.cfa is a guess from the prologue */
-	uint32_t stack_copies; /* places that it has kept the stack pointer in */
-	bool link_reused;      /* the link register has been given other work */
+	bool has_cfi;	       /* if not, cfi.cfa is a guess from the prologue */
+	uint32_t stack_copies; /* the registers that hold a copy of the stack pointer */
+	bool link_reused;      /* the link register no longer holds the return address */
 };
 
-static unsigned walk(struct pms_reader *reader, struct subject *subject, uint64_t start,
-		     uint64_t size, int depth);
+static unsigned scan_code(struct pms_inspector *inspector, struct candidate *candidate,
+			  uint64_t start, uint64_t size, int depth);
 
-void pms_reader_init(struct pms_reader *reader, const struct pms_object *object)
+void pms_inspector_init(struct pms_inspector *inspector, const struct pms_object *object)
 {
 	const Elf64_Rela *relocation;
 	size_t position = 0;
 
-	reader->object = object;
+	inspector->object = object;
 	while ((relocation = pms_dynamic_next(&object->dynamic, &position)))
-		if (ELF64_R_SYM(relocation->r_info) && reader->slot_count < PMS_BODY_SLOTS &&
+		if (ELF64_R_SYM(relocation->r_info) &&
+		    inspector->special_import_count < PMS_BODY_SPECIAL_IMPORTS &&
 		    pms_special_needs_real_caller(pms_dynamic_name(&object->dynamic, relocation)))
-			reader->slots[reader->slot_count++] = relocation->r_offset;
+			inspector->special_imports[inspector->special_import_count++] =
+				relocation->r_offset;
 }
 
 bool pms_cfi_is_entry(const struct pms_cfi *cfi)
@@ -69,6 +72,7 @@ uint64_t pms_body_size(const struct pms_object *object, uint64_t address)
 	return PMS_MIN(size, pms_image_code(&object->image, address).size);
 }
 
+/* Follows the prologue of a function that has no unwind entry. */
 static void guess_frame(struct pms_cfa *cfa, const struct pms_insn *insn)
 {
 	if (cfa->reg == PMS_ARCH_DWARF_SP)
@@ -77,73 +81,80 @@ static void guess_frame(struct pms_cfa *cfa, const struct pms_insn *insn)
 		cfa->reg = PMS_ARCH_DWARF_FP;
 }
 
-static unsigned stack_traits(struct tracker *tracker, uint64_t address, const struct pms_insn *insn)
+static unsigned stack_traits(struct frame_state *frame, uint64_t address,
+			     const struct pms_insn *insn)
 {
-	struct pms_cfa *cfa = &tracker->cfi.cfa;
+	struct pms_cfa *cfa = &frame->cfi.cfa;
 	unsigned traits = 0;
 	bool from_sp;
 
-	if (tracker->described)
-		pms_cfi_advance(&tracker->cfi, address);
+	if (frame->has_cfi)
+		pms_cfi_advance(&frame->cfi, address);
 	from_sp = !cfa->computed && cfa->reg == PMS_ARCH_DWARF_SP;
-	/* What is left of an array of variable length saves the stack pointer, and restores it. */
-	if (insn->sets_stack && from_sp && !(insn->stack_source & tracker->stack_copies))
+	/*
+	 * Restoring a saved copy of the stack pointer, as after a variable-length array, is no
+	 * switch.
+	 */
+	if (insn->sets_stack && from_sp && !(insn->stack_source & frame->stack_copies))
 		traits |= SWITCHES_STACKS;
-	/* A function that realigns its stack keeps a copy just above its frame pointer. */
+	/*
+	 * Does it access the return address? A function that realigns its stack has a computed CFA,
+	 * and keeps a copy of the return address just above its frame pointer.
+	 */
 	if (cfa->computed ? insn->touches == PMS_BASE_FP && insn->offset == PMS_ARCH_ENTRY_CFA
 			  : insn->touches == (from_sp ? PMS_BASE_SP : PMS_BASE_FP) &&
 				    (from_sp || cfa->reg == PMS_ARCH_DWARF_FP) &&
 				    insn->offset + PMS_ARCH_ENTRY_CFA == cfa->offset)
 		traits |= READS_RETURN_ADDRESS;
-	if (!tracker->described)
+	if (!frame->has_cfi)
 		guess_frame(cfa, insn);
 	return traits;
 }
 
-static unsigned link_traits(struct tracker *tracker, const struct pms_insn *insn)
+static unsigned link_traits(struct frame_state *frame, const struct pms_insn *insn)
 {
-	bool reads = insn->strips_link || (insn->reads_link && !tracker->link_reused);
+	bool reads = insn->strips_link || (insn->reads_link && !frame->link_reused);
 
-	tracker->link_reused |= insn->reuses_link;
+	frame->link_reused |= insn->reuses_link;
 	return reads ? READS_RETURN_ADDRESS : 0;
 }
 
-static unsigned slot_traits(const struct pms_reader *reader, uint64_t slot)
+static unsigned import_traits(const struct pms_inspector *inspector, uint64_t got_entry)
 {
-	for (size_t i = 0; i < reader->slot_count; i++)
-		if (reader->slots[i] == slot)
+	for (size_t i = 0; i < inspector->special_import_count; i++)
+		if (inspector->special_imports[i] == got_entry)
 			return JUMPS_TO_SPECIAL;
 	return 0;
 }
 
 /* The GOT entry that the code at `address` jumps through at once, as in a PLT; or else 0. */
-static uint64_t forwarded_slot(const struct pms_image *image, uint64_t address)
+static uint64_t forwarded_got_entry(const struct pms_image *image, uint64_t address)
 {
 	struct pms_insn insn = {0};
-	uint64_t slot = 0;
+	uint64_t got_entry = 0;
 
 	for (int i = 0; i < FORWARDER_LENGTH && insn.flow == PMS_FLOW_NEXT; i++) {
 		struct pms_bytes code = pms_image_code(image, address += insn.length);
 
 		if (!pms_arch_decode(code.data, code.size, address, &insn) || insn.touches ||
-		    insn.sets_stack || insn.reads_link || (slot && insn.data))
+		    insn.sets_stack || insn.reads_link || (got_entry && insn.data))
 			return 0;
-		slot |= insn.data;
+		got_entry |= insn.data;
 	}
-	return insn.flow == PMS_FLOW_JUMP && insn.indirect ? slot : 0;
+	return insn.flow == PMS_FLOW_JUMP && insn.indirect ? got_entry : 0;
 }
 
 /* NOLINTBEGIN(misc-no-recursion): MOST_TAIL_CALLS bounds it. */
-static unsigned traits_of_other(struct pms_reader *reader, uint64_t address, int depth)
+static unsigned traits_of_tail_callee(struct pms_inspector *inspector, uint64_t address, int depth)
 {
-	const struct pms_object *object = reader->object;
-	uint64_t slot = forwarded_slot(&object->image, address), size;
-	__typeof__(&reader->memo[0]) memo;
+	const struct pms_object *object = inspector->object;
+	uint64_t got_entry = forwarded_got_entry(&object->image, address), size;
+	struct pms_inspected *cached;
 	struct pms_cfi cfi;
 	unsigned traits;
 
-	if (slot)
-		return slot_traits(reader, slot);
+	if (got_entry)
+		return import_traits(inspector, got_entry);
 	if (depth == MOST_TAIL_CALLS)
 		return 0;
 	if (pms_cfi_find(&cfi, &object->image, address)) {
@@ -152,36 +163,37 @@ static unsigned traits_of_other(struct pms_reader *reader, uint64_t address, int
 	} else {
 		size = pms_body_size(object, address);
 	}
-	memo = &reader->memo[pms_hash(address) % PMS_BODY_MEMO];
-	if (memo->address == address)
-		return memo->traits;
-	*memo = (__typeof__(*memo)){address, 0};
-	traits = walk(reader, NULL, address, size, depth + 1);
-	*memo = (__typeof__(*memo)){address, traits};
+	cached = &inspector->cache[pms_hash(address) % PMS_BODY_CACHE];
+	if (cached->address == address)
+		return cached->traits;
+	/* Entered first with no traits, which ends a cycle of tail calls. */
+	*cached = (struct pms_inspected){address, 0};
+	traits = scan_code(inspector, NULL, address, size, depth + 1);
+	*cached = (struct pms_inspected){address, traits};
 	return traits;
 }
 
 /* A cold part belongs to its function: a branch from there to the entry is a loop, not a call. */
-static unsigned traits_of_jump(struct pms_reader *reader, struct subject *subject, uint64_t to,
-			       int depth)
+static unsigned traits_of_jump(struct pms_inspector *inspector, struct candidate *candidate,
+			       uint64_t to, int depth)
 {
 	const struct pms_symbol *symbol;
 	uint64_t start, after;
 
-	if (subject && pms_within(to, subject->target->address, subject->size))
+	if (candidate && pms_within(to, candidate->target->address, candidate->size))
 		return 0;
-	if (subject && depth == 0) {
-		pms_object_neighbours(reader->object, to, &start, &after);
-		symbol = pms_object_symbol_at(reader->object, start);
-		if (symbol && start == subject->cold_part)
+	if (candidate && depth == 0) {
+		pms_object_neighbours(inspector->object, to, &start, &after);
+		symbol = pms_object_symbol_at(inspector->object, start);
+		if (symbol && start == candidate->cold_part)
 			return 0;
 		if (symbol && pms_name_is_cold(symbol->name)) {
-			subject->cold_part = start;
-			return walk(reader, subject, start, pms_body_size(reader->object, start),
-				    1);
+			candidate->cold_part = start;
+			return scan_code(inspector, candidate, start,
+					 pms_body_size(inspector->object, start), 1);
 		}
 	}
-	return traits_of_other(reader, to, depth);
+	return traits_of_tail_callee(inspector, to, depth);
 }
 
 static bool is_in_patch(const struct pms_target *target, uint64_t address)
@@ -195,16 +207,18 @@ static void forbid_inline(struct pms_target *target, const char *reason)
 		target->not_inline = reason;
 }
 
-static bool is_a_case(const struct pms_image *image, const struct subject *subject,
-		      uint64_t address)
+static bool may_be_case_label(const struct pms_image *image, const struct candidate *candidate,
+			      uint64_t address)
 {
 	struct pms_cfi cfi;
 
-	if (pms_within(address, subject->target->address, subject->size + 1))
+	if (pms_within(address, candidate->target->address, candidate->size + 1))
 		return true;
-	/* The cold part of a stripped function: it begins with a frame already set up. */
+	/*
+	 * In a stripped file, a cold part is known by an unwind entry that starts inside a frame.
+	 */
 	return pms_cfi_find(&cfi, image, address) &&
-	       (cfi.start == subject->cold_part ||
+	       (cfi.start == candidate->cold_part ||
 		(pms_cfi_find(&cfi, image, cfi.start) && !pms_cfi_is_entry(&cfi)));
 }
 
@@ -219,50 +233,55 @@ static uint64_t case_at(const struct pms_table *table, const uint8_t *entry)
 	return table->origin + distance * table->scale;
 }
 
-/* With no origin, a table holds addresses, which may be relocated by now. */
-static void check_table(const struct pms_image *image, const struct subject *subject,
+/*
+ * Forbids the inline patch if a jump table leads into it. A table of unknown length ends at the
+ * next address that the function refers to, or at the first entry that cannot be a case. A table
+ * with no origin holds absolute addresses, which the loader may have relocated.
+ */
+static void check_table(const struct pms_image *image, const struct candidate *candidate,
 			struct pms_table table)
 {
 	struct pms_bytes bytes = pms_image_bytes(image, table.address);
 	size_t most = table.count ? table.count : MOST_CASES;
 
-	for (size_t i = 0; i < subject->operand_count && !table.count; i++)
-		if (subject->operands[i] > table.address)
-			bytes.size = PMS_MIN(bytes.size, subject->operands[i] - table.address);
+	for (size_t i = 0; i < candidate->operand_count && !table.count; i++)
+		if (candidate->operands[i] > table.address)
+			bytes.size = PMS_MIN(bytes.size, candidate->operands[i] - table.address);
 	for (size_t i = 0; i < PMS_MIN(bytes.size / table.width, most); i++) {
 		uint64_t to = case_at(&table, bytes.data + i * table.width);
 
-		if (!table.origin && !is_a_case(image, subject, to))
+		if (!table.origin && !may_be_case_label(image, candidate, to))
 			to -= image->base;
-		if (!is_a_case(image, subject, to))
+		if (!may_be_case_label(image, candidate, to))
 			break;
-		if (is_in_patch(subject->target, to) ||
-		    (table.origin && to == subject->target->address))
-			forbid_inline(subject->target, "a jump table leads into its first bytes");
+		if (is_in_patch(candidate->target, to) ||
+		    (table.origin && to == candidate->target->address))
+			forbid_inline(candidate->target, "a jump table leads into its first bytes");
 	}
 }
 
-static void check_tables(const struct pms_image *image, struct subject *subject)
+/* Tries each address that the function refers to as a table of offsets, and of addresses. */
+static void check_tables(const struct pms_image *image, struct candidate *candidate)
 {
-	for (size_t i = 0; i < subject->operand_count; i++) {
-		uint64_t at = subject->operands[i];
+	for (size_t i = 0; i < candidate->operand_count; i++) {
+		uint64_t at = candidate->operands[i];
 
-		check_table(image, subject,
+		check_table(image, candidate,
 			    (struct pms_table){.address = at,
 					       .origin = at,
 					       .width = 4,
 					       .scale = 1,
 					       .is_signed = true});
-		check_table(image, subject,
+		check_table(image, candidate,
 			    (struct pms_table){.address = at, .width = 8, .scale = 1});
 	}
-	subject->operand_count = 0;
+	candidate->operand_count = 0;
 }
 
-static void check_own(const struct pms_image *image, struct subject *subject,
-		      const struct pms_insn *insn)
+static void check_instruction(const struct pms_image *image, struct candidate *candidate,
+			      const struct pms_insn *insn)
 {
-	struct pms_target *target = subject->target;
+	struct pms_target *target = candidate->target;
 
 	if (is_in_patch(target, insn->target) || is_in_patch(target, insn->data))
 		forbid_inline(target, "it branches into its own first bytes");
@@ -270,73 +289,75 @@ static void check_own(const struct pms_image *image, struct subject *subject,
 		forbid_inline(target,
 			      "it loops back to its entry, and each turn would count as a call");
 	target->keeps_frame_pointer |= insn->sets_frame;
-	subject->jumps_indirectly |= insn->flow == PMS_FLOW_JUMP && insn->indirect;
-	if (subject->operand_count == MOST_OPERANDS)
-		check_tables(image, subject);
+	candidate->jumps_indirectly |= insn->flow == PMS_FLOW_JUMP && insn->indirect;
+	if (candidate->operand_count == MOST_OPERANDS)
+		check_tables(image, candidate);
 	if (insn->data)
-		subject->operands[subject->operand_count++] = insn->data;
+		candidate->operands[candidate->operand_count++] = insn->data;
 }
 
-static unsigned walk(struct pms_reader *reader, struct subject *subject, uint64_t start,
-		     uint64_t size, int depth)
+/* Returns the traits of the code and of all that it jumps to. `depth` counts those jumps. */
+static unsigned scan_code(struct pms_inspector *inspector, struct candidate *candidate,
+			  uint64_t start, uint64_t size, int depth)
 {
-	const struct pms_image *image = &reader->object->image;
+	const struct pms_image *image = &inspector->object->image;
 	struct pms_bytes code = pms_image_code(image, start);
-	struct tracker tracker;
+	struct frame_state frame;
 	struct pms_table table;
 	struct pms_insn insn;
 	unsigned traits = 0, loaded = 0;
 
-	tracker.link_reused = false;
-	tracker.stack_copies = 0;
-	tracker.described = pms_cfi_find(&tracker.cfi, image, start);
-	if (!tracker.described)
-		tracker.cfi.cfa =
+	frame.link_reused = false;
+	frame.stack_copies = 0;
+	frame.has_cfi = pms_cfi_find(&frame.cfi, image, start);
+	if (!frame.has_cfi)
+		frame.cfi.cfa =
 			(struct pms_cfa){.reg = PMS_ARCH_DWARF_SP, .offset = PMS_ARCH_ENTRY_CFA};
 	size = PMS_MIN(size, code.size);
 
 	for (uint64_t at = 0; at < size; at += insn.length) {
 		if (!pms_arch_decode(code.data + at, code.size - at, start + at, &insn)) {
-			if (subject)
-				forbid_inline(subject->target,
+			if (candidate)
+				forbid_inline(candidate->target,
 					      "it holds bytes that are not instructions");
 			break;
 		}
-		tracker.stack_copies = (tracker.stack_copies & ~insn.loads) | insn.stack_copy;
-		if (insn.touches || insn.sets_stack || !tracker.described)
-			traits |= stack_traits(&tracker, start + at, &insn);
-		traits |= link_traits(&tracker, &insn);
-		if (subject)
-			check_own(image, subject, &insn);
+		frame.stack_copies = (frame.stack_copies & ~insn.loads) | insn.stack_copy;
+		if (insn.touches || insn.sets_stack || !frame.has_cfi)
+			traits |= stack_traits(&frame, start + at, &insn);
+		traits |= link_traits(&frame, &insn);
+		if (candidate)
+			check_instruction(image, candidate, &insn);
 		/* A GOT entry may be loaded first, and jumped through later. */
 		if (insn.data && insn.flow != PMS_FLOW_CALL)
-			loaded |= slot_traits(reader, insn.data);
+			loaded |= import_traits(inspector, insn.data);
 		if (insn.flow != PMS_FLOW_JUMP && insn.flow != PMS_FLOW_BRANCH)
 			continue;
 		if (insn.indirect)
 			traits |= loaded;
 		else if (!pms_within(insn.target, start, size))
-			traits |= traits_of_jump(reader, subject, insn.target, depth);
-		if (insn.indirect && subject &&
+			traits |= traits_of_jump(inspector, candidate, insn.target, depth);
+		if (insn.indirect && candidate &&
 		    pms_arch_find_table(code.data, at, start + at, &table))
-			check_table(image, subject, table);
+			check_table(image, candidate, table);
 	}
 	return traits;
 }
 /* NOLINTEND(misc-no-recursion) */
 
-void pms_body_inspect(struct pms_reader *reader, struct pms_target *target, uint64_t size)
+void pms_body_inspect(struct pms_inspector *inspector, struct pms_target *target, uint64_t size)
 {
-	struct subject subject;
+	struct candidate candidate;
 	unsigned traits;
 
-	memset(&subject, 0, offsetof(struct subject, operands));
-	subject.target = target;
-	subject.size = size;
-	subject.operand_count = 0;
-	traits = walk(reader, &subject, target->address, size, 0);
-	if (subject.jumps_indirectly)
-		check_tables(&reader->object->image, &subject);
+	/* The operands are many, and need no clearing. */
+	memset(&candidate, 0, offsetof(struct candidate, operands));
+	candidate.target = target;
+	candidate.size = size;
+	candidate.operand_count = 0;
+	traits = scan_code(inspector, &candidate, target->address, size, 0);
+	if (candidate.jumps_indirectly)
+		check_tables(&inspector->object->image, &candidate);
 
 	if (target->entry_only)
 		return;

@@ -3,11 +3,12 @@
 #include "arch/arch.h"
 #include "rt/sort.h"
 
-struct hunt {
+struct inbound_search {
 	const struct pms_object *object;
 	struct pms_targets *targets;
 };
 
+/* The target whose patch would cover `address`, other than at its entry; or NULL. */
 static struct pms_target *patched_at(const struct pms_targets *targets, uint64_t address)
 {
 	size_t rank = pms_rank(targets->items, targets->count, sizeof(*targets->items), address);
@@ -19,7 +20,10 @@ static struct pms_target *patched_at(const struct pms_targets *targets, uint64_t
 		       : NULL;
 }
 
-/* Decodes from the nearest entry. What cannot be decoded is taken to be the branch it seems. */
+/*
+ * Confirms a hit of the byte search by decoding from the nearest function entry. If that fails, the
+ * branch is assumed to be real.
+ */
 static bool is_real_branch(const struct pms_object *object, uint64_t from, uint64_t to)
 {
 	struct pms_insn insn = {0};
@@ -37,16 +41,16 @@ static bool is_real_branch(const struct pms_object *object, uint64_t from, uint6
 
 static void on_branch(void *context, uint64_t from, uint64_t to)
 {
-	const struct hunt *hunt = context;
-	struct pms_target *target = patched_at(hunt->targets, to);
+	const struct inbound_search *search = context;
+	struct pms_target *target = patched_at(search->targets, to);
 
-	if (target && is_real_branch(hunt->object, from, to))
+	if (target && is_real_branch(search->object, from, to))
 		target->not_inline = "other code branches into its first bytes";
 }
 
-static void search_near(struct hunt *hunt, const struct pms_target *target)
+static void search_near(struct inbound_search *search, const struct pms_target *target)
 {
-	const struct pms_image *image = &hunt->object->image;
+	const struct pms_image *image = &search->object->image;
 	uint64_t into = target->address - pms_image_segment_at(image, target->address)->p_vaddr;
 	uint64_t start = target->address - PMS_MIN(into, PMS_ARCH_SHORT_REACH);
 	uint64_t end = target->patch_end;
@@ -54,12 +58,12 @@ static void search_near(struct hunt *hunt, const struct pms_target *target)
 
 	pms_arch_find_short_branches(&(struct pms_search){
 		code.data, PMS_MIN(code.size, end + PMS_ARCH_SHORT_REACH - start), start,
-		target->address + 1, end, on_branch, hunt});
+		target->address + 1, end, on_branch, search});
 }
 
-static void search_far(struct hunt *hunt, uint64_t low, uint64_t high)
+static void search_far(struct inbound_search *search, uint64_t low, uint64_t high)
 {
-	const struct pms_image *image = &hunt->object->image;
+	const struct pms_image *image = &search->object->image;
 
 	for (size_t i = 0; i < image->segment_count; i++) {
 		const Elf64_Phdr *segment = &image->segments[i];
@@ -68,27 +72,27 @@ static void search_far(struct hunt *hunt, uint64_t low, uint64_t high)
 		if (segment->p_type == PT_LOAD)
 			pms_arch_find_long_branches(&(struct pms_search){code.data, code.size,
 									 segment->p_vaddr, low,
-									 high, on_branch, hunt});
+									 high, on_branch, search});
 	}
 }
 
 /* A computed goto keeps the addresses of its labels in data. */
-static void search_data(const struct hunt *hunt, uint64_t low, uint64_t high)
+static void search_data(const struct inbound_search *search, uint64_t low, uint64_t high)
 {
 	const Elf64_Rela *relocation;
 	struct pms_target *target;
 	size_t position = 0;
 
-	while ((relocation = pms_dynamic_next(&hunt->object->dynamic, &position)))
+	while ((relocation = pms_dynamic_next(&search->object->dynamic, &position)))
 		if (ELF64_R_TYPE(relocation->r_info) == PMS_ARCH_RELOC_RELATIVE &&
 		    pms_within(relocation->r_addend, low, high - low) &&
-		    (target = patched_at(hunt->targets, relocation->r_addend)))
+		    (target = patched_at(search->targets, relocation->r_addend)))
 			target->not_inline = "a pointer leads into its first bytes";
 }
 
 void pms_inbound_branches_find(const struct pms_object *object, struct pms_targets *targets)
 {
-	struct hunt hunt = {object, targets};
+	struct inbound_search search = {object, targets};
 	uint64_t low = UINT64_MAX, high = 0;
 
 	for (size_t i = 0; i < targets->count; i++) {
@@ -97,11 +101,11 @@ void pms_inbound_branches_find(const struct pms_object *object, struct pms_targe
 		if (pms_target_is_inline(target)) {
 			low = PMS_MIN(low, target->address);
 			high = target->patch_end;
-			search_near(&hunt, target);
+			search_near(&search, target);
 		}
 	}
 	if (low < high) {
-		search_far(&hunt, low, high);
-		search_data(&hunt, low, high);
+		search_far(&search, low, high);
+		search_data(&search, low, high);
 	}
 }

@@ -1,7 +1,7 @@
-/* Finds the ways into a function's first bytes from elsewhere in its module. */
+/* Finds branches and pointers, anywhere in a module, that lead into the middle of a patch. */
 #pragma once
 
 #include "plan/target.h"
 
-/* Forbids the inline patch of each target that has one. The symbols must be sorted. */
+/* Sets `not_inline` in each target that has one. The module's symbols must be sorted. */
 void pms_inbound_branches_find(const struct pms_object *object, struct pms_targets *targets);

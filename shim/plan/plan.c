@@ -8,7 +8,7 @@
 
 static const char too_short[] = "it is shorter than a jump, with no padding after it";
 
-/* Any of a function's names can mark it as special. */
+/* Checks every alias of the function. *typed is set if any is a function symbol, not a label. */
 static void check_names(const struct pms_object *object, struct pms_target *target, bool *typed)
 {
 	for (size_t i = pms_object_first_from(object, target->address);
@@ -51,6 +51,10 @@ static void place_patch(struct pms_bytes code, struct pms_target *target)
 		target->patch_at + pms_arch_patch_size(code.data + first, code.size - first);
 }
 
+/*
+ * Sets `moved` to the length of the instructions that the patch displaces. After a jump or a
+ * return, the patch may cover only padding. Returns NULL, or why the patch does not fit.
+ */
 static const char *find_moved(struct pms_bytes code, struct pms_target *target, uint64_t size)
 {
 	uint64_t first = target->patch_at - target->address;
@@ -84,9 +88,10 @@ void pms_plan_patch(const struct pms_object *object, struct pms_target *target, 
 					     : "another entry lies within its first bytes";
 }
 
-static void plan_one(struct pms_reader *reader, struct pms_target *target, uint64_t entry_point)
+static void plan_one(struct pms_inspector *inspector, struct pms_target *target,
+		     uint64_t entry_point)
 {
-	const struct pms_object *object = reader->object;
+	const struct pms_object *object = inspector->object;
 	bool typed = false;
 	uint64_t size;
 
@@ -97,7 +102,10 @@ static void plan_one(struct pms_reader *reader, struct pms_target *target, uint6
 		target->refusal = why_not_an_entry(object, target->address, typed);
 	if (target->refusal)
 		return;
-	/* The resolver has a name of its own, under which it is an ordinary function. */
+	/*
+	 * An IFUNC's resolver shares its address. Asked for by its own name, it is a plain
+	 * function.
+	 */
 	target->is_ifunc &= !target->symbol || target->symbol->type == STT_GNU_IFUNC;
 	if (target->is_ifunc) {
 		target->not_inline = "its code is chosen at load time (IFUNC), and may be shared";
@@ -105,24 +113,24 @@ static void plan_one(struct pms_reader *reader, struct pms_target *target, uint6
 	}
 	size = pms_body_size(object, target->address);
 	pms_plan_patch(object, target, size);
-	pms_body_inspect(reader, target, size);
+	pms_body_inspect(inspector, target, size);
 }
 
 bool pms_plan(const struct pms_object *object, uint64_t entry_point, struct pms_targets *targets,
 	      struct pms_pool *scratch)
 {
-	struct pms_reader *reader = PMS_POOL_NEW(scratch, struct pms_reader, 1);
+	struct pms_inspector *inspector = PMS_POOL_NEW(scratch, struct pms_inspector, 1);
 	const char *refusal = pms_arch_decoder_problem();
 
-	if (!reader)
+	if (!inspector)
 		return false;
 	if (!refusal)
 		refusal = pms_special_runtime(object);
-	pms_reader_init(reader, object);
+	pms_inspector_init(inspector, object);
 	for (size_t i = 0; i < targets->count; i++) {
 		targets->items[i].refusal = refusal;
 		if (!refusal)
-			plan_one(reader, &targets->items[i], entry_point);
+			plan_one(inspector, &targets->items[i], entry_point);
 	}
 	pms_inbound_branches_find(object, targets);
 	return true;

@@ -5,7 +5,7 @@
 #include "rt/hash.h"
 #include "rt/sort.h"
 
-/* A glob with no module leaves these alone. */
+/* Language runtimes. A glob matches in them only if it names the module. */
 static const char *const runtimes[] = {
 	"libc.so*",	  "libc-[0-9]*",     "ld-linux*",   "ld-[0-9]*",
 	"libm.so*",	  "libpthread.so*",  "libdl.so*",   "librt.so*",
@@ -15,33 +15,33 @@ static const char *const runtimes[] = {
 };
 
 /* Words that a demangler writes although the mangled name does not hold them. */
-static const char invented[] =
+static const char demangler_words[] =
 	"operator new delete std allocator basic_string basic_istream basic_ostream basic_iostream "
 	"char_traits anonymous namespace lambda unnamed type unsigned long short bool void float "
 	"double wchar_t char8_t char16_t char32_t __int128 const volatile decltype nullptr auto "
 	"true "
 	"false non virtual thunk to covariant return TLS init wrapper function for closure shim";
 
-struct pms_chooser_name {
+struct pms_matcher_name {
 	const char *name;
 	struct pms_selector *selector;
-	struct pms_chooser_name *twin; /* another item with the same name */
+	struct pms_matcher_name *same_name; /* another item with the same name */
 	UT_hash_handle hh;
 };
 
-/* What the list says of one symbol, and then of all the aliases of its address. */
-struct verdict {
+/* The items that match one symbol. The matches of a function's aliases are merged afterwards. */
+struct match {
 	uint64_t address;
 	struct pms_symbol symbol; /* a copy, since the symbols are sorted later */
-	struct pms_selector *asks, *options;
+	struct pms_selector *asked_by, *options_from;
 	const struct pms_selector *excludes;
 	bool wanted;
 };
 
 struct search {
-	const struct pms_chooser *chooser;
-	const bool *covers; /* by position in the list */
-	struct verdict *verdict;
+	const struct pms_matcher *matcher;
+	const bool *covers; /* whether each item, by its position, applies to this module */
+	struct match *match;
 };
 
 static bool is_word_byte(char c)
@@ -63,7 +63,7 @@ static const char *find_hint(const char *pattern, struct pms_pool *pool)
 		if (length <= longest || *pattern <= '9')
 			continue;
 		word = pms_pool_copy_part(pool, pattern, length);
-		if (word && !strstr(invented, word)) {
+		if (word && !strstr(demangler_words, word)) {
 			best = word;
 			longest = length;
 		}
@@ -71,62 +71,62 @@ static const char *find_hint(const char *pattern, struct pms_pool *pool)
 	return best;
 }
 
-static void add_hint(struct pms_chooser *chooser, const char *pattern)
+static void add_hint(struct pms_matcher *matcher, const char *pattern)
 {
 	const char *hint;
 
-	if (chooser->demangles_all || pms_name_is_mangled(pattern) || strcmp(pattern, "*") == 0)
+	if (matcher->demangles_all || pms_name_is_mangled(pattern) || strcmp(pattern, "*") == 0)
 		return;
-	hint = chooser->hint_count < PMS_HINTS_MAX && !strchr(pattern, '.')
-		       ? find_hint(pattern, chooser->pool)
+	hint = matcher->hint_count < PMS_HINTS_MAX && !strchr(pattern, '.')
+		       ? find_hint(pattern, matcher->pool)
 		       : NULL;
 	if (hint)
-		chooser->hints[chooser->hint_count++] = hint;
+		matcher->hints[matcher->hint_count++] = hint;
 	else
-		chooser->demangles_all = true;
+		matcher->demangles_all = true;
 }
 
-static struct pms_chooser_name *find_name(struct pms_chooser_name *table, const char *name,
+static struct pms_matcher_name *find_name(struct pms_matcher_name *table, const char *name,
 					  size_t length)
 {
-	struct pms_chooser_name *entry;
+	struct pms_matcher_name *entry;
 
 	HASH_FIND(hh, table, name, length, entry);
 	return entry;
 }
 
-static bool add_name(struct pms_chooser_name **table, const char *name,
+static bool add_name(struct pms_matcher_name **table, const char *name,
 		     struct pms_selector *selector, struct pms_pool *hash_pool)
 {
-	struct pms_chooser_name *first = find_name(*table, name, strlen(name));
-	struct pms_chooser_name *entry = PMS_POOL_NEW(hash_pool, struct pms_chooser_name, 1);
+	struct pms_matcher_name *first = find_name(*table, name, strlen(name));
+	struct pms_matcher_name *entry = PMS_POOL_NEW(hash_pool, struct pms_matcher_name, 1);
 
 	if (!entry)
 		return false;
-	*entry = (struct pms_chooser_name){.name = name, .selector = selector};
+	*entry = (struct pms_matcher_name){.name = name, .selector = selector};
 	if (first) {
-		entry->twin = first->twin;
-		first->twin = entry;
+		entry->same_name = first->same_name;
+		first->same_name = entry;
 		return true;
 	}
 	HASH_ADD_KEYPTR(hh, *table, name, strlen(name), entry);
 	return entry->hh.tbl;
 }
 
-bool pms_chooser_init(struct pms_chooser *chooser, struct pms_selectors *list,
+bool pms_matcher_init(struct pms_matcher *matcher, struct pms_selectors *list,
 		      struct pms_pool *pool)
 {
-	*chooser = (struct pms_chooser){.list = list, .pool = pool};
-	chooser->globs = PMS_POOL_NEW(pool, struct pms_selector *, list->count);
-	if (!chooser->globs)
+	*matcher = (struct pms_matcher){.list = list, .pool = pool};
+	matcher->globs = PMS_POOL_NEW(pool, struct pms_selector *, list->count);
+	if (!matcher->globs)
 		return false;
 	for (struct pms_selector *selector = list->first; selector; selector = selector->next) {
 		if (selector->kind == PMS_PATTERN_ADDRESS)
 			continue;
-		add_hint(chooser, selector->pattern);
+		add_hint(matcher, selector->pattern);
 		if (selector->kind == PMS_PATTERN_GLOB)
-			chooser->globs[chooser->glob_count++] = selector;
-		else if (!add_name(&chooser->names, selector->pattern, selector, pool))
+			matcher->globs[matcher->glob_count++] = selector;
+		else if (!add_name(&matcher->names, selector->pattern, selector, pool))
 			return false;
 	}
 	return true;
@@ -143,15 +143,15 @@ bool pms_selector_covers(const struct pms_selector *selector, const struct pms_m
 	       !pms_glob_match_any(runtimes, module->name);
 }
 
-bool pms_chooser_covers(const struct pms_chooser *chooser, const struct pms_module_names *module)
+bool pms_matcher_covers(const struct pms_matcher *matcher, const struct pms_module_names *module)
 {
-	for (const struct pms_selector *item = chooser->list->first; item; item = item->next)
+	for (const struct pms_selector *item = matcher->list->first; item; item = item->next)
 		if (!item->excludes && pms_selector_covers(item, module))
 			return true;
-	return !chooser->list->names_functions && (module->is_program || chooser->imports);
+	return !matcher->list->names_functions && (module->is_program || matcher->imports);
 }
 
-/* A name is more deliberate than a glob, and an earlier item than a later one. */
+/* A name takes precedence over a glob, and an earlier item over a later one. NULL comes last. */
 static bool outranks(const struct pms_selector *a, const struct pms_selector *b)
 {
 	if (!a || !b)
@@ -161,60 +161,61 @@ static bool outranks(const struct pms_selector *a, const struct pms_selector *b)
 	return a->position < b->position;
 }
 
-/* Of the items that match a function, the last one with options gives them. */
-static void take_options(struct verdict *verdict, struct pms_selector *selector)
+/* A function takes its options from the last matching item that has any. */
+static void take_options(struct match *match, struct pms_selector *selector)
 {
 	if (selector && selector->has_options &&
-	    (!verdict->options || selector->position > verdict->options->position))
-		verdict->options = selector;
+	    (!match->options_from || selector->position > match->options_from->position))
+		match->options_from = selector;
 }
 
-static void accept(struct verdict *verdict, struct pms_selector *selector)
+static void record_match(struct match *match, struct pms_selector *selector)
 {
 	selector->matched = true;
 	if (selector->excludes) {
-		if (outranks(selector, verdict->excludes))
-			verdict->excludes = selector;
+		if (outranks(selector, match->excludes))
+			match->excludes = selector;
 		return;
 	}
-	verdict->wanted = true;
-	if (outranks(selector, verdict->asks))
-		verdict->asks = selector;
-	take_options(verdict, selector);
+	match->wanted = true;
+	if (outranks(selector, match->asked_by))
+		match->asked_by = selector;
+	take_options(match, selector);
 }
 
 static void match_names(const struct search *search, const char *spelling, size_t length)
 {
-	for (struct pms_chooser_name *entry = find_name(search->chooser->names, spelling, length);
-	     entry; entry = entry->twin)
+	for (struct pms_matcher_name *entry = find_name(search->matcher->names, spelling, length);
+	     entry; entry = entry->same_name)
 		if (search->covers[entry->selector->position])
-			accept(search->verdict, entry->selector);
+			record_match(search->match, entry->selector);
 }
 
+/* Matches one spelling of a symbol, of `length` bytes, against the names and the globs. */
 static void match_spelling(const struct search *search, const char *spelling, size_t length)
 {
-	const struct pms_chooser *chooser = search->chooser;
+	const struct pms_matcher *matcher = search->matcher;
 	char copy[PMS_NAME_MAX];
 
 	match_names(search, spelling, length);
-	if (chooser->glob_count && spelling[length]) {
+	if (matcher->glob_count && spelling[length]) {
 		pms_format(copy, sizeof(copy), "%.*s", (int)length, spelling);
 		spelling = copy;
 	}
-	for (size_t i = 0; i < chooser->glob_count; i++)
-		if (search->covers[chooser->globs[i]->position] &&
-		    pms_glob_match(chooser->globs[i]->pattern, spelling))
-			accept(search->verdict, chooser->globs[i]);
+	for (size_t i = 0; i < matcher->glob_count; i++)
+		if (search->covers[matcher->globs[i]->position] &&
+		    pms_glob_match(matcher->globs[i]->pattern, spelling))
+			record_match(search->match, matcher->globs[i]);
 }
 
-static bool worth_demangling(const struct pms_chooser *chooser, const char *name)
+static bool worth_demangling(const struct pms_matcher *matcher, const char *name)
 {
 	if (!pms_name_is_mangled(name))
 		return false;
-	for (size_t i = 0; i < chooser->hint_count && !chooser->demangles_all; i++)
-		if (strstr(name, chooser->hints[i]))
+	for (size_t i = 0; i < matcher->hint_count && !matcher->demangles_all; i++)
+		if (strstr(name, matcher->hints[i]))
 			return true;
-	return chooser->demangles_all;
+	return matcher->demangles_all;
 }
 
 static void match_symbol(const struct search *search, const struct pms_symbol *symbol)
@@ -223,7 +224,10 @@ static void match_symbol(const struct search *search, const struct pms_symbol *s
 	char buffer[PMS_NAME_MAX];
 	struct pms_text plain = PMS_TEXT(buffer);
 
-	/* These are matched only by their very name, so that asking for one gets an answer. */
+	/*
+	 * Labels and cold parts cannot be hooked. Globs skip them, but an exact name matches, so
+	 * that the user is told why.
+	 */
 	if (symbol->type == STT_NOTYPE || (stem != whole && pms_name_is_cold(symbol->name))) {
 		match_names(search, symbol->name, whole);
 		return;
@@ -231,7 +235,7 @@ static void match_symbol(const struct search *search, const struct pms_symbol *s
 	match_spelling(search, symbol->name, whole);
 	if (stem != whole)
 		match_spelling(search, symbol->name, stem);
-	if (!worth_demangling(search->chooser, symbol->name) ||
+	if (!worth_demangling(search->matcher, symbol->name) ||
 	    !pms_name_demangle(&plain, symbol->name, false))
 		return;
 	match_spelling(search, buffer, plain.length);
@@ -241,120 +245,126 @@ static void match_symbol(const struct search *search, const struct pms_symbol *s
 	}
 }
 
-static bool learn_imports(struct pms_chooser *chooser, const struct pms_symbol_table *table)
+static bool remember_imports(struct pms_matcher *matcher, const struct pms_symbol_table *table)
 {
 	for (size_t i = 1; i < table->count; i++)
 		if (table->symbols[i].st_shndx == SHN_UNDEF &&
-		    !add_name(&chooser->imports, pms_table_string(table, table->symbols[i].st_name),
-			      NULL, chooser->pool))
+		    !add_name(&matcher->imports, pms_table_string(table, table->symbols[i].st_name),
+			      NULL, matcher->pool))
 			return false;
 	return true;
 }
 
-static bool wanted_by_default(const struct pms_chooser *chooser, const struct pms_object *object,
+/*
+ * With no item that names functions, the default is all of the program's own; or, if it is
+ * stripped, those that it imports.
+ */
+static bool wanted_by_default(const struct pms_matcher *matcher, const struct pms_object *object,
 			      bool is_program, const struct pms_symbol *symbol)
 {
-	if (chooser->list->names_functions || symbol->type == STT_NOTYPE)
+	if (matcher->list->names_functions || symbol->type == STT_NOTYPE)
 		return false;
 	if (is_program)
 		return !object->stripped && !pms_name_is_cold(symbol->name);
-	return symbol->global && find_name(chooser->imports, symbol->name, strlen(symbol->name));
+	return symbol->global && find_name(matcher->imports, symbol->name, strlen(symbol->name));
 }
 
-static void merge_alias(struct verdict *into, const struct verdict *alias)
+static void merge_alias(struct match *into, const struct match *alias)
 {
-	bool better = outranks(alias->asks, into->asks) ||
-		      (alias->asks == into->asks && into->symbol.name && alias->symbol.name &&
-		       pms_symbol_is_plainer(&alias->symbol, &into->symbol));
+	bool better = outranks(alias->asked_by, into->asked_by) ||
+		      (alias->asked_by == into->asked_by && into->symbol.name &&
+		       alias->symbol.name && pms_symbol_is_plainer(&alias->symbol, &into->symbol));
 
 	if (alias->wanted && (!into->wanted || better)) {
 		into->symbol = alias->symbol;
-		into->asks = alias->asks;
+		into->asked_by = alias->asked_by;
 		into->wanted = true;
 	}
-	take_options(into, alias->options);
+	take_options(into, alias->options_from);
 	if (outranks(alias->excludes, into->excludes))
 		into->excludes = alias->excludes;
 }
 
 /* MPI_Send,!PMPI_* keeps MPI_Send, though the two are one function. */
-static bool is_excluded(const struct verdict *verdict)
+static bool is_excluded(const struct match *match)
 {
-	return verdict->excludes && (verdict->excludes->kind != PMS_PATTERN_GLOB ||
-				     !verdict->asks || verdict->asks->kind == PMS_PATTERN_GLOB);
+	return match->excludes && (match->excludes->kind != PMS_PATTERN_GLOB || !match->asked_by ||
+				   match->asked_by->kind == PMS_PATTERN_GLOB);
 }
 
-static void collect_targets(struct pms_targets *targets, struct verdict *verdicts, size_t count)
+static void collect_targets(struct pms_targets *targets, struct match *matches, size_t count)
 {
 	for (size_t first = 0, next; first < count; first = next) {
-		struct verdict *verdict = &verdicts[first];
+		struct match *match = &matches[first];
 
-		for (next = first + 1; next < count && verdicts[next].address == verdict->address;)
-			merge_alias(verdict, &verdicts[next++]);
-		if (!verdict->wanted || is_excluded(verdict))
+		for (next = first + 1; next < count && matches[next].address == match->address;)
+			merge_alias(match, &matches[next++]);
+		if (!match->wanted || is_excluded(match))
 			continue;
 		targets->items[targets->count++] = (struct pms_target){
-			.address = verdict->address,
-			.symbol = verdict->symbol.name ? &verdict->symbol : NULL,
-			.selector = verdict->asks,
-			.options = verdict->options ? verdict->options->options
-						    : (struct pms_options){.count_only = false},
+			.address = match->address,
+			.symbol = match->symbol.name ? &match->symbol : NULL,
+			.selector = match->asked_by,
+			.options = match->options_from ? match->options_from->options
+						       : (struct pms_options){.count_only = false},
 		};
 	}
 }
 
-/* Returns how many verdicts say anything. */
-static size_t judge(struct search search, const struct pms_object *object, bool is_program)
+/*
+ * Fills an array, from search.match on, with what any item selects or excludes. Returns how many.
+ */
+static size_t match_module(struct search search, const struct pms_object *object, bool is_program)
 {
-	struct verdict *first = search.verdict;
+	struct match *first = search.match;
 
 	for (size_t i = 0; i < object->symbol_count; i++) {
 		const struct pms_symbol *symbol = &object->symbols[i];
 
-		*search.verdict = (struct verdict){
+		*search.match = (struct match){
 			.address = symbol->address,
 			.symbol = *symbol,
-			.wanted = wanted_by_default(search.chooser, object, is_program, symbol),
+			.wanted = wanted_by_default(search.matcher, object, is_program, symbol),
 		};
 		match_symbol(&search, symbol);
-		search.verdict->wanted &= !search.verdict->excludes;
-		search.verdict += search.verdict->wanted || search.verdict->excludes;
+		search.match->wanted &= !search.match->excludes;
+		search.match += search.match->wanted || search.match->excludes;
 	}
-	for (struct pms_selector *item = search.chooser->list->first; item; item = item->next) {
+	for (struct pms_selector *item = search.matcher->list->first; item; item = item->next) {
 		if (item->kind == PMS_PATTERN_ADDRESS && search.covers[item->position]) {
-			*search.verdict = (struct verdict){.address = item->address};
-			accept(search.verdict++, item);
+			*search.match = (struct match){.address = item->address};
+			record_match(search.match++, item);
 		}
 	}
-	return search.verdict - first;
+	return search.match - first;
 }
 
-bool pms_choose(struct pms_chooser *chooser, struct pms_object *object,
-		const struct pms_module_names *module, struct pms_targets *targets,
-		struct pms_pool *scratch)
+bool pms_matcher_select(struct pms_matcher *matcher, struct pms_object *object,
+			const struct pms_module_names *module, struct pms_targets *targets,
+			struct pms_pool *scratch)
 {
-	const struct pms_selectors *list = chooser->list;
+	const struct pms_selectors *list = matcher->list;
 	bool *covers = PMS_POOL_NEW(scratch, bool, list->count);
-	struct verdict *verdicts;
+	struct match *matches;
 	size_t count;
 
 	*targets = (struct pms_targets){0};
 	if (!covers || !pms_object_list(object))
 		return false;
 	if (module->is_program && object->stripped && !list->names_functions &&
-	    !learn_imports(chooser, &object->dynamic.table))
+	    !remember_imports(matcher, &object->dynamic.table))
 		return false;
 	for (const struct pms_selector *item = list->first; item; item = item->next)
 		covers[item->position] = pms_selector_covers(item, module);
 
-	verdicts = PMS_POOL_NEW(scratch, struct verdict, object->symbol_count + list->count);
-	if (!verdicts)
+	matches = PMS_POOL_NEW(scratch, struct match, object->symbol_count + list->count);
+	if (!matches)
 		return false;
-	count = judge((struct search){chooser, covers, verdicts}, object, module->is_program);
+	count = match_module((struct search){matcher, covers, matches}, object, module->is_program);
 	targets->items = PMS_POOL_NEW(scratch, struct pms_target, count);
-	if (!targets->items || !pms_sort(verdicts, count, sizeof(*verdicts)))
+	if (!targets->items || !pms_sort(matches, count, sizeof(*matches)))
 		return false;
-	collect_targets(targets, verdicts, count);
+	collect_targets(targets, matches, count);
 	return !targets->count || pms_object_sort(object);
 }
 

@@ -25,6 +25,7 @@ static const struct kind {
 	 "it ends the program", PMS_ROLE_EXECS, false},
 };
 
+/* Code that is jumped to, or that is called with a convention of its own. */
 static const char *const never_called[] = {
 	"_start",
 	"__restore_rt",
@@ -43,6 +44,7 @@ static const char *const never_called[] = {
 
 const char *pms_special_refusal(const char *name)
 {
+	/* A shortcut: every name that is refused starts with one of these. */
 	if (*name != '_' && *name != 'O')
 		return NULL;
 	if (strcmp(name, "_dl_debug_state") == 0)
@@ -85,6 +87,7 @@ bool pms_special_is_go(const struct pms_image *image, const struct pms_image *fi
 
 const char *pms_special_runtime(const struct pms_object *object)
 {
+	/* The start of a symbol that gives each runtime away, and the reason. */
 	static const char *const markers[][2] = {
 		{"caml_call_gc", "it is in OCaml code, whose runtime walks its own stacks"},
 		{"stg_returnToStackTop",

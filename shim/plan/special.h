@@ -3,12 +3,13 @@
 
 #include "plan/target.h"
 
-/* Each returns a reason, or NULL. */
+/* Why a function of this name cannot be hooked, or NULL. */
 const char *pms_special_refusal(const char *name);
+/* Why it can only be counted, or NULL. With a reason, *role is set too. */
 const char *pms_special_entry_only(const char *name, enum pms_role *role);
-/* For a module of a runtime that walks its own stacks. Its symbols must be listed. */
+/* Why nothing in the module can be hooked, or NULL. Its symbols must have been listed. */
 const char *pms_special_runtime(const struct pms_object *object);
 
-/* Whether a function that jumps to this one cannot be called from a thunk either. */
+/* Whether it depends on its return address, so that its tail callers can only be counted too. */
 bool pms_special_needs_real_caller(const char *name);
 bool pms_special_is_go(const struct pms_image *image, const struct pms_image *file);

@@ -1,4 +1,6 @@
-/* A function that was asked for, and what can be done with it. Planning changes nothing. */
+/*
+ * A target: a function that was asked for, and how it can be hooked. Addresses are as in the file.
+ */
 #pragma once
 
 #include "config/selectors.h"
@@ -18,15 +20,15 @@ struct pms_target {
 	struct pms_selector *selector;	 /* the item that asked; NULL by default */
 	struct pms_options options;
 
-	/* Reasons. */
+	/* Why it gets less than a measured inline hook. Each is NULL if it does not apply. */
 	const char *refusal;	/* it cannot be hooked in any way */
 	const char *not_inline; /* it can be hooked only through the GOT */
-	const char *entry_only; /* it cannot be called from a thunk */
+	const char *entry_only; /* it cannot be called from a thunk, so is only counted */
 
 	enum pms_role role;
 	bool is_ifunc, keeps_frame_pointer;
-	uint64_t patch_at, patch_end; /* past any landing pad */
-	unsigned moved;		      /* bytes from patch_at on that go to the stub */
+	uint64_t patch_at, patch_end; /* the bytes to replace, after any landing pad */
+	unsigned moved;		      /* how many bytes from patch_at on move to the stub */
 };
 
 /* Sorted by address, each address once. */

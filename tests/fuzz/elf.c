@@ -50,7 +50,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	struct pms_parser parser = {.pool = &pool, .complain = unexpected};
 	struct pms_object object = {0};
 	struct pms_selectors selectors;
-	struct pms_chooser chooser;
+	struct pms_matcher matcher;
 	struct pms_targets targets;
 
 	if (!pms_image_of_file(&object.image, data, size))
@@ -62,9 +62,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	look_up_imports(&object);
 
 	pms_selectors_parse(&selectors, "*,ns::*,!send_reply,0x400,main/count", &parser);
-	if (pms_chooser_init(&chooser, &selectors, &pool) &&
-	    pms_choose(&chooser, &object, &(struct pms_module_names){"a", "a", true}, &targets,
-		       &pool) &&
+	if (pms_matcher_init(&matcher, &selectors, &pool) &&
+	    pms_matcher_select(&matcher, &object, &(struct pms_module_names){"a", "a", true},
+			       &targets, &pool) &&
 	    targets.count && pms_plan(&object, 0, &targets, &pool))
 		for (size_t i = 0; i < targets.count; i++)
 			build_stub(&object, &targets.items[i]);

@@ -43,12 +43,12 @@ static void use(struct pms_settings *settings, struct pms_pool *pool)
 {
 	char buffer[PMS_PATH_MAX];
 	struct pms_text path = PMS_TEXT(buffer);
-	struct pms_chooser chooser;
+	struct pms_matcher matcher;
 
 	pms_template_expand(&path, settings->output, &(struct pms_template_values){"1", "a", "b"},
 			    true);
-	pms_chooser_init(&chooser, &settings->selectors, pool);
-	pms_chooser_covers(&chooser, &(struct pms_module_names){"libz.so.1", "libz.so.1.2", false});
+	pms_matcher_init(&matcher, &settings->selectors, pool);
+	pms_matcher_covers(&matcher, &(struct pms_module_names){"libz.so.1", "libz.so.1.2", false});
 	for (const struct pms_selector *item = settings->selectors.first; item; item = item->next)
 		pms_glob_match(item->pattern, item->text);
 }

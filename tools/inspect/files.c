@@ -158,12 +158,12 @@ void program_files_close(struct program_file *files)
 	}
 }
 
-struct pms_targets program_file_choose(struct program_file *file, struct pms_chooser *chooser)
+struct pms_targets program_file_choose(struct program_file *file, struct pms_matcher *matcher)
 {
 	struct pms_targets targets = {0};
 
-	if (pms_chooser_covers(chooser, &file->names) &&
-	    !pms_choose(chooser, &file->object, &file->names, &targets, chooser->pool))
+	if (pms_matcher_covers(matcher, &file->names) &&
+	    !pms_matcher_select(matcher, &file->object, &file->names, &targets, matcher->pool))
 		checked(NULL);
 	return targets;
 }

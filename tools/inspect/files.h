@@ -17,4 +17,4 @@ struct program_file *program_files_open(const char *command);
 void program_files_close(struct program_file *files);
 
 /* The file's functions that the library would select. Call it for the program first. */
-struct pms_targets program_file_choose(struct program_file *file, struct pms_chooser *chooser);
+struct pms_targets program_file_choose(struct program_file *file, struct pms_matcher *matcher);

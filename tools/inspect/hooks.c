@@ -203,14 +203,14 @@ static int list_all(struct listing *listing)
 {
 	const char *name = listing->files->names.name;
 	bool is_stripped = false;
-	struct pms_chooser chooser;
+	struct pms_matcher matcher;
 
 	if (rewrite_is_needed(&listing->selectors) && !resolve_fields(listing))
 		return STATUS_BAD_INPUT;
-	if (!pms_chooser_init(&chooser, &listing->selectors, &listing->pool))
+	if (!pms_matcher_init(&matcher, &listing->selectors, &listing->pool))
 		checked(NULL);
 	for (struct program_file *file = listing->files; file; file = file->next) {
-		struct pms_targets targets = program_file_choose(file, &chooser);
+		struct pms_targets targets = program_file_choose(file, &matcher);
 
 		is_stripped |= file->names.is_program && file->object.stripped;
 		if (targets.count)

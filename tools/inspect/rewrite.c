@@ -180,15 +180,15 @@ static bool rewrite_item(struct rewrite *rewrite, const struct pms_selectors *li
 	     *module = pms_parse_cut(&options, "/");
 	struct pms_selectors part = alone(rewrite, list);
 	const char *program = files->names.name;
-	struct pms_chooser chooser;
+	struct pms_matcher matcher;
 	bool found = false;
 
 	rewrite->options = options;
 	rewrite->pattern = pms_trim(pms_parse_cut(&module, "@"));
-	if (!pms_chooser_init(&chooser, &part, rewrite->pool))
+	if (!pms_matcher_init(&matcher, &part, rewrite->pool))
 		checked(NULL);
 	for (struct program_file *file = files; file; file = file->next) {
-		struct pms_targets targets = program_file_choose(file, &chooser);
+		struct pms_targets targets = program_file_choose(file, &matcher);
 
 		if (targets.count && !rewrite_in_file(rewrite, file, &targets))
 			return false;

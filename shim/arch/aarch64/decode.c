@@ -116,7 +116,7 @@ enum pms_flow pms_a64_flow(uint32_t word)
 	return PMS_FLOW_NEXT;
 }
 
-/* Saving, signing and restoring the return address tell a function nothing about its caller. */
+/* Saving, signing and restoring the return address do not count as reading or reusing it. */
 static void describe_link(uint32_t word, struct pms_insn *insn)
 {
 	struct pms_a64_uses uses = pms_a64_uses(word);
@@ -184,6 +184,6 @@ bool pms_arch_decode(const uint8_t *code, size_t size, uint64_t address, struct 
 
 unsigned pms_arch_patch_size(const uint8_t *code, size_t size)
 {
-	/* paciasp is a landing pad too, but has to run again in the stub. */
+	/* A paciasp stays in place as the landing pad, so the branch replaces what follows it. */
 	return size >= 4 && A64_IS_PACIXSP(a64_word(code)) ? 8 : 4;
 }

@@ -9,7 +9,7 @@ PMS_INLINE void report(const struct pms_search *search, size_t from, uint64_t to
 		search->found(search->context, search->address + from, to);
 }
 
-/* Instructions are aligned, so one pass finds the short ones too. */
+/* Instructions are aligned words, so this one pass finds the short branches too. */
 void pms_arch_find_long_branches(const struct pms_search *search)
 {
 	for (size_t at = -search->address & 3; at + 4 <= search->size; at += 4) {
@@ -56,16 +56,17 @@ bool pms_arch_reference_only_calls(const uint8_t *code, size_t at, size_t size)
 	while ((at += 4) + 4 <= size) {
 		uint32_t word = a64_word(code + at);
 		struct pms_a64_uses uses = pms_a64_uses(word);
-		bool lasts = reg > A64_SHADOW_SP;
+		bool callee_saved = reg > A64_SHADOW_SP;
 
-		if (is_copy_for_jump(word, reg) && !lasts) {
+		if (is_copy_for_jump(word, reg) && !callee_saved) {
 			reg = A64_RD(word);
 			continue;
 		}
 		if (uses.reads >> reg & 1 && !A64_IS_BY_REGISTER(word))
 			return false;
 		called |= uses.reads >> reg & 1;
-		if (uses.writes >> reg & 1 || (!lasts && pms_a64_flow(word) != PMS_FLOW_NEXT))
+		if (uses.writes >> reg & 1 ||
+		    (!callee_saved && pms_a64_flow(word) != PMS_FLOW_NEXT))
 			break;
 	}
 	return called;
@@ -93,7 +94,7 @@ bool pms_arch_find_table(const uint8_t *code, size_t at, uint64_t address, struc
 		if (!table->width && (word & 0x3f600c00) == 0x38600800) { /* a load by index */
 			table->width = 1U << a64_field(word, 30, 2);
 			base = A64_RN(word);
-		} else if ((word & 0xffe09c00) == 0x8b208800) {
+		} else if ((word & 0xffe09c00) == 0x8b208800) { /* add ..., sxt #2 */
 			table->is_signed = true;
 		} else if (!table->origin && A64_IS_ADR(word)) {
 			table->origin = a64_target(word, address - back);

@@ -10,7 +10,10 @@ enum { MOD_NO_OFFSET = 0, MOD_REGISTER = 3, RM_SIB = 4, RM_NO_BASE = 5 };
 
 const char *pms_arch_decoder_problem(void)
 {
-	/* The first Zydis in the process serves everyone, and its structures vary by version. */
+	/*
+	 * The loader binds us to the first Zydis in the process, and its structures vary by
+	 * version.
+	 */
 	if (ZydisGetVersion() >> 32 == ZYDIS_VERSION >> 32)
 		return NULL;
 	return "the program brings another version of Zydis, which decodes instructions for pmshim";
@@ -80,8 +83,8 @@ static int rm_register(const ZydisDecodedInstruction *in)
 	return has_memory_operand(in) ? NO_REGISTER : in->raw.modrm.rm | in->raw.rex.B << 3;
 }
 
-/* The bit of rsp stands for a slot in the frame. */
-static uint32_t place_of(const ZydisDecodedInstruction *in, int reg)
+/* The mask for a register. Any slot in the frame is given the bit of rsp. */
+static uint32_t mask_of(const ZydisDecodedInstruction *in, int reg)
 {
 	if (reg == NO_REGISTER)
 		return plain_base(in) == RSP ? 1U << RSP : 0;
@@ -97,20 +100,20 @@ static void describe_move(const ZydisDecodedInstruction *in, struct pms_insn *in
 	if (in->raw.rex.W && (to_reg_field || in->opcode == 0x89)) {
 		insn->sets_frame = to == RBP && from == RSP;
 		insn->sets_stack = to == RSP && from != RBP;
-		insn->stack_copy = from == RSP ? place_of(in, to) : 0;
-		insn->loads = to_reg_field ? place_of(in, to) & SCRATCH : 0;
-		insn->stack_source = place_of(in, from);
+		insn->stack_copy = from == RSP ? mask_of(in, to) : 0;
+		insn->loads = to_reg_field ? mask_of(in, to) & SCRATCH : 0;
+		insn->stack_source = mask_of(in, from);
 	}
 }
 
 static void describe_stack(const ZydisDecodedInstruction *in, struct pms_insn *insn)
 {
 	int base = plain_base(in);
-	/* `lock or $0, (%rsp)` is a fence, whatever lies there. */
-	bool looks = in->mnemonic != ZYDIS_MNEMONIC_LEA && in->mnemonic != ZYDIS_MNEMONIC_NOP &&
-		     in->mnemonic != ZYDIS_MNEMONIC_OR;
+	/* lea and nop access no memory, and `lock or $0, (%rsp)` is only a fence. */
+	bool accesses = in->mnemonic != ZYDIS_MNEMONIC_LEA && in->mnemonic != ZYDIS_MNEMONIC_NOP &&
+			in->mnemonic != ZYDIS_MNEMONIC_OR;
 
-	if (looks && (base == RSP || base == RBP)) {
+	if (accesses && (base == RSP || base == RBP)) {
 		insn->touches = base == RSP ? PMS_BASE_SP : PMS_BASE_FP;
 		insn->offset = in->raw.disp.value;
 	}
@@ -181,8 +184,12 @@ static bool is_part_of(ZydisRegister part, ZydisRegister whole)
 	return ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, part) == whole;
 }
 
-/* Whether, in the order of the code, `reg` is called and not otherwise read until it is set. */
-static bool register_only_called(const uint8_t *code, size_t size, ZydisRegister reg, bool lasts)
+/*
+ * Whether `reg` is called, and not otherwise read, before it is next written. Reads the code in
+ * address order: to its end for a callee-saved register, or else to the first branch or call.
+ */
+static bool register_only_called(const uint8_t *code, size_t size, ZydisRegister reg,
+				 bool callee_saved)
 {
 	ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
 	ZydisDecodedInstruction in;
@@ -210,7 +217,7 @@ static bool register_only_called(const uint8_t *code, size_t size, ZydisRegister
 			else
 				overwritten = true;
 		}
-		if (overwritten || (!lasts && flow_of(&in) != PMS_FLOW_NEXT))
+		if (overwritten || (!callee_saved && flow_of(&in) != PMS_FLOW_NEXT))
 			break;
 	}
 	return called;
@@ -222,9 +229,10 @@ bool pms_arch_reference_only_calls(const uint8_t *code, size_t at, size_t size)
 
 	if (at < 2 || at + 4 > size)
 		return false;
+	/* call *entry(%rip), or jmp *entry(%rip) */
 	if (code[at - 2] == 0xff)
 		return code[at - 1] == 0x15 || code[at - 1] == 0x25;
-	/* clang loads a GOT entry into a register once, ahead of a loop that calls it. */
+	/* mov entry(%rip), %reg: clang loads an entry once, ahead of a loop that calls it. */
 	if (at < 3 || (code[at - 3] & 0xfb) != 0x48 || code[at - 2] != 0x8b)
 		return false;
 	number = (code[at - 1] >> 3 & 7) | (code[at - 3] & 4) << 1;

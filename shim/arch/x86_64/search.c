@@ -33,7 +33,10 @@ PMS_INLINE void report(const struct pms_search *search, size_t from, size_t end,
 		search->found(search->context, search->address + from, to);
 }
 
-/* The 32-bit offset follows e8 (call), e9 (jmp), or 0f 80 to 0f 8f (conditional). */
+/*
+ * A 32-bit offset follows e8 (call), e9 (jmp), or 0f 80 to 0f 8f (conditional). The main loop tests
+ * eight bytes at a time; each of the last few bytes is reported untested.
+ */
 void pms_arch_find_long_branches(const struct pms_search *search)
 {
 	const uint8_t *code = search->code;
@@ -57,6 +60,7 @@ void pms_arch_find_long_branches(const struct pms_search *search)
 		report(search, at, at + 5, offset_at(code + at + 1));
 }
 
+/* An 8-bit offset follows eb (jmp), 70 to 7f (conditional), or e0 to e3 (loop, jrcxz). */
 void pms_arch_find_short_branches(const struct pms_search *search)
 {
 	for (size_t at = 0; at + 2 <= search->size; at++) {
@@ -75,7 +79,7 @@ void pms_arch_find_references(const struct pms_search *search)
 			report(search, at, at + 4, offset_at(search->code + at));
 }
 
-/* A table's own address, which an operand names, is all that it takes to read it. */
+/* On x86-64 an operand names the table itself, so the planner finds it without help. */
 bool pms_arch_find_table(const uint8_t *code, size_t at, uint64_t address, struct pms_table *table)
 {
 	(void)code;
