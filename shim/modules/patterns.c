@@ -167,8 +167,9 @@ static void add_advice(const struct pattern *pattern)
 	struct pms_text advice = PMS_TEXT(buffer);
 
 	if (pattern->selector->preset) {
-		pms_text_add(&advice, "none of its functions is here; see what it needs with "
-				      "'pmshim list presets'");
+		pms_text_add(
+			&advice,
+			"none of its functions is here; see what it needs with 'pmshim list presets'");
 	} else if (!pattern->searched) {
 		pms_text_add(&advice, "no module of that name was loaded; check it with ldd");
 	} else if (pattern->nearest && *pattern->nearest[0].name) {
@@ -176,11 +177,11 @@ static void add_advice(const struct pattern *pattern)
 		for (int i = 0; i < NEAREST && *pattern->nearest[i].name; i++)
 			pms_text_add(&advice, "%s %s", i ? "," : "", pattern->nearest[i].name);
 	} else {
-		pms_text_add(&advice, "no function matches, and no name is near; %s",
-			     pattern->stripped
-				     ? "the file is stripped, so install its debug symbols or "
-				       "give an address"
-				     : "look for it with nm: it may have been inlined");
+		pms_text_add(
+			&advice, "no function matches, and no name is near; %s",
+			pattern->stripped
+				? "the file is stripped, so install its debug symbols or give an address"
+				: "look for it with nm: it may have been inlined");
 	}
 	pattern->record->advice = pms_process_add_text(buffer);
 }

@@ -70,8 +70,7 @@ bool pms_code_reserve(struct pms_region *region, const struct pms_image *image, 
 	low = pms_round_down(low + image->base, pms_page_size);
 	high = pms_round_up(high + image->base, pms_page_size);
 	region->size = size = pms_round_up(size, pms_page_size);
-	/* No address is in reach of all of a huge module. Settle for its start, where the code is.
-	 */
+	/* Nothing is in reach of all of a huge module. Settle for its start, the code. */
 	high = PMS_MIN(high, low + PMS_ARCH_REACH / 2);
 	if (try_at(region, 0, low, high))
 		return true;

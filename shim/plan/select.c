@@ -19,8 +19,8 @@ static const char demangler_words[] =
 	"operator new delete std allocator basic_string basic_istream basic_ostream basic_iostream "
 	"char_traits anonymous namespace lambda unnamed type unsigned long short bool void float "
 	"double wchar_t char8_t char16_t char32_t __int128 const volatile decltype nullptr auto "
-	"true "
-	"false non virtual thunk to covariant return TLS init wrapper function for closure shim";
+	"true false non virtual thunk to covariant return TLS init wrapper function for "
+	"closure shim";
 
 struct pms_matcher_name {
 	const char *name;

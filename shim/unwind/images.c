@@ -8,8 +8,7 @@ void pms_images_publish(struct pms_listed_image *entry, const struct pms_image *
 	uint64_t low, high;
 
 	pms_image_extent(image, &low, &high);
-	/* Release stores: a reader that sees any of them also sees that the version has moved on.
-	 */
+	/* Release stores: a reader that sees any of them also sees that the version changed. */
 	pms_publish(&entry->low, image->base + low);
 	pms_publish(&entry->high, image->base + high);
 	pms_publish(&entry->base, image->base);
@@ -39,8 +38,7 @@ bool pms_images_find(uintptr_t address, struct pms_image *image)
 		*image = (struct pms_image){.segments = pms_acquire(&entry->segments),
 					    .segment_count = pms_acquire(&entry->segment_count),
 					    .base = pms_acquire(&entry->base)};
-		/* A module that came or went meanwhile is not on our stack, so there is no retry.
-		 */
+		/* No retry: a module that came or went meanwhile is not on our stack. */
 		if (pms_load(&entry->version) == version)
 			return true;
 	}

@@ -9,8 +9,8 @@
 /* Starts as all zeros, and must never be freed once it is published. Its members are private. */
 struct pms_listed_image {
 	struct pms_listed_image *next;
-	uint64_t version; /* odd while the module is loaded; the rest changes only while it is even
-			   */
+	/* Odd while the module is loaded. The members below change only while it is even. */
+	uint64_t version;
 	uintptr_t low, high, base;
 	const Elf64_Phdr *segments;
 	size_t segment_count;

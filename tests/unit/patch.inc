@@ -16,3 +16,8 @@ tests_bin_unit_writer_LDADD = -lZydis
 else
 tests_bin_unit_writer_SOURCES = tests/unit/writer_aarch64.c
 endif
+
+check_PROGRAMS += tests/bin/unit-images
+tests_bin_unit_images_SOURCES = shim/unwind/images.c tests/unit/images.c
+tests_bin_unit_images_CFLAGS = $(AM_CFLAGS) -pthread
+tests_bin_unit_images_LDADD = $(COMMON_LIBS)

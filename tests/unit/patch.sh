@@ -10,6 +10,10 @@ test_transaction() {
 	./transaction
 }
 
+test_list_of_images() {
+	unit-images
+}
+
 test_instruction_writers() {
 	unit-writer
 }

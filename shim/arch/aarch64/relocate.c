@@ -52,8 +52,7 @@ static void emit_jump(struct pms_stub *stub, uintptr_t to, unsigned constant, ui
 	}
 }
 
-/* The target of a direct branch may have no landing pad. Under BTI, br needs one and ret does not.
- */
+/* A direct branch's target may have no landing pad. Under BTI, br needs one and ret does not. */
 static void emit_moved_jump(struct pms_stub *stub, uintptr_t to)
 {
 	emit_jump(stub, to, OPERAND, a64_ret(A64_IP0));
