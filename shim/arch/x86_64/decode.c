@@ -52,8 +52,9 @@ static bool has_memory_operand(const ZydisDecodedInstruction *in)
 
 bool pms_x86_rip_relative(const ZydisDecodedInstruction *in)
 {
+	/* A move to or from a control register ignores `mod`, and so has no offset. */
 	return has_memory_operand(in) && in->raw.modrm.mod == MOD_NO_OFFSET &&
-	       in->raw.modrm.rm == RM_NO_BASE;
+	       in->raw.modrm.rm == RM_NO_BASE && in->raw.disp.size == 32;
 }
 
 /* The register in a memory operand of the form offset(%reg), or NO_REGISTER. */

@@ -28,7 +28,7 @@ static inline uintptr_t x86_here(const struct x86_writer *writer)
 
 static inline void x86_put_bytes(struct x86_writer *writer, const void *bytes, size_t size)
 {
-	if (writer->length + size > writer->capacity) {
+	if (size > writer->capacity - writer->length) {
 		writer->overflowed = true;
 		return;
 	}
