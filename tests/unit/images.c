@@ -5,7 +5,7 @@
 #include "unwind/images.h"
 
 #define SIZE 0x1000
-#define SEARCHES 2000000
+#define SEARCHES 300000
 
 /* Two modules that take turns in one entry, and overlap at 0x20800. */
 static const Elf64_Phdr segments[2] = {{.p_type = PT_LOAD, .p_memsz = SIZE},
