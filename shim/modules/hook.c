@@ -94,14 +94,12 @@ static pms_ref add_record(struct pms_module_hook *hook, const struct pms_target 
 	pms_ref ref = 0;
 
 	pms_target_name(&name, target);
-	pms_lock(&pms_process.arena_lock);
 	record.symbol = record.name = pms_arena_add_text(&pms_arena, buffer);
 	if (target->symbol && strcmp(target->symbol->name, buffer) != 0)
 		record.symbol = pms_arena_add_text(&pms_arena, target->symbol->name);
 	if (record.name && record.symbol)
 		ref = pms_arena_add(&pms_arena, &pms_header->hooks, &record, sizeof(record));
 	hook->record = pms_arena_at(&pms_arena, ref, sizeof(record));
-	pms_unlock(&pms_process.arena_lock);
 	return ref;
 }
 

@@ -27,7 +27,7 @@ struct pms_module_hook {
 	struct pms_selector *selector;	/* the item that asked for it, or NULL */
 	/* Why it cannot be patched inline, and why it is only counted; or NULL. */
 	const char *not_inline, *entry_only;
-	enum pms_role role;
+	uint8_t role; /* enum pms_role */
 	bool by_got, is_ifunc;
 	/* Its numbers in the two banks, or 0. It keeps them when its module is loaded again. */
 	uint16_t got_stub, relay;
@@ -42,7 +42,7 @@ unsigned pms_module_hooks_relay_bank(void);
 
 /*
  * Fills in a zeroed hook for a planned target, and adds its record, which says "refused" until the
- * hook is confirmed. False when the arena is full.
+ * hook is confirmed. Needs the arena lock. False when the arena is full.
  */
 bool pms_module_hook_create(struct pms_module_hook *hook, const struct pms_target *target,
 			    uint32_t module_id);

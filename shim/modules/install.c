@@ -4,6 +4,9 @@
 #include "patch/inline.h"
 #include "segment/process.h"
 
+/* Taking the arena lock costs a system call, but holding it for long would stall other threads. */
+#define HOOKS_PER_LOCK 64
+
 static uint32_t module_count;
 
 static bool add_module_record(struct pms_module *module)
@@ -30,6 +33,20 @@ static bool same_targets(const struct pms_module *module, const struct pms_targe
 	return targets->count == module->hook_count;
 }
 
+/* Creates up to HOOKS_PER_LOCK more hooks. False when the arena is full. */
+static bool create_next_hooks(struct pms_module *module, const struct pms_targets *targets)
+{
+	size_t next = module->hook_count, end = PMS_MIN(next + HOOKS_PER_LOCK, targets->count);
+
+	pms_lock(&pms_process.arena_lock);
+	while (next < end &&
+	       pms_module_hook_create(&module->hooks[next], &targets->items[next], module->id - 1))
+		next++;
+	pms_unlock(&pms_process.arena_lock);
+	module->hook_count = next;
+	return next == end;
+}
+
 /* A module that is loaded again keeps its hooks, and so its rows. */
 static bool create_hooks(struct pms_module *module, const struct pms_targets *targets)
 {
@@ -43,11 +60,8 @@ static bool create_hooks(struct pms_module *module, const struct pms_targets *ta
 
 	module->hook_count = 0;
 	module->hooks = PMS_POOL_NEW(&pms_module_pool, struct pms_module_hook, targets->count);
-	for (size_t i = 0; recorded && module->hooks && i < targets->count; i++) {
-		if (!pms_module_hook_create(&module->hooks[i], &targets->items[i], module->id - 1))
-			return false;
-		module->hook_count++;
-	}
+	while (recorded && module->hooks && module->hook_count < targets->count)
+		recorded = create_next_hooks(module, targets);
 	return module->hook_count == targets->count;
 }
 

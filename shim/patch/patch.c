@@ -20,7 +20,6 @@ struct pms_transaction_range {
 struct pms_transaction_step {
 	struct pms_transaction_step *next;
 	struct pms_patch *patch;
-	struct pms_transaction_range *range; /* NULL in memory that is always writable */
 };
 
 void pms_patch_init(struct pms_patch *patch, enum pms_patch_kind kind, const struct pms_edit *edit)
@@ -67,10 +66,9 @@ static int read_only_protection(const struct pms_image *image, const Elf64_Phdr 
 	return PROT_READ | PROT_EXEC | pms_arch_code_protection(properties.data, properties.size);
 }
 
-/* Extends the segment's range over the patch. NULL when memory runs out. */
-static struct pms_transaction_range *cover(struct pms_transaction *transaction,
-					   const struct pms_image *image, const Elf64_Phdr *segment,
-					   const struct pms_patch *patch)
+/* Extends the segment's range over the patch. False when memory runs out. */
+static bool cover(struct pms_transaction *transaction, const struct pms_image *image,
+		  const Elf64_Phdr *segment, const struct pms_patch *patch)
 {
 	struct pms_transaction_range *range = transaction->ranges;
 
@@ -79,7 +77,7 @@ static struct pms_transaction_range *cover(struct pms_transaction *transaction,
 	if (!range) {
 		range = PMS_POOL_NEW(transaction->scratch, struct pms_transaction_range, 1);
 		if (!range)
-			return NULL;
+			return false;
 		*range = (struct pms_transaction_range){
 			.next = transaction->ranges,
 			.segment = segment,
@@ -90,7 +88,7 @@ static struct pms_transaction_range *cover(struct pms_transaction *transaction,
 	}
 	range->low = PMS_MIN(range->low, patch->at);
 	range->high = PMS_MAX(range->high, patch->at + patch->size);
-	return range;
+	return true;
 }
 
 static int add_step(struct pms_transaction *transaction, const struct pms_image *image,
@@ -106,11 +104,9 @@ static int add_step(struct pms_transaction *transaction, const struct pms_image 
 	if (!step)
 		return -ENOMEM;
 	*step = (struct pms_transaction_step){.next = transaction->steps, .patch = patch};
-	if (!(segment->p_flags & PF_W) || is_in_relro(image, address)) {
-		step->range = cover(transaction, image, segment, patch);
-		if (!step->range)
-			return -ENOMEM;
-	}
+	if ((!(segment->p_flags & PF_W) || is_in_relro(image, address)) &&
+	    !cover(transaction, image, segment, patch))
+		return -ENOMEM;
 	transaction->steps = step;
 	return 0;
 }
@@ -149,6 +145,16 @@ static int set_writable(const struct pms_transaction *transaction, bool writable
 	return first_error;
 }
 
+/* A patch that no range covers is in memory that is always writable. */
+static bool is_writable(const struct pms_transaction *transaction, const struct pms_patch *patch)
+{
+	const struct pms_transaction_range *range = transaction->ranges;
+
+	while (range && !pms_within(patch->at, range->low, range->high - range->low))
+		range = range->next;
+	return !range || range->writable;
+}
+
 /* Atomic, because other threads may be calling through the entry, or binding it. */
 static void write_got_entry(struct pms_patch *patch, enum pms_patch_state state, bool rolling_back)
 {
@@ -176,7 +182,7 @@ static bool write_patches(const struct pms_transaction *transaction, enum pms_pa
 
 		if (patch->state == state)
 			continue;
-		if (step->range && !step->range->writable) {
+		if (!is_writable(transaction, patch)) {
 			complete = false;
 			continue;
 		}
