@@ -25,7 +25,7 @@ shimexec_PROGRAMS = libpmshim.so
 libpmshim_so_CFLAGS = $(GUEST_CFLAGS)
 libpmshim_so_LDFLAGS = -shared -Wl,-soname,libpmshim.so -Wl,-z,now,-z,relro,-z,defs \
 	-Wl,-z,initfirst,-z,nodelete -Wl,--version-script=$(srcdir)/shim/exports.map
-libpmshim_so_LDADD = $(COMMON_LIBS)
+libpmshim_so_LDADD =
 EXTRA_libpmshim_so_DEPENDENCIES = shim/exports.map
 libpmshim_so_SOURCES =
 
@@ -45,6 +45,7 @@ include shim/plan/Makefile.inc
 include shim/patch/Makefile.inc
 include shim/modules/Makefile.inc
 include shim/life/Makefile.inc
+libpmshim_so_LDADD += $(COMMON_LIBS)
 include tools/Makefile.inc
 include tests/Makefile.inc
 include tests/unit/patch.inc

@@ -21,6 +21,17 @@ AM_CONDITIONAL([X86_64], [test $ARCH = x86_64])
 dnl libunwind 1.x, which a program may use, crashes on a frame whose return address is signed.
 AC_CHECK_DECL([__ARM_FEATURE_PAC_DEFAULT], [CFLAGS="$CFLAGS -mbranch-protection=bti"])
 
+dnl A compiler that can leave these alone in the hot path spares the trampolines saving them.
+AS_IF([test $ARCH = x86_64], [FIXED_REGISTERS=$(printf ' -ffixed-r%d' 8 9 10 11)],
+	[FIXED_REGISTERS=$(printf ' -ffixed-x%d' 8 9 10 11 12 13 14 15)])
+AC_MSG_CHECKING([whether $CC can leave registers alone])
+usual_CFLAGS=$CFLAGS CFLAGS="$CFLAGS -Werror $FIXED_REGISTERS"
+AC_COMPILE_IFELSE([AC_LANG_SOURCE([extern int declared;])],
+	[AC_MSG_RESULT([yes]); AC_DEFINE([PMS_FIXED_REGISTERS])],
+	[AC_MSG_RESULT([no]); FIXED_REGISTERS=])
+CFLAGS=$usual_CFLAGS
+AC_SUBST([FIXED_REGISTERS])
+
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [make compiler warnings errors])])
 WARNINGS="-Wall -Wextra"
 AS_IF([test "x$enable_werror" = xyes], [WARNINGS="$WARNINGS -Werror"])

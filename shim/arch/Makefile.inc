@@ -22,6 +22,7 @@ libpmshim_so_SOURCES += \
 	shim/arch/x86_64/asm.inc \
 	shim/arch/x86_64/calibration.S \
 	shim/arch/x86_64/cpu.c \
+	shim/arch/x86_64/usual.inc \
 	shim/arch/x86_64/support.S \
 	shim/arch/x86_64/trampolines.S
 else

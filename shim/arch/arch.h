@@ -14,10 +14,17 @@
  *   PMS_ARCH_INDEX_MAX                    the greatest index of a perf page that it can read
  *   PMS_ARCH_ALLOW_USER_READS             how to allow it
  *   PMS_ARCH_USER_READS_COMMAND           the same, as a shell command
- *   PMS_ARCH_FORWARD(name, hook)          defines `name` to enter a probe with *hook
- *   struct pms_regs                       what a trampoline saved, with pms_regs_*() to read it
- *   pms_arch_syscall(), pms_arch_ticks(), pms_arch_counter(), pms_arch_increment(),
- *   pms_arch_thread_pointer(), pms_arch_seems_open(), pms_arch_fence(), pms_arch_plain_address()
+ *   PMS_ARCH_COUNTER_WIDTH                the bits in every counter, or 0 if they differ
+ *   PMS_ARCH_UNUSED_COUNTERS_FAULT        whether reading one that the thread has left may fault
+ *   PMS_ARCH_WALKS_FRAMES                 whether a return address is found by frame pointers
+ *   PMS_ARCH_WALK_STEP_PLAIN              instructions in a step of that walk, beside its branch
+ *   PMS_ARCH_TAIL_CALL_EXTRA              instructions that a tail call runs beyond a usual one
+ *   PMS_ARCH_FORWARD(name, probe)         defines `name` to enter the probe *probe
+ *   struct pms_regs                       what a trampoline saved: `resume`, `thread`, and
+ * pms_regs_*() pms_arch_doubt_caller()               0 if a caller is plainly still running. It has
+ * no branch pms_arch_seek_caller()                the same, but it looks further
+ *   pms_arch_syscall(), pms_arch_ticks(), pms_arch_counter(),
+ *   pms_arch_increment(), pms_arch_thread_pointer(), pms_arch_fence(), pms_arch_plain_address()
  */
 #pragma once
 
@@ -26,11 +33,27 @@
 #define PMS_GOT_STUBS 4096 /* functions that can be hooked through the GOT */
 #define PMS_RELAYS 2048	   /* functions with a call that returns into their patch */
 #define PMS_THUNK_SIZE 16
-#define PMS_CALIBRATION_TARGETS 14
+#define PMS_CALIBRATION_TARGETS 13
+#define PMS_CALIBRATION_PLAIN_TARGETS 9
 #define PMS_CALIBRATION_SIZE 32
 #define PMS_CALIBRATION_NOPS 16
 
 #ifndef __ASSEMBLER__
+
+#include "rt/base.h"
+
+/* A call that may enclose a new one. It no longer does if a longjmp or an exception has left it. */
+struct pms_caller {
+	uintptr_t frame;
+	const uintptr_t *return_address;
+	uintptr_t readable; /* all ones if its frame may be read. With 0, it is taken on trust */
+	bool keeps_frame_pointer;
+};
+
+struct pms_frame_walk {
+	uint64_t doubt;		/* 0 if the caller's return address is still on the stack */
+	uint64_t further_steps; /* frames that were looked at after the first */
+};
 
 #include "machine.h"
 
@@ -172,36 +195,45 @@ int pms_arch_code_protection(const uint8_t *properties, size_t size);
 
 /* The trampolines and their banks */
 
-/* Saves the registers, calls pms_probe_enter() and goes on through the thunk that it returns. */
-extern PMS_HIDDEN const char pms_arch_enter[];
+/*
+ * A stub jumps to one of these with its probe. Each counts the call if that is all there is to do,
+ * and otherwise takes the usual path of probe/readers.h into a thunk. The first two run
+ * the same instructions, laid out to favour counting or measuring.
+ */
+extern PMS_HIDDEN const char pms_arch_enter_count[], pms_arch_enter_plain[], pms_arch_enter_keyed[];
+/* For probe/fast.c: calls function(thread, first, second), and saves the registers that it lacks.
+ */
+uintptr_t pms_arch_call_outside(void *thread, uintptr_t first, uintptr_t second, void *function);
 /* libunwind 1.x has thunks of its own, and the second bank of relays. */
 extern PMS_HIDDEN const char pms_arch_thunks[PMS_SITES][PMS_THUNK_SIZE];
 extern PMS_HIDDEN const char pms_arch_libunwind_thunks[PMS_SITES][PMS_THUNK_SIZE];
 extern PMS_HIDDEN const char pms_arch_relay_code[2][PMS_RELAYS][PMS_THUNK_SIZE];
-extern PMS_HIDDEN const char pms_arch_got_stubs[PMS_GOT_STUBS][PMS_THUNK_SIZE];
+/* The first bank leads to the plain trampoline, and the second to the keyed. */
+extern PMS_HIDDEN const char pms_arch_got_stubs[2][PMS_GOT_STUBS][PMS_THUNK_SIZE];
 /* The tables that entry i of each bank reads. */
 extern PMS_HIDDEN uintptr_t pms_sites[PMS_SITES];
 extern PMS_HIDDEN struct pms_relay pms_relays[PMS_RELAYS];
-extern PMS_HIDDEN struct pms_hook *pms_got_hooks[PMS_GOT_STUBS];
+extern PMS_HIDDEN struct pms_probe *pms_got_probes[PMS_GOT_STUBS];
 /* A page of text that never runs, on which patching is tried first. */
 extern PMS_HIDDEN char pms_arch_trial_page[];
 
 /* NULL if functions can be called from thunks, or else why not. */
 const char *pms_arch_thunk_problem(void);
 
-/* Targets, for calibration. Each begins with a landing pad. */
+/* The targets of calibration. Each begins with a landing pad. */
 
-/* Calls the two in turn, `count` times, with the address of pms_calibration_hooks as the argument.
- */
-void pms_calibration_driver(uintptr_t first, uintptr_t second, unsigned long count);
+/* Calls the two in turn, `rounds` times, each with `argument`. It keeps a frame pointer. */
+void pms_calibration_driver(uintptr_t first, uintptr_t second, unsigned long rounds,
+			    void *argument);
 extern PMS_HIDDEN const char pms_calibration_first_site[], pms_calibration_second_site[];
-/* Entry i is like a patched function and its stub, for hook i. */
+/* Entry i is like a patched function and its stub, for probe i. */
 extern PMS_HIDDEN const char pms_calibration_entries[PMS_CALIBRATION_TARGETS][PMS_CALIBRATION_SIZE];
-extern PMS_HIDDEN struct pms_hook *pms_calibration_hooks[PMS_CALIBRATION_TARGETS];
-/* These return at once; after PMS_CALIBRATION_NOPS instructions; and by a jump to the first body.
- */
-extern PMS_HIDDEN const char pms_calibration_bodies[4][PMS_CALIBRATION_SIZE],
-	pms_calibration_longer[], pms_calibration_jumping[];
+extern PMS_HIDDEN struct pms_probe *pms_calibration_probes[PMS_CALIBRATION_TARGETS];
+/* These return at once. */
+extern PMS_HIDDEN const char pms_calibration_bodies[4][PMS_CALIBRATION_SIZE];
+/* These run PMS_CALIBRATION_NOPS instructions; jump to the first body; and store 1 at *argument. */
+extern PMS_HIDDEN const char pms_calibration_longer[], pms_calibration_jumping[],
+	pms_calibration_storing[];
 
 /* What is still on the stack */
 
@@ -213,9 +245,6 @@ struct pms_open_call {
 
 /* False only if the call can no longer return. */
 bool pms_arch_may_return(const struct pms_open_call *call);
-/* The word that shows whether a probe whose registers were at `regs` is still on the stack. */
-uintptr_t pms_arch_probe_witness(uintptr_t regs);
-bool pms_arch_is_probe_witness(uintptr_t word);
 
 /* The PMU */
 
@@ -230,7 +259,7 @@ int pms_arch_open_counter(struct perf_event_attr *attr, int leader,
 			  int (*open_event)(const struct perf_event_attr *, int));
 /* True if they are known to be, whatever a perf page says. */
 bool pms_arch_user_reads_are_off(void);
-/* If pms_arch_counter() has faulted in this ucontext_t, makes it return with another sequence. */
+/* If pms_arch_counter() has faulted in this ucontext_t, makes it return, with junk. */
 bool pms_arch_skip_counter(void *context);
 
 /* The codes of events */

@@ -13,5 +13,5 @@
 	.balign 64
 	TABLE pms_sites, .Lsites, (8*PMS_SITES)
 	TABLE pms_relays, .Lrelays, (16*PMS_RELAYS)
-	TABLE pms_calibration_hooks, .Lspecimen_hooks, (8*PMS_CALIBRATION_TARGETS)
-	TABLE pms_got_hooks, .Lgot_hooks, (8*PMS_GOT_STUBS)
+	TABLE pms_calibration_probes, .Lcalibration_probes, (8*PMS_CALIBRATION_TARGETS)
+	TABLE pms_got_probes, .Lgot_probes, (8*PMS_GOT_STUBS)

@@ -11,5 +11,6 @@ libpmshim_so_SOURCES += \
 	shim/counters/clock.h \
 	shim/counters/counters.c \
 	shim/counters/counters.h \
+	shim/counters/page_cache.h \
 	shim/counters/setup.c \
 	shim/counters/setup.h

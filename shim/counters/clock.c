@@ -111,10 +111,20 @@ uint64_t pms_clock_span_of(uint64_t nanoseconds)
 	       PMS_MAX(now.ns - origin.ns, 1);
 }
 
-void pms_clock_store_rate(struct pms_header *header)
+/* The clock's value when the process began is worked back from now, since a fork tells nobody. */
+static void store_origin(struct pms_header *header)
+{
+	uint64_t now = pms_sys_clock_ns(CLOCK_REALTIME), clock = pms_clock_now();
+
+	header->origin_clock = clock - pms_clock_span_of(now - PMS_MIN(now, header->origin_ns));
+}
+
+void pms_clock_publish(struct pms_header *header)
 {
 	struct instant now;
 
+	if (!header->origin_clock)
+		store_origin(header);
 	if (!pms_clock_uses_ticks)
 		return;
 	now = both_clocks();

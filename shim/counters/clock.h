@@ -11,8 +11,8 @@ void pms_clock_init(void);
 void pms_clock_describe(struct pms_event_record *record);
 /* How far the clock moves in that time, by its rate so far. */
 uint64_t pms_clock_span_of(uint64_t nanoseconds);
-/* Stores the rate of the ticks, measured over the whole run so far. */
-void pms_clock_store_rate(struct pms_header *header);
+/* Stores what turns the clock into nanoseconds: its origin, and its rate over the run so far. */
+void pms_clock_publish(struct pms_header *header);
 uint64_t pms_clock_from_kernel(void);
 
 /* Context: hot path. */

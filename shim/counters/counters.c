@@ -3,7 +3,8 @@
 #include "rt/sys.h"
 #include "segment/process.h"
 
-/* Large and odd, so that no sum of these and of real gaps comes back to where it was. */
+/* Large and odd, so that no sum of these and of real times off the PMU comes back to where it was.
+ */
 #define NEW_GENERATION 0x9e3779b97f4a7c15ULL
 
 static void tell_failure(int error)
@@ -125,30 +126,24 @@ unsigned pms_counters_next_lane(struct pms_counters *counters)
 	return PMS_LANE_TIME;
 }
 
-void pms_counters_spoil(struct pms_counters *counters)
-{
-	counters->active->generation = counters->none.generation += NEW_GENERATION;
-}
-
-/* The columns are about to serve other events. */
 void pms_counters_activate(struct pms_counters *counters, unsigned lane)
 {
 	counters->lane = lane;
 	counters->active = lane == PMS_LANE_TIME ? &counters->none
 						 : &counters->groups[lane - PMS_LANE_HARDWARE];
-	pms_counters_spoil(counters);
+	counters->active->generation = counters->none.generation += NEW_GENERATION;
 }
 
 uint64_t pms_counters_read_software(struct pms_counters *counters, uint64_t *values)
 {
 	const struct pms_schedule *schedule = &counters->setup->choice->schedule;
 	struct pms_group *group = &counters->software;
-	uint64_t gap = group->count ? pms_group_read(group, values) : 0;
+	uint64_t off_pmu = group->count ? pms_group_read(group, values) : 0;
 
 	if (!schedule->usage_count)
-		return group->count ? gap : PMS_UNREAD;
+		return group->count ? off_pmu : PMS_UNREAD;
 	return pms_usage_read(schedule->usage_kinds, schedule->usage_count, values + group->count)
-		       ? gap
+		       ? off_pmu
 		       : PMS_UNREAD;
 }
 
@@ -157,28 +152,18 @@ static uint64_t *software_values(const struct pms_counters *counters, struct pms
 	return reading->values + counters->setup->layout.lanes[PMS_LANE_SOFTWARE].column;
 }
 
-PMS_INLINE void fence(void)
-{
-	if (pms_settings.fenced)
-		pms_arch_fence();
-}
-
 void pms_counters_read_before(struct pms_counters *counters, struct pms_reading *reading)
 {
-	reading->gaps[PMS_SOFTWARE] =
+	reading->off_pmu[PMS_SOFTWARE] =
 		pms_counters_read_software(counters, software_values(counters, reading));
-	fence();
-	reading->gaps[PMS_HARDWARE] = pms_group_read(counters->active, reading->values + 1);
-	reading->values[0] = pms_clock_now();
-	fence();
+	pms_counters_fence();
+	reading->off_pmu[PMS_HARDWARE] = pms_group_read(counters->active, reading->values + 1);
 }
 
 void pms_counters_read_after(struct pms_counters *counters, struct pms_reading *reading)
 {
-	fence();
-	reading->values[0] = pms_clock_now();
-	reading->gaps[PMS_HARDWARE] = pms_group_read(counters->active, reading->values + 1);
-	fence();
-	reading->gaps[PMS_SOFTWARE] =
+	reading->off_pmu[PMS_HARDWARE] = pms_group_read(counters->active, reading->values + 1);
+	pms_counters_fence();
+	reading->off_pmu[PMS_SOFTWARE] =
 		pms_counters_read_software(counters, software_values(counters, reading));
 }

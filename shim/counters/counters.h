@@ -3,11 +3,10 @@
 
 #include "counters/clock.h"
 #include "counters/setup.h"
-
-enum { PMS_HARDWARE, PMS_SOFTWARE };
+#include "segment/process.h"
 
 struct pms_reading {
-	uint64_t gaps[2];
+	uint64_t off_pmu[PMS_SOURCES]; /* see PMS_UNREAD */
 	uint64_t values[PMS_COLUMNS_MAX];
 };
 
@@ -30,16 +29,17 @@ bool pms_counters_are_outdated(const struct pms_counters *counters);
 
 /* The lane of the next group that is on the PMU, which may be the active one; or that of time. */
 unsigned pms_counters_next_lane(struct pms_counters *counters);
-/* Keeps every reading of the active group so far from pairing with a later one. */
-void pms_counters_spoil(struct pms_counters *counters);
+/* No reading so far pairs with a later one, since the columns now serve other events. */
 void pms_counters_activate(struct pms_counters *counters, unsigned lane);
 
-/* The dearest source is read furthest from the call, so that it stays out of the others. */
+/* These read all but the clock, in the order that suits the start or the end of a call. */
 void pms_counters_read_before(struct pms_counters *counters, struct pms_reading *reading);
 void pms_counters_read_after(struct pms_counters *counters, struct pms_reading *reading);
 uint64_t pms_counters_read_software(struct pms_counters *counters, uint64_t *values);
 
-PMS_INLINE bool pms_gaps_pair(uint64_t first, uint64_t second)
+/* With PMSHIM_FENCE, waits for all earlier instructions to finish. */
+PMS_INLINE void pms_counters_fence(void)
 {
-	return first == second && second != PMS_UNREAD;
+	if (pms_settings.fenced)
+		pms_arch_fence();
 }

@@ -193,11 +193,58 @@ static uint64_t read_by_system(struct pms_group *group, uint64_t *values)
 	return totals.enabled - totals.running + group->generation;
 }
 
-/* The kernel may zero both registers whenever it rewrites the page, so that spoils a pair too. */
+static uint32_t faults;
+
+void pms_group_note_fault(void)
+{
+	__atomic_fetch_add(&faults, 1, __ATOMIC_RELAXED);
+}
+
+/* It rises whenever one of the group's pages is rewritten, or a read faults. */
+static uint32_t count_changes(const struct pms_group *group)
+{
+	uint32_t sum;
+
+	pms_barrier();
+	sum = pms_load(&faults);
+	for (unsigned i = 0; i < group->count; i++)
+		sum += group->pages[i]->lock;
+	pms_barrier();
+	return sum;
+}
+
+static uint64_t page_value(const volatile struct perf_event_mmap_page *page, uint32_t index)
+{
+	unsigned spare_bits = -page->pmc_width & 63;
+
+	return page->offset + ((int64_t)(pms_arch_counter(index - 1) << spare_bits) >> spare_bits);
+}
+
+/* A reading that the kernel disturbed is given up: a retry would be counted in the open calls. */
+static uint64_t read_pages(const struct pms_group *group, uint64_t *values)
+{
+	uint32_t changes = count_changes(group);
+	uint64_t off_pmu = pms_group_time_off_pmu(group);
+
+	if (!group->pages[0]->cap_user_rdpmc)
+		return PMS_UNREAD;
+	for (unsigned i = 0; i < group->count; i++) {
+		uint32_t index = group->pages[i]->index;
+
+		if (!pms_page_names_a_counter(index))
+			return PMS_UNREAD;
+		values[i] = page_value(group->pages[i], index);
+	}
+	return count_changes(group) == changes ? off_pmu : PMS_UNREAD;
+}
+
+/*
+ * The kernel may zero the slots and their shares whenever it rewrites the page. So the lock stands
+ * in for the time off the PMU, and no two readings pair across a rewrite.
+ */
 static uint64_t read_shares(const struct pms_group *group, uint64_t *values)
 {
-	const volatile struct perf_event_mmap_page *leader = group->pages[0];
-	uint32_t before = leader->lock, sequence = before;
+	uint32_t changes = count_changes(group), lock = group->pages[0]->lock;
 	uint64_t shares = 0;
 
 	for (unsigned i = 0; i < group->count; i++) {
@@ -208,26 +255,23 @@ static uint64_t read_shares(const struct pms_group *group, uint64_t *values)
 		if (!pms_page_names_a_counter(index))
 			return PMS_UNREAD;
 		if (i == 0) {
-			values[i] = pms_arch_counter(index, &sequence) &
-				    ~0ULL >> (-page->pmc_width & 63);
+			values[i] = pms_arch_counter(index - 1) & ~0ULL >> (-page->pmc_width & 63);
 		} else if (code->role == PMS_EVENT_SHARE) {
-			shares = shares ? shares : pms_arch_counter(index, &sequence);
+			shares = shares ? shares : pms_arch_counter(index - 1);
 			values[i] =
 				(shares >> 8 * (code->share_byte & 7) & 0xff) * values[0] / 0xff;
 		} else {
-			sequence += page->lock;
-			values[i] = pms_page_value(page, pms_arch_counter(index, &sequence));
-			sequence -= page->lock;
+			values[i] = page_value(page, index);
 		}
 	}
-	return leader->lock == sequence ? before + group->generation : PMS_UNREAD;
+	return count_changes(group) == changes ? lock + group->generation : PMS_UNREAD;
 }
 
 uint64_t pms_group_read(struct pms_group *group, uint64_t *values)
 {
 	if (group->mode == PMS_GROUP_USER_READS)
 		return group->plan->has_shares ? read_shares(group, values)
-					       : pms_group_read_pages(group, values, group->count);
+					       : read_pages(group, values);
 	return group->mode == PMS_GROUP_CLOSED ? PMS_UNREAD : read_by_system(group, values);
 }
 
@@ -248,8 +292,7 @@ static bool totals_from_pages(const struct pms_group *group, bool own,
 	totals->enabled = leader->time_enabled;
 	totals->running = leader->time_running;
 	if (leader->index)
-		return own &&
-		       pms_group_read_pages(group, totals->values, group->count) != PMS_UNREAD &&
+		return own && read_pages(group, totals->values) != PMS_UNREAD &&
 		       leader->lock == sequence;
 	for (unsigned i = 0; i < group->count; i++)
 		totals->values[i] = group->pages[i]->offset;

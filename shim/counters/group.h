@@ -7,8 +7,9 @@
 #include "events/events.h"
 
 /*
- * A reading of a group is its values and a gap: the time that it has spent off the PMU. It counted
- * all through a call if that did not change. This gap marks a reading that cannot be used.
+ * A reading of a group is its values and the time that it has spent off the PMU. It counted all
+ * through a call if that time did not change. In its place, this marks a reading that cannot be
+ * used.
  */
 #define PMS_UNREAD UINT64_MAX
 
@@ -25,7 +26,8 @@ enum pms_group_mode { PMS_GROUP_CLOSED, PMS_GROUP_USER_READS, PMS_GROUP_SYSTEM_R
 struct pms_group {
 	enum pms_group_mode mode;
 	unsigned count;
-	uint64_t generation; /* added to each gap. A change keeps readings from pairing */
+	uint64_t
+		generation; /* added to its time off the PMU, to keep older readings from pairing */
 	/* A mapped page keeps its event alive, so that its descriptor can be closed. */
 	const volatile struct perf_event_mmap_page *pages[PMS_COUNTERS_MAX];
 	const struct pms_group_plan *plan;
@@ -58,7 +60,7 @@ bool pms_group_is_running(struct pms_group *group);
 /* Since it was opened. Another thread can learn them only while the group's own is off the CPU. */
 bool pms_group_totals(struct pms_group *group, bool own, struct pms_group_totals *totals);
 
-/* Context: hot path. These return the gap. */
+/* Context: hot path. Returns the time off the PMU, or PMS_UNREAD. */
 uint64_t pms_group_read(struct pms_group *group, uint64_t *values);
 /* Whether two readings of the slots are far enough apart for the shares between them to be known.
  */
@@ -69,40 +71,11 @@ PMS_INLINE bool pms_page_names_a_counter(uint32_t index)
 	return index - 1 < PMS_ARCH_INDEX_MAX;
 }
 
-PMS_INLINE uint64_t pms_page_value(const volatile struct perf_event_mmap_page *page, uint64_t raw)
+/* For a group with user reads. Its leader's lock has to be checked around this. */
+PMS_INLINE uint64_t pms_group_time_off_pmu(const struct pms_group *group)
 {
-	unsigned spare_bits = -page->pmc_width & 63;
-
-	return page->offset + ((int64_t)(raw << spare_bits) >> spare_bits);
+	return group->pages[0]->time_enabled - group->pages[0]->time_running + group->generation;
 }
 
-/*
- * The first `count` events, from user space. A reading that the kernel disturbed is given up, not
- * retried: a retry would add its own instructions to every call that is open. Locks only rise, so
- * one sum checks them all.
- */
-PMS_INLINE uint64_t pms_group_read_pages(const struct pms_group *group, uint64_t *values,
-					 unsigned count)
-{
-	const volatile struct perf_event_mmap_page *leader = group->pages[0];
-	uint32_t locks = leader->lock;
-	uint64_t gap = leader->time_enabled - leader->time_running + group->generation;
-
-	if (pms_unlikely(!leader->cap_user_rdpmc))
-		return PMS_UNREAD;
-#pragma GCC unroll 4
-	for (unsigned i = 0; i < count; i++) {
-		const volatile struct perf_event_mmap_page *page = i ? group->pages[i] : leader;
-		uint32_t index;
-
-		if (i)
-			locks += page->lock;
-		index = page->index;
-		if (pms_unlikely(!pms_page_names_a_counter(index)))
-			return PMS_UNREAD;
-		values[i] = pms_page_value(page, pms_arch_counter(index, &locks));
-		if (i)
-			locks -= page->lock;
-	}
-	return gap | -(uint64_t)(locks != leader->lock);
-}
+/* Context: signal. A read of a counter has faulted and was skipped, so its value is junk. */
+void pms_group_note_fault(void);

@@ -2,8 +2,8 @@
 
 #include "counters/clock.h"
 #include "rt/text.h"
-#include "segment/figures.h"
 #include "segment/process.h"
+#include "segment/row.h"
 
 _Static_assert(PMS_LANES_MAX == PMS_LANE_HARDWARE + PMS_GROUPS_MAX, "each group has a lane");
 
@@ -91,6 +91,7 @@ static void enter_choice(struct pms_choice *choice, const struct pms_event_list 
 		pms_publish(&pms_header->event_count, 1);
 	}
 	pms_schedule_make(&choice->schedule, list);
+	choice->has_mixed_cores = list->core_kinds;
 	choice->user_reads = choice->schedule.user_reads;
 	for (unsigned i = 0; i < list->count; i++) {
 		const struct pms_event *event = &list->events[i];
@@ -176,20 +177,14 @@ struct pms_setup *pms_setup_for(struct pms_choice *choice, enum pms_group_mode m
 	return *place;
 }
 
-/*
- * A report takes a probe to cost what it does while a group is read. With none on the PMU it costs
- * less, and every entry pauses, so the pause makes up the difference.
- */
-static void allow_for_no_group(const struct pms_setup *setup, struct pms_costs *costs)
+void pms_setup_mark_uncalibrated(const struct pms_setup *setup, unsigned lane)
 {
-	for (unsigned column = 0; column < setup->columns; column++) {
-		int64_t more = costs->of[PMS_COST_OUTER][column] -
-			       pms_figures_cost(&pms_arena, setup->record, PMS_LANE_TIME,
-						PMS_COST_OUTER, column);
+	const struct pms_lane *lanes = setup->layout.lanes;
 
-		costs->of[PMS_COST_PAUSE][column] += more;
-		costs->of[PMS_COST_EARLY_PAUSE][column] += more;
-	}
+	for (unsigned i = 0; i < setup->layout.lane_count; i++)
+		for (unsigned event = 0;
+		     (i == lane || i < PMS_LANE_HARDWARE) && event < lanes[i].count; event++)
+			pms_header->events[lanes[i].events[event]].uncalibrated = true;
 }
 
 void pms_setup_set_costs(struct pms_setup *setup, unsigned lane, const struct pms_costs *costs)
@@ -203,8 +198,6 @@ void pms_setup_set_costs(struct pms_setup *setup, unsigned lane, const struct pm
 	if (kept) {
 		*kept = *costs;
 		pms_publish(&setup->record->costs[lane], ref);
-		if (lane == PMS_LANE_TIME)
-			allow_for_no_group(setup, kept);
 		pms_publish(&setup->costs[lane], kept);
 	}
 	pms_unlock(&pms_process.arena_lock);

@@ -11,12 +11,12 @@ struct pms_setup {
 	pms_ref ref;
 	unsigned columns;
 	const struct pms_costs *costs[PMS_LANES_MAX];
-	uint8_t failed_calibrations[PMS_LANES_MAX];
 };
 
 struct pms_choice {
 	struct pms_schedule schedule;
 	bool timed, user_reads;
+	bool has_mixed_cores;		/* a counter of one kind of core may not exist on another */
 	uint8_t events[PMS_CHOSEN_MAX]; /* their places in the header */
 	/* By the hardware groups' mode, and by whether the software group is open. */
 	struct pms_setup *setups[3][2];
@@ -28,7 +28,9 @@ extern PMS_HIDDEN struct pms_choice *pms_choice;
 bool pms_setup_choose(const struct pms_event_list *list);
 /* NULL without memory. */
 struct pms_setup *pms_setup_for(struct pms_choice *choice, enum pms_group_mode mode, bool software);
-/* The first to be given stay. */
+/* Notes in the report that the lane, and those read beside it, hold the cost of the probes. */
+void pms_setup_mark_uncalibrated(const struct pms_setup *setup, unsigned lane);
+/* Threads may calibrate a lane at the same time. The costs of the first to finish are kept. */
 void pms_setup_set_costs(struct pms_setup *setup, unsigned lane, const struct pms_costs *costs);
 
 /* Root can switch user-space reads off at any time. The threads then move to read(). */

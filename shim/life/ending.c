@@ -7,7 +7,8 @@
 #include "life/output.h"
 #include "modules/loader.h"
 #include "modules/modules.h"
-#include "probe/meter.h"
+#include "probe/nesting.h"
+#include "probe/return.h"
 #include "rt/file.h"
 #include "rt/sys.h"
 #include "rt/text.h"
@@ -86,7 +87,7 @@ static void conclude_modules(void *data)
 
 static void write_report(struct ending *ending)
 {
-	struct pms_thread *self = ending->section.valid ? ending->section.self : NULL;
+	struct pms_thread *self = ending->section.has_state ? ending->section.self : NULL;
 	uint64_t now = pms_sys_clock_ns(CLOCK_REALTIME);
 	bool settles;
 
@@ -103,21 +104,20 @@ static void write_report(struct ending *ending)
 		pms_arch_cpu_name(pms_header->cpu, sizeof(pms_header->cpu));
 	pms_format(pms_header->ending, sizeof(pms_header->ending), "%s", ending->how);
 	pms_header->duration_ns = now - PMS_MIN(now, pms_header->started_ns);
-	pms_clock_store_rate(pms_header);
+	pms_clock_publish(pms_header);
 
 	settles = self && ending->section.pauses;
 	if (settles)
-		pms_calls_tidy(self, ending->here);
-	settles = settles && self->paused;
+		pms_nesting_tidy(self, ending->here);
+	settles = settles && self->cold->readings.paused;
 	if (settles)
-		pms_meter_settle(self, 1);
+		pms_return_settle(self, 1);
 	pms_lock(&pms_process.arena_lock);
 	pms_output_write();
 	pms_unlock(&pms_process.arena_lock);
 	if (settles) {
-		pms_calls_tidy(self, 0);
-		pms_meter_settle(self, -1);
-		pms_calls_tidy(self, 0);
+		pms_return_settle(self, -1);
+		pms_nesting_tidy(self, 0);
 	}
 }
 

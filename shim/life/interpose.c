@@ -11,9 +11,9 @@
 
 #include "life/ending.h"
 #include "life/signals.h"
+#include "probe/nesting.h"
 #include "rt/sys.h"
-#include "stats/calls.h"
-#include "thread/stacks.h"
+#include "thread/thread.h"
 
 /*
  * Forwarded: something is done first, and then the real function is jumped to. That suits those
@@ -56,7 +56,7 @@
 	X(chroot)
 
 struct forward {
-	struct pms_hook hook;
+	struct pms_probe probe;
 	const char *name;
 	void (*before)(const struct pms_regs *regs);
 };
@@ -94,7 +94,7 @@ static void before_syscall(const struct pms_regs *regs)
 
 static void before_switch(const struct pms_regs *regs)
 {
-	pms_calls_switch_stacks(regs);
+	pms_nesting_switch_stacks(regs);
 }
 
 /* Another library's constructor may call one of these before ours has run. */
@@ -105,19 +105,19 @@ static uintptr_t find_real(uintptr_t *real, const char *name)
 	return *real;
 }
 
-static void run_forward(struct pms_hook *hook, const struct pms_regs *regs)
+static void run_forward(struct pms_probe *probe, const struct pms_regs *regs)
 {
-	const struct forward *forward = (const struct forward *)hook;
+	const struct forward *forward = (const struct forward *)probe;
 
-	find_real(&hook->resume, forward->name);
+	find_real(&probe->resume, forward->name);
 	forward->before(regs);
 }
 
 #define DEFINE_FORWARD(function, before)                                                           \
-	static struct forward forward_##function = {                                               \
-		{.counting_slot = PMS_NO_SLOT, .action = run_forward}, #function, before};         \
-	__attribute__((used)) struct pms_hook *const pms_forward_##function =                      \
-		&forward_##function.hook;                                                          \
+	static struct forward forward_##function = {PMS_PROBE_FOR_ACTION(run_forward), #function,  \
+						    before};                                       \
+	__attribute__((used)) struct pms_probe *const pms_forward_##function =                     \
+		&forward_##function.probe;                                                         \
 	PMS_ARCH_FORWARD(function, pms_forward_##function);
 EACH_FORWARDED(DEFINE_FORWARD)
 
@@ -130,7 +130,7 @@ void pms_interpose_init(void)
 	bool found = true;
 
 #define FIND_FORWARDED(function, before)                                                           \
-	found &= !!find_real(&forward_##function.hook.resume, #function);
+	found &= !!find_real(&forward_##function.probe.resume, #function);
 #define FIND_WRAPPED(function) found &= !!find_real(&real_##function, #function);
 	EACH_FORWARDED(FIND_FORWARDED)
 	EACH_WRAPPED(FIND_WRAPPED)

@@ -61,6 +61,9 @@ static bool skip_forbidden_read(int number, const siginfo_t *info, void *context
 		return true;
 	if (number != PMS_ARCH_COUNTER_FAULT || !pms_arch_skip_counter(context))
 		return false;
+	pms_group_note_fault();
+	if (pms_thread_existing())
+		pms_page_cache_invalidate(&pms_self->page_cache);
 	pms_setup_give_up_user_reads();
 	return true;
 }

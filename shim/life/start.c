@@ -14,8 +14,10 @@
 #include "modules/loader.h"
 #include "modules/modules.h"
 #include "plan/special.h"
+#include "probe/calibrate.h"
 #include "rt/sys.h"
 #include "thread/slow_section.h"
+#include "thread/thread.h"
 #include "unwind/peek.h"
 
 struct launch {
@@ -99,6 +101,7 @@ static bool starts_stopped(void)
 
 static bool prepare(const struct launch *launch, struct pms_parser *parser)
 {
+	pms_clock_init();
 	if (!pms_process_start())
 		return false;
 	pms_settings_parse(&pms_settings, launch->environment, parser);
@@ -138,6 +141,7 @@ static void set_up(const struct launch *launch)
 		return;
 	}
 	pms_threads_init();
+	pms_calibrate_init();
 	expect_faults();
 	pms_ending_init();
 	pms_signals_init();

@@ -2,13 +2,15 @@
 
 #include "elf/names.h"
 #include "plan/select.h"
-#include "probe/sites.h"
+#include "probe/nesting.h"
 #include "segment/process.h"
-#include "stats/calls.h"
+#include "unwind/sites.h"
 
 static struct pms_ending_actions ending_actions;
 static bool exit_is_hooked;
 static uint32_t hook_count;
+/* Probes lie side by side, apart from the rest of their hooks, to take few cache lines. */
+static struct pms_pool probe_pool;
 
 void pms_module_hooks_init(const struct pms_ending_actions *actions)
 {
@@ -25,63 +27,41 @@ unsigned pms_module_hooks_relay_bank(void)
 	return pms_thunks != pms_arch_thunks;
 }
 
-static void run_action(struct pms_hook *probe, const struct pms_regs *regs)
-{
-	const struct pms_module_hook *hook =
-		(const void *)((const char *)probe - offsetof(struct pms_module_hook, probe));
-
-	(void)regs;
-	hook->action();
-}
-
-static void switch_stacks(struct pms_hook *probe, const struct pms_regs *regs)
+static void before_exit(struct pms_probe *probe, const struct pms_regs *regs)
 {
 	(void)probe;
-	pms_calls_switch_stacks(regs);
+	(void)regs;
+	ending_actions.on_exit();
 }
 
-static void prepare_probe(struct pms_module_hook *hook, const struct pms_target *target,
-			  pms_ref record_ref)
+static void before_exec(struct pms_probe *probe, const struct pms_regs *regs)
 {
-	struct pms_hook *probe = &hook->probe;
-
-	probe->options = target->options;
-	probe->keeps_frame_pointer = target->keeps_frame_pointer;
-	probe->measured = !hook->entry_only;
-	probe->record_ref = record_ref;
-	probe->record = hook->record;
-	if (hook->role == PMS_ROLE_SWITCHES_STACKS)
-		probe->action = switch_stacks;
-	else if (hook->action)
-		probe->action = run_action;
-	pms_hook_prepare(probe, hook_count);
+	(void)probe;
+	(void)regs;
+	ending_actions.on_exec();
 }
 
-void pms_module_hook_create_internal(struct pms_module_hook *hook, void (*action)(void))
+static void before_switch(struct pms_probe *probe, const struct pms_regs *regs)
 {
-	hook->action = action;
-	hook->probe = (struct pms_hook){.counting_slot = PMS_NO_SLOT, .action = run_action};
+	(void)probe;
+	pms_nesting_switch_stacks(regs);
 }
 
-struct pms_destination pms_module_hook_destination(struct pms_module_hook *hook)
+static pms_probe_action *action_for(enum pms_role role)
 {
-	return (struct pms_destination){.probe = (uintptr_t)&hook->probe,
-					.trampoline = (uintptr_t)pms_arch_enter};
+	if (role == PMS_ROLE_SWITCHES_STACKS)
+		return before_switch;
+	return role == PMS_ROLE_EXITS ? before_exit : role == PMS_ROLE_EXECS ? before_exec : NULL;
 }
 
-void pms_module_hook_set_resume(struct pms_module_hook *hook, uintptr_t resume)
+struct pms_destination pms_module_hook_destination(const struct pms_module_hook *hook)
 {
-	hook->probe.resume = resume;
+	return (struct pms_destination){.probe = (uintptr_t)hook->probe,
+					.trampoline = pms_probe_trampoline(hook->probe)};
 }
 
-uintptr_t pms_module_hook_resume(const struct pms_module_hook *hook)
-{
-	return hook->probe.resume;
-}
-
-/* Sets hook->record, and returns its place in the arena. Both are 0 when the arena is full. */
-static pms_ref add_record(struct pms_module_hook *hook, const struct pms_target *target,
-			  uint32_t module_id)
+/* Returns 0 when the arena is full. */
+static pms_ref add_record(const struct pms_target *target, uint32_t module_id)
 {
 	struct pms_hook_record record = {
 		.id = hook_count,
@@ -99,7 +79,6 @@ static pms_ref add_record(struct pms_module_hook *hook, const struct pms_target 
 		record.symbol = pms_arena_add_text(&pms_arena, target->symbol->name);
 	if (record.name && record.symbol)
 		ref = pms_arena_add(&pms_arena, &pms_header->hooks, &record, sizeof(record));
-	hook->record = pms_arena_at(&pms_arena, ref, sizeof(record));
 	return ref;
 }
 
@@ -114,27 +93,29 @@ static const char *why_entry_only(const struct pms_target *target)
 bool pms_module_hook_create(struct pms_module_hook *hook, const struct pms_target *target,
 			    uint32_t module_id)
 {
-	pms_ref record_ref = add_record(hook, target, module_id);
+	pms_ref record_ref;
 
-	if (!hook->record)
+	hook->probe = PMS_POOL_NEW(&probe_pool, struct pms_probe, 1);
+	record_ref = hook->probe ? add_record(target, module_id) : 0;
+	if (!record_ref)
 		return false;
 	hook->address = target->address;
 	hook->selector = target->selector;
 	hook->is_ifunc = target->is_ifunc;
 	hook->entry_only = why_entry_only(target);
 	hook->role = target->role;
-	if (hook->role == PMS_ROLE_EXITS)
-		hook->action = ending_actions.on_exit;
-	else if (hook->role == PMS_ROLE_EXECS)
-		hook->action = ending_actions.on_exec;
-	prepare_probe(hook, target, record_ref);
+	pms_scope_init(&hook->scope, &target->options, record_ref);
+	*hook->probe = (struct pms_probe){.scope = &hook->scope,
+					  .action = action_for(hook->role),
+					  .keeps_frame_pointer = target->keeps_frame_pointer};
+	pms_probe_plan(hook->probe, !hook->entry_only);
 	hook_count++;
 	return true;
 }
 
 void pms_module_hook_confirm(struct pms_module_hook *hook, enum pms_method method)
 {
-	struct pms_hook_record *record = hook->record;
+	struct pms_hook_record *record = hook->scope.record;
 	enum pms_method shown = hook->entry_only ? PMS_METHOD_ENTRY_ONLY : method;
 	char buffer[384];
 	struct pms_text reason = PMS_TEXT(buffer);

@@ -1,6 +1,6 @@
 /*
- * A hook: one function of a module, tied to the probe that runs around its calls and to its record
- * in the report. The rest of this folder reaches the probe only through these functions.
+ * A hook: one function of a module, tied to the probe that runs around its calls and to the scope
+ * that its rows are about. Its patches are in the module's set, under the probe's address.
  *
  * Context: setup, with the module lock, unless stated. Hooks are never freed.
  */
@@ -21,10 +21,9 @@ struct pms_ending_actions {
 
 struct pms_module_hook {
 	uint64_t address; /* as in the file. It comes first, as the key for pms_rank() */
-	struct pms_hook probe;
-	struct pms_hook_record *record; /* NULL in a hook that only runs an action */
-	void (*action)(void);		/* runs at each entry; may be NULL */
-	struct pms_selector *selector;	/* the item that asked for it, or NULL */
+	struct pms_probe *probe;
+	struct pms_scope scope; /* all zeros in a hook that is there only for its probe's action */
+	struct pms_selector *selector; /* the item that asked for it, or NULL */
 	/* Why it cannot be patched inline, and why it is only counted; or NULL. */
 	const char *not_inline, *entry_only;
 	uint8_t role; /* enum pms_role */
@@ -46,13 +45,8 @@ unsigned pms_module_hooks_relay_bank(void);
  */
 bool pms_module_hook_create(struct pms_module_hook *hook, const struct pms_target *target,
 			    uint32_t module_id);
-/* Fills in a zeroed hook that runs `action` at each entry, and is neither counted nor reported. */
-void pms_module_hook_create_internal(struct pms_module_hook *hook, void (*action)(void));
 
-struct pms_destination pms_module_hook_destination(struct pms_module_hook *hook);
-/* Where the probe continues the function. Set it before a patch that leads here is applied. */
-void pms_module_hook_set_resume(struct pms_module_hook *hook, uintptr_t resume);
-uintptr_t pms_module_hook_resume(const struct pms_module_hook *hook);
+struct pms_destination pms_module_hook_destination(const struct pms_module_hook *hook);
 
 /* Enters in the record that the hook is in place, inline or through the GOT. */
 void pms_module_hook_confirm(struct pms_module_hook *hook, enum pms_method method);

@@ -98,12 +98,12 @@ static bool assign_stub(struct pms_import *import)
 {
 	struct pms_module_hook *hook = import->hook;
 
-	import->probe = pms_module_hook_destination(hook).probe;
-	import->stub = pms_got_stub(&hook->got_stub, import->probe);
+	import->probe = (uintptr_t)hook->probe;
+	import->stub = pms_got_stub(&hook->got_stub, hook->probe);
 	if (import->stub)
-		pms_module_hook_set_resume(hook, import->function);
+		hook->probe->resume = import->function;
 	else
-		hook->record->reason = pms_process_add_text(
+		hook->scope.record->reason = pms_process_add_text(
 			"it cannot be patched, and the 4096 hooks that go through the GOT are used up");
 	return import->stub;
 }
@@ -147,7 +147,7 @@ static void redirect(struct pms_module *importer, struct pms_imports *imports,
 		} else {
 			pms_note(
 				"%s: calls from %s are not seen: that module also takes its address, and its code cannot be patched",
-				pms_arena_text(&pms_arena, hook->record->name),
+				pms_arena_text(&pms_arena, hook->scope.record->name),
 				importer->names.name);
 		}
 	}

@@ -75,12 +75,12 @@ static const char *add_inline(struct pms_inline_group *group, const struct pms_t
 
 	if (problem)
 		return problem;
-	pms_module_hook_set_resume(hook, stub.resume);
-	if (hook->record) {
+	hook->probe->resume = stub.resume;
+	if (hook->scope.record) {
 		/* A landing pad is the function's own instruction, but runs before the probe. */
-		hook->record->extra_plain =
+		hook->scope.record->extra_plain =
 			(int8_t)(stub.extra_plain - (target->patch_at != target->address));
-		hook->record->extra_jumps = (int8_t)stub.extra_jumps;
+		hook->scope.record->extra_jumps = (int8_t)stub.extra_jumps;
 	}
 	return NULL;
 }
@@ -117,7 +117,7 @@ static const char *patch_module(struct pms_module *module, struct pms_targets *t
 static void record_outcome(struct pms_module *module, struct pms_module_hook *hook,
 			   const struct pms_target *target)
 {
-	struct pms_hook_record *record = hook->record;
+	struct pms_hook_record *record = hook->scope.record;
 	char reason[256];
 
 	hook->not_inline = target->not_inline;

@@ -5,8 +5,8 @@
 #include "modules/install.h"
 #include "modules/modules.h"
 #include "plan/plan.h"
-#include "probe/sites.h"
 #include "thread/slow_section.h"
+#include "unwind/sites.h"
 
 #define WAIT_MS 1000
 
@@ -50,8 +50,10 @@ static void on_event(enum pms_load_event event)
 	pms_slow_section_end(&section);
 }
 
-static void on_loader_state(void)
+static void on_loader_state(struct pms_probe *probe, const struct pms_regs *regs)
 {
+	(void)probe;
+	(void)regs;
 	if (loader_state->r_state == RT_CONSISTENT)
 		on_event(PMS_LOAD_MAPPED);
 }
@@ -81,6 +83,7 @@ static bool watch_loader(void)
 	static struct pms_module_hook hook;
 	static struct pms_patch_set patches;
 	const struct pms_module *loader;
+	static struct pms_probe probe = PMS_PROBE_FOR_ACTION(on_loader_state);
 	struct pms_target target = {0};
 
 	loader_state = find_loader_state(&pms_modules->object.dynamic);
@@ -89,7 +92,7 @@ static bool watch_loader(void)
 		return false;
 	target.address = loader_state->r_brk - loader->object.image.base;
 	pms_plan_patch(&loader->object, &target, PMS_ARCH_PATCH_MAX);
-	pms_module_hook_create_internal(&hook, on_loader_state);
+	hook.probe = &probe;
 	patches.image = &loader->object.image;
 	return pms_install_internal(&patches, &target, &hook);
 }
@@ -130,6 +133,6 @@ uintptr_t pms_loader_unhooked(uintptr_t function)
 	const struct pms_module_hook *hook =
 		module ? pms_module_hook_at(module, function - module->object.image.base) : NULL;
 
-	return hook && hook->record->method != PMS_METHOD_REFUSED ? pms_module_hook_resume(hook)
-								  : function;
+	return hook && hook->scope.record->method != PMS_METHOD_REFUSED ? hook->probe->resume
+									: function;
 }

@@ -229,10 +229,10 @@ void pms_patterns_note_hooks(const struct pms_module *module)
 		struct pattern *pattern =
 			entry->selector ? &patterns[entry->selector->position] : NULL;
 
-		if (pattern && entry->record->method != PMS_METHOD_REFUSED)
+		if (pattern && entry->scope.record->method != PMS_METHOD_REFUSED)
 			pattern->hooked = true;
 		else if (pattern && !pattern->refused)
-			pattern->refused = entry->record;
+			pattern->refused = entry->scope.record;
 	}
 }
 

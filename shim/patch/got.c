@@ -7,14 +7,13 @@
 
 static unsigned stubs_used;
 
-uintptr_t pms_got_stub(uint16_t *number, uintptr_t probe)
+uintptr_t pms_got_stub(uint16_t *number, struct pms_probe *probe)
 {
 	if (!*number && stubs_used == PMS_GOT_STUBS)
 		return 0;
 	if (!*number)
 		*number = ++stubs_used;
-	pms_publish(&pms_got_hooks[*number - 1], (void *)probe);
-	return (uintptr_t)pms_arch_got_stubs[*number - 1];
+	return pms_probe_got_stub(probe, *number - 1);
 }
 
 bool pms_got_patch_entry(struct pms_patch_set *set, const struct pms_import *import,

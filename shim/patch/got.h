@@ -7,12 +7,13 @@
 
 #include "patch/set.h"
 #include "plan/imports.h"
+#include "probe/probe.h"
 
 /*
  * The address of a stub that enters `probe`, or 0 when all PMS_GOT_STUBS are taken. *number is the
  * hook's stub, counted from 1. It starts as 0, and is assigned here for good.
  */
-uintptr_t pms_got_stub(uint16_t *number, uintptr_t probe);
+uintptr_t pms_got_stub(uint16_t *number, struct pms_probe *probe);
 
 /* Points the import's GOT entry at its stub. False, with the entry unchanged, if that fails. */
 bool pms_got_patch_entry(struct pms_patch_set *set, const struct pms_import *import,

@@ -2,12 +2,19 @@
  */
 #pragma once
 
-#include "thread/thread.h"
+#include "thread/state.h"
 
-/* Context: setup, before any site has a thunk. */
+enum pms_calibration_result {
+	PMS_CALIBRATION_DONE,	  /* the setup has the lane's costs */
+	PMS_CALIBRATION_ADVANCED, /* some trials were finished before the group left the PMU */
+	PMS_CALIBRATION_STALLED,  /* none was */
+	PMS_CALIBRATION_FAILING,  /* none was, in many attempts */
+};
+
+/* Context: setup, before any call site has a thunk. */
 void pms_calibrate_init(void);
 /*
- * In a slow section. Returns the costs for the thread's active lane, or NULL if its group has left
- * the PMU meanwhile. That of time never fails.
+ * In a slow section. Works on the costs of the thread's active lane, with the thread's reader, for
+ * as long as its group stays on the PMU. The next call for that lane goes on from there.
  */
-const struct pms_costs *pms_calibrate(struct pms_thread *thread);
+enum pms_calibration_result pms_calibrate(struct pms_thread *thread);

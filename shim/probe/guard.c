@@ -1,8 +1,7 @@
 #include "probe/guard.h"
 
+#include "probe/nesting.h"
 #include "rt/sys.h"
-#include "stats/calls.h"
-#include "thread/stacks.h"
 
 /* A handler on the same stack starts at least a signal frame further down. */
 #define SIGNAL_FRAME_LEAST 512
@@ -14,11 +13,12 @@ void pms_guard_note_undeferred_handler(void)
 	pms_publish(&undeferred_handlers, true);
 }
 
-static bool probe_is_on_the_stack(uintptr_t guard)
+/* Each trampoline stores the thread's address among the registers that it saves. */
+static bool probe_is_on_stack(const struct pms_thread *thread, uintptr_t frame)
 {
-	uintptr_t witness = pms_arch_probe_witness(guard);
+	const struct pms_regs *regs = pms_regs_at(frame);
 
-	return pms_sys_readable(witness) && pms_arch_is_probe_witness(*(const uintptr_t *)witness);
+	return pms_sys_readable((uintptr_t)&regs->thread) && regs->thread == thread;
 }
 
 static bool handler_could_be_at(const struct pms_thread *thread, uintptr_t here, uintptr_t guard)
@@ -29,9 +29,10 @@ static bool handler_could_be_at(const struct pms_thread *thread, uintptr_t here,
 		return pms_stacks_is_signal_stack(here);
 	if (here + SIGNAL_FRAME_LEAST <= guard)
 		return true;
-	if (pms_stacks_is_own(thread, here) || pms_stacks_is_signal_stack(here))
+	if (pms_stacks_is_own(&thread->cold->stacks, here) || pms_stacks_is_signal_stack(here))
 		return false;
-	/* A signal stack that was set behind our back. */
+	/* The program may have set a signal stack by a bare system call, which the library did not
+	 * see. */
 	pms_sys(SYS_sigaltstack, 0, &stack);
 	return stack.ss_flags & SS_ONSTACK &&
 	       !pms_within(guard, (uintptr_t)stack.ss_sp, stack.ss_size);
@@ -49,11 +50,10 @@ bool pms_guard_is_held(struct pms_thread *thread, uintptr_t here)
 {
 	uintptr_t guard = thread->guard;
 
-	if (handler_could_be_at(thread, here, guard) && probe_is_on_the_stack(guard) &&
+	if (handler_could_be_at(thread, here, guard) && probe_is_on_stack(thread, guard) &&
 	    handler_could_be_running())
 		return true;
-	thread->guard = here;
-	pms_barrier();
-	pms_calls_recover(thread, guard);
+	pms_guard_take(thread, here);
+	pms_nesting_recover(thread, guard);
 	return false;
 }

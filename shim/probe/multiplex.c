@@ -1,120 +1,172 @@
 #include "probe/multiplex.h"
 
 #include "probe/calibrate.h"
-#include "probe/meter.h"
-#include "stats/rows.h"
+#include "probe/readers.h"
+#include "segment/figures.h"
+#include "thread/readings.h"
 #include "thread/slow_section.h"
-#include "thread/totals.h"
 
-#define TURN_NS 2000000
-#define WAITS_PER_REVIEW 4096
+#define SLICE_NS 2000000
+#define WAITS_PER_UPDATE 4096
+/* How many rotations one switch may follow, while calibration is making progress. */
+#define MOST_ROTATIONS 64
 
-const uint32_t pms_multiplex_open = 1, pms_multiplex_shut = 0;
+static const struct pms_costs no_costs;
 
-/* Where no page shows that a group's turn is over, the clock says so. */
-static bool takes_turns_by_clock(const struct pms_counters *counters)
+static bool needs_clock_to_change_groups(const struct pms_counters *counters)
 {
 	return counters->group_count > 1 && (counters->setup->choice->schedule.overlaps ||
 					     counters->groups[0].mode != PMS_GROUP_USER_READS);
 }
 
-static const volatile uint32_t *gate_for(const struct pms_counters *counters)
+static void set_reader(struct pms_thread *thread, unsigned reader)
 {
-	if (takes_turns_by_clock(counters) ||
-	    (counters->group_count && counters->lane == PMS_LANE_TIME))
-		return &pms_multiplex_shut;
-	return counters->active->mode == PMS_GROUP_USER_READS ? &counters->active->pages[0]->index
-							      : &pms_multiplex_open;
+	thread->reader =
+		(struct pms_reader){pms_readers[reader], PMS_MIN(reader, PMS_READER_CACHED)};
 }
 
-/* A lane is not read before its costs are known. */
-static bool move_to(struct pms_thread *thread, unsigned lane)
+static unsigned choose_reader(const struct pms_thread *thread)
 {
-	struct pms_counters *counters = &thread->counters;
-	const struct pms_costs *costs = pms_acquire(&counters->setup->costs[lane]);
-	struct pms_slow_section section;
+	const struct pms_counters *counters = &thread->cold->counters;
+	bool checks = PMS_ARCH_UNUSED_COUNTERS_FAULT || counters->setup->choice->has_mixed_cores;
+
+	if (!pms_clock_uses_ticks || pms_settings.fenced || thread->shape.software_count ||
+	    thread->cold->multiplex.by_clock || thread->overhead.columns > 1 + PMS_CACHED_MAX)
+		return PMS_READER_GENERAL;
+	if (!counters->group_count)
+		return PMS_READER_CLOCK;
+	if (!pms_page_cache_suits(counters->active))
+		return PMS_READER_GENERAL;
+	return (checks ? PMS_READER_CHECKED : PMS_READER_CACHED) + counters->active->count - 1;
+}
+
+static void activate(struct pms_thread *thread, unsigned lane)
+{
+	struct pms_counters *counters = &thread->cold->counters;
+	const struct pms_setup_record *layout = &counters->setup->layout;
+	const struct pms_lane *software = &layout->lanes[PMS_LANE_SOFTWARE];
 
 	pms_counters_activate(counters, lane);
-	if (!costs) {
+	thread->shape = (struct pms_row_shape){.idle_offset = layout->words,
+					       .hardware_at = layout->lanes[lane].at,
+					       .hardware_count = counters->active->count,
+					       .software_at = software->at,
+					       .software_count = software->count,
+					       .software_column = software->column};
+	thread->shape.hardware_offset =
+		offsetof(struct pms_row, calls) + thread->shape.hardware_at * sizeof(uint64_t);
+	thread->cold->multiplex.by_clock = needs_clock_to_change_groups(counters);
+	thread->cold->multiplex.is_ready = false;
+	set_reader(thread, choose_reader(thread));
+	pms_readings_change_group(thread);
+}
+
+/* The lane is read all the same, and the clock brings the thread back to try calibration again. */
+static void do_without_costs(struct pms_thread *thread, unsigned lane)
+{
+	pms_setup_mark_uncalibrated(thread->cold->counters.setup, lane);
+	pms_process_lose(
+		PMS_LOSS_CALIBRATION,
+		"calibration: some figures include the probes' own cost: it could not be measured; stop other users of the PMU, or raise 'ulimit -v'");
+	thread->cold->multiplex.by_clock = true;
+	set_reader(thread, PMS_READER_GENERAL);
+}
+
+/* A lane is not read before its costs are known, unless calibration keeps failing. */
+static enum pms_calibration_result move_to(struct pms_thread *thread, unsigned lane)
+{
+	struct pms_setup *setup = thread->cold->counters.setup;
+	enum pms_calibration_result result = PMS_CALIBRATION_DONE;
+	struct pms_slow_section section;
+	const struct pms_costs *costs;
+
+	activate(thread, lane);
+	if (!pms_acquire(&setup->costs[lane])) {
 		pms_slow_section_begin(&section, &pms_thread_counting, false);
-		costs = pms_calibrate(thread);
+		result = pms_calibrate(thread);
+		if (lane == PMS_LANE_TIME && result != PMS_CALIBRATION_DONE)
+			result = PMS_CALIBRATION_FAILING;
+		if (result == PMS_CALIBRATION_FAILING)
+			do_without_costs(thread, lane);
 		pms_slow_section_end(&section);
 	}
-	thread->costs = costs;
-	thread->gate = gate_for(counters);
-	pms_meter_choose(thread);
-	return costs;
+	costs = pms_acquire(&setup->costs[lane]);
+	thread->overhead.costs = costs ? costs : &no_costs;
+	thread->cold->multiplex.is_ready = result == PMS_CALIBRATION_DONE;
+	return result;
 }
 
-static void move_on(struct pms_thread *thread)
+static void choose_group(struct pms_thread *thread)
 {
-	struct pms_counters *counters = &thread->counters;
-	unsigned lane = pms_counters_next_lane(counters);
+	struct pms_counters *counters = &thread->cold->counters;
+	struct pms_multiplex *multiplex = &thread->cold->multiplex;
+	enum pms_calibration_result result = PMS_CALIBRATION_ADVANCED;
 
-	if ((lane != counters->lane || !thread->costs) && !move_to(thread, lane))
-		move_to(thread, PMS_LANE_TIME);
-	if (takes_turns_by_clock(counters))
-		thread->turn_ends = pms_clock_now() + pms_clock_span_of(TURN_NS);
-	thread->missed = false;
-}
+	for (int left = MOST_ROTATIONS; left && result == PMS_CALIBRATION_ADVANCED; left--) {
+		unsigned lane = pms_counters_next_lane(counters);
 
-void pms_multiplex_take(struct pms_thread *thread)
-{
-	struct pms_counters *counters = &thread->counters;
-	bool by_system = counters->active->mode == PMS_GROUP_SYSTEM_READS;
-
-	if (thread->calibrating)
-		return;
-	if (takes_turns_by_clock(counters) && pms_clock_now() < thread->turn_ends &&
-	    (by_system ? !thread->missed : pms_group_is_running(counters->active)))
-		return;
-	move_on(thread);
-	/* Groups with no counter are waiting for their turn, unless user reads have been switched
-	 * off. */
-	if (counters->lane == PMS_LANE_TIME && thread->waits++ % WAITS_PER_REVIEW == 0)
-		thread->epoch = PMS_NO_EPOCH;
-}
-
-static void close_counters(struct pms_thread *thread)
-{
-	pms_counters_close(&thread->counters);
-	thread->whole.row = NULL;
-	thread->gate = &pms_multiplex_open;
-	pms_meter_switch_off(thread);
-}
-
-/* Open calls and rows belong to the setup that they began under. */
-static void leave_setup(struct pms_thread *thread)
-{
-	pms_calls_drop_all(thread);
-	pms_rows_forget_places(thread);
-	thread->paused = false;
-}
-
-void pms_multiplex_review(struct pms_thread *thread, bool stopped)
-{
-	struct pms_counters *counters = &thread->counters;
-	const struct pms_setup *before = counters->setup;
-
-	if (before)
-		pms_totals_publish(thread, true);
-	if (before && !stopped && !thread->stopped && !pms_counters_are_outdated(counters))
-		return;
-	close_counters(thread);
-	thread->stopped = stopped;
-	if (!stopped && !pms_counters_open(counters)) {
-		pms_rows_out_of_memory();
-		close_counters(thread);
-		thread->stopped = true;
+		result = lane == counters->lane && multiplex->is_ready ? PMS_CALIBRATION_DONE
+								       : move_to(thread, lane);
 	}
-	if (thread->stopped || !before || counters->setup != before)
-		leave_setup(thread);
-	if (thread->stopped || !counters->setup->choice->timed)
+	if (result != PMS_CALIBRATION_DONE && result != PMS_CALIBRATION_FAILING)
+		move_to(thread, PMS_LANE_TIME);
+	if (multiplex->by_clock)
+		multiplex->slice_ends = pms_clock_now() + pms_clock_span_of(SLICE_NS);
+	thread->cold->readings.group_was_off = false;
+}
+
+/*
+ * The tool takes a probe to cost what it does while a group is read. With no group on the PMU it
+ * costs something else, and the difference is charged here.
+ */
+static void charge_for_waiting(struct pms_thread *thread)
+{
+	const struct pms_setup *setup = thread->cold->counters.setup;
+	struct pms_overhead *overhead = &thread->overhead;
+
+	for (unsigned i = 0; i < overhead->columns; i++) {
+		int64_t usual = pms_figures_cost(&pms_arena, setup->record, PMS_LANE_TIME,
+						 PMS_COST_OUTER, i);
+
+		thread->reading[i] -= pms_overhead_add(
+			overhead, i, overhead->costs->of[PMS_COST_OUTER][i] - usual);
+	}
+}
+
+static void switch_while_paused(struct pms_thread *thread)
+{
+	struct pms_thread_cold *cold = thread->cold;
+
+	choose_group(thread);
+	if (cold->counters.lane != PMS_LANE_TIME || !cold->counters.group_count)
 		return;
-	thread->costs = NULL;
-	move_on(thread);
-	thread->timed = true;
-	thread->timed_slots = thread->slot_count;
-	thread->pending = 0;
-	pms_totals_begin(thread);
+	if (cold->readings.paused)
+		charge_for_waiting(thread);
+	/* The groups may be waiting for the PMU, or user-space reads may have been switched off. */
+	if (cold->multiplex.waits++ % WAITS_PER_UPDATE == 0)
+		pms_mode_ask_for_update(thread);
+}
+
+void pms_multiplex_switch(struct pms_thread *thread)
+{
+	pms_readings_pause(thread);
+	if (!thread->cold->is_for_calibration)
+		switch_while_paused(thread);
+	pms_readings_resume(thread);
+}
+
+void pms_multiplex_start(struct pms_thread *thread)
+{
+	unsigned columns = thread->cold->counters.setup->columns;
+
+	thread->overhead.columns = columns;
+	pms_calls_set_columns(&thread->calls, PMS_CALLS_ROOM, columns);
+	choose_group(thread);
+}
+
+void pms_multiplex_stop(struct pms_thread *thread)
+{
+	set_reader(thread, PMS_READER_NONE);
+	thread->overhead.costs = &no_costs;
+	thread->cold->multiplex.is_ready = false;
 }

@@ -1,58 +1,59 @@
-/* What runs around a hooked call. The trampolines call in here. */
+/*
+ * probe/ is the code that runs around a hooked call. docs/design.md draws the flow.
+ *
+ * A function's stub jumps to the trampoline for its probe's kind. The trampoline counts the call
+ * if that is all there is to do, and otherwise takes the usual path (usual.c). Whatever else has a
+ * fixed number of instructions is in fast.c. The rest is in entry.c and return.c, which pause the
+ * thread's readings while they work. calibrate.c finds what each of these paths costs.
+ */
 #pragma once
 
 #include "arch/arch.h"
-#include "config/options.h"
-#include "segment/records.h"
+#include "stats/scope.h"
 
-#define PMS_NO_SLOT UINT32_MAX
-#define PMS_BY_KEY (PMS_NO_SLOT - 1) /* no slot either, but all that an entry needs is a search */
-#define PMS_FIRST_SLOT 4	     /* those before it are for calibration */
-
-/* Narrows a register to a type. It needs no branch, so every hook costs the same. */
-struct pms_narrowing {
-	uint64_t mask; /* 0 when there is no such value */
-	uint8_t argument, spare_bits;
+enum pms_probe_kind {
+	PMS_PROBE_COUNT,   /* a plain probe that is expected to do nothing but count */
+	PMS_PROBE_PLAIN,   /* its row is in a slot */
+	PMS_PROBE_KEYED,   /* its row is in the cache: an integer key, loads, paths or sampling */
+	PMS_PROBE_GENERAL, /* every entry is slow: names, several keys, full paths or an action */
 };
 
-/* Lives as long as the process. Only `measured` changes while it can be called. */
-struct pms_hook {
-	uintptr_t resume;	/* where the function goes on; the trampoline expects this first */
-	uint32_t counting_slot; /* `home`, or PMS_NO_SLOT if a count needs more than that */
-	bool measured;		/* or else only its entries are counted */
+struct pms_probe;
+
+/* Runs at each entry, after the call has been counted. It may touch no vector register. */
+typedef void pms_probe_action(struct pms_probe *probe, const struct pms_regs *regs);
+
+/* Never freed. The trampolines know where some of these lie, from arch/layout.h. */
+struct pms_probe {
+	uintptr_t resume; /* where the hooked function goes on */
+	uint32_t slot;	  /* of the row in which a call is counted, or PMS_NO_SLOT */
+	/* A thread measures the calls if this is below its `timed_slots`. It alone ever changes. */
+	uint32_t measured_slot;
+	uint64_t call_traits; /* a union pms_call_traits, which each of its calls starts with */
+	const struct pms_scope *scope; /* NULL if the probe is there only for its action */
+	pms_probe_action *action;
+	uint8_t kind; /* enum pms_probe_kind */
 	bool keeps_frame_pointer;
-	bool counts_result; /* items=ret */
-	bool has_items;
-	/* Runs at each entry, after the count. It may touch no vector register. */
-	void (*action)(struct pms_hook *hook, const struct pms_regs *regs);
-	struct pms_narrowing items, key;
-
-	uint32_t home; /* its place in a thread's slots, or PMS_NO_SLOT if it has many rows */
-	uint32_t slot; /* the same, or PMS_NO_SLOT if a measured entry needs more than the usual */
-	uint32_t long_exit; /* 1 if a return needs more than the usual */
-	bool follows_paths;
-	bool is_quick; /* an entry needs no pause */
-	uint8_t loads;
-	pms_ref record_ref;
-	/* NULL in a hook that is there only for its action. */
-	struct pms_hook_record *record;
-	struct pms_options options;
 };
 
-PMS_INLINE int64_t pms_narrow(const struct pms_narrowing *type, uint64_t raw)
-{
-	return ((int64_t)(raw << type->spare_bits) >> type->spare_bits) & (int64_t)type->mask;
-}
-
-/* Context: setup. Fills in all that follows from `options`, `action` and the settings. */
-void pms_hook_prepare(struct pms_hook *hook, uint32_t number);
-
-struct pms_thread;
+/* A probe that counts nothing. */
+#define PMS_PROBE_FOR_ACTION(function)                                                             \
+	{                                                                                          \
+		.slot = PMS_NO_SLOT, .measured_slot = PMS_NO_SLOT, .action = (function),           \
+		.kind = PMS_PROBE_GENERAL                                                          \
+	}
 
 /*
- * `thread` is pms_self. These two return the thunk to call the function from, or 0 to jump to it.
- * The first is for when the hook is measured and the thread is timed, and the second for any entry.
+ * Context: setup. Chooses the kind, and fills in all that follows from `scope` and `action`, which
+ * the caller has set. A probe with an action cannot be measured.
  */
-uintptr_t pms_probe_enter(struct pms_thread *thread, struct pms_hook *hook, struct pms_regs *regs);
-uintptr_t pms_probe_count(struct pms_thread *thread, struct pms_hook *hook, struct pms_regs *regs);
-void pms_probe_leave(struct pms_thread *thread, struct pms_regs *regs);
+void pms_probe_plan(struct pms_probe *probe, bool measured);
+/* Where a stub for this probe is to jump, with the probe's address. */
+uintptr_t pms_probe_trampoline(const struct pms_probe *probe);
+/* Makes entry `index` of the bank of GOT stubs lead to the probe, and returns its address. */
+uintptr_t pms_probe_got_stub(struct pms_probe *probe, unsigned index);
+
+PMS_INLINE bool pms_probe_is_measured(const struct pms_probe *probe)
+{
+	return pms_load(&probe->measured_slot) != PMS_NO_SLOT;
+}

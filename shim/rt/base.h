@@ -52,6 +52,16 @@ PMS_INLINE bool pms_within(uint64_t value, uint64_t start, uint64_t size)
 	return value - start < size;
 }
 
+/* Chooses without a branch, so that the same instructions run either way. */
+PMS_INLINE uint64_t pms_select(bool condition, uint64_t if_true, uint64_t if_false)
+{
+	uint64_t mask = -(uint64_t)condition;
+
+	/* Hidden from the compiler, which could otherwise turn it back into a branch. */
+	__asm__("" : "+r"(mask));
+	return ((if_true ^ if_false) & mask) ^ if_false;
+}
+
 /* The next state of a linear congruential generator. Use its upper bits: the lower ones repeat. */
 PMS_INLINE uint64_t pms_random_after(uint64_t state)
 {

@@ -36,7 +36,7 @@ static bool try_copy(struct pms_row_copy *copy, const struct pms_row *row, const
 		memcpy(&copy->extremes, extremes, sizeof(copy->extremes));
 	__atomic_thread_fence(__ATOMIC_ACQUIRE);
 	copy->head.calls = pms_acquire(&row->calls);
-	copy->head.open = pms_acquire(&row->open);
+	copy->head.nesting.open = pms_acquire(&row->nesting.open);
 	return sequence % 2 == 0 && pms_load(&row->sequence) == sequence;
 }
 
@@ -47,14 +47,14 @@ static bool try_copy(struct pms_row_copy *copy, const struct pms_row *row, const
 static void hold_back_open_calls(struct pms_row_copy *copy)
 {
 	struct pms_row *head = &copy->head;
-	uint64_t open = head->open % PMS_ROW_NESTED, ended = 0;
+	uint64_t open = head->nesting.open, ended = 0;
 
 	for (unsigned idle = 0; idle <= !!(head->flags & PMS_ROW_IDLE); idle++)
 		if (1U + idle * copy->setup->words < head->word_count)
 			ended += pms_row_lane(head, 1 + idle * copy->setup->words)->measured;
 	head->calls =
 		PMS_MAX(head->calls - PMS_MIN(open, head->calls), PMS_MIN(ended, head->calls));
-	head->open = 0;
+	head->nesting.open = 0;
 }
 
 bool pms_figures_copy(struct pms_row_copy *copy, const struct pms_arena *arena, pms_ref ref,

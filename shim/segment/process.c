@@ -4,7 +4,6 @@
 #include <sys/mman.h>
 #include <time.h>
 
-#include "counters/clock.h"
 #include "rt/file.h"
 #include "rt/sys.h"
 #include "rt/text.h"
@@ -15,7 +14,6 @@ struct pms_process pms_process;
 struct pms_settings pms_settings;
 struct pms_arena pms_arena;
 struct pms_header *pms_header;
-void (*pms_process_on_adoption)(void);
 
 /* Not wiped, so that a child's epochs are new to the threads that it inherits. */
 static uint64_t last_epoch;
@@ -38,7 +36,7 @@ static void begin_fork_generation(void)
 	pms_header->pid = pms_process.pid = pms_sys_pid();
 	pms_header->parent = (int)pms_sys(SYS_getppid);
 	pms_header->origin_ns = pms_header->started_ns = pms_sys_clock_ns(CLOCK_REALTIME);
-	pms_header->origin_clock = pms_clock_now();
+	pms_header->origin_clock = 0;
 	pms_publish(&pms_process.fork_generation, last_epoch + 1);
 	pms_process_bump_epoch();
 }
@@ -60,7 +58,6 @@ bool pms_process_start(void)
 		return false;
 	pms_sys(SYS_madvise, &pms_process, sizeof(pms_process), MADV_WIPEONFORK);
 	pthread_atfork(NULL, NULL, after_fork);
-	pms_clock_init();
 	begin_fork_generation();
 	return true;
 }
@@ -119,7 +116,6 @@ bool pms_process_adopt(void)
 		pms_process.stopped = !pms_live_begin(true);
 		if (!pms_process.stopped) {
 			forget_parent();
-			pms_process_on_adoption();
 			begin_fork_generation();
 			pms_live_check_room();
 		}

@@ -19,6 +19,10 @@ struct pms_process {
 	int segment_error; /* that is yet to be told */
 	bool dying;	   /* of a signal */
 
+	/* Returns on foreign stacks that found no open call to match. probe/nesting.c counts them.
+	 */
+	_Alignas(PMS_CACHE_LINE) uint64_t orphans;
+
 	/* Take them in this order. */
 	_Alignas(PMS_CACHE_LINE) struct pms_lock ending_lock;
 	struct pms_lock module_lock, arena_lock;
@@ -42,8 +46,6 @@ bool pms_process_is_borrowed(void);
  * the arena is the parent's, and nothing may write to it. False if it still is.
  */
 bool pms_process_adopt(void);
-/* Runs in that, with the arena lock. */
-extern PMS_HIDDEN void (*pms_process_on_adoption)(void);
 
 PMS_INLINE uint64_t pms_process_epoch(void)
 {

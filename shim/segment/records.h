@@ -21,6 +21,7 @@ struct pms_event_record {
 	pms_ref reason;	  /* why not in a better way, or not at all */
 	pms_ref if_still; /* the reason to call it not supported, should it never move */
 	bool in_nanoseconds, in_ticks;
+	bool uncalibrated; /* it was read while the cost of the probes was not known */
 };
 
 struct pms_metric_record {
@@ -29,8 +30,8 @@ struct pms_metric_record {
 
 /*
  * A lane is a set of events that are read together, and so measure the same calls. A reading has a
- * column for time, then one for each event of the hardware lane whose turn it is, then the
- * software.
+ * column for time, then one for each event of the hardware lane that is being read, and
+ * then the software events.
  */
 enum {
 	PMS_LANE_TIME,
@@ -38,6 +39,10 @@ enum {
 	PMS_LANE_HARDWARE,
 	PMS_LANES_MAX = PMS_LANE_HARDWARE + 32
 };
+
+/* The kinds of event that are read beside the clock. */
+enum { PMS_HARDWARE, PMS_SOFTWARE, PMS_SOURCES };
+
 #define PMS_COLUMNS_MAX (1 + 2 * PMS_COUNTERS_MAX)
 
 struct pms_lane {
@@ -46,29 +51,29 @@ struct pms_lane {
 	uint8_t events[PMS_COUNTERS_MAX]; /* in the header */
 };
 
-/* What a probe costs, in each column. docs/accuracy.md says how these are found and used. */
+/* What the probes cost, in each column. docs/design.md has the equations that use these. */
 enum pms_cost {
-	/* Taken out of a report by the counts in its rows */
-	PMS_COST_INNER, /* to a measured call's own reading */
-	PMS_COST_OUTER, /* to its caller's */
-	PMS_COST_PLAIN, /* of an instruction that a stub adds */
-	PMS_COST_JUMP,
+	/* The usual probe. The tool takes these out, by the numbers of calls in the rows. */
+	PMS_COST_INNER, /* the part between the call's two readings */
+	PMS_COST_OUTER, /* the part outside them, which falls on the caller */
+	PMS_COST_PLAIN, /* one instruction that a stub adds */
+	PMS_COST_JUMP,	/* one jump that a stub adds */
 	PMS_COST_NOISE,
-	/* Taken out at once */
-	PMS_COST_COUNTED, /* all of a call that is only counted */
-	/* The same, as the difference from the usual path */
-	PMS_COST_LATE_ENTRY,
-	PMS_COST_LATE_EXIT,
-	PMS_COST_LONG_EXIT,
-	PMS_COST_TAIL_CALLER,
-	PMS_COST_TAIL_CALLEE,
-	PMS_COST_TAIL_EXIT,
-	PMS_COST_PAUSE,
-	PMS_COST_EARLY_PAUSE,
-	PMS_COST_SPECIAL,
-	PMS_COST_KEY,
-	PMS_COST_LOOKUP,
+
+	/* Added to the thread's overhead at once. These two are all of a call that is only counted.
+	 */
+	PMS_COST_COUNTED,
+	PMS_COST_COUNTED_BY_KEY,
+	/* The rest are what a path adds to the usual probe. */
+	PMS_COST_KEYED,
 	PMS_COST_LOAD,
+	PMS_COST_RECHECK,     /* an entry that failed the first, quick check */
+	PMS_COST_LONG_RETURN, /* a call with traits, or with calls that were only counted */
+	PMS_COST_REREAD,      /* a reading that is taken again, after a perf page has changed */
+	/* What the two readings of a pause do not enclose. */
+	PMS_COST_SLOW_ENTRY,
+	PMS_COST_SLOW_RETURN,
+	PMS_COST_TAIL_CALL, /* negative: the return that a tail call does not make */
 	PMS_COSTS,
 };
 

@@ -151,6 +151,8 @@ static void write_events(const struct pms_writer *w)
 		text_at(w, "source", w->supported[i] ? event->source : 0);
 		text_at(w, "reason",
 			event->source && !w->supported[i] ? event->if_still : event->reason);
+		if (w->supported[i] && event->uncalibrated)
+			pms_json_bool(w->json, "uncalibrated", true);
 		pms_json_close(w->json, '}');
 	}
 	pms_json_close(w->json, ']');

@@ -280,7 +280,7 @@ static void write_row(const struct pms_writer *w, pms_ref ref, const struct pms_
 	if (head->flags & PMS_ROW_DETAIL && w->events)
 		write_detail(w);
 	pms_json_number(w->json, "calls", head->calls);
-	pms_json_number(w->json, "open", live ? head->open % PMS_ROW_NESTED : 0);
+	pms_json_number(w->json, "open", live ? head->nesting.open : 0);
 	pms_json_close(w->json, '}');
 }
 

@@ -8,6 +8,7 @@
  */
 #pragma once
 
+#include "arch/arch.h"
 #include "segment/arena.h"
 
 #define PMS_KEY_NAME_MAX 64 /* bytes, with the terminator */
@@ -23,29 +24,40 @@ enum {
 	PMS_ROW_DETAIL = 32,
 };
 
-/* In `open`, for a row whose path already holds its function and key: no call of it is outer. */
-#define PMS_ROW_NESTED 0x8000
+/* A call that begins while `any` is not 0 is nested, and so adds nothing to the row's `total`. */
+union pms_row_nesting {
+	struct {
+		uint16_t open;	       /* the row's calls that are now running */
+		uint16_t repeats_path; /* 1 if its call path already holds its function and key */
+	};
+	uint32_t any;
+};
 
 struct pms_row {
 	pms_ref next, self, setup;
-	uint32_t sequence; /* odd while a call is being added */
+	pms_ref folded_into; /* while its exited thread is being summed with others */
 	/* With the kind in `flags`, these three tell it from the other rows of its thread. */
 	pms_ref hook, parent;
 	uint64_t key;
 	uint8_t flags, part_count;
-	uint16_t open; /* calls now running */
-	uint16_t word_count, lines;
+	uint16_t word_count;
+	uint16_t lines;	   /* its size in cache lines */
+	uint32_t sequence; /* odd while a call is being added */
+	union pms_row_nesting nesting;
 	uint64_t calls; /* the first of the words */
 };
 
-/* In a thread's row, `measured` is not 0 when `self` is known, which is the part in no measured
- * call.
+/*
+ * The sums for one lane. In the row of a thread's totals, `self` is the part outside all measured
+ * calls, and `measured` is 0 if that is not known.
  */
 struct pms_lane_sums {
-	uint64_t measured, nested, items; /* `nested` are the calls that were not outer */
-	uint64_t children, descendants;	  /* measured calls directly inside, and anywhere inside the
-					     outer ones */
-	uint64_t covered;		  /* self time */
+	uint64_t measured;
+	uint64_t nested; /* those of the measured calls that were not outer */
+	uint64_t items;
+	uint64_t children;    /* measured calls directly inside the measured ones */
+	uint64_t descendants; /* measured calls anywhere inside the outer ones */
+	uint64_t covered;     /* the self time of the measured calls */
 	struct pms_cell {
 		uint64_t self, total;
 	} cells[];
@@ -87,6 +99,19 @@ struct pms_part {
 PMS_INLINE uint64_t *pms_row_words(const void *row)
 {
 	return (uint64_t *)((uintptr_t)row + offsetof(struct pms_row, calls));
+}
+
+/* A reader in another thread or process copies the row again if it overlapped these. */
+PMS_INLINE void pms_row_begin_update(struct pms_row *row)
+{
+	row->sequence++;
+	__atomic_thread_fence(__ATOMIC_RELEASE);
+}
+
+PMS_INLINE void pms_row_end_update(struct pms_row *row)
+{
+	__atomic_thread_fence(__ATOMIC_RELEASE);
+	row->sequence++;
 }
 
 PMS_INLINE struct pms_lane_sums *pms_row_lane(const struct pms_row *row, size_t at)

@@ -2,9 +2,14 @@
 libpmshim_so_SOURCES += \
 	shim/stats/calls.c \
 	shim/stats/calls.h \
+	shim/stats/credit.h \
 	shim/stats/detail.c \
 	shim/stats/detail.h \
+	shim/stats/fold.c \
+	shim/stats/fold.h \
 	shim/stats/keys.c \
 	shim/stats/keys.h \
 	shim/stats/rows.c \
-	shim/stats/rows.h
+	shim/stats/rows.h \
+	shim/stats/scope.c \
+	shim/stats/scope.h

@@ -1,55 +1,106 @@
 /*
- * A thread's stack of open calls, kept in step with real stacks that longjmp, exceptions and
- * coroutines change behind its back. When in doubt a call is dropped: it stays counted, and is not
- * measured. Context: hot path, with the guard held, unless a comment says otherwise.
+ * A thread's stack of open calls: the measured calls that have begun and not yet returned. It
+ * serves statistics only, so no return depends on it. Context: hot path, with the guard held.
  */
 #pragma once
 
-#include "thread/thread.h"
+#include "segment/row.h"
 
-PMS_INLINE struct pms_call *pms_call_below(const struct pms_thread *thread, struct pms_call *call)
-{
-	return (struct pms_call *)((char *)call - thread->call_size);
-}
+#define PMS_DEPTH_MAX 4096
 
-PMS_INLINE struct pms_call *pms_call_above(const struct pms_thread *thread, struct pms_call *call)
-{
-	return (struct pms_call *)((char *)call + thread->call_size);
-}
+/* What makes a call's return more work than usual. `any` is 0 for most calls. */
+union pms_call_traits {
+	struct {
+		union pms_row_nesting nesting; /* that of its row when it began */
+		uint8_t flags;		       /* PMS_CALL_* */
+		uint8_t items_spare_bits; /* high bits of the register that are not the items */
+		uint8_t missed;		  /* bit i: the events of source i did not cover it */
+	};
+	uint64_t any;
+};
 
-PMS_INLINE uintptr_t pms_call_frame(const struct pms_call *call)
-{
-	return call->frame > PMS_FRAME_SIGNAL ? call->frame : call->foreign_frame;
-}
+enum {
+	PMS_CALL_HAS_ITEMS = 1,
+	PMS_CALL_ITEMS_IN_RESULT = 2,
+	PMS_CALL_ITEMS_SIGNED = 4,
+	PMS_CALL_HAS_DETAIL = 8,
+	PMS_CALL_IS_TAIL = 16, /* the call below it jumped to it, and the two return together */
+	PMS_CALL_ON_SIGNAL_STACK = 32,
+};
 
-/* Whether the top call is on the thread's own stack, and plainly encloses an entry. */
-PMS_INLINE bool pms_calls_top_encloses(const struct pms_thread *thread, const struct pms_regs *regs)
-{
-	const struct pms_call *top = thread->top;
-	uintptr_t frame = pms_regs_frame(regs);
+struct pms_call {
+	uintptr_t return_address; /* in its thunk */
+	uintptr_t frame;
+	union pms_call_traits traits;
+	struct pms_row *row;
+	/* Measured calls that have returned: directly inside it, and anywhere inside it. */
+	uint64_t children, descendants;
+	uint64_t argument; /* the value that items= names, unless that is the result */
+	bool keeps_frame_pointer;
+	struct pms_call_column {
+		uint64_t start;	      /* the reading at its entry */
+		uint64_t in_children; /* the part of its cost so far that was in measured callees */
+	} columns[];
+};
 
-	return frame < top->frame && frame >= thread->stack_low &&
-	       pms_arch_seems_open(regs, top->frame, top->thunk, top->hook->keeps_frame_pointer);
-}
+struct pms_calls {
+	struct pms_call *top;
+	struct pms_call *limit;	 /* the stack is full when this is the top */
+	struct pms_call *bottom; /* no call, but the parent of the outermost ones */
+	size_t call_size;
+};
 
-bool pms_calls_may_be_running(const struct pms_thread *thread, const struct pms_call *call);
-void pms_calls_drop_all(struct pms_thread *thread);
-
-/*
- * Drops what cannot enclose a new call at `frame`, and fills in the frame of the call above the
- * top. `tail_thunk` is the thunk that it returns through, if it is a tail call. False when it
- * cannot be measured.
+/* The stack takes `size` bytes at `memory`, which are all zeros. It is full until it has columns.
  */
-bool pms_calls_make_room(struct pms_thread *thread, uintptr_t frame, uintptr_t tail_thunk);
-/* Makes the call that returns at `frame` the top. False when it is not to be measured. */
-bool pms_calls_unwind_to(struct pms_thread *thread, uintptr_t frame);
+void pms_calls_init(struct pms_calls *calls, void *memory);
+/* No call may be open, unless the number of columns stays the same. */
+void pms_calls_set_columns(struct pms_calls *calls, size_t size, unsigned columns);
 
-/* No guard needed. A call has returned in a thread that did not see it begin. */
-void pms_calls_note_orphan(uintptr_t frame);
-/* Takes the guard itself. The thread is about to run on another stack: drops every open call. */
-void pms_calls_switch_stacks(const struct pms_regs *regs);
-/* After the probe that held this guard was abandoned half-way. */
-void pms_calls_recover(struct pms_thread *thread, uintptr_t guard);
+PMS_INLINE struct pms_call *pms_call_below(const struct pms_calls *calls,
+					   const struct pms_call *call)
+{
+	return (struct pms_call *)((uintptr_t)call - calls->call_size);
+}
 
-/* Before a report, drops the calls that are over. `here` is a live stack address, or 0. */
-void pms_calls_tidy(struct pms_thread *thread, uintptr_t here);
+/* There is room above the limit for one call, which can be filled in but not opened. */
+PMS_INLINE struct pms_call *pms_call_above(const struct pms_calls *calls,
+					   const struct pms_call *call)
+{
+	return (struct pms_call *)((uintptr_t)call + calls->call_size);
+}
+
+PMS_INLINE bool pms_calls_any_open(const struct pms_calls *calls)
+{
+	return calls->top != calls->bottom;
+}
+
+/* From the innermost call to the outermost. */
+#define PMS_CALLS_EACH(calls, call)                                                                \
+	for (struct pms_call *call = (calls)->top; call != (calls)->bottom;                        \
+	     call = pms_call_below(calls, call))
+
+/* Counts a call, and fills in all but its columns. It is open once it has been made the top. */
+PMS_INLINE struct pms_call *pms_calls_prepare(struct pms_calls *calls, struct pms_row *row,
+					      uintptr_t frame, uintptr_t return_address,
+					      uint64_t traits)
+{
+	struct pms_call *call = pms_call_above(calls, calls->top);
+
+	call->return_address = return_address;
+	call->frame = frame;
+	call->traits.any = traits | row->nesting.any;
+	call->row = row;
+	call->children = call->descendants = 0;
+	row->nesting.open++;
+	pms_barrier();
+	pms_arch_increment(&row->calls);
+	return call;
+}
+
+/* A dropped call stays counted and is not measured. Its callees pass to the call below it. */
+void pms_calls_drop_top(struct pms_calls *calls);
+void pms_calls_drop_all(struct pms_calls *calls);
+/* Notes in every open call that the events of this source have missed a part of it. */
+void pms_calls_miss(struct pms_calls *calls, unsigned source);
+/* The measured calls that have returned since `from` began. It may be the bottom. */
+uint64_t pms_calls_descendants(const struct pms_calls *calls, const struct pms_call *from);

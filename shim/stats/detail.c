@@ -1,18 +1,16 @@
 #include "stats/detail.h"
 
-void pms_detail_keep(const struct pms_thread *thread, const struct pms_call *call, uint64_t items)
+void pms_detail_keep(const struct pms_credit *credit, const struct pms_row_shape *shape,
+		     const struct pms_costs *costs, unsigned hardware_lane, uint64_t ended_at)
 {
-	const struct pms_reading *reading = &thread->reading;
-	const struct pms_counters *counters = &thread->counters;
-	struct pms_slow_call slow = {.at = reading->values[0], .items = items};
+	struct pms_slow_call slow = {.at = ended_at, .items = credit->items};
+	unsigned missed = credit->call->traits.missed;
 
-	if (pms_gaps_pair(call->gaps[PMS_HARDWARE], reading->gaps[PMS_HARDWARE]) &&
-	    !counters->active->plan->has_shares)
-		slow.lanes[PMS_HARDWARE] = counters->lane;
-	if (counters->setup->layout.lanes[PMS_LANE_SOFTWARE].count &&
-	    pms_gaps_pair(call->gaps[PMS_SOFTWARE], reading->gaps[PMS_SOFTWARE]))
+	if (!(missed & 1U << PMS_HARDWARE))
+		slow.lanes[PMS_HARDWARE] = hardware_lane;
+	if (shape->software_count && !(missed & 1U << PMS_SOFTWARE))
 		slow.lanes[PMS_SOFTWARE] = PMS_LANE_SOFTWARE;
-	for (unsigned i = 0; i < thread->columns; i++)
-		slow.values[i] = pms_detail_cost(thread, call, i, reading->values[i]);
-	pms_extremes_offer(pms_detail_extremes(thread, call), &slow);
+	for (unsigned i = 0; i < shape->software_column + shape->software_count; i++)
+		slow.values[i] = pms_detail_cost(credit, costs, i);
+	pms_extremes_offer(pms_detail_extremes(shape, credit->call), &slow);
 }

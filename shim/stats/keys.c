@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-/* No two values lead to the same result from one key. */
+/* Mixes a value into a hash. From one hash, no two values give the same result. */
 static uint64_t mix(uint64_t key, uint64_t value)
 {
 	key = (key ^ value) * 0x9e3779b97f4a7c15ULL;
@@ -11,7 +11,7 @@ static uint64_t mix(uint64_t key, uint64_t value)
 }
 
 /* Reads whole words that lie in one page, so never beyond the page on which the name ends. */
-static enum pms_peek read_name(struct pms_keys *label, uintptr_t address, uint64_t *hash)
+static enum pms_peek read_name(struct pms_keys *keys, uintptr_t address, uint64_t *hash)
 {
 	size_t length = 0;
 	bool ended = false;
@@ -24,22 +24,22 @@ static enum pms_peek read_name(struct pms_keys *label, uintptr_t address, uint64
 		if (result)
 			return result;
 		for (; size-- && !(ended = !(word & 0xff)); word >>= 8)
-			label->name[length++] = (char)word;
+			keys->name[length++] = (char)word;
 	}
 	length = PMS_MIN(length, PMS_KEY_NAME_MAX - 1);
-	memset(label->name + length, 0, sizeof(uint64_t));
+	memset(keys->name + length, 0, sizeof(uint64_t));
 	*hash = 0;
 	for (size_t at = 0; at < length; at += sizeof(uint64_t)) {
 		uint64_t word;
 
-		__builtin_memcpy(&word, label->name + at, sizeof(word));
+		__builtin_memcpy(&word, keys->name + at, sizeof(word));
 		*hash = mix(*hash, word);
 	}
-	label->has_name = true;
+	keys->has_name = true;
 	return PMS_PEEK_DONE;
 }
 
-static enum pms_peek read_key(struct pms_keys *label, const struct pms_key *key,
+static enum pms_peek read_key(struct pms_keys *keys, const struct pms_key *key,
 			      const struct pms_regs *regs)
 {
 	uint64_t value = pms_regs_argument(regs, key->expr.argument);
@@ -47,34 +47,34 @@ static enum pms_peek read_key(struct pms_keys *label, const struct pms_key *key,
 
 	value = pms_expr_value(key->expr, value);
 	if (!result && key->kind == PMS_KEY_NAME)
-		result = value ? read_name(label, value + key->expr.addend, &value) : PMS_PEEK_NULL;
-	label->key = label->part_count ? mix(mix(label->key, 0), value) : value;
-	label->parts[label->part_count++] = (struct pms_part){.value = value, .kind = key->kind};
+		result = value ? read_name(keys, value + key->expr.addend, &value) : PMS_PEEK_NULL;
+	keys->key = keys->part_count ? mix(mix(keys->key, 0), value) : value;
+	keys->parts[keys->part_count++] = (struct pms_part){.value = value, .kind = key->kind};
 	return result;
 }
 
-void pms_keys_read(struct pms_keys *label, const struct pms_hook *hook, const struct pms_regs *regs)
+void pms_keys_read(struct pms_keys *keys, const struct pms_options *options,
+		   const struct pms_regs *regs)
 {
-	const struct pms_options *options = &hook->options;
 	enum pms_peek result;
 
-	memset(label, 0, offsetof(struct pms_keys, parts));
-	label->items = pms_regs_argument(regs, options->items.argument);
-	result = pms_peek_loads(&options->items, &label->items, true);
+	memset(keys, 0, offsetof(struct pms_keys, parts));
+	keys->items = pms_regs_argument(regs, options->items.argument);
+	result = pms_peek_loads(&options->items, &keys->items, true);
 	if (result)
-		label->items = 0;
+		keys->items = 0;
 	for (unsigned i = 0; i < options->key_count && !result; i++)
-		result = read_key(label, &options->keys[i], regs);
+		result = read_key(keys, &options->keys[i], regs);
 	if (result) {
-		label->kind = result == PMS_PEEK_NULL ? PMS_ROW_NULL : PMS_ROW_WILD;
-		label->key = label->part_count = label->has_name = 0;
+		keys->kind = result == PMS_PEEK_NULL ? PMS_ROW_NULL : PMS_ROW_WILD;
+		keys->key = keys->part_count = keys->has_name = 0;
 	}
 }
 
-void pms_keys_add_frames(struct pms_keys *label, const struct pms_part *frames, unsigned count)
+void pms_keys_add_frames(struct pms_keys *keys, const struct pms_part *frames, unsigned count)
 {
-	label->frames = frames;
-	label->frame_count = count;
+	keys->frames = frames;
+	keys->frame_count = count;
 	for (unsigned i = 0; i < count; i++)
-		label->key = mix(mix(label->key, 0), frames[i].value);
+		keys->key = mix(mix(keys->key, 0), frames[i].value);
 }

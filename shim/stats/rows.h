@@ -1,77 +1,88 @@
 /*
- * A thread's rows: a uthash table keyed by callee. In front of it are a direct slot for each hook
- * with one row, and a cache for the rest.
+ * A thread's rows. They lie in the arena, and a private uthash table finds them by scope, parent
+ * row and key. The probes look in an index first: an array with a slot for each scope that has one
+ * row, and a two-way cache of the rows that keyed probes have used.
  */
 #pragma once
 
 #include "rt/hash.h"
-#include "stats/calls.h"
-#include "unwind/peek.h"
+#include "stats/keys.h"
 
 #define PMS_KEYS_MAX 131072
 
-struct pms_row_entry {
-	struct pms_row *row; /* which is its own key */
-	UT_hash_handle hh;
+/* Old arrays stay mapped, so a probe that a signal interrupted may go on reading them. */
+struct pms_row_index {
+	struct pms_row **slots; /* NULL where the row is not yet known */
+	struct pms_row **cache; /* an unused entry leads to a row that matches nothing */
+	uint32_t slot_count, cache_mask;
+};
+
+struct pms_row_table {
+	struct pms_row_entry *entries;
+	struct pms_list *list; /* of the rows, in the thread's record */
+	struct pms_pool *pool;
+	unsigned keyed_count; /* rows with a key or a parent */
 };
 
 PMS_INLINE uint32_t pms_rows_hash(pms_ref hook, pms_ref parent, uint64_t key)
 {
-	return pms_hash(key + ((uint64_t)parent << 20) + ((uint64_t)hook << 12));
+	return pms_hash(key + (((uint64_t)parent << 32 | hook) << 12));
 }
 
-PMS_INLINE bool pms_row_is(const struct pms_row *row, pms_ref hook, pms_ref parent, uint64_t key)
+/* Not 0 if the row is not the one with this identity. It has no branch. */
+PMS_INLINE uint64_t pms_row_differs(const struct pms_row *row, pms_ref hook, pms_ref parent,
+				    uint64_t key)
 {
-	return row && row->key == key && row->hook == hook && row->parent == parent;
+	return (row->key ^ key) |
+	       (((uint64_t)row->parent << 32 | row->hook) ^ ((uint64_t)parent << 32 | hook));
 }
 
-/* What items= names, for the call that is about to go on top. There is room for one too many. */
-PMS_INLINE void pms_rows_keep_argument(struct pms_thread *thread, uint64_t argument)
+/* Context: hot path. Gives NULL on a miss. It takes as many instructions whatever it finds. */
+PMS_INLINE struct pms_row *pms_rows_find_cached(const struct pms_row_index *index, pms_ref hook,
+						pms_ref parent, uint64_t key)
 {
-	pms_call_above(thread, thread->top)->argument = argument;
+	uint32_t at = pms_rows_hash(hook, parent, key) & index->cache_mask;
+	struct pms_row *row;
+
+	at ^= pms_row_differs(index->cache[at], hook, parent, key) != 0;
+	row = index->cache[at];
+	return (struct pms_row *)pms_select(!pms_row_differs(row, hook, parent, key),
+					    (uintptr_t)row, 0);
 }
+
+/* Context: hot path. A model is the head of a row, with its identity, setup and flags filled in. */
+struct pms_row *pms_rows_find(const struct pms_row_table *table, const struct pms_row *model);
+void pms_rows_cache(struct pms_row_index *index, struct pms_row *row);
+/* Sets every row's count of open calls to 0, and ends any update that a lost probe had begun. */
+void pms_rows_clear_open(const struct pms_row_table *table);
+
+/* The rest needs signals blocked. Those that return a row return NULL without memory. */
 
 /*
- * Context: hot path. Both keep the argument. This one gives NULL unless it is a matter of a few
- * instructions.
+ * `lane_words` is the size of the setup's lanes. With `may_be_searched`, a signal has interrupted
+ * a search of the table, which therefore keeps its buckets.
  */
-PMS_INLINE struct pms_row *pms_rows_get_quickly(struct pms_thread *thread,
-						const struct pms_hook *hook,
-						const struct pms_regs *regs, bool loads)
-{
-	pms_ref parent = thread->top->row->self & -(pms_ref)hook->follows_paths;
-	uint64_t key = pms_regs_argument(regs, hook->key.argument);
-	uint64_t items = pms_regs_argument(regs, hook->items.argument);
-	uint32_t at;
-
-	if (pms_unlikely(loads) && (pms_peek_loads(&hook->options.keys[0].expr, &key, false) ||
-				    pms_peek_loads(&hook->options.items, &items, false)))
-		return NULL;
-	pms_rows_keep_argument(thread, items);
-	key = pms_narrow(&hook->key, key);
-	at = pms_rows_hash(hook->record_ref, parent, key) & thread->cache_mask;
-	if (pms_likely(pms_row_is(thread->cache[at], hook->record_ref, parent, key)))
-		return thread->cache[at];
-	return pms_row_is(thread->cache[at ^ 1], hook->record_ref, parent, key)
-		       ? thread->cache[at ^ 1]
-		       : NULL;
-}
-
-/*
- * While paused, or else `nested`: another probe of this thread was interrupted, perhaps in the
- * middle of a search. NULL when there is no memory for a new row.
- */
-struct pms_row *pms_rows_get(struct pms_thread *thread, const struct pms_hook *hook,
-			     const struct pms_regs *regs, bool nested);
-void pms_rows_clear_open(struct pms_thread *thread);
+struct pms_row *pms_rows_add(struct pms_row_table *table, struct pms_row *model,
+			     unsigned lane_words, const struct pms_keys *keys,
+			     bool may_be_searched);
+/* Adds an empty row with the same key, name and size as `row`, and the identity of `model`. */
+struct pms_row *pms_rows_add_like(struct pms_row_table *table, const struct pms_row *model,
+				  const struct pms_row *row);
+/* Adds a row for the thread's totals, which no search finds. */
+struct pms_row *pms_rows_add_totals(struct pms_row_table *table, pms_ref setup,
+				    unsigned lane_words);
 void pms_rows_out_of_memory(void);
 
-/* The rest needs signals blocked. */
+/* Empties the index. It keeps the number of its slots. */
+void pms_rows_clear_index(struct pms_row_index *index);
+/* False without memory. */
+bool pms_rows_reserve_slot(struct pms_row_index *index, struct pms_pool *pool, uint32_t slot);
+/* Whether the cache is too small for the table's rows, and could be larger. */
+bool pms_rows_cache_is_crowded(const struct pms_row_index *index,
+			       const struct pms_row_table *table);
+void pms_rows_grow_cache(struct pms_row_index *index, struct pms_pool *pool);
 
-/* Empties the slots and the cache. */
-void pms_rows_forget_places(struct pms_thread *thread);
-struct pms_row *pms_rows_add_totals(struct pms_thread *thread);
-/* With the arena lock: adds an exited thread's rows to `totals`, and frees them for reuse. */
-bool pms_rows_fold(struct pms_thread *totals, struct pms_thread_record *exited);
-/* For a forked child: another thread may have been half-way through the lists of free rows. */
+/* With the arena lock. Keeps a row that is on no list, for the next of its size. */
+void pms_rows_free(struct pms_row *row);
+/* In a forked child, where another thread may have left the free lists half-changed. */
 void pms_rows_forget_free(void);

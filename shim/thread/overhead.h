@@ -1,35 +1,67 @@
 /*
- * Keeps the library's own work out of the calls that are open. The usual path is taken out of the
- * report by counts. Any other fixed path is charged to the thread's overhead at a calibrated cost,
- * and work of no fixed length pauses the thread, which measures it. Context: hot path, guard held.
+ * Keeps the library's own work out of the readings. In each column,
+ *
+ *   reading = count - overhead
+ *
+ * so work that is added to the overhead is left out of every call that is open. The usual probe is
+ * not added: the tool takes it out by the numbers of calls. Any other path of fixed length is
+ * charged here at its calibrated cost, and work of no fixed length is measured (readings.h).
+ * Context: hot path, with the guard held.
  */
 #pragma once
 
-#include "thread/thread.h"
+#include "segment/records.h"
 
-PMS_INLINE void pms_overhead_add(struct pms_thread *thread, unsigned column, uint64_t fine)
+struct pms_overhead {
+	uint64_t pending_calls; /* calls that were only counted, and are not yet charged */
+	const struct pms_costs *costs;
+	unsigned columns;
+	struct pms_overhead_column {
+		/* The cached offset of the counter's page, if it has one, less the overhead. */
+		uint64_t bias;
+		uint64_t fraction; /* what is left over of the overhead: PMS_COST_FRACTION bits */
+	} of[PMS_COLUMNS_MAX];
+};
+
+/* `amount` has PMS_COST_FRACTION more bits than a count. Returns the whole counts that it added. */
+PMS_INLINE uint64_t pms_overhead_add(struct pms_overhead *overhead, unsigned column, int64_t amount)
 {
-	thread->overhead[column] =
-		(int64_t)(thread->fine_overhead[column] += fine) >> PMS_COST_FRACTION;
+	int64_t sum = (int64_t)overhead->of[column].fraction + amount;
+
+	overhead->of[column].fraction = sum & ((1 << PMS_COST_FRACTION) - 1);
+	overhead->of[column].bias -= sum >> PMS_COST_FRACTION;
+	return sum >> PMS_COST_FRACTION;
 }
 
-PMS_INLINE void pms_overhead_charge(struct pms_thread *thread, enum pms_cost cost, uint64_t count)
+/* `columns` is overhead->columns, which the caller may know as a constant. */
+PMS_INLINE void pms_overhead_charge(struct pms_overhead *overhead, unsigned columns,
+				    enum pms_cost cost, int64_t count)
 {
-	const int64_t *each = thread->costs->of[cost];
+	const int64_t *each = overhead->costs->of[cost];
+	unsigned i = 0;
 
-	for (unsigned i = 0, columns = thread->columns; i < columns; i++)
-		pms_overhead_add(thread, i, count * each[i]);
+	do
+		pms_overhead_add(overhead, i, count * each[i]);
+	while (++i < columns);
 }
 
-/* For the calls that were only counted. It takes as long when there are none. */
-PMS_INLINE void pms_overhead_pay(struct pms_thread *thread)
+/* The same, for work that was done before the reading in `values`, which is corrected too. */
+PMS_INLINE void pms_overhead_charge_earlier(struct pms_overhead *overhead, unsigned columns,
+					    enum pms_cost cost, int64_t count, uint64_t *values)
 {
-	uint64_t pending = thread->pending;
+	const int64_t *each = overhead->costs->of[cost];
+	unsigned i = 0;
 
-	thread->pending = 0;
-	pms_overhead_charge(thread, PMS_COST_COUNTED, pending);
+	do
+		values[i] -= pms_overhead_add(overhead, i, count * each[i]);
+	while (++i < columns);
 }
 
-/* With no call open, these take no reading. */
-void pms_overhead_pause(struct pms_thread *thread);
-void pms_overhead_resume(struct pms_thread *thread);
+/* The caller is to charge these calls. */
+PMS_INLINE int64_t pms_overhead_take_pending(struct pms_overhead *overhead)
+{
+	uint64_t calls = overhead->pending_calls;
+
+	overhead->pending_calls = 0;
+	return (int64_t)calls;
+}

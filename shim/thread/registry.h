@@ -4,15 +4,13 @@
  */
 #pragma once
 
-#include "thread/thread.h"
+#include "thread/state.h"
 
 /* Gives the calling thread's state a record in the arena. False without memory. */
 bool pms_registry_add(struct pms_thread *thread);
 void pms_registry_mark_exiting(struct pms_thread *thread);
 /* Retires threads that have gone. Each new thread calls it, so churn leaves no growth. */
 void pms_registry_reap(void);
-/* With the arena lock, in a forked child: lets go of the parent's threads. */
-void pms_registry_forget(void);
 
 /* For a report: brings names and states up to date. */
 void pms_registry_review(void);

@@ -5,12 +5,16 @@
 #include <sys/resource.h>
 
 #include "rt/sys.h"
+#include "segment/process.h"
 
 /* Linux keeps at least 128 MiB below the main stack free of other mappings. */
 #define MAIN_STACK_LEAST (120 * PMS_MIB)
 #define MAIN_STACK_MOST (4096 * PMS_MIB)
 /* glibc's thread descriptor is at least this large. */
 #define DESCRIPTOR_WORDS 224
+/* Two frames outside the thread's own stack are taken to be on one stack when they are this near.
+ */
+#define FOREIGN_FRAME_MOST (12 * PMS_KIB)
 
 extern void *__libc_stack_end; /* NOLINT(bugprone-reserved-identifier) */
 
@@ -61,29 +65,40 @@ static uintptr_t find_stack_start(const uintptr_t *descriptor)
 	return UINTPTR_MAX;
 }
 
-/* The word there never changes, so the bottom passes for a call that is still running. */
-void pms_stacks_set_end(struct pms_thread *thread, const uintptr_t *end)
+void pms_stacks_learn(struct pms_stacks *stacks)
 {
-	static const struct pms_hook no_hook;
-	static struct pms_row no_row;
-
-	thread->bottom->frame = (uintptr_t)end;
-	thread->bottom->hook = &no_hook;
-	thread->bottom->row = &no_row;
-	thread->bottom->thunk = *end - PMS_ARCH_THUNK_RETURN;
+	if (pms_arch_thread_pointer() == main_thread_pointer) {
+		stacks->own_end = __libc_stack_end;
+		stacks->own_low = (uintptr_t)stacks->own_end - main_stack_size;
+	} else {
+		stacks->own_end =
+			(const uintptr_t *)(pms_arch_thread_pointer() + descriptor_offset);
+		stacks->own_low = find_stack_start(stacks->own_end);
+	}
 }
 
-void pms_stacks_learn(struct pms_thread *thread)
+static bool is_near(uintptr_t address, uintptr_t low, uintptr_t size)
 {
-	const uintptr_t *end = (const uintptr_t *)(pms_arch_thread_pointer() + descriptor_offset);
+	return pms_within(address, low - FOREIGN_FRAME_MOST, size + 2 * FOREIGN_FRAME_MOST);
+}
 
-	if (pms_arch_thread_pointer() == main_thread_pointer) {
-		end = __libc_stack_end;
-		thread->stack_low = (uintptr_t)end - main_stack_size;
-	} else {
-		thread->stack_low = find_stack_start(end);
+bool pms_stacks_share_foreign(const struct pms_stacks *stacks, uintptr_t first, uintptr_t second)
+{
+	return is_near(first, second, 0) ||
+	       (pms_within(first, stacks->foreign_low, stacks->foreign_size) &&
+		pms_within(second, stacks->foreign_low, stacks->foreign_size));
+}
+
+void pms_stacks_see_foreign(struct pms_stacks *stacks, uintptr_t frame)
+{
+	uintptr_t low = frame, high = frame + 1;
+
+	if (is_near(frame, stacks->foreign_low, stacks->foreign_size)) {
+		low = PMS_MIN(low, stacks->foreign_low);
+		high = PMS_MAX(high, stacks->foreign_low + stacks->foreign_size);
 	}
-	pms_stacks_set_end(thread, end);
+	stacks->foreign_low = low;
+	stacks->foreign_size = high - low;
 }
 
 void pms_stacks_set_signal_stack(const stack_t *stack)

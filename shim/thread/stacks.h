@@ -1,21 +1,37 @@
-/* The stacks that a thread runs on: its own, its signal stack, and the spare one that we lend it.
+/*
+ * The stacks that a thread runs on: its own, which libc or the kernel made; its signal stack; the
+ * spare one that the library lends it; and any other, such as a coroutine's, which is called
+ * foreign.
  */
 #pragma once
 
 #include <signal.h>
 
-#include "thread/thread.h"
+#include "rt/base.h"
+
+#define PMS_SPARE_STACK (32 * PMS_KIB)
+
+struct pms_stacks {
+	uintptr_t own_low; /* UINTPTR_MAX if it is not known, and then every stack is foreign */
+	const uintptr_t *own_end; /* a word above every frame, which never changes */
+	/* What has been seen of the foreign stack that the thread was last on. */
+	uintptr_t foreign_low, foreign_size;
+};
 
 /* Context: setup, on the main thread. */
 void pms_stacks_init(void);
-/* Fills in `stack_low` and the bottom call. If they cannot be known, every stack is foreign. */
-void pms_stacks_learn(struct pms_thread *thread);
-void pms_stacks_set_end(struct pms_thread *thread, const uintptr_t *end);
+/* Finds the calling thread's own stack. */
+void pms_stacks_learn(struct pms_stacks *stacks);
 
-PMS_INLINE bool pms_stacks_is_own(const struct pms_thread *thread, uintptr_t address)
+PMS_INLINE bool pms_stacks_is_own(const struct pms_stacks *stacks, uintptr_t address)
 {
-	return address >= thread->stack_low && address < thread->bottom->frame;
+	return address >= stacks->own_low && address < (uintptr_t)stacks->own_end;
 }
+
+/* Whether two frames outside the thread's own stack seem to be on one stack. */
+bool pms_stacks_share_foreign(const struct pms_stacks *stacks, uintptr_t first, uintptr_t second);
+/* The thread is at this frame of a foreign stack, which may be another than before. */
+void pms_stacks_see_foreign(struct pms_stacks *stacks, uintptr_t frame);
 
 /* The program has set this thread's signal stack. */
 void pms_stacks_set_signal_stack(const stack_t *stack);
@@ -24,7 +40,7 @@ bool pms_stacks_is_signal_stack(uintptr_t address);
 /* Gives a thread with no signal stack one, so that a stack overflow still leaves a report. */
 void pms_stacks_offer_spare(void *spare);
 bool pms_stacks_is_spare(const stack_t *stack);
-/* The program has a handler that would run on the spare stack, which is too small to promise. */
+/* Takes back every thread's: the program has a handler that would run on it, and it is small. */
 void pms_stacks_withdraw_spares(void);
-/* Acts on that in this thread. */
+/* Takes back this thread's, if they have been withdrawn. */
 void pms_stacks_review_spare(void);

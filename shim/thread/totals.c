@@ -1,50 +1,77 @@
 #include "thread/totals.h"
 
-#include "stats/calls.h"
-#include "stats/rows.h"
+#include "thread/invariants.h"
+#include "thread/readings.h"
+
+/* The reading at which the thread last was outside all measured calls, less what was in them. */
+static uint64_t spent_outside(const struct pms_thread *thread, unsigned column, uint64_t now)
+{
+	const struct pms_calls *calls = &thread->calls;
+
+	if (pms_calls_any_open(calls))
+		now = pms_call_above(calls, calls->bottom)->columns[column].start;
+	return now - calls->bottom->columns[column].in_children;
+}
 
 void pms_totals_begin(struct pms_thread *thread)
 {
-	struct pms_whole *whole = &thread->whole;
-	struct pms_reading *now = &thread->reading;
+	struct pms_counters *counters = &thread->cold->counters;
+	struct pms_totals *totals = &thread->cold->totals;
+	const struct pms_calls *calls = &thread->calls;
+	struct pms_reading now = {0};
 
-	whole->row = pms_rows_add_totals(thread);
-	pms_counters_read_before(&thread->counters, now);
-	whole->began = now->values[0];
-	whole->probes = thread->probes;
-	whole->children = thread->bottom->children;
-	for (unsigned i = 0; i < thread->columns; i++) {
-		bool unread = i && i <= thread->counters.setup->choice->schedule.widest &&
-			      thread->counters.group_count && now->gaps[PMS_HARDWARE] == PMS_UNREAD;
+	totals->row = pms_rows_add_totals(&thread->cold->rows, counters->setup->ref,
+					  counters->setup->layout.words);
+	pms_counters_read_before(counters, &now);
+	totals->clock = now.values[0] = pms_clock_now();
+	totals->children = calls->bottom->children;
+	totals->descendants = pms_calls_descendants(calls, calls->bottom);
+	for (unsigned i = 0; i < thread->overhead.columns; i++) {
+		bool is_unread = i && i < thread->shape.software_column &&
+				 now.off_pmu[PMS_HARDWARE] == PMS_UNREAD;
 
-		whole->total[i] = (unread ? 0 : now->values[i]) - thread->overhead[i];
-		whole->self[i] = whole->total[i] - thread->consumed[i];
+		totals->total[i] =
+			(is_unread ? 0 : now.values[i]) - pms_readings_overhead(thread, i);
+		totals->outside[i] = totals->total[i] - calls->bottom->columns[i].in_children;
 	}
 }
 
-/* For a lane that had its columns to itself, all the time. */
+void pms_totals_end(struct pms_thread *thread)
+{
+	thread->cold->totals.row = NULL;
+}
+
+static uint64_t measured_calls(const struct pms_thread *thread)
+{
+	const struct pms_calls *calls = &thread->calls;
+	const struct pms_call *top = pms_load(&calls->top);
+	uint64_t sum = 0;
+
+	/* This walks upwards to a fixed end, because the thread may be running meanwhile. */
+	for (const struct pms_call *call = calls->bottom; call <= top;
+	     call = pms_call_above(calls, call))
+		sum += call->descendants;
+	return sum - thread->cold->totals.descendants;
+}
+
+/* For a lane that has had its columns to itself all the time. `span` is that time. */
 static void publish_lane(const struct pms_thread *thread, unsigned index, const uint64_t *values,
 			 uint64_t span)
 {
-	const struct pms_lane *lane = &thread->counters.setup->layout.lanes[index];
-	const struct pms_call *first = pms_call_above(thread, thread->bottom);
-	struct pms_lane_sums *sums = pms_row_lane(thread->whole.row, lane->at);
-	const struct pms_whole *whole = &thread->whole;
+	const struct pms_lane *lane = &thread->cold->counters.setup->layout.lanes[index];
+	const struct pms_totals *totals = &thread->cold->totals;
+	struct pms_lane_sums *sums = pms_row_lane(totals->row, lane->at);
 
 	for (unsigned i = 0, column = lane->column; i < lane->count; i++, column++) {
-		uint64_t now = values[i] - thread->overhead[column];
+		uint64_t now = values[i] - pms_readings_overhead(thread, column);
 
-		sums->cells[i].total = now - whole->total[column];
-		sums->cells[i].self =
-			(thread->top == thread->bottom
-				 ? now - thread->consumed[column]
-				 : first->marks[column].start - first->marks[column].consumed) -
-			whole->self[column];
+		sums->cells[i].total = now - totals->total[column];
+		sums->cells[i].self = spent_outside(thread, column, now) - totals->outside[column];
 	}
-	/* It grows with each publishing, to outlast a reset. */
+	/* This is raised each time, so that it is still above 0 after a reset. */
 	sums->measured++;
-	sums->children = thread->bottom->children - whole->children;
-	sums->descendants = thread->probes - whole->probes;
+	sums->children = thread->calls.bottom->children - totals->children;
+	sums->descendants = measured_calls(thread);
 	sums->covered = span;
 }
 
@@ -55,16 +82,17 @@ static uint64_t part_of(uint64_t amount, const struct pms_group_totals *totals, 
 
 static bool publish_group(struct pms_thread *thread, unsigned index, bool own, uint64_t span)
 {
-	struct pms_counters *counters = &thread->counters;
+	struct pms_counters *counters = &thread->cold->counters;
 	struct pms_group *group = &counters->groups[index];
 	const struct pms_lane *lane = &counters->setup->layout.lanes[PMS_LANE_HARDWARE + index];
-	struct pms_lane_sums *sums = pms_row_lane(thread->whole.row, lane->at);
+	struct pms_lane_sums *sums = pms_row_lane(thread->cold->totals.row, lane->at);
 	struct pms_group_totals totals;
 	uint64_t enabled;
 
 	if (!pms_group_totals(group, own, &totals))
 		return false;
-	/* A page's times are those of its last turn, so the latest of any page is the nearest. */
+	/* A page's times stand still while it is off the PMU, so the latest of any page is taken.
+	 */
 	enabled = totals.enabled;
 	for (unsigned i = 0; i < counters->group_count && group->mode == PMS_GROUP_USER_READS; i++)
 		enabled = PMS_MAX(enabled, counters->groups[i].pages[0]->time_enabled);
@@ -77,7 +105,7 @@ static bool publish_group(struct pms_thread *thread, unsigned index, bool own, u
 	}
 	for (unsigned i = 0; i < lane->count; i++)
 		sums->cells[i].total = totals.values[i] - group->calibration[i];
-	sums->descendants = part_of(thread->probes - thread->whole.probes, &totals, enabled);
+	sums->descendants = part_of(measured_calls(thread), &totals, enabled);
 	sums->covered = part_of(span, &totals, enabled);
 	sums->measured = 0;
 	return true;
@@ -85,7 +113,7 @@ static bool publish_group(struct pms_thread *thread, unsigned index, bool own, u
 
 static void publish_software(struct pms_thread *thread, bool own, uint64_t span)
 {
-	struct pms_counters *counters = &thread->counters;
+	struct pms_counters *counters = &thread->cold->counters;
 	struct pms_group_totals totals;
 
 	if (own ? pms_counters_read_software(counters, totals.values) != PMS_UNREAD
@@ -96,15 +124,17 @@ static void publish_software(struct pms_thread *thread, bool own, uint64_t span)
 
 bool pms_totals_publish(struct pms_thread *thread, bool own)
 {
-	struct pms_row *row = thread->whole.row;
-	uint64_t now = pms_clock_now(), span = now - thread->whole.began;
+	struct pms_row *row = thread->cold->totals.row;
+	uint64_t now = pms_clock_now(), span = now - thread->cold->totals.clock;
 	bool complete = true;
 
-	if (!row || pms_acquire(&thread->whole.is_final))
+	if (!row || pms_acquire(&thread->cold->totals.is_final))
 		return true;
+	if (own && !thread->guard)
+		pms_invariants_check(thread);
 	row->sequence |= 1;
 	__atomic_thread_fence(__ATOMIC_RELEASE);
-	for (unsigned i = 0; i < thread->counters.group_count; i++)
+	for (unsigned i = 0; i < thread->cold->counters.group_count; i++)
 		complete &= publish_group(thread, i, own, span);
 	publish_software(thread, own, span);
 	publish_lane(thread, PMS_LANE_TIME, &now, span);
@@ -115,5 +145,5 @@ bool pms_totals_publish(struct pms_thread *thread, bool own)
 void pms_totals_conclude(struct pms_thread *thread)
 {
 	pms_totals_publish(thread, true);
-	pms_publish(&thread->whole.is_final, true);
+	pms_publish(&thread->cold->totals.is_final, true);
 }

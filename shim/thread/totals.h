@@ -1,11 +1,16 @@
-/* The totals of a whole thread, kept in a row of its own. */
+/* All that a thread has spent, in hooked calls or not. It is kept in a row of its own. */
 #pragma once
 
-#include "thread/thread.h"
+#include "thread/state.h"
 
-/* Signals blocked. They begin anew whenever the thread's counters are opened. */
+/* Signals blocked. The totals begin anew whenever the thread's counters are opened. */
 void pms_totals_begin(struct pms_thread *thread);
-/* Brings the row up to date. Returns false if some of it only the thread itself can tell now. */
+/* The counters are being closed. */
+void pms_totals_end(struct pms_thread *thread);
+/*
+ * Brings the row up to date. `own` says that the caller is that thread. Returns false if some
+ * counters are on the PMU now, so that only the thread itself can read them.
+ */
 bool pms_totals_publish(struct pms_thread *thread, bool own);
 /* In the thread itself, once the last report has been started. */
 void pms_totals_conclude(struct pms_thread *thread);

@@ -1,8 +1,10 @@
-# Call paths, and safe reads of the program's memory.
+# Call sites, call paths, and safe reads of the program's memory.
 libpmshim_so_SOURCES += \
 	shim/unwind/images.c \
 	shim/unwind/images.h \
 	shim/unwind/peek.c \
 	shim/unwind/peek.h \
+	shim/unwind/sites.c \
+	shim/unwind/sites.h \
 	shim/unwind/walk.c \
 	shim/unwind/walk.h

@@ -10,6 +10,7 @@
 #include "elf/cfi.h"
 #include "unwind/images.h"
 #include "unwind/peek.h"
+#include "unwind/sites.h"
 
 #define RULES 2048
 
@@ -88,24 +89,16 @@ static uintptr_t behind_relay(uintptr_t site)
 	return real ? real : site;
 }
 
-/* Only a measured call returns to a thunk. */
-static bool is_in_thunk(uintptr_t site)
-{
-	return pms_within(site, (uintptr_t)pms_arch_thunks, sizeof(pms_arch_thunks)) ||
-	       pms_within(site, (uintptr_t)pms_arch_libunwind_thunks,
-			  sizeof(pms_arch_libunwind_thunks));
-}
-
 static unsigned collect_frames(struct pms_walker *walker, struct position at)
 {
 	unsigned count = 0;
 
-	for (bool goes_on = !is_in_thunk(at.site); goes_on; count++) {
+	for (bool goes_on = !pms_site_is_in_thunk(at.site); goes_on; count++) {
 		const struct rule *rule = rule_for(walker, behind_relay(at.site));
 
 		goes_on = !rule->is_last && step(&at, &rule->cfa);
 		/* This frame is the measured call itself, which has a row of its own. */
-		if (is_in_thunk(at.site))
+		if (pms_site_is_in_thunk(at.site))
 			break;
 		walker->frames[count] =
 			(struct pms_part){.value = rule->function, .kind = PMS_PART_FRAME};

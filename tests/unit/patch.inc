@@ -3,7 +3,7 @@ check_PROGRAMS += tests/bin/libpmshim-revert.so
 tests_bin_libpmshim_revert_so_SOURCES = tests/unit/revert.h tests/unit/revert_driver.c
 tests_bin_libpmshim_revert_so_CFLAGS = $(GUEST_CFLAGS)
 tests_bin_libpmshim_revert_so_LDFLAGS = -shared -Wl,-z,now,-z,defs,-z,initfirst -Wl,--exclude-libs,ALL
-tests_bin_libpmshim_revert_so_LDADD = $(libpmshim_so_OBJECTS) $(COMMON_LIBS)
+tests_bin_libpmshim_revert_so_LDADD = $(libpmshim_so_OBJECTS) $(libpmshim_so_LDADD)
 EXTRA_tests_bin_libpmshim_revert_so_DEPENDENCIES = libpmshim.so
 
 # patch.sh builds the first with the sanitizers.

@@ -72,7 +72,7 @@ static uintptr_t find_probe(const char *name)
 {
 	for (struct pms_module *module = pms_modules; module; module = module->next)
 		for (size_t i = 0; i < module->hook_count; i++)
-			if (strcmp(pms_arena_text(&pms_arena, module->hooks[i].record->name),
+			if (strcmp(pms_arena_text(&pms_arena, module->hooks[i].scope.record->name),
 				   name) == 0)
 				return pms_module_hook_destination(&module->hooks[i]).probe;
 	__builtin_trap();

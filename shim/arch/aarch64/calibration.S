@@ -12,10 +12,10 @@ SYMBOL pms_calibration_driver
 	.cfi_offset x30, -40
 	mov x29, sp
 	stp x0, x1, [sp, #16]
+	str x3, [sp, #40]
 1:	str x2, [sp, #32]
 	ldr x1, [sp, #16]
-	adrp x0, pms_calibration_hooks
-	add x0, x0, :lo12:pms_calibration_hooks
+	ldr x0, [sp, #40]
 	blr x1
 SYMBOL pms_calibration_first_site
 	ldr x1, [sp, #24]
@@ -39,9 +39,13 @@ SYMBOL pms_calibration_entries
 	BTI_C
 	b 1f
 	udf #0
-1:	adrp x17, pms_calibration_hooks + 8 * .Li
-	ldr x17, [x17, :lo12:pms_calibration_hooks + 8 * .Li]
-	b pms_arch_enter
+1:	adrp x17, pms_calibration_probes + 8 * .Li
+	ldr x17, [x17, :lo12:pms_calibration_probes + 8 * .Li]
+	.if .Li < PMS_CALIBRATION_PLAIN_TARGETS
+	b pms_arch_enter_plain
+	.else
+	b pms_arch_enter_keyed
+	.endif
 	.balign PMS_CALIBRATION_SIZE
 	.set .Li, .Li + 1
 	.endr
@@ -61,4 +65,9 @@ SYMBOL pms_calibration_longer
 SYMBOL pms_calibration_jumping
 	BTI_C
 	b pms_calibration_bodies
+SYMBOL pms_calibration_storing
+	BTI_C
+	mov w1, #1
+	str w1, [x0]
+	ret
 	.cfi_endproc

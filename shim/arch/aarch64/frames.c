@@ -60,13 +60,3 @@ bool pms_arch_may_return(const struct pms_open_call *call)
 {
 	return call->keeps_frame_pointer ? is_in_the_chain(call) : link_is_saved(call);
 }
-
-uintptr_t pms_arch_probe_witness(uintptr_t regs)
-{
-	return regs + offsetof(struct pms_regs, witness);
-}
-
-bool pms_arch_is_probe_witness(uintptr_t word)
-{
-	return word == (uintptr_t)pms_arch_enter;
-}

@@ -26,19 +26,24 @@
 #define PMS_ARCH_VDSO_CLOCK "__kernel_clock_gettime"
 #define PMS_ARCH_COUNTER_READ "mrs"
 #define PMS_ARCH_COUNTER_FAULT SIGILL
+#define PMS_ARCH_COUNTER_WIDTH 0
+#define PMS_ARCH_UNUSED_COUNTERS_FAULT true
+#define PMS_ARCH_WALKS_FRAMES true
+#define PMS_ARCH_WALK_STEP_PLAIN 8
+#define PMS_ARCH_TAIL_CALL_EXTRA 0
 #define PMS_ARCH_INDEX_MAX 33
 #define PMS_ARCH_ALLOW_USER_READS "run 'sudo sysctl kernel.perf_user_access=1'"
 
-#define PMS_ARCH_FORWARD(name, hook)                                                               \
+#define PMS_ARCH_FORWARD(name, probe)                                                              \
 	__asm__(".pushsection .text\n"                                                             \
 		".balign 4\n"                                                                      \
 		".globl " #name "\n"                                                               \
 		".type " #name ", %function\n" #name ":\n"                                         \
 		".cfi_startproc\n"                                                                 \
 		"hint 34\n" /* bti c */                                                            \
-		"adrp x17, " #hook "\n"                                                            \
-		"ldr x17, [x17, :lo12:" #hook "]\n"                                                \
-		"b pms_arch_enter\n"                                                               \
+		"adrp x17, " #probe "\n"                                                           \
+		"ldr x17, [x17, :lo12:" #probe "]\n"                                               \
+		"b pms_arch_enter_keyed\n"                                                         \
 		".cfi_endproc\n"                                                                   \
 		".size " #name ", . - " #name "\n"                                                 \
 		".popsection")
@@ -49,12 +54,19 @@ struct pms_a64_record {
 	uintptr_t link;
 };
 
-/* trampolines.S lays this out. */
+/* What a trampoline saves. x8 to x15 are left out where probe/fast.c does not touch them. */
 struct pms_regs {
-	uint64_t x[16], x18;
-	uint64_t witness, hook, flags;
+	uint64_t x[16];
+	uintptr_t resume, unused;
+	const void *thread;
+	uint64_t flags;
 	struct pms_a64_record record;
 };
+
+PMS_INLINE struct pms_regs *pms_regs_at(uintptr_t frame)
+{
+	return (struct pms_regs *)frame - 1;
+}
 
 /* `index` counts from 0. */
 PMS_INLINE uint64_t pms_regs_argument(const struct pms_regs *regs, unsigned index)
@@ -89,23 +101,48 @@ PMS_INLINE uintptr_t pms_arch_plain_address(uintptr_t link)
 	return link & ((1UL << 48) - 1);
 }
 
-/*
- * A quick pms_arch_may_return(), which has the last word when this is false. A return address has
- * no fixed place on the stack, so it is sought in the nearest frame records.
- */
-PMS_INLINE bool pms_arch_seems_open(const struct pms_regs *regs, uintptr_t frame, uintptr_t thunk,
-				    bool keeps_frame_pointer)
+/* A return address has no fixed place on the stack, so only the nearest frame record is tried. */
+PMS_INLINE uint64_t pms_arch_doubt_caller(const struct pms_regs *regs, struct pms_caller caller)
 {
-	const struct pms_a64_record *record = regs->record.next;
-	uintptr_t low = pms_regs_frame(regs);
+	uintptr_t low = pms_regs_frame(regs), nearest = (uintptr_t)regs->record.next;
+	uintptr_t applies = caller.readable & -(uintptr_t)caller.keeps_frame_pointer;
+	const struct pms_a64_record *record = (const struct pms_a64_record *)pms_select(
+		pms_within(nearest, low, (caller.frame - low) & applies), nearest,
+		(uintptr_t)&regs->record);
 
-	for (int left = 16; left && keeps_frame_pointer; left--, record = record->next) {
-		if (!pms_within((uintptr_t)record, low, frame - low))
-			return false;
-		if (pms_arch_plain_address(record->link) == thunk + PMS_ARCH_THUNK_RETURN)
-			break;
-	}
-	return true;
+	return ((pms_arch_plain_address(record->link) ^ *caller.return_address) |
+		(record == &regs->record)) &
+	       applies;
+}
+
+/*
+ * Follows the frame records up to the caller's frame. The loop is in assembly so that each step is
+ * PMS_ARCH_WALK_STEP_PLAIN instructions and a branch, however it ends. After 16 it gives the caller
+ * the benefit of the doubt.
+ */
+PMS_INLINE struct pms_frame_walk pms_arch_seek_caller(const struct pms_regs *regs,
+						      struct pms_caller caller)
+{
+	uintptr_t applies = caller.readable & -(uintptr_t)caller.keeps_frame_pointer;
+	uintptr_t low = pms_regs_frame(regs), record = (uintptr_t)regs->record.next;
+	uint64_t steps = 0, distance, link;
+
+	__asm__("1: sub %[distance], %[record], %[low]\n"
+		"cmp %[distance], %[span]\n"
+		"csel %[record], %[record], %[safe], lo\n"
+		"ldp %[record], %[link], [%[record]]\n"
+		"and %[link], %[link], #0xffffffffffff\n"
+		"add %[steps], %[steps], #1\n"
+		"ccmp %[link], %[wanted], #4, lo\n"
+		"ccmp %[steps], #16, #4, ne\n"
+		"b.ne 1b"
+		: [record] "+&r"(record), [steps] "+&r"(steps), [distance] "=&r"(distance),
+		  [link] "=&r"(link)
+		: [low] "r"(low), [span] "r"((caller.frame - low) & applies),
+		  [safe] "r"(&regs->record), [wanted] "r"(*caller.return_address)
+		: "cc", "memory");
+	return (struct pms_frame_walk){(distance >= ((caller.frame - low) & applies)) & applies,
+				       steps - 1};
 }
 
 PMS_HIDDEN long pms_a64_syscall(long a, long b, long c, long d, long e, long f, long number);
@@ -126,17 +163,12 @@ PMS_INLINE uint64_t pms_arch_ticks(void)
 /* Each counter has an instruction of its own. Entry i of this table reads index i + 1 into x0. */
 extern PMS_HIDDEN const char pms_a64_counter_reads[PMS_ARCH_INDEX_MAX][16];
 
-/* `index` is that of a perf page, and is not 0. pms_arch_skip_counter() may change *sequence. */
-PMS_INLINE uint64_t pms_arch_counter(uint32_t index, uint32_t *sequence)
+/* `selector` is the index of a perf page, less one. */
+PMS_INLINE uint64_t pms_arch_counter(uint32_t selector)
 {
 	register uint64_t value __asm__("x0");
-	register uint32_t kept __asm__("x17") = *sequence;
 
-	__asm__ volatile("blr %2"
-			 : "=r"(value), "+r"(kept)
-			 : "r"(pms_a64_counter_reads[index - 1])
-			 : "x30");
-	*sequence = kept;
+	__asm__ volatile("blr %1" : "=r"(value) : "r"(pms_a64_counter_reads[selector]) : "x30");
 	return value;
 }
 

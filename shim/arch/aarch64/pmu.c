@@ -63,7 +63,6 @@ bool pms_arch_skip_counter(void *context)
 			sizeof(pms_a64_counter_reads)))
 		return false;
 	machine->pc += 4;
-	machine->regs[17]--;
 	return true;
 }
 

@@ -151,6 +151,10 @@ const char *pms_arch_build_stub(struct pms_stub *stub)
 	if (A64_IS_PACIXSP(patch[0]))
 		emit(stub, a64_aut_for(patch[0]));
 	emit_constant(stub, A64_IP1, PROBE, stub->probe);
+	/* Near or far, the way to the trampoline is as long as the one that calibration measures.
+	 */
+	if (a64_b_reaches(here(stub) + 4, stub->trampoline))
+		emit(stub, A64_NOP);
 	emit_jump(stub, stub->trampoline, TRAMPOLINE, a64_br(A64_IP0));
 	stub->resume = here(stub);
 	for (size_t at = 0; at < size; at += 4) {

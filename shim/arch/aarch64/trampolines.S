@@ -4,10 +4,11 @@
 #include "arch/dwarf.h"
 #include "arch/layout.h"
 
-/* struct pms_regs */
-#define X18 128
-#define HOOK 144
-#define RECORD 160
+/* Offsets in struct pms_regs, and its size. */
+#define AT_RESUME 128
+#define AT_THREAD 144
+#define AT_FLAGS 152
+#define AT_RECORD 160
 #define SAVED 176
 
 #define X16 16
@@ -40,90 +41,214 @@
 	DW_OP_eq, DW_OP_bra, 4, 0, DW_OP_drop, DW_OP_bregx, PC, 0
 #define THIS_THUNK_SIZE 30
 
-/* Every scratch register: with -fipa-ra, callers keep values in any that the callee leaves alone. */
-.macro EACH_SCRATCH operation
+/*
+ * Every scratch register has to be kept, because with -fipa-ra a caller holds values in any that
+ * its callee leaves alone. Counting needs only these four.
+ */
+.macro COUNTING_REGISTERS operation
 	\operation x0, x1, [sp, #0]
 	\operation x2, x3, [sp, #16]
-	\operation x4, x5, [sp, #32]
-	\operation x6, x7, [sp, #48]
-	\operation x8, x9, [sp, #64]
-	\operation x10, x11, [sp, #80]
-	\operation x12, x13, [sp, #96]
-	\operation x14, x15, [sp, #112]
 .endm
 
-.macro SAVE
+.macro HIGH_REGISTERS operation, base
+	\operation x8, x9, [sp, #\base]
+	\operation x10, x11, [sp, #\base + 16]
+	\operation x12, x13, [sp, #\base + 32]
+	\operation x14, x15, [sp, #\base + 48]
+.endm
+
+/* With PMS_FIXED_REGISTERS, the hot path is compiled to leave x8 to x15 alone. */
+.macro OTHER_REGISTERS operation
+	\operation x4, x5, [sp, #32]
+	\operation x6, x7, [sp, #48]
+#ifndef PMS_FIXED_REGISTERS
+	HIGH_REGISTERS \operation, 64
+#endif
+.endm
+
+/* Puts the thread in x0. */
+.macro BEGIN_FRAME
 	sub sp, sp, #SAVED
 	.cfi_def_cfa_offset SAVED
-	stp x29, x30, [sp, #RECORD]
-	.cfi_offset x29, -16
-	.cfi_offset x30, -8
-	add x29, sp, #RECORD
-	EACH_SCRATCH stp
-	adr x16, pms_arch_enter		/* the witness */
-	stp x18, x16, [sp, #X18]
+	COUNTING_REGISTERS stp
 	adrp x0, :gottprel:pms_self
 	ldr x0, [x0, :gottprel_lo12:pms_self]
 	mrs x1, tpidr_el0
 	ldr x0, [x1, x0]
 .endm
 
-.macro RESTORE
-	EACH_SCRATCH ldp
-	ldr x18, [sp, #X18]
-	ldp x29, x30, [sp, #RECORD]
-	.cfi_restore x29
-	.cfi_restore x30
+.macro END_FRAME
+	COUNTING_REGISTERS ldp
 	add sp, sp, #SAVED
 	.cfi_def_cfa_offset 0
 .endm
 
-/* Each way in has a copy, so that the same instructions follow a reading in both. */
-.macro PROBE_AND_GO_ON function
-	bl \function
-	mov x16, x0
-	ldp x17, x0, [sp, #HOOK]
-	msr nzcv, x0
-	ldr x17, [x17]			/* hook->resume */
-	RESTORE
-	cbnz x16, 1f
-	br x17
-1:	mov x30, x16			/* an unwinder finds the site from there */
-	br x16
+/*
+ * The flags are kept because a function in assembly may begin with a conditional branch. The
+ * thread's address shows a later probe that this one is still on the stack.
+ */
+.macro SAVE_FOR_CALL
+	OTHER_REGISTERS stp
+	stp x29, x30, [sp, #AT_RECORD]
+	.cfi_offset x29, -16
+	.cfi_offset x30, -8
+	add x29, sp, #AT_RECORD
+	mrs x3, nzcv
+	stp x0, x3, [sp, #AT_THREAD]
 .endm
 
-/* x17: the hook. x30: the caller's return address. */
+.macro RESTORE_AFTER_CALL
+	OTHER_REGISTERS ldp
+	ldp x29, x30, [sp, #AT_RECORD]
+	.cfi_restore x29
+	.cfi_restore x30
+.endm
+
+/*
+ * x17: the probe. x30: the caller's return address. This puts the probe's slot in x2, and makes x3
+ * negative if the call is measured. Until the flags are saved, no instruction may set them.
+ */
+.macro BEGIN_ENTRY name
 	.balign 64
-SYMBOL pms_arch_enter
-	.cfi_startproc
+SYMBOL \name
+	.cfi_def_cfa_offset 0
 	BTI_C
-	SAVE
-	mrs x16, nzcv			/* a function in assembly may begin with a conditional branch */
-	stp x17, x16, [sp, #HOOK]
+	BEGIN_FRAME
+	ldp w2, w3, [x17, #PMS_AT_PROBE_SLOT]
+	ldr w1, [x0, #PMS_AT_THREAD_TIMED_SLOTS]
+	sub x3, x3, x1
+.endm
+
+.macro GO_ON_UNMEASURED
+	ldr x17, [x17, #PMS_AT_PROBE_RESUME]
+	END_FRAME
+	br x17
+	.cfi_def_cfa_offset SAVED
+.endm
+
+.macro COUNT
+	adrp x1, pms_process
+	ldr x1, [x1, :lo12:pms_process]
+	adrp x3, pms_live
+	ldr x3, [x3, :lo12:pms_live + PMS_AT_COMMANDS]
+	ldr x16, [x0, #PMS_AT_THREAD_ENTRY_EPOCH]
+	add x1, x1, x3
+	eor x1, x1, x16
+	cbnz x1, .Lcount_in_c
+	ldr w1, [x0, #PMS_AT_THREAD_SLOT_COUNT]
+	sub x1, x2, x1
+	tbz x1, #63, .Lno_row
+	ldr x1, [x0, #PMS_AT_THREAD_SLOTS]
+	ldr x1, [x1, x2, lsl #3]
+	cbz x1, .Lno_row
+	/* A signal makes the exclusive store fail, so a handler's count is not lost. */
+	add x1, x1, #PMS_AT_ROW_CALLS
+1:	ldxr x2, [x1]
+	add x2, x2, #1
+	stxr w3, x2, [x1]
+	cbnz w3, 1b
+	ldr x1, [x0, #PMS_AT_THREAD_PENDING_CALLS]
+	add x1, x1, #1
+	str x1, [x0, #PMS_AT_THREAD_PENDING_CALLS]
+	GO_ON_UNMEASURED
+.endm
+
+/*
+ * Calls the probe, and goes on from the thunk that holds the return address that it gives. If that
+ * is the return address that the function has already, it jumps to the function instead. A tail
+ * call goes that way, so both ways are padded to the same number of instructions and of jumps.
+ */
+.macro CALL_PROBE function
+	SAVE_FOR_CALL
+	ldr x16, [x17, #PMS_AT_PROBE_RESUME]
+	str x16, [sp, #AT_RESUME]
 	mov x1, x17
-	mov x2, sp
-	ldrb w3, [x1, #PMS_AT_HOOK_MEASURED]
-	ldrb w4, [x0, #PMS_AT_THREAD_TIMED]
-	tst w3, w4
-	b.eq 3f
-	.cfi_remember_state
-	PROBE_AND_GO_ON pms_probe_enter
-3:	.cfi_restore_state
-	PROBE_AND_GO_ON pms_probe_count
+	add x2, sp, #SAVED
+	bl \function
+	ldr x17, [sp, #AT_RESUME]
+	ldr x1, [sp, #AT_FLAGS]
+	msr nzcv, x1
+	RESTORE_AFTER_CALL
+	sub x16, x0, #8			/* PMS_ARCH_THUNK_RETURN */
+	eor x0, x0, x30
+	cbz x0, 1f
+	END_FRAME
+	mov x30, x16			/* an unwinder finds the site from there */
+	br x16
+1:	.cfi_def_cfa_offset SAVED
+	END_FRAME
+	nop
+	nop
+	b 2f
+2:	br x17
+	.cfi_def_cfa_offset SAVED
+.endm
+
+	.balign 64
+	.cfi_startproc
+	BEGIN_ENTRY pms_arch_enter_plain
+	tbz x3, #63, .Lcount
+.Lmeasure_plain:
+	CALL_PROBE pms_usual_enter_plain
+	.size pms_arch_enter_plain, . - pms_arch_enter_plain
+
+	BEGIN_ENTRY pms_arch_enter_count
+	tbnz x3, #63, .Lmeasure_plain
+.Lcount:
+	COUNT
+.Lno_row:
+	ldrb w1, [x0, #PMS_AT_THREAD_STOPPED]
+	cbz w1, .Lcount_in_c
+	ldr x1, [x17, #PMS_AT_PROBE_ACTION]
+	cbnz x1, .Lcount_in_c
+	GO_ON_UNMEASURED
+.Lcount_in_c:
+	CALL_PROBE pms_usual_count
+	.size pms_arch_enter_count, . - pms_arch_enter_count
+
+/* Counting comes first here, because the calls that PMSHIM_SAMPLE=auto drops are the most frequent. */
+	BEGIN_ENTRY pms_arch_enter_keyed
+	tbnz x3, #63, .Lmeasure_keyed
+	COUNT
+.Lmeasure_keyed:
+	CALL_PROBE pms_usual_enter_keyed
+	.size pms_arch_enter_keyed, . - pms_arch_enter_keyed
 	.cfi_endproc
-	.size pms_arch_enter, . - pms_arch_enter
 
 /* x30: the caller's return address. */
 	.balign 64
 SYMBOL pms_arch_leave
 	.cfi_startproc
-	SAVE
-	mov x1, sp
-	bl pms_probe_leave
-	RESTORE
+	BEGIN_FRAME
+	SAVE_FOR_CALL
+	add x1, sp, #SAVED
+	bl pms_usual_leave
+	RESTORE_AFTER_CALL
+	END_FRAME
 	ret
 	.cfi_endproc
 	.size pms_arch_leave, . - pms_arch_leave
+
+/* libc may use x18, which the library's own code leaves alone. */
+SYMBOL pms_arch_call_outside
+	.cfi_startproc
+	stp x29, x30, [sp, #-96]!
+	.cfi_def_cfa_offset 96
+	.cfi_offset x29, -96
+	.cfi_offset x30, -88
+	mov x29, sp
+	HIGH_REGISTERS stp, 16
+	str x18, [sp, #80]
+	blr x3
+	ldr x18, [sp, #80]
+	HIGH_REGISTERS ldp, 16
+	ldp x29, x30, [sp], #96
+	.cfi_def_cfa_offset 0
+	.cfi_restore x29
+	.cfi_restore x30
+	ret
+	.cfi_endproc
+	.size pms_arch_call_outside, . - pms_arch_call_outside
 
 /*
  * A thunk has no frame. libgcc tells frames apart by their CFA, so it needs one that no real frame
@@ -179,13 +304,15 @@ SYMBOL pms_arch_relay_code
 /* These need no new code, so they work where a policy forbids making memory executable. */
 SYMBOL pms_arch_got_stubs
 	.cfi_startproc
+	.irp trampoline, pms_arch_enter_plain, pms_arch_enter_keyed
 	.set .Li, 0
 	.rept PMS_GOT_STUBS
 	BTI_C
-	adrp x17, .Lgot_hooks + 8 * .Li
-	ldr x17, [x17, :lo12:.Lgot_hooks + 8 * .Li]
-	b pms_arch_enter
+	adrp x17, .Lgot_probes + 8 * .Li
+	ldr x17, [x17, :lo12:.Lgot_probes + 8 * .Li]
+	b \trampoline
 	.set .Li, .Li + 1
+	.endr
 	.endr
 	.cfi_endproc
 	.size pms_arch_got_stubs, . - pms_arch_got_stubs

@@ -4,6 +4,8 @@
 #include <cet.h>
 	.section .note.GNU-stack, "", @progbits
 
+#define PMS_X86_THUNK_RETURN 4 /* PMS_ARCH_THUNK_RETURN */
+
 .macro SYMBOL name
 	.globl \name
 	.hidden \name

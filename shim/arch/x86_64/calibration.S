@@ -6,7 +6,7 @@
 SYMBOL pms_calibration_driver
 	.cfi_startproc
 	endbr64
-	.irp register, rbx, r12, r13
+	.irp register, rbx, r12, r13, r14, r15
 	push %\register
 	.cfi_adjust_cfa_offset 8
 	.cfi_rel_offset %\register, 0
@@ -14,15 +14,16 @@ SYMBOL pms_calibration_driver
 	mov %rdi, %rbx
 	mov %rsi, %r12
 	mov %rdx, %r13
-1:	lea pms_calibration_hooks(%rip), %rdi
+	mov %rcx, %r14
+1:	mov %r14, %rdi
 	call *%rbx
 SYMBOL pms_calibration_first_site
-	lea pms_calibration_hooks(%rip), %rdi
+	mov %r14, %rdi
 	call *%r12
 SYMBOL pms_calibration_second_site
 	dec %r13
 	jnz 1b
-	.irp register, r13, r12, rbx
+	.irp register, r15, r14, r13, r12, rbx
 	pop %\register
 	.cfi_adjust_cfa_offset -8
 	.cfi_restore %\register
@@ -38,9 +39,13 @@ SYMBOL pms_calibration_entries
 	endbr64
 	jmp 1f
 	int3
-1:	pushq pms_calibration_hooks + 8 * .Li(%rip)
+1:	pushq pms_calibration_probes + 8 * .Li(%rip)
 	.cfi_adjust_cfa_offset 8
-	jmp pms_arch_enter
+	.if .Li < PMS_CALIBRATION_PLAIN_TARGETS
+	jmp pms_arch_enter_plain
+	.else
+	jmp pms_arch_enter_keyed
+	.endif
 	.cfi_endproc
 	.balign PMS_CALIBRATION_SIZE
 	.set .Li, .Li + 1
@@ -61,4 +66,8 @@ SYMBOL pms_calibration_longer
 SYMBOL pms_calibration_jumping
 	endbr64
 	jmp pms_calibration_bodies
+SYMBOL pms_calibration_storing
+	endbr64
+	movl $1, (%rdi)
+	ret
 	.cfi_endproc

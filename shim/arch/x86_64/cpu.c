@@ -8,8 +8,7 @@
 /* x87, SSE, AVX and the three parts of AVX-512. Nothing that we call uses the AMX tiles. */
 #define VECTOR_STATE 0xe7
 
-extern PMS_HIDDEN const char pms_arch_after_enter[], pms_arch_after_count[], pms_arch_after_leave[],
-	pms_x86_sigreturn[], pms_x86_peek_return[];
+extern PMS_HIDDEN const char pms_x86_sigreturn[], pms_x86_peek_return[];
 
 /* 0 means fxsave. */
 uint32_t pms_x86_xsave_mask;
@@ -36,17 +35,6 @@ bool pms_arch_may_return(const struct pms_open_call *call)
 
 	/* Between a probe and its thunk, the slot holds the real return address. */
 	return slot == call->thunk + PMS_ARCH_THUNK_RETURN || slot == call->site;
-}
-
-uintptr_t pms_arch_probe_witness(uintptr_t regs)
-{
-	return regs - sizeof(uintptr_t);
-}
-
-bool pms_arch_is_probe_witness(uintptr_t word)
-{
-	return word == (uintptr_t)pms_arch_after_enter || word == (uintptr_t)pms_arch_after_count ||
-	       word == (uintptr_t)pms_arch_after_leave;
 }
 
 bool pms_arch_skip_peek(void *context)

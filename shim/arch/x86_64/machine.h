@@ -26,30 +26,41 @@
 #define PMS_ARCH_VDSO_CLOCK "__vdso_clock_gettime"
 #define PMS_ARCH_COUNTER_READ "rdpmc"
 #define PMS_ARCH_COUNTER_FAULT SIGSEGV
+#define PMS_ARCH_COUNTER_WIDTH 48
+#define PMS_ARCH_UNUSED_COUNTERS_FAULT false
+#define PMS_ARCH_WALKS_FRAMES false
+#define PMS_ARCH_WALK_STEP_PLAIN 0
+#define PMS_ARCH_TAIL_CALL_EXTRA 1
 #define PMS_ARCH_INDEX_MAX UINT32_MAX
 #define PMS_ARCH_ALLOW_USER_READS "write 1 to /sys/bus/event_source/devices/cpu/rdpmc"
 
-#define PMS_ARCH_FORWARD(name, hook)                                                               \
+#define PMS_ARCH_FORWARD(name, probe)                                                              \
 	__asm__(".pushsection .text\n"                                                             \
 		".globl " #name "\n"                                                               \
 		".type " #name ", @function\n" #name ":\n"                                         \
 		".cfi_startproc\n"                                                                 \
 		"endbr64\n"                                                                        \
-		"pushq " #hook "(%rip)\n"                                                          \
+		"pushq " #probe "(%rip)\n"                                                         \
 		".cfi_adjust_cfa_offset 8\n"                                                       \
-		"jmp pms_arch_enter\n"                                                             \
+		"jmp pms_arch_enter_keyed\n"                                                       \
 		".cfi_endproc\n"                                                                   \
 		".size " #name ", . - " #name "\n"                                                 \
 		".popsection")
 
-/* trampolines.S lays this out. */
+/* What a trampoline saves. Only a keyed or general probe can count on r8, r9 and rbp. */
 struct pms_regs {
 	uint64_t arguments[6];
-	uint64_t rax, r10, r11;
-	uint64_t rbp; /* at an entry. The thunk takes its place afterwards */
-	uint64_t hook;
+	uint64_t rax, r10, r11, rbp;
+	const void *thread;
+	uintptr_t next, resume; /* where the trampoline goes on, and where the function does */
+	const void *probe;
 	uintptr_t return_address;
 };
+
+PMS_INLINE struct pms_regs *pms_regs_at(uintptr_t frame)
+{
+	return (struct pms_regs *)(frame - offsetof(struct pms_regs, return_address));
+}
 
 /* `index` counts from 0. */
 PMS_INLINE uint64_t pms_regs_argument(const struct pms_regs *regs, unsigned index)
@@ -83,13 +94,20 @@ PMS_INLINE uintptr_t pms_regs_frame(const struct pms_regs *regs)
 	return (uintptr_t)&regs->return_address;
 }
 
-/* A quick pms_arch_may_return(), which has the last word when this is false. */
-PMS_INLINE bool pms_arch_seems_open(const struct pms_regs *regs, uintptr_t frame, uintptr_t thunk,
-				    bool keeps_frame_pointer)
+/* The return address lies at the frame. If that may not be read, it is compared with itself. */
+PMS_INLINE uint64_t pms_arch_doubt_caller(const struct pms_regs *regs, struct pms_caller caller)
 {
+	uintptr_t known = (uintptr_t)caller.return_address;
+
 	(void)regs;
-	(void)keeps_frame_pointer;
-	return *(const uintptr_t *)frame == thunk + PMS_ARCH_THUNK_RETURN;
+	return *(const uintptr_t *)(known + ((caller.frame - known) & caller.readable)) ^
+	       *caller.return_address;
+}
+
+PMS_INLINE struct pms_frame_walk pms_arch_seek_caller(const struct pms_regs *regs,
+						      struct pms_caller caller)
+{
+	return (struct pms_frame_walk){pms_arch_doubt_caller(regs, caller), 0};
 }
 
 PMS_INLINE long pms_arch_syscall(long number, long a, long b, long c, long d, long e, long f)
@@ -113,14 +131,12 @@ PMS_INLINE uint64_t pms_arch_ticks(void)
 	return high << 32 | low;
 }
 
-/* `index` is that of a perf page, and is not 0. pms_arch_skip_counter() may change *sequence. */
-PMS_INLINE uint64_t pms_arch_counter(uint32_t index, uint32_t *sequence)
+/* `selector` is the index of a perf page, less one. */
+PMS_INLINE uint64_t pms_arch_counter(uint32_t selector)
 {
-	register uint32_t kept __asm__("r11") = *sequence;
 	uint64_t low, high;
 
-	__asm__ volatile("rdpmc" : "=a"(low), "=d"(high), "+r"(kept) : "c"(index - 1));
-	*sequence = kept;
+	__asm__ volatile("rdpmc" : "=a"(low), "=d"(high) : "c"(selector));
 	return high << 32 | low;
 }
 

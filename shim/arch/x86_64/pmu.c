@@ -36,6 +36,5 @@ bool pms_arch_skip_counter(void *context)
 	    memcmp((const void *)regs[REG_RIP], rdpmc, sizeof(rdpmc)) != 0)
 		return false;
 	regs[REG_RIP] += sizeof(rdpmc);
-	regs[REG_R11]--;
 	return true;
 }

@@ -1,0 +1,228 @@
+/*
+ * Each step here has a cost in enum pms_cost, which is right only while the step has one length. So
+ * conditions are gathered into one branch, and choices are made without any.
+ *
+ * The trampolines save only some registers. This file is compiled not to touch the others, and
+ * calls code in other files only through pms_call_outside().
+ */
+#include "probe/fast.h"
+
+#include "probe/multiplex.h"
+#include "probe/sampling.h"
+#include "thread/readings.h"
+
+/* Under a debugger that steps the thread, the perf pages change at every instruction. */
+#define MOST_REREADS 2
+
+PMS_INLINE struct pms_call *enter_slowly(struct pms_thread *thread, struct pms_probe *probe,
+					 uintptr_t frame, pms_entry_path slow_path)
+{
+	return (struct pms_call *)pms_call_outside(slow_path, thread, probe, frame);
+}
+
+/*
+ * It charges the calls that were only counted, tries the second place for the call site, and looks
+ * further for the top call's return address.
+ */
+struct pms_call *pms_fast_recheck(struct pms_thread *thread, struct pms_probe *probe,
+				  uintptr_t frame, struct pms_row *row)
+{
+	struct pms_overhead *overhead = &thread->overhead;
+	const struct pms_regs *regs = pms_regs_at(frame);
+	uintptr_t return_address = pms_regs_return_address(regs);
+	size_t home = pms_site_home(return_address);
+	size_t site = pms_select(pms_load(&pms_sites[home]) == return_address, home,
+				 pms_site_second(return_address));
+	uintptr_t fits = pms_select(pms_fast_fits_under_top(thread, frame), UINTPTR_MAX, 0);
+	struct pms_frame_walk walk = pms_arch_seek_caller(
+		regs, pms_fast_top_as_caller(thread, thread->window.readable & fits));
+	uint64_t doubts = (pms_load(&pms_sites[site]) ^ return_address) | ~fits | walk.doubt;
+	int64_t counted = pms_overhead_take_pending(overhead);
+	unsigned i = 0;
+
+	do {
+		const struct pms_costs *costs = overhead->costs;
+		int64_t step = PMS_ARCH_WALK_STEP_PLAIN * costs->of[PMS_COST_PLAIN][i] +
+			       costs->of[PMS_COST_JUMP][i];
+
+		pms_overhead_add(overhead, i,
+				 costs->of[PMS_COST_RECHECK][i] +
+					 counted * costs->of[PMS_COST_COUNTED][i] +
+					 (int64_t)walk.further_steps * step);
+	} while (++i < overhead->columns);
+	if (pms_any_of(doubts))
+		return enter_slowly(thread, probe, frame, pms_entry_measure);
+	return pms_fast_prepare(thread, probe, frame, row, site);
+}
+
+/* Follows the loads of the key and of the items. False at a pointer not yet known to be good. */
+PMS_INLINE bool follow_loads(const struct pms_quick_key *quick, uint64_t values[2])
+{
+	const struct pms_quick_load *load = quick->loads;
+
+	do {
+		uint64_t *value = &values[load->is_for_items];
+
+		if (pms_unlikely(!*value ||
+				 pms_peek(*value + load->offset, load->size, value, false)))
+			return false;
+	} while (++load != quick->loads + quick->load_count);
+	return true;
+}
+
+/* Gives NULL if the row is not in the cache. It also keeps the items for the call that may open. */
+PMS_INLINE struct pms_row *find_by_key(struct pms_thread *thread, const struct pms_scope *scope,
+				       uintptr_t frame)
+{
+	const struct pms_quick_key *quick = &scope->quick;
+	const struct pms_regs *regs = pms_regs_at(frame);
+	uint64_t key = pms_regs_argument(regs, quick->key_argument);
+	uint64_t items = pms_regs_argument(regs, quick->items_argument);
+	pms_ref parent;
+
+	if (pms_unlikely(quick->load_count)) {
+		uint64_t values[2] = {key, items};
+
+		if (!follow_loads(quick, values))
+			return NULL;
+		key = values[0];
+		items = values[1];
+		pms_overhead_charge(&thread->overhead, thread->overhead.columns, PMS_COST_LOAD,
+				    quick->load_count);
+	}
+	pms_call_above(&thread->calls, thread->calls.top)->argument = items;
+	key = ((key & quick->key_mask) ^ quick->key_sign) - quick->key_sign;
+	parent = thread->calls.top->row->self & quick->parent_mask;
+	return pms_rows_find_cached(&thread->index, quick->hook, parent, key);
+}
+
+/* For a call that is not measured and whose row is not in a slot. */
+static PMS_NOINLINE void count_by_key(struct pms_thread *thread, struct pms_probe *probe,
+				      uintptr_t frame)
+{
+	struct pms_row *row = NULL;
+
+	/* A row on a call path depends on the top call, which must be plainly still running. */
+	if (probe->kind == PMS_PROBE_KEYED &&
+	    (!probe->scope->quick.parent_mask || !pms_calls_any_open(&thread->calls) ||
+	     (pms_fast_fits_under_top(thread, frame) &&
+	      !pms_arch_doubt_caller(pms_regs_at(frame),
+				     pms_fast_top_as_caller(thread, thread->window.readable)))))
+		row = find_by_key(thread, probe->scope, frame);
+	if (!row) {
+		enter_slowly(thread, probe, frame, pms_entry_count);
+		return;
+	}
+	pms_overhead_charge(&thread->overhead, thread->overhead.columns, PMS_COST_COUNTED_BY_KEY,
+			    1);
+	pms_arch_increment(&row->calls);
+	pms_guard_release(thread);
+}
+
+struct pms_call *pms_fast_count(struct pms_thread *thread, struct pms_probe *probe, uintptr_t frame)
+{
+	if (!pms_fast_take_guard(thread, frame))
+		return enter_slowly(thread, probe, frame, pms_entry_unready);
+	if (!probe->scope || probe->scope->slot != PMS_NO_SLOT || thread->mode.stopped)
+		return enter_slowly(thread, probe, frame, pms_entry_choose);
+	count_by_key(thread, probe, frame);
+	return NULL;
+}
+
+static PMS_NOINLINE struct pms_row *
+find_row_to_measure(struct pms_thread *thread, const struct pms_probe *probe, uintptr_t frame)
+{
+	struct pms_row *row = find_by_key(thread, probe->scope, frame);
+
+	/* With no call open, there is no reading to keep this out of. */
+	if (pms_calls_any_open(&thread->calls))
+		pms_overhead_charge(&thread->overhead, thread->overhead.columns, PMS_COST_KEYED, 1);
+	if (pms_unlikely(pms_settings.sample_auto) && row && pms_sampling_review_is_due(row))
+		return NULL;
+	return row;
+}
+
+/* No call is open when sampling has to choose, so none of this is in any reading. */
+static PMS_NOINLINE struct pms_row *find_row_if_sampled(struct pms_thread *thread,
+							struct pms_probe *probe, uintptr_t frame)
+{
+	struct pms_row *row;
+
+	if (pms_sampling_measures(thread, probe, frame))
+		return find_row_to_measure(thread, probe, frame);
+	if (probe->slot < thread->index.slot_count && (row = thread->index.slots[probe->slot])) {
+		pms_arch_increment(&row->calls);
+		thread->overhead.pending_calls++;
+		pms_guard_release(thread);
+	} else {
+		count_by_key(thread, probe, frame);
+	}
+	return (struct pms_row *)PMS_ONLY_COUNTED;
+}
+
+struct pms_row *pms_fast_find_row(struct pms_thread *thread, struct pms_probe *probe,
+				  uintptr_t frame)
+{
+	if (pms_unlikely(thread->sampler.period > 1) && !pms_calls_any_open(&thread->calls))
+		return find_row_if_sampled(thread, probe, frame);
+	return find_row_to_measure(thread, probe, frame);
+}
+
+/* `stage` tells a call's entry from its return. */
+PMS_INLINE bool may_reread(struct pms_thread *thread, const struct pms_call *call, unsigned stage)
+{
+	struct pms_retries *retries = &thread->cold->retries;
+	uintptr_t id = (uintptr_t)call + (uintptr_t)call->row + (call->row->calls << 32) + stage;
+
+	retries->in_this_probe = pms_select(id == retries->probe_id, retries->in_this_probe, 0) + 1;
+	retries->probe_id = id;
+	return retries->in_this_probe <= MOST_REREADS;
+}
+
+PMS_INLINE bool refill_cache(struct pms_thread *thread)
+{
+	if (pms_unlikely(!pms_readings_fill_cache(thread, thread->shape.hardware_count)))
+		return false;
+	pms_overhead_charge(&thread->overhead, 1 + thread->shape.hardware_count, PMS_COST_REREAD,
+			    1);
+	return true;
+}
+
+bool pms_fast_refresh_at_entry(struct pms_thread *thread, struct pms_call *call)
+{
+	thread->cold->retries.at_entries++;
+	if (pms_unlikely(!may_reread(thread, call, 0))) {
+		call->traits.missed |= 1U << PMS_HARDWARE;
+		return false;
+	}
+	if (!refill_cache(thread))
+		pms_call_outside(pms_multiplex_switch, thread, 0, 0);
+	return true;
+}
+
+bool pms_fast_refresh_at_return(struct pms_thread *thread, uintptr_t frame)
+{
+	thread->cold->retries.at_returns++;
+	if (pms_likely(may_reread(thread, thread->calls.top, 1) && refill_cache(thread)))
+		return true;
+	pms_call_outside(pms_return_without_counters, thread, frame, 0);
+	return false;
+}
+
+#define DEFINE_LONG_RETURN(count)                                                                  \
+	static void long_return_##count(struct pms_thread *thread, uintptr_t frame)                \
+	{                                                                                          \
+		pms_return_path *rest = pms_return_quickly(thread, frame, count, 0, 1 + count);    \
+                                                                                                   \
+		if (pms_unlikely(rest))                                                            \
+			pms_call_outside(rest, thread, frame, 0);                                  \
+	}
+
+DEFINE_LONG_RETURN(0)
+DEFINE_LONG_RETURN(1)
+DEFINE_LONG_RETURN(2)
+DEFINE_LONG_RETURN(3)
+DEFINE_LONG_RETURN(4)
+
+pms_return_path *const pms_fast_long_returns[] = {long_return_0, long_return_1, long_return_2,
+						  long_return_3, long_return_4};

@@ -1,0 +1,84 @@
+/*
+ * The steps of a probe that are not the usual ones, but still take a fixed number of instructions.
+ * The usual path calls them: usual.c, or an architecture's own in assembly.
+ *
+ * `frame` is a stack address that is the same at a call's entry and at its return. The registers
+ * that the trampoline saved lie below it. Context: hot path, with the guard held, unless stated.
+ */
+#pragma once
+
+#include "probe/entry.h"
+#include "probe/return.h"
+#include "unwind/sites.h"
+
+#define pms_call_outside(function, thread, first, second)                                          \
+	pms_arch_call_outside(thread, (uintptr_t)(first), (uintptr_t)(second), function)
+
+/*
+ * For a keyed probe. Returns the call's row, or NULL if that is not in the cache. If sampling skips
+ * the call, this counts it, releases the guard and returns PMS_ONLY_COUNTED.
+ */
+PMS_HIDDEN struct pms_row *pms_fast_find_row(struct pms_thread *thread, struct pms_probe *probe,
+					     uintptr_t frame);
+/* For an entry that failed the usual path's checks. It returns as a pms_entry_path does. */
+PMS_HIDDEN struct pms_call *pms_fast_recheck(struct pms_thread *thread, struct pms_probe *probe,
+					     uintptr_t frame, struct pms_row *row);
+/* Without the guard, for a call that the trampoline would only count but could not. */
+PMS_HIDDEN pms_entry_path pms_fast_count;
+
+/*
+ * A perf page has changed since the cache was filled. These return true if the thread's reader,
+ * which may now be another, is to try again. Otherwise the first wants a reading of the clock
+ * alone, and the second has finished the return.
+ */
+PMS_HIDDEN bool pms_fast_refresh_at_entry(struct pms_thread *thread, struct pms_call *call);
+PMS_HIDDEN bool pms_fast_refresh_at_return(struct pms_thread *thread, uintptr_t frame);
+
+/* By the number of counters: finishes a return that is not the usual one, from thread->reading. */
+extern PMS_HIDDEN pms_return_path *const pms_fast_long_returns[1 + PMS_CACHED_MAX];
+
+/* Keeps the compiler from splitting conditions that were gathered into one word. */
+PMS_INLINE bool pms_any_of(uint64_t conditions)
+{
+	__asm__("" : "+r"(conditions));
+	return pms_unlikely(conditions);
+}
+
+/* Whether the frame is on the same stack as the top call and not above it, with room for a call. */
+PMS_INLINE bool pms_fast_fits_under_top(const struct pms_thread *thread, uintptr_t frame)
+{
+	const struct pms_call *top = thread->calls.top;
+
+	return (frame >= thread->window.low) & (frame <= top->frame) & (top != thread->calls.limit);
+}
+
+PMS_INLINE struct pms_caller pms_fast_top_as_caller(const struct pms_thread *thread,
+						    uintptr_t readable)
+{
+	const struct pms_call *top = thread->calls.top;
+
+	return (struct pms_caller){top->frame, &top->return_address, readable,
+				   top->keeps_frame_pointer};
+}
+
+PMS_INLINE struct pms_call *pms_fast_prepare(struct pms_thread *thread,
+					     const struct pms_probe *probe, uintptr_t frame,
+					     struct pms_row *row, size_t site)
+{
+	struct pms_call *call = pms_calls_prepare(
+		&thread->calls, row, frame, pms_site_return_address(site), probe->call_traits);
+
+	if (PMS_ARCH_WALKS_FRAMES)
+		call->keeps_frame_pointer = probe->keeps_frame_pointer;
+	return call;
+}
+
+/* Take the guard before reading any other state of the thread: a signal handler could replace it.
+ */
+PMS_INLINE bool pms_fast_take_guard(struct pms_thread *thread, uintptr_t frame)
+{
+	if (pms_unlikely((pms_process_epoch() ^ thread->mode.entry_epoch) | thread->guard))
+		return false;
+	pms_guard_take(thread, frame);
+	return true;
+}

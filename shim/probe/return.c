@@ -1,0 +1,154 @@
+#include "probe/return.h"
+
+#include <string.h>
+
+#include "probe/nesting.h"
+#include "thread/readings.h"
+
+/* The call has just been closed, and so lies above the top. */
+static void keep_as_slowest(struct pms_thread *thread, uintptr_t frame)
+{
+	const struct pms_counters *counters = &thread->cold->counters;
+	struct pms_call *call = pms_call_above(&thread->calls, thread->calls.top);
+	struct pms_credit credit = pms_credit_any(call, thread->calls.top, thread->reading,
+						  pms_regs_result(pms_regs_at(frame)));
+
+	pms_row_begin_update(call->row);
+	pms_detail_keep(&credit, &thread->shape, thread->overhead.costs,
+			counters->active->plan->has_shares ? 0 : counters->lane,
+			thread->reading[0] + pms_readings_overhead(thread, 0));
+	pms_row_end_update(call->row);
+}
+
+static void resume_and_release(struct pms_thread *thread)
+{
+	if (!pms_calls_any_open(&thread->calls))
+		pms_readings_cancel_pause(thread);
+	else
+		pms_readings_charge(thread, PMS_COST_SLOW_RETURN, 1);
+	pms_readings_resume(thread);
+	pms_guard_release(thread);
+}
+
+/* A reader other than the general one gets this far only with a reading that can be used. */
+static void pause_at_reading(struct pms_thread *thread)
+{
+	if (thread->reader.kind != PMS_READER_GENERAL)
+		thread->cold->readings.unread = 0;
+	pms_readings_pause_at_reading(thread);
+}
+
+void pms_return_keeping_slowest(struct pms_thread *thread, uintptr_t frame)
+{
+	pause_at_reading(thread);
+	keep_as_slowest(thread, frame);
+	resume_and_release(thread);
+}
+
+/* Notes which sources cannot measure the call by the latest reading. */
+PMS_INLINE void note_missed(const struct pms_thread *thread, struct pms_call *call)
+{
+	const struct pms_group *group = thread->cold->counters.active;
+
+	call->traits.missed |= thread->cold->readings.unread;
+	if (group->plan->has_shares &&
+	    !pms_group_resolves(group, thread->reading[1] - call->columns[1].start,
+				thread->reading[1] + pms_readings_overhead(thread, 1)))
+		call->traits.missed |= 1U << PMS_HARDWARE;
+}
+
+/* While paused: closes the call that returns at this frame, and those that jumped to it. */
+static void close_all_at(struct pms_thread *thread, uintptr_t frame)
+{
+	const struct pms_row_shape *shape = &thread->shape;
+
+	for (bool more = pms_nesting_find_return(thread, frame); more;) {
+		more = thread->calls.top->traits.flags & PMS_CALL_IS_TAIL;
+		if (more && PMS_ARCH_TAIL_CALL_EXTRA)
+			pms_readings_charge(thread, PMS_COST_PLAIN, PMS_ARCH_TAIL_CALL_EXTRA);
+		note_missed(thread, thread->calls.top);
+		if (pms_return_close_top(thread, frame, shape->hardware_count,
+					 shape->software_count))
+			keep_as_slowest(thread, frame);
+	}
+	pms_nesting_follow_top(thread);
+	resume_and_release(thread);
+}
+
+void pms_return_after_search(struct pms_thread *thread, uintptr_t frame)
+{
+	pause_at_reading(thread);
+	close_all_at(thread, frame);
+}
+
+void pms_return_without_counters(struct pms_thread *thread, uintptr_t frame)
+{
+	thread->reading[0] = pms_arch_ticks() + thread->overhead.of[0].bias;
+	thread->cold->readings.unread = 1U << PMS_HARDWARE;
+	pms_readings_pause_at_reading(thread);
+	close_all_at(thread, frame);
+}
+
+void pms_return_general(struct pms_thread *thread, uintptr_t frame)
+{
+	const struct pms_row_shape *shape = &thread->shape;
+	pms_return_path *rest;
+
+	if (thread->reader.kind == PMS_READER_NONE) {
+		pms_nesting_note_orphan(thread, frame);
+		pms_guard_release(thread);
+		return;
+	}
+	pms_readings_take_after_call(thread);
+	if (thread->calls.top->frame == frame)
+		note_missed(thread, thread->calls.top);
+	rest = pms_return_quickly(thread, frame, shape->hardware_count, shape->software_count,
+				  thread->overhead.columns);
+	if (rest)
+		rest(thread, frame);
+}
+
+struct pms_thread *pms_return_unready(struct pms_thread *unused, uintptr_t frame)
+{
+	struct pms_thread *thread = pms_thread_existing();
+
+	(void)unused;
+	if (!thread)
+		pms_nesting_note_orphan(NULL, frame);
+	if (!thread || pms_load(&pms_process.stopped) ||
+	    (thread->guard && pms_guard_is_held(thread, frame)))
+		return NULL;
+	pms_guard_take(thread, frame);
+	return thread;
+}
+
+/* It works on copies, so that the open calls stay as they are in case the process goes on. */
+void pms_return_settle(struct pms_thread *thread, uint64_t weight)
+{
+	const struct pms_row_shape *shape = &thread->shape;
+	size_t size = thread->calls.call_size;
+	uint64_t space[2][sizeof(struct pms_call) / sizeof(uint64_t) + 2 * PMS_COLUMNS_MAX];
+	struct pms_calls copies;
+
+	pms_calls_init(&copies, space);
+	copies.call_size = size;
+	memcpy(space, thread->calls.top, size);
+	PMS_CALLS_EACH(&thread->calls, call)
+	{
+		struct pms_call *copy = copies.top = pms_call_above(&copies, copies.bottom);
+		struct pms_credit credit;
+
+		memcpy(copy, copies.bottom, size);
+		memcpy(copies.bottom, pms_call_below(&thread->calls, call), size);
+		/* A call that has not returned has no result to count its items by. */
+		if (!pms_nesting_may_be_running(thread, call) ||
+		    call->traits.flags & PMS_CALL_ITEMS_IN_RESULT) {
+			pms_calls_drop_top(&copies);
+			continue;
+		}
+		note_missed(thread, copy);
+		credit = pms_credit_any(copy, copies.bottom, thread->reading, 0);
+		credit.weight = weight;
+		pms_credit_add(&credit, shape, shape->hardware_count, shape->software_count);
+	}
+}

@@ -1,0 +1,73 @@
+/* The returns that are more work than the usual one. Context: hot path, with the guard held. */
+#pragma once
+
+#include "probe/guard.h"
+#include "stats/detail.h"
+
+/* Finishes the return at this frame, and releases the guard. */
+typedef void pms_return_path(struct pms_thread *thread, uintptr_t frame);
+
+/* These take the reading themselves: of any events, or of the clock when the counters failed. */
+PMS_HIDDEN pms_return_path pms_return_general, pms_return_without_counters;
+/* These go on from thread->reading, with a pause. */
+PMS_HIDDEN pms_return_path pms_return_after_search, pms_return_keeping_slowest;
+
+/* Without the guard. Returns the thread with its guard taken, or NULL if nothing is to be done. */
+struct pms_thread *pms_return_unready(struct pms_thread *unused, uintptr_t frame);
+
+/*
+ * For a report, while paused: adds the open calls to their rows as if they had returned. A weight
+ * of -1 takes that back.
+ */
+void pms_return_settle(struct pms_thread *thread, uint64_t weight);
+
+/* Adds the top call to its row. Returns whether it is one of the row's slowest. */
+PMS_INLINE bool pms_return_close_top(struct pms_thread *thread, uintptr_t frame,
+				     unsigned hardware_count, unsigned software_count)
+{
+	struct pms_call *call = thread->calls.top;
+	struct pms_credit credit =
+		pms_credit_any(call, pms_call_below(&thread->calls, call), thread->reading,
+			       pms_regs_result(pms_regs_at(frame)));
+	bool is_slowest = false;
+
+	thread->calls.top = credit.parent;
+	pms_row_begin_update(call->row);
+	pms_credit_add(&credit, &thread->shape, hardware_count, software_count);
+	if (call->traits.flags & PMS_CALL_HAS_DETAIL)
+		is_slowest = pms_detail_add(&credit, &thread->shape, thread->overhead.costs);
+	pms_row_end_update(call->row);
+	return is_slowest;
+}
+
+/* Whether the call that returns is the top one, and returns alone. */
+PMS_INLINE bool pms_return_is_of_top(const struct pms_thread *thread, uintptr_t frame)
+{
+	const struct pms_call *top = thread->calls.top;
+
+	return !((top->frame ^ frame) |
+		 (top->traits.flags & (PMS_CALL_IS_TAIL | PMS_CALL_ON_SIGNAL_STACK)) |
+		 (pms_load(&pms_process.orphans) ^ thread->window.orphans_seen));
+}
+
+/*
+ * Goes on from thread->reading, in a fixed number of instructions. Returns NULL when it has
+ * finished and released the guard, and otherwise the path that is to finish.
+ */
+PMS_INLINE pms_return_path *pms_return_quickly(struct pms_thread *thread, uintptr_t frame,
+					       unsigned hardware_count, unsigned software_count,
+					       unsigned columns)
+{
+	struct pms_overhead *overhead = &thread->overhead;
+
+	if (pms_unlikely(!pms_return_is_of_top(thread, frame)))
+		return pms_return_after_search;
+	pms_overhead_charge_earlier(overhead, columns, PMS_COST_COUNTED,
+				    pms_overhead_take_pending(overhead), thread->reading);
+	if (pms_unlikely(pms_return_close_top(thread, frame, hardware_count, software_count)))
+		return pms_return_keeping_slowest;
+	if (pms_calls_any_open(&thread->calls))
+		pms_overhead_charge(overhead, columns, PMS_COST_LONG_RETURN, 1);
+	pms_guard_release(thread);
+	return NULL;
+}

@@ -1,0 +1,131 @@
+#include "probe/update.h"
+
+#include <sys/prctl.h>
+
+#include "config/glob.h"
+#include "probe/multiplex.h"
+#include "probe/nesting.h"
+#include "rt/sys.h"
+#include "thread/readings.h"
+#include "thread/slow_section.h"
+#include "thread/thread.h"
+#include "thread/totals.h"
+#include "unwind/walk.h"
+
+static void close_counters(struct pms_thread *thread)
+{
+	pms_counters_close(&thread->cold->counters);
+	pms_totals_end(thread);
+	pms_multiplex_stop(thread);
+	pms_mode_follow_slots(thread);
+}
+
+/* Open calls and rows belong to the setup that they began under. */
+static void leave_setup(struct pms_thread *thread)
+{
+	pms_calls_drop_all(&thread->calls);
+	pms_rows_clear_index(&thread->index);
+	pms_readings_cancel_pause(thread);
+}
+
+void pms_update_counters(struct pms_thread *thread, bool stopped)
+{
+	struct pms_counters *counters = &thread->cold->counters;
+	const struct pms_setup *before = counters->setup;
+
+	if (before)
+		pms_totals_publish(thread, true);
+	if (before && !stopped && !thread->mode.stopped && !pms_counters_are_outdated(counters))
+		return;
+	close_counters(thread);
+	if (!stopped && !(pms_counters_open(counters) &&
+			  pms_rows_reserve_slot(&thread->index, &thread->cold->pool, 0))) {
+		pms_rows_out_of_memory();
+		close_counters(thread);
+		stopped = true;
+	}
+	thread->mode.stopped = stopped;
+	if (stopped || counters->setup != before)
+		leave_setup(thread);
+	if (stopped || !counters->setup->choice->timed)
+		return;
+	pms_multiplex_start(thread);
+	pms_mode_follow_slots(thread);
+	pms_overhead_take_pending(&thread->overhead);
+	pms_totals_begin(thread);
+}
+
+/* A thread's name is looked at again whenever the program sets one. */
+static bool is_wanted(void)
+{
+	const char *wanted = pms_settings.values[PMS_SET_THREADS];
+	char name[16] = "";
+
+	if (wanted)
+		pms_sys(SYS_prctl, PR_GET_NAME, name);
+	return !wanted || pms_glob_match(wanted, name);
+}
+
+static void obey_request(void *unused)
+{
+	const struct pms_request *request;
+
+	(void)unused;
+	pms_lock(&pms_process.arena_lock);
+	request = pms_live_take_request();
+	if (request && pms_setup_choose(&request->list))
+		pms_header->bundle = pms_process_add_text(request->bundle);
+	pms_unlock(&pms_process.arena_lock);
+}
+
+static void catch_up(struct pms_thread *thread)
+{
+	pms_mode_enter_epoch(thread);
+	if (pms_load(&pms_header->control.request_serial))
+		pms_arch_call_on_stack(obey_request, NULL, thread);
+	pms_sys(SYS_prctl, PR_GET_NAME, thread->cold->registry.record->name);
+	pms_update_counters(thread, pms_load(&pms_header->control.stopped) || !is_wanted());
+	pms_clock_publish(pms_header);
+	pms_walk_forget(thread->cold->walker);
+}
+
+static struct pms_thread *create(void)
+{
+	struct pms_thread *thread = pms_thread_create();
+
+	if (thread) {
+		pms_nesting_begin(thread);
+		thread->sampler = (struct pms_sampler){.period = pms_settings.sample,
+						       .random = pms_clock_now()};
+	}
+	return thread;
+}
+
+struct pms_thread *pms_update_thread(void)
+{
+	struct pms_thread *thread = pms_thread_existing();
+	struct pms_slow_section section;
+
+	if (thread && thread->cold->is_for_calibration)
+		return thread;
+	if (pms_self == &pms_thread_counting || pms_load(&pms_process.stopped)) {
+		if (thread && !thread->guard && !thread->cold->totals.is_final)
+			pms_totals_conclude(thread);
+		return NULL;
+	}
+	if (pms_process_is_borrowed())
+		return thread;
+
+	pms_slow_section_begin(&section, &pms_thread_counting, thread && !thread->guard);
+	/* A signal handler may have created the state meanwhile. */
+	thread = section.has_state ? section.self : create();
+	if (thread) {
+		/* A probe that a signal has interrupted is still using the counters. */
+		if (!thread->guard)
+			catch_up(thread);
+		pms_stacks_review_spare();
+		section.self = thread;
+	}
+	pms_slow_section_end(&section);
+	return thread;
+}

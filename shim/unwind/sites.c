@@ -1,0 +1,36 @@
+#include "unwind/sites.h"
+
+#include "segment/process.h"
+
+#define MOST_PLACES 32
+
+const char (*pms_thunks)[PMS_THUNK_SIZE] = pms_arch_thunks;
+
+uintptr_t pms_site_claim(uintptr_t site)
+{
+	size_t index = pms_site_home(site);
+	uint64_t random = site;
+
+	for (int tried = 0; tried < MOST_PLACES; tried++) {
+		uintptr_t owner = pms_load(&pms_sites[index]);
+
+		/* Entry 0 stays 0, for a coroutine's first function, which has no caller. */
+		if (!owner && index &&
+		    __atomic_compare_exchange_n(&pms_sites[index], &owner, site, false,
+						__ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST))
+			owner = site;
+		if (owner == site) {
+			/* Touch the thunk now, so that the call is not charged with a page fault.
+			 */
+			(void)*(const volatile char *)pms_thunks[index];
+			return pms_site_return_address(index);
+		}
+		/* A fixed step could stay within one dense run of sites, so this one is random. */
+		index = pms_site_second(random);
+		random = pms_random_after(random);
+	}
+	pms_process_lose(
+		PMS_LOSS_SITES,
+		"call sites: calls from some places are counted but not measured: the table of 65536 places is full; hook fewer functions");
+	return 0;
+}
