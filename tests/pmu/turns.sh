@@ -20,6 +20,31 @@ test_eight_events_on_four_counters() {
 	expect_each_of_eight 80
 }
 
+# expect_exact_in_rotation EVENTS INSTRUCTIONS CALLS: the groups of that many events rotate after so
+# many instructions. The leaf is exact in every event, and nothing is warned of.
+expect_exact_in_rotation() {
+	local event weight=0 events
+	events=$(printf 'r%02xc0\n' $(seq 0 $(($1 - 1))) | paste -sd,)
+	simulate "--turn $2" leaf_long PMSHIM_EVENTS="$events" leaves "$3"
+	expect_silence
+	for event in ${events//,/ }; do
+		expect_cost leaf_long self "$event" $((111 * ++weight)) 0
+	done
+}
+
+test_exact_when_groups_rotate_every_10000_instructions() {
+	expect_exact_in_rotation 8 10000 100
+}
+
+test_exact_when_groups_rotate_every_30000_instructions() {
+	expect_exact_in_rotation 8 30000 250
+}
+
+# A group leaves the PMU before its calibration is done, and stays away for seven turns.
+test_calibration_outlasts_a_turn() {
+	expect_exact_in_rotation 32 20000 1000
+}
+
 test_turns_by_system_reads() {
 	simulate '--turn 12000 --deny-user-reads' leaf_long PMSHIM_EVENTS=$EIGHT leaves 40
 	expect_each_of_eight 40
