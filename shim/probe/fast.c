@@ -179,13 +179,12 @@ PMS_INLINE bool may_reread(struct pms_thread *thread, const struct pms_call *cal
 	return retries->in_this_probe <= MOST_REREADS;
 }
 
+/* The charge comes first, so that a page has the least time in which to change again. */
 PMS_INLINE bool refill_cache(struct pms_thread *thread)
 {
-	if (pms_unlikely(!pms_readings_fill_cache(thread, thread->shape.hardware_count)))
-		return false;
 	pms_overhead_charge(&thread->overhead, 1 + thread->shape.hardware_count, PMS_COST_REREAD,
 			    1);
-	return true;
+	return pms_readings_fill_cache(thread, thread->shape.hardware_count);
 }
 
 bool pms_fast_refresh_at_entry(struct pms_thread *thread, struct pms_call *call)

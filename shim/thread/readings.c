@@ -42,10 +42,22 @@ PMS_INLINE void accept_events(struct pms_thread *thread, uint64_t *values)
 	accept_source(thread, PMS_SOFTWARE, shape->software_column, shape->software_count, values);
 }
 
+/*
+ * Noting that the group has been off the PMU takes more instructions than an ordinary reading, and
+ * they would count as the call's. So the reading is then taken once more.
+ */
 void pms_readings_take_events_before_call(struct pms_thread *thread)
 {
-	pms_counters_read_before(&thread->cold->counters, &thread->cold->readings.raw);
-	accept_events(thread, thread->reading);
+	struct pms_reading_state *state = &thread->cold->readings;
+	/* Volatile, so that the compiler gives both passes the same code. */
+	volatile unsigned passes = 0;
+	uint64_t off_pmu;
+
+	do {
+		off_pmu = state->off_pmu[PMS_HARDWARE];
+		pms_counters_read_before(&thread->cold->counters, &state->raw);
+		accept_events(thread, thread->reading);
+	} while (state->off_pmu[PMS_HARDWARE] != off_pmu && !passes++);
 }
 
 void pms_readings_take_after_call(struct pms_thread *thread)
