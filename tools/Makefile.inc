@@ -75,6 +75,7 @@ pmshim_SOURCES += \
 	tools/render/findings.h \
 	tools/render/grid.c \
 	tools/render/grid.h \
+	tools/render/grid_data.h \
 	tools/render/json.c \
 	tools/render/json.h \
 	tools/render/json_rows.c \
@@ -84,6 +85,7 @@ pmshim_SOURCES += \
 	tools/render/page.c \
 	tools/render/page.h \
 	tools/render/paths.c \
+	tools/render/record.h \
 	tools/render/render.h \
 	tools/render/summary.c \
 	tools/render/table.c \
@@ -128,6 +130,7 @@ pmshim_SOURCES += \
 	tools/inspect/files.h \
 	tools/inspect/hooks.c \
 	tools/inspect/hooks.h \
+	tools/inspect/program_file.h \
 	tools/inspect/rewrite.c \
 	tools/inspect/rewrite.h
 

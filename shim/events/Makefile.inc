@@ -2,6 +2,7 @@
 libcommon_a_SOURCES += \
 	shim/events/bundle.c \
 	shim/events/bundle.h \
+	shim/events/event.h \
 	shim/events/events.c \
 	shim/events/events.h \
 	shim/events/family.c \

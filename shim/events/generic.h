@@ -1,7 +1,7 @@
 /* The events that the kernel itself names, as `perf list` spells them. */
 #pragma once
 
-#include "events/events.h"
+#include "events/event.h"
 #include "rt/text.h"
 
 struct pms_generic {

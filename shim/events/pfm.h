@@ -1,7 +1,7 @@
 /* Event names that only libpfm4 knows. */
 #pragma once
 
-#include "events/events.h"
+#include "events/event.h"
 
 /* Two values of an event's `problem`: not looked up yet, and unknown to libpfm4 too. */
 extern const char pms_pfm_wanted[], pms_pfm_unknown[];

@@ -1,7 +1,8 @@
 /* The PMUs in sysfs, and the terms of their events, as in event=0xc0,umask=1. Context: setup. */
 #pragma once
 
-#include "events/events.h"
+#include "config/parse.h"
+#include "events/event.h"
 
 #define PMS_PMU_DIRECTORY "/sys/bus/event_source/devices"
 

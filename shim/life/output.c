@@ -81,7 +81,7 @@ void pms_output_init(void)
 
 static int write_and_close(int fd)
 {
-	int error = pms_report_write(&pms_arena, fd, &(struct pms_report_manner){0});
+	int error = pms_report_write(&pms_arena, fd, &(struct pms_report_options){0});
 	long closed;
 
 	pms_place_stamp(fd);
@@ -113,7 +113,7 @@ static int write_reserved(void)
 	if (!error)
 		error = pms_sys(SYS_lseek, fd, 0, SEEK_SET);
 	if (!error)
-		error = pms_report_write(&pms_arena, fd, &(struct pms_report_manner){0});
+		error = pms_report_write(&pms_arena, fd, &(struct pms_report_options){0});
 	pms_place_stamp(fd);
 	return (int)error;
 }
@@ -130,7 +130,7 @@ static int write_where_wanted(const char *wanted)
 		return write_file(wanted, false);
 	fd = pms_file_open(wanted, O_WRONLY | O_APPEND | O_NONBLOCK);
 	if (fd >= 0) {
-		int error = pms_report_write(&pms_arena, fd, &(struct pms_report_manner){0});
+		int error = pms_report_write(&pms_arena, fd, &(struct pms_report_options){0});
 
 		pms_file_close(fd);
 		return error;

@@ -108,7 +108,7 @@ static bool prepare(const struct launch *launch, struct pms_parser *parser)
 	pms_events_from_settings(&events, &pms_settings, launch->environment, parser);
 	pms_header->control.stopped = starts_stopped();
 	describe_process(launch);
-	pms_live_check_room();
+	pms_process_check_segment();
 	return pms_settings.output && pms_settings.fallback_output && pms_setup_choose(&events) &&
 	       pms_modules_init(launch->path, launch->arguments[0] ? launch->arguments[0] : "");
 }

@@ -11,6 +11,7 @@ libcommon_a_SOURCES += \
 	shim/segment/records.h \
 	shim/segment/report.c \
 	shim/segment/report.h \
+	shim/segment/report_options.h \
 	shim/segment/report_rows.c \
 	shim/segment/report_rows.h \
 	shim/segment/request.c \

@@ -10,12 +10,13 @@
 #include "rt/sys.h"
 #include "rt/text.h"
 #include "segment/name.h"
-#include "segment/process.h"
 
 #define READER_WAIT_STEPS 3000
 #define READER_STEP_US 1000
 
 union pms_live pms_live;
+struct pms_arena pms_arena;
+struct pms_header *pms_header;
 
 static char path[96];
 static const struct pms_request *shared_request;
@@ -79,7 +80,7 @@ static void set_up_control(bool inherited)
 	pms_format(control->magic, sizeof(control->magic), PMS_SEGMENT_MAGIC);
 }
 
-bool pms_live_begin(bool inherited)
+bool pms_live_begin(bool inherited, int *segment_error)
 {
 	bool was_shared = pms_arena.shared, made;
 	int fd;
@@ -100,28 +101,10 @@ bool pms_live_begin(bool inherited)
 		return false;
 	pms_header = pms_arena_header(&pms_arena);
 	set_up_control(inherited);
-	pms_process.segment_error = pms_arena.shared || (inherited && !was_shared) ? 0
-				    : fd < 0					   ? fd
-										   : -ENOSPC;
+	*segment_error = 0;
+	if (!pms_arena.shared && (!inherited || was_shared))
+		*segment_error = fd < 0 ? fd : -ENOSPC;
 	return true;
-}
-
-void pms_live_check_room(void)
-{
-	int error = pms_process.segment_error;
-
-	pms_process.segment_error = 0;
-	/* Where the program's own limits are the cause, nobody needs telling. */
-	if (error)
-		(error == -EFBIG || error == -EMFILE || error == -EPERM ? pms_note : pms_warn)(
-			PMS_SEGMENT_DIRECTORY
-			": %s, so this process cannot be watched or recovered, and "
-			"reports only when it ends; mount a tmpfs with free space there",
-			pms_error_text(error));
-	if (pms_arena.shared && pms_header->control.is_partial)
-		pms_process_lose(PMS_LOSS_SEGMENT, PMS_SEGMENT_DIRECTORY
-				 ": it is full, so this process can no longer be watched or "
-				 "recovered, and reports only when it ends; free some space there");
 }
 
 const struct pms_request *pms_live_take_request(void)

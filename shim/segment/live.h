@@ -11,10 +11,16 @@ extern PMS_HIDDEN union pms_live {
 	_Alignas(PMS_ARCH_PAGE_MAX) char page[PMS_ARCH_PAGE_MAX];
 } pms_live;
 
-/* Makes this process's arena, or in a forked child its own copy. False without memory. */
-bool pms_live_begin(bool inherited);
-/* Says so if the segment has run out of room. */
-void pms_live_check_room(void);
+/* Add to it under the arena lock. */
+extern PMS_HIDDEN struct pms_arena pms_arena;
+/* NULL in a process where the library does nothing. */
+extern PMS_HIDDEN struct pms_header *pms_header;
+
+/*
+ * Creates this process's arena or, with `inherited`, a forked child's own copy. Returns false if
+ * there is no memory. If the arena had to be private, *segment_error gets the cause, as -errno.
+ */
+bool pms_live_begin(bool inherited, int *segment_error);
 /* The request that the tool has made since this was last asked, or NULL. With the arena lock. */
 const struct pms_request *pms_live_take_request(void);
 

@@ -7,13 +7,12 @@
 #include "rt/file.h"
 #include "rt/sys.h"
 #include "rt/text.h"
+#include "segment/name.h"
 
 #define MOST_NOTES 200
 
 struct pms_process pms_process;
 struct pms_settings pms_settings;
-struct pms_arena pms_arena;
-struct pms_header *pms_header;
 
 /* Not wiped, so that a child's epochs are new to the threads that it inherits. */
 static uint64_t last_epoch;
@@ -54,7 +53,7 @@ static void after_fork(void)
 
 bool pms_process_start(void)
 {
-	if (!pms_live_begin(false))
+	if (!pms_live_begin(false, &pms_process.segment_error))
 		return false;
 	pms_sys(SYS_madvise, &pms_process, sizeof(pms_process), MADV_WIPEONFORK);
 	pthread_atfork(NULL, NULL, after_fork);
@@ -113,15 +112,32 @@ bool pms_process_adopt(void)
 		return false;
 	pms_lock(&pms_process.arena_lock);
 	if (!pms_process.fork_generation && !pms_process.stopped) {
-		pms_process.stopped = !pms_live_begin(true);
+		pms_process.stopped = !pms_live_begin(true, &pms_process.segment_error);
 		if (!pms_process.stopped) {
 			forget_parent();
 			begin_fork_generation();
-			pms_live_check_room();
+			pms_process_check_segment();
 		}
 	}
 	pms_unlock(&pms_process.arena_lock);
 	return pms_process.fork_generation;
+}
+
+void pms_process_check_segment(void)
+{
+	int error = pms_process.segment_error;
+
+	pms_process.segment_error = 0;
+	/* If the program's own limits are the cause, only the report mentions it. */
+	if (error)
+		(error == -EFBIG || error == -EMFILE || error == -EPERM ? pms_note : pms_warn)(
+			PMS_SEGMENT_DIRECTORY
+			": %s, so this process cannot be watched or recovered, and reports only when it ends; mount a tmpfs with free space there",
+			pms_error_text(error));
+	if (pms_arena.shared && pms_header->control.is_partial)
+		pms_process_lose(
+			PMS_LOSS_SEGMENT, PMS_SEGMENT_DIRECTORY
+			": it is full, so this process can no longer be watched or recovered, and reports only when it ends; free some space there");
 }
 
 pms_ref pms_process_add_text(const char *text)

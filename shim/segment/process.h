@@ -30,10 +30,6 @@ struct pms_process {
 
 extern PMS_HIDDEN struct pms_process pms_process;
 extern PMS_HIDDEN struct pms_settings pms_settings;
-/* Add to it under the arena lock. */
-extern PMS_HIDDEN struct pms_arena pms_arena;
-/* NULL in a process where the library does nothing. */
-extern PMS_HIDDEN struct pms_header *pms_header;
 
 /* Context: setup. Messages work after the first; the second is false without memory. */
 void pms_process_remember_stderr(void);
@@ -54,6 +50,9 @@ PMS_INLINE uint64_t pms_process_epoch(void)
 
 /* Makes every thread's next probe look for news. */
 void pms_process_bump_epoch(void);
+
+/* Tells the user, once, if the segment could not be created or has run out of room. */
+void pms_process_check_segment(void);
 
 /* Takes the arena lock. */
 pms_ref pms_process_add_text(const char *text);

@@ -291,7 +291,7 @@ static void write_threads(const struct pms_writer *w)
 	pms_json_close(w->json, ']');
 }
 
-int pms_report_write(const struct pms_arena *arena, int fd, const struct pms_report_manner *how)
+int pms_report_write(const struct pms_arena *arena, int fd, const struct pms_report_options *how)
 {
 	const struct pms_header *header = how->header ? how->header : pms_arena_header(arena);
 	struct pms_json json = {.fd = fd};

@@ -3,12 +3,12 @@
 
 #include "segment/figures.h"
 #include "segment/json_out.h"
-#include "segment/report.h"
+#include "segment/report_options.h"
 
 struct pms_writer {
 	const struct pms_arena *arena;
 	const struct pms_header *header;
-	const struct pms_report_manner *how;
+	const struct pms_report_options *how;
 	struct pms_json *json;
 	struct pms_row_copy *copy;	 /* a buffer for the row being written */
 	unsigned events, modules, hooks; /* how many of each the report lists */

@@ -76,7 +76,7 @@ static struct pms_row *allocate(const struct pms_row *model)
 		memset(row, 0, pms_row_size(model));
 	}
 	pms_unlock(&pms_process.arena_lock);
-	pms_live_check_room();
+	pms_process_check_segment();
 	if (row) {
 		*row = *model;
 		row->next = row->folded_into = row->sequence = row->calls = row->nesting.open = 0;

@@ -146,7 +146,7 @@ static void check_damaged_arenas(void)
 			words[random_below(used / 4)] = random_below(2) ? random_below(used) & ~7U
 									: random_below(UINT32_MAX);
 		CHECK(pms_report_write(&arena, sink,
-				       &(struct pms_report_manner){.resets = round % 2}) == 0,
+				       &(struct pms_report_options){.resets = round % 2}) == 0,
 		      "round %d", round);
 	}
 }

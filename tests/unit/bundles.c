@@ -9,6 +9,7 @@
 #include "check.h"
 #include "config/files.h"
 #include "events/bundle.h"
+#include "events/events.h"
 #include "events/spelling.h"
 
 #define CONTROL_BITS 0x30000530000ULL /* privilege, interrupt, enable, and AMD's host and guest */

@@ -3,7 +3,7 @@
 
 #include <elfutils/libdw.h>
 
-#include "inspect/files.h"
+#include "inspect/program_file.h"
 
 /* Opens the DWARF in the file or in its separate debug file. NULL if there is none. `file` owns the
  * result. */

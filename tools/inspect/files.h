@@ -1,15 +1,7 @@
 /* A program and its libraries, read from disk. None of their code is run. */
 #pragma once
 
-#include "plan/select.h"
-
-struct program_file {
-	struct program_file *next;
-	char *path, *real_path;
-	struct pms_module_names names;
-	struct pms_object object;
-	struct debug_info *debug; /* see debug_open() */
-};
+#include "inspect/program_file.h"
 
 /* Opens the program, which may itself be a library, and then its libraries, as a linked list.
  * Returns NULL after printing an error. */

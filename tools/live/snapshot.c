@@ -85,7 +85,7 @@ static bool name_address(void *context, uint64_t address, struct pms_text *text)
 	return false;
 }
 
-static const char *write_report(struct segment *segment, int fd, struct pms_report_manner how,
+static const char *write_report(struct segment *segment, int fd, struct pms_report_options how,
 				const char *ending, uint64_t until)
 {
 	struct pms_header header = *segment->header;
@@ -141,7 +141,7 @@ const char *snapshot_take(struct segment *segment, int fd, bool resets)
 	now = pms_sys_clock_ns(CLOCK_REALTIME);
 	if (!problem)
 		problem = write_report(segment, fd,
-				       (struct pms_report_manner){.resets = resets, .waits = true},
+				       (struct pms_report_options){.resets = resets, .waits = true},
 				       "snapshot", now);
 	if (!problem && resets)
 		header->started_ns = now;
@@ -157,6 +157,6 @@ const char *snapshot_recover(struct segment *segment, int fd)
 		complain(
 			"pid %d: it died while summing the rows of a thread that had exited; that thread's calls may be missing, or there twice",
 			segment->pid);
-	return write_report(segment, fd, (struct pms_report_manner){.is_posthumous = true},
+	return write_report(segment, fd, (struct pms_report_options){.is_posthumous = true},
 			    "recovered", 0);
 }

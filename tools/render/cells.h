@@ -2,7 +2,7 @@
  * NULL for a blank, and notes in the page any mark that the legend must explain. */
 #pragma once
 
-#include "render/columns.h"
+#include "render/record.h"
 
 char *name_cell(const struct record *record);
 char *module_cell(const struct record *record);

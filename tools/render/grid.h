@@ -1,22 +1,8 @@
 /* Lays out tables and wrapped text for a terminal. Control characters are escaped on the way in. */
 #pragma once
 
+#include "render/grid_data.h"
 #include "render/render.h"
-
-struct grid_column {
-	char *group; /* a heading over adjacent columns that share it; may be empty */
-	char *title;
-	char **cells;
-	size_t width;
-	bool is_used;
-	bool is_text; /* aligned left, and shortened if need be */
-};
-
-/* Set `row_count`, and leave the rest zero. The first column names the rows. */
-struct grid {
-	size_t row_count, column_count;
-	struct grid_column *columns;
-};
 
 /* The column is valid until the next is added. */
 struct grid_column *grid_add_column(struct grid *grid, const char *group, const char *title,

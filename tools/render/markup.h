@@ -1,7 +1,8 @@
 /* Prints tables and text as Markdown or HTML, escaping whatever would be taken for markup. */
 #pragma once
 
-#include "render/grid.h"
+#include "render/grid_data.h"
+#include "render/render.h"
 
 /* Prints escaped text. In HTML, it is also safe in an attribute. */
 void markup_text(const struct view *view, const char *text);

@@ -1,5 +1,6 @@
 /* The main table: a line for each callee or module, with the fixed columns and then the metrics. */
 #include "render/cells.h"
+#include "render/columns.h"
 #include "tool.h"
 
 struct table {
