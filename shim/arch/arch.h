@@ -20,18 +20,20 @@
  *   PMS_ARCH_WALK_STEP_PLAIN              instructions in a step of that walk, beside its branch
  *   PMS_ARCH_TAIL_CALL_EXTRA              instructions that a tail call runs beyond a usual one
  *   PMS_ARCH_FORWARD(name, probe)         defines `name` to enter the probe *probe
- *   struct pms_regs                       what a trampoline saved: `resume`, `thread`, and
- * pms_regs_*() pms_arch_doubt_caller()               0 if a caller is plainly still running. It has
- * no branch pms_arch_seek_caller()                the same, but it looks further
+ *   struct pms_regs, pms_regs_*()         what a trampoline saved, with `resume` and `thread`
+ *   pms_arch_doubt_caller()               0 if a caller is clearly still running; has no branch
+ *   pms_arch_seek_caller()                the same, but searches more frames
  *   pms_arch_syscall(), pms_arch_ticks(), pms_arch_counter(),
  *   pms_arch_increment(), pms_arch_thread_pointer(), pms_arch_fence(), pms_arch_plain_address()
  */
 #pragma once
 
-/* Sizes of the banks of ready-made code in the library's text. */
+/*
+ * The sizes of the arrays of preassembled code in the library's text. Each array is called a bank.
+ */
 #define PMS_SITES 65536	   /* call sites that can be measured; a power of two */
 #define PMS_GOT_STUBS 4096 /* functions that can be hooked through the GOT */
-#define PMS_RELAYS 2048	   /* functions with a call that returns into their patch */
+#define PMS_RELAYS 2048	   /* functions whose patch displaces a call; see struct pms_relay */
 #define PMS_THUNK_SIZE 16
 #define PMS_CALIBRATION_TARGETS 13
 #define PMS_CALIBRATION_PLAIN_TARGETS 9
@@ -42,11 +44,15 @@
 
 #include "rt/base.h"
 
-/* A call that may enclose a new one. It no longer does if a longjmp or an exception has left it. */
+/*
+ * An open call that may be the caller of a new one. It is not if a longjmp or an exception has
+ * unwound it.
+ */
 struct pms_caller {
 	uintptr_t frame;
 	const uintptr_t *return_address;
-	uintptr_t readable; /* all ones if its frame may be read. With 0, it is taken on trust */
+	/* All ones if its frame may be read; with 0, it is assumed to be running. */
+	uintptr_t readable;
 	bool keeps_frame_pointer;
 };
 
@@ -73,8 +79,8 @@ struct pms_insn {
 	uint8_t length;
 	enum pms_flow flow;
 	bool indirect;	  /* the destination is in a register or in memory */
-	bool padding;	  /* a nop or the like, as lies between functions */
-	bool landing_pad; /* must stay first in its function */
+	bool padding;	  /* a nop or similar filler between functions */
+	bool landing_pad; /* endbr64 or bti, which must stay first in its function */
 	uint64_t target;  /* of a direct call, branch or jump */
 	uint64_t data;	  /* a fixed address that an operand names, or 0 */
 
@@ -99,13 +105,16 @@ struct pms_insn {
 const char *pms_arch_decoder_problem(void);
 /* An address in the module that has the decoder. That module is never hooked. */
 uintptr_t pms_arch_decoder_address(void);
-/* `address` is where the code runs. False if the bytes are not an instruction. */
+/*
+ * Decodes one instruction, which runs at `address`. Returns false if the bytes are not an
+ * instruction.
+ */
 bool pms_arch_decode(const uint8_t *code, size_t size, uint64_t address, struct pms_insn *insn);
 
 /*
- * Searches of raw bytes, far faster than decoding. They miss nothing, and also find what merely
- * looks right: the caller decodes around a hit to confirm it. `from` is the address of a byte
- * inside the instruction. Only destinations within [low, high) are reported.
+ * Searches raw bytes for branches or references, far faster than decoding would. A search misses
+ * nothing but has false hits, so the caller decodes around each hit to confirm it. `from` is the
+ * address of a byte inside the instruction. Only destinations within [low, high) are reported.
  */
 struct pms_search {
 	const uint8_t *code;
@@ -135,8 +144,8 @@ struct pms_table {
 };
 
 /*
- * Finds the table of the indirect jump at code[at], which runs at `address`. False if there is
- * none, and where tables can be read from the addresses in pms_insn.data alone.
+ * Finds the table of the indirect jump at code[at], which runs at `address`. Returns false if there
+ * is none. It always does on an architecture where pms_insn.data is enough to find the tables.
  */
 bool pms_arch_find_table(const uint8_t *code, size_t at, uint64_t address, struct pms_table *table);
 
@@ -156,9 +165,9 @@ struct pms_edit {
 };
 
 /*
- * A moved call cannot return to its function if that address is now inside the patch. Nor can it
- * return to the stub, which has no unwind tables. So it is made from a relay: a few instructions in
- * the library's text, whose unwind rule gives `site` as the return address.
+ * A call that a patch displaces cannot return to its function if that address is now inside the
+ * patch. Nor can it return to the stub, which has no unwind tables. So it is made from a relay: a
+ * few instructions in the library's text, whose unwind rule gives `site` as the return address.
  */
 struct pms_relay {
 	uintptr_t resume; /* where the stub goes on after the call */
@@ -167,7 +176,7 @@ struct pms_relay {
 
 /* A stub passes a probe to its trampoline, and holds the instructions that the patch displaces. */
 struct pms_stub {
-	/* In */
+	/* Inputs */
 	const uint8_t *code; /* the instructions to move */
 	size_t size;
 	uintptr_t from, at; /* where they ran, and where the stub will run */
@@ -175,11 +184,14 @@ struct pms_stub {
 	uintptr_t relay_code; /* the relay to use, if one is needed */
 	uint8_t *out;	      /* room for PMS_ARCH_STUB_MAX bytes */
 
-	/* Out */
+	/* Outputs */
 	size_t length;
 	uintptr_t resume;	/* where the moved instructions begin */
 	struct pms_relay relay; /* all zeros when none is needed */
-	/* How many more instructions a call runs from `resume` on than it would have unhooked. */
+	/*
+	 * How many more non-jump instructions and jumps a call runs, from `resume` on, than it
+	 * would without the hook.
+	 */
 	int extra_plain, extra_jumps;
 	struct pms_edit jump; /* from the function to the stub */
 };
@@ -190,57 +202,67 @@ const char *pms_arch_build_stub(struct pms_stub *stub);
 bool pms_arch_encode_reference(uintptr_t field, uintptr_t to, struct pms_edit *edit);
 /* Call this after writing code and before running it, to keep the instruction cache coherent. */
 void pms_arch_code_written(uintptr_t start, size_t size);
-/* The PROT_ flags beyond reading and running that the loader gives code with this property note. */
+/*
+ * The extra PROT_ flags, such as PROT_BTI, that the loader gives to code with this GNU property
+ * note.
+ */
 int pms_arch_code_protection(const uint8_t *properties, size_t size);
 
-/* The trampolines and their banks */
+/* The trampolines, and the banks of thunks, relays and GOT stubs */
 
 /*
- * A stub jumps to one of these with its probe. Each counts the call if that is all there is to do,
- * and otherwise takes the usual path of probe/readers.h into a thunk. The first two run
- * the same instructions, laid out to favour counting or measuring.
+ * A stub jumps to one of these trampolines with its probe. If the call is only to be counted, the
+ * trampoline counts it. Otherwise it takes the entry reading (probe/readers.h) and calls the
+ * function from a thunk. The first two run the same instructions, laid out to favour counting or
+ * measuring.
  */
 extern PMS_HIDDEN const char pms_arch_enter_count[], pms_arch_enter_plain[], pms_arch_enter_keyed[];
-/* For probe/fast.c: calls function(thread, first, second), and saves the registers that it lacks.
+/*
+ * Calls function(thread, first, second) for probe/fast.c, and preserves the registers that the
+ * trampoline has not saved.
  */
 uintptr_t pms_arch_call_outside(void *thread, uintptr_t first, uintptr_t second, void *function);
-/* libunwind 1.x has thunks of its own, and the second bank of relays. */
+/* A process that unwinds with libunwind 1.x uses the second bank of thunks and of relays. */
 extern PMS_HIDDEN const char pms_arch_thunks[PMS_SITES][PMS_THUNK_SIZE];
 extern PMS_HIDDEN const char pms_arch_libunwind_thunks[PMS_SITES][PMS_THUNK_SIZE];
 extern PMS_HIDDEN const char pms_arch_relay_code[2][PMS_RELAYS][PMS_THUNK_SIZE];
 /* The first bank leads to the plain trampoline, and the second to the keyed. */
 extern PMS_HIDDEN const char pms_arch_got_stubs[2][PMS_GOT_STUBS][PMS_THUNK_SIZE];
-/* The tables that entry i of each bank reads. */
+/* Thunk, relay or GOT stub i reads entry i of its table. */
 extern PMS_HIDDEN uintptr_t pms_sites[PMS_SITES];
 extern PMS_HIDDEN struct pms_relay pms_relays[PMS_RELAYS];
 extern PMS_HIDDEN struct pms_probe *pms_got_probes[PMS_GOT_STUBS];
-/* A page of text that never runs, on which patching is tried first. */
+/* A page of text that never runs. Patching is tested on it before any real code is changed. */
 extern PMS_HIDDEN char pms_arch_trial_page[];
 
 /* NULL if functions can be called from thunks, or else why not. */
 const char *pms_arch_thunk_problem(void);
 
-/* The targets of calibration. Each begins with a landing pad. */
+/* The functions that calibration measures. Each begins with a landing pad. */
 
-/* Calls the two in turn, `rounds` times, each with `argument`. It keeps a frame pointer. */
+/* Calls first(argument) and then second(argument), `rounds` times. It keeps a frame pointer. */
 void pms_calibration_driver(uintptr_t first, uintptr_t second, unsigned long rounds,
 			    void *argument);
 extern PMS_HIDDEN const char pms_calibration_first_site[], pms_calibration_second_site[];
-/* Entry i is like a patched function and its stub, for probe i. */
+/* Entry i imitates a patched function and its stub, and enters pms_calibration_probes[i]. */
 extern PMS_HIDDEN const char pms_calibration_entries[PMS_CALIBRATION_TARGETS][PMS_CALIBRATION_SIZE];
 extern PMS_HIDDEN struct pms_probe *pms_calibration_probes[PMS_CALIBRATION_TARGETS];
-/* These return at once. */
+/* Function bodies that return at once. */
 extern PMS_HIDDEN const char pms_calibration_bodies[4][PMS_CALIBRATION_SIZE];
-/* These run PMS_CALIBRATION_NOPS instructions; jump to the first body; and store 1 at *argument. */
+/*
+ * Three more bodies. The first runs PMS_CALIBRATION_NOPS nops, the second jumps to
+ * pms_calibration_bodies[0], and the third stores 1 at *argument.
+ */
 extern PMS_HIDDEN const char pms_calibration_longer[], pms_calibration_jumping[],
 	pms_calibration_storing[];
 
-/* What is still on the stack */
+/* Checking whether an open call is still on the stack */
 
 struct pms_open_call {
 	uintptr_t frame, thunk, site;
-	uintptr_t stack_low, stack_high; /* of the thread's own stack, which holds `frame` */
-	bool keeps_frame_pointer;	 /* its function does */
+	/* The bounds of the thread's own stack, which holds `frame`. */
+	uintptr_t stack_low, stack_high;
+	bool keeps_frame_pointer; /* the called function sets up a frame pointer */
 };
 
 /* False only if the call can no longer return. */
@@ -250,41 +272,55 @@ bool pms_arch_may_return(const struct pms_open_call *call);
 
 struct perf_event_attr;
 
-/* Whether an event that opens also counts. */
+/*
+ * Whether the CPU implements an event. Some PMUs open an event that they lack, and count nothing.
+ */
 enum pms_event_presence { PMS_EVENT_PRESENT, PMS_EVENT_ABSENT, PMS_EVENT_UNCONFIRMED };
 
 enum pms_event_presence pms_arch_event_presence(uint32_t type, uint64_t config);
 /* Opens a hardware event through `open_event`, so that user space may read it. */
 int pms_arch_open_counter(struct perf_event_attr *attr, int leader,
 			  int (*open_event)(const struct perf_event_attr *, int));
-/* True if they are known to be, whatever a perf page says. */
+/* True if user reads of counters are known to be disabled, whatever a perf page says. */
 bool pms_arch_user_reads_are_off(void);
-/* If pms_arch_counter() has faulted in this ucontext_t, makes it return, with junk. */
+/*
+ * If this ucontext_t is that of a fault in pms_arch_counter(), skips the read and returns true. The
+ * value read is then undefined.
+ */
 bool pms_arch_skip_counter(void *context);
 
 /* The codes of events */
 
 /* The name of this CPU's family, as in events/family.c. */
 const char *pms_arch_cpu_family(void);
-/* The PMU that a family's codes are for, where other cores code events otherwise. May be NULL. */
+/*
+ * On a hybrid CPU whose kinds of core have different event codes: the PMU that the family's codes
+ * are for. May be NULL.
+ */
 const char *pms_arch_main_core_pmu(void);
 /* What a file such as format/umask of a core's PMU usually holds in sysfs, or NULL. */
 const char *pms_arch_usual_pmu_file(const char *path);
-/* The raw code of the pipeline's slots, or 0; and which share of them a raw code is, or -1. */
+/*
+ * The raw code of the top-down slots event, or 0 if there is none. pms_arch_share_byte() gives the
+ * byte of PERF_METRICS that a raw code selects, or -1.
+ */
 uint64_t pms_arch_slots_config(void);
 int pms_arch_share_byte(uint64_t config);
-/* Runs two instructions, one of them a branch, `turns` times. That is at least once. */
-void pms_arch_known_loop(uint64_t turns);
-/* What the CPU says that it runs under, or nothing. */
+/* Runs a loop of two instructions, one of them a branch. `iterations` must be at least 1. */
+void pms_arch_known_loop(uint64_t iterations);
+/* Stores the name of the hypervisor that the CPU reports, or an empty string. */
 void pms_arch_hypervisor_name(char *name, size_t size);
 
-/* The rest */
+/* Memory, signals and start-up */
 
 struct pms_peeked {
 	uint64_t value, done;
 };
 
-/* Loads a word. If that faults, pms_arch_skip_peek() on the ucontext_t makes it return undone. */
+/*
+ * Loads a word that may be unmapped. If the load faults, the signal handler calls
+ * pms_arch_skip_peek() on its ucontext_t, and the load returns with `done` set to 0.
+ */
 struct pms_peeked pms_arch_peek(uintptr_t address);
 bool pms_arch_skip_peek(void *context);
 

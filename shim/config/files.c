@@ -22,7 +22,7 @@ static char *put_utf8(char *out, uint32_t code)
 	return out;
 }
 
-/* `in` begins with its byte-order mark. Returns the new text, and its length in *size. */
+/* Converts UTF-16 to UTF-8. `in` begins with a byte-order mark. Stores the new length in *size. */
 static char *from_utf16(const uint8_t *in, size_t *size, struct pms_pool *pool)
 {
 	char *text = pms_pool_take(pool, *size / 2 * 3 + 1), *out = text;
@@ -78,7 +78,10 @@ char *pms_files_read_text(const char *path, size_t max_size, struct pms_pool *po
 	long length = pms_file_stat(path, 0, &status);
 	char *text;
 
-	/* Each process reads the file anew, and a pipe would be empty the second time. */
+	/*
+	 * Refuse pipes: every process reads the file again, and a pipe would be empty the second
+	 * time.
+	 */
 	if (length == 0 && !S_ISREG(status.st_mode)) {
 		pms_text_add(problem, "it is not a regular file; save the text in one");
 		return NULL;

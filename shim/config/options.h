@@ -19,8 +19,8 @@ enum pms_key_kind { PMS_KEY_NONE, PMS_KEY_CALLEE, PMS_KEY_SIGNED, PMS_KEY_UNSIGN
  * The last load has the width of the expression's type. The others load pointers.
  */
 struct pms_expr {
-	uint8_t source;	    /* enum pms_source. The result takes no loads */
-	uint8_t argument;   /* from 0 */
+	uint8_t source;	    /* enum pms_source. The return value allows no loads */
+	uint8_t argument;   /* counted from 0 */
 	uint8_t spare_bits; /* 64 minus the width of the type */
 	bool is_signed;
 	uint8_t loads;
@@ -30,7 +30,7 @@ struct pms_expr {
 
 struct pms_options {
 	struct pms_expr items;
-	/* In the order in which they were written. */
+	/* The keys, in the order in which the user wrote them. */
 	struct pms_key {
 		struct pms_expr expr;
 		uint8_t kind; /* enum pms_key_kind */

@@ -27,8 +27,10 @@ struct setting {
 	const char *name;
 	const struct words *words; /* NULL for free text */
 	const char *default_text;
-	/* Stores the value. Returns NULL, or the cause and the next step for a complaint. A setting
-	 * without a parser is used as text, from pms_settings.values[]. */
+	/*
+	 * Stores the value. Returns NULL, or the cause and the next step for a complaint. A setting
+	 * without a parser is used as text, from pms_settings.values[].
+	 */
 	const char *(*parse)(struct pms_settings *settings, const struct input *input);
 	bool keeps_spaces; /* at either end of the value */
 };

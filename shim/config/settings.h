@@ -37,7 +37,7 @@ struct pms_settings {
 	const char *output, *fallback_output; /* see pms_template_parse() */
 	enum pms_callgraph callgraph;
 	bool detail, fenced, starts_off, sample_auto;
-	uint32_t sample; /* 1 under auto */
+	uint32_t sample; /* 1 with PMSHIM_SAMPLE=auto */
 };
 
 /* The name of the variable, such as PMSHIM_LOG. */
@@ -45,7 +45,7 @@ const char *pms_setting_name(enum pms_setting setting);
 /* The words that it accepts, ending with NULL; or NULL if its value is free text. */
 const char *const *pms_setting_words(enum pms_setting setting);
 
-/* Copies the variables and sets the parser's directory. Says nothing, and opens no file. */
+/* Copies the variables and sets the parser's directory. Prints nothing, and opens no file. */
 void pms_settings_read(struct pms_settings *settings, char **environment,
 		       struct pms_parser *parser);
 /* Call after pms_settings_read(). A bad value gets a complaint, and is replaced by the default. */

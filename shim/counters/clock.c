@@ -46,7 +46,10 @@ uint64_t pms_clock_from_kernel(void)
 	return now.tv_sec * PMS_NS_PER_SECOND + now.tv_nsec;
 }
 
-/* Of a few tries, the one that was disturbed least. */
+/*
+ * Reads the ticks and the system clock together. Of several tries, keeps the one that took least
+ * time.
+ */
 static struct instant both_clocks(void)
 {
 	uint64_t narrowest = UINT64_MAX;
@@ -64,7 +67,7 @@ static struct instant both_clocks(void)
 	return best;
 }
 
-/* NULL if the ticks can serve as the clock. */
+/* Why the CPU's tick counter cannot be the clock, or NULL if it can. */
 static const char *why_not_ticks(void)
 {
 	int mode = PR_TSC_ENABLE;
@@ -111,7 +114,10 @@ uint64_t pms_clock_span_of(uint64_t nanoseconds)
 	       PMS_MAX(now.ns - origin.ns, 1);
 }
 
-/* The clock's value when the process began is worked back from now, since a fork tells nobody. */
+/*
+ * Computes the clock's value at the process's start from the current time, because the library is
+ * not always notified of a fork.
+ */
 static void store_origin(struct pms_header *header)
 {
 	uint64_t now = pms_sys_clock_ns(CLOCK_REALTIME), clock = pms_clock_now();

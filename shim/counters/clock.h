@@ -1,4 +1,7 @@
-/* The event `time`: the CPU's own ticks where the kernel trusts them, or else its clock. */
+/*
+ * The clock behind the event `time`: the CPU's tick counter if the kernel trusts it, or else the
+ * system clock.
+ */
 #pragma once
 
 #include "arch/arch.h"
@@ -9,9 +12,9 @@ extern PMS_HIDDEN bool pms_clock_uses_ticks;
 /* Context: setup. Chooses the source. */
 void pms_clock_init(void);
 void pms_clock_describe(struct pms_event_record *record);
-/* How far the clock moves in that time, by its rate so far. */
+/* Converts nanoseconds to clock units, at the rate observed so far. */
 uint64_t pms_clock_span_of(uint64_t nanoseconds);
-/* Stores what turns the clock into nanoseconds: its origin, and its rate over the run so far. */
+/* Stores the clock's origin and its rate so far, with which a reader converts it to nanoseconds. */
 void pms_clock_publish(struct pms_header *header);
 uint64_t pms_clock_from_kernel(void);
 

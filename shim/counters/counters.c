@@ -3,21 +3,22 @@
 #include "rt/sys.h"
 #include "segment/process.h"
 
-/* Large and odd, so that no sum of these and of real times off the PMU comes back to where it was.
+/*
+ * The step between generations of a group. It is large and odd, so that generation plus time off
+ * the PMU never repeats an earlier value.
  */
 #define NEW_GENERATION 0x9e3779b97f4a7c15ULL
 
 static void tell_failure(int error)
 {
 	if (error == -EMFILE || error == -ENFILE)
-		pms_process_lose(PMS_LOSS_COUNTERS,
-				 "counters: some threads have time alone: pmshim's share of the "
-				 "descriptors is used up; raise 'ulimit -n'");
+		pms_process_lose(
+			PMS_LOSS_COUNTERS,
+			"counters: some threads have time alone: pmshim's share of the descriptors is used up; raise 'ulimit -n'");
 	else if (error)
 		pms_process_lose(
 			PMS_LOSS_COUNTERS,
-			"counters: some threads have time alone: the kernel would no longer "
-			"open their events; check kernel.perf_event_paranoid");
+			"counters: some threads have time alone: the kernel would no longer open their events; check kernel.perf_event_paranoid");
 }
 
 static int open_group(struct pms_counters *counters, struct pms_group *group,
@@ -33,7 +34,10 @@ static void close_hardware(struct pms_counters *counters)
 		pms_group_close(&counters->groups[--counters->group_count]);
 }
 
-/* All in the same way, or none. Returns that way. */
+/*
+ * Opens all the hardware groups in one mode, falling back from user reads to read(). Returns that
+ * mode, or PMS_GROUP_CLOSED with none open.
+ */
 static enum pms_group_mode open_hardware(struct pms_counters *counters,
 					 const struct pms_schedule *schedule,
 					 enum pms_group_mode mode)
@@ -52,8 +56,7 @@ static enum pms_group_mode open_hardware(struct pms_counters *counters,
 		if (group->map_error)
 			pms_process_lose(
 				PMS_LOSS_USER_READS,
-				"counters: some threads use the slower read(): their pages "
-				"exceed the limit on locked memory; raise 'ulimit -l'");
+				"counters: some threads use the slower read(): their pages exceed the limit on locked memory; raise 'ulimit -l'");
 		else
 			pms_setup_give_up_user_reads();
 		mode = PMS_GROUP_SYSTEM_READS;
@@ -73,8 +76,7 @@ bool pms_counters_open(struct pms_counters *counters)
 	if ((schedule->group_count || schedule->software.count) && !pms_group_may_open()) {
 		pms_process_lose(
 			PMS_LOSS_COUNTERS,
-			"counters: threads that start from now on have time alone: the program's "
-			"system call filter would kill it for perf_event_open; allow that call");
+			"counters: threads that start from now on have time alone: the program's system call filter would kill it for perf_event_open; allow that call");
 	} else {
 		mode = open_hardware(counters, schedule,
 				     pms_load(&choice->user_reads) ? PMS_GROUP_USER_READS
@@ -117,7 +119,10 @@ unsigned pms_counters_next_lane(struct pms_counters *counters)
 	unsigned first =
 		counters->lane == PMS_LANE_TIME ? 0 : counters->lane + 1 - PMS_LANE_HARDWARE;
 
-	/* Finding out may take system calls, and a lone group will be back. */
+	/*
+	 * Do not check a single group that uses read(): that costs system calls, and there is no
+	 * other to switch to.
+	 */
 	if (counters->group_count == 1 && counters->groups[0].mode == PMS_GROUP_SYSTEM_READS)
 		return PMS_LANE_HARDWARE;
 	for (unsigned i = 0; i < counters->group_count; i++)

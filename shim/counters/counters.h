@@ -1,4 +1,9 @@
-/* A thread's open groups, and its readings. */
+/*
+ * counters/ reads the clock (clock.h) and perf events (group.h, page_cache.h, usage.h). schedule.h
+ * packs the chosen events into groups, and setup.h records them in the arena.
+ *
+ * This header has one thread's open groups, and takes readings of them.
+ */
 #pragma once
 
 #include "counters/clock.h"
@@ -6,33 +11,45 @@
 #include "segment/process.h"
 
 struct pms_reading {
-	uint64_t off_pmu[PMS_SOURCES]; /* see PMS_UNREAD */
+	uint64_t off_pmu[PMS_SOURCES]; /* time off the PMU, or PMS_UNREAD */
 	uint64_t values[PMS_COLUMNS_MAX];
 };
 
 struct pms_counters {
 	struct pms_group *active; /* the hardware group that is being read, or `none` */
-	unsigned lane;		  /* its lane, or that of time */
+	unsigned lane;		  /* the lane of `active`; PMS_LANE_TIME for `none` */
 	struct pms_setup *setup;
 	unsigned group_count;
 	struct pms_group none, software, groups[PMS_GROUPS_MAX];
 };
 
-/* Signals blocked. What fails is reported and left out. False without memory. */
+/*
+ * Opens the chosen events for this thread. A group that fails is reported and left out. Returns
+ * false if there is no memory. Needs signals blocked.
+ */
 bool pms_counters_open(struct pms_counters *counters);
 void pms_counters_close(struct pms_counters *counters);
 void pms_counters_close_descriptors(struct pms_counters *counters);
 /* Whether the groups have to be opened again. */
 bool pms_counters_are_outdated(const struct pms_counters *counters);
 
-/* Context: hot path, from here on. */
+/* The functions below may be called on the hot path. */
 
-/* The lane of the next group that is on the PMU, which may be the active one; or that of time. */
+/*
+ * The lane of the next group that is on the PMU, which may be the active one. PMS_LANE_TIME if
+ * there is none.
+ */
 unsigned pms_counters_next_lane(struct pms_counters *counters);
-/* No reading so far pairs with a later one, since the columns now serve other events. */
+/*
+ * Switches to reading this lane's group. Earlier hardware readings can no longer be subtracted from
+ * later ones, because the columns now hold other events.
+ */
 void pms_counters_activate(struct pms_counters *counters, unsigned lane);
 
-/* These read all but the clock, in the order that suits the start or the end of a call. */
+/*
+ * These read every event but time, at the start and at the end of a call. The hardware events are
+ * read nearest to the call.
+ */
 void pms_counters_read_before(struct pms_counters *counters, struct pms_reading *reading);
 void pms_counters_read_after(struct pms_counters *counters, struct pms_reading *reading);
 uint64_t pms_counters_read_software(struct pms_counters *counters, uint64_t *values);

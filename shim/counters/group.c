@@ -7,7 +7,10 @@
 #include "rt/filter.h"
 #include "rt/sys.h"
 
-/* A call has to dwarf the probe, and a share's step of 1/255 of all slots since they were zeroed.
+/*
+ * Top-down shares are valid only for a long call. It must take far more slots than the probe does,
+ * and a large part of all slots since they were zeroed, because a share's resolution is 1/255 of
+ * those.
  */
 #define LEAST_SLOTS 200000
 #define LEAST_PART_OF_SLOTS 3
@@ -47,7 +50,7 @@ static int add(struct pms_group *group, const struct pms_event_code *code, bool 
 	};
 	int leader = group->count ? group->fds[0] : -1, fd = -EOPNOTSUPP;
 
-	/* Apple's PMU cannot count in guests, and wants to be told not to. */
+	/* Apple's PMU rejects an event unless exclude_guest is set, so retry with it. */
 	for (int tries = 0; tries < 2 && fd == -EOPNOTSUPP; attr.exclude_guest = ++tries)
 		fd = user_reads ? pms_arch_open_counter(&attr, leader, open_event)
 				: open_event(&attr, leader);
@@ -58,7 +61,10 @@ static int add(struct pms_group *group, const struct pms_event_code *code, bool 
 	return 0;
 }
 
-/* fstat cannot tell a perf descriptor from an eventfd that has taken its number. */
+/*
+ * Whether the descriptor is still our event. This compares ids, because fstat() cannot tell a perf
+ * event from an eventfd that has reused its number.
+ */
 static bool still_ours(const struct pms_group *group, unsigned index)
 {
 	uint64_t id = ~group->ids[index];
@@ -94,7 +100,10 @@ void pms_group_close(struct pms_group *group)
 	}
 }
 
-/* Returns whether every page invites user reads. */
+/*
+ * Maps the events' perf pages from index `first` on. Returns whether all the group's pages allow
+ * user reads.
+ */
 static bool map_pages(struct pms_group *group, unsigned first)
 {
 	bool readable = first == 0;
@@ -125,7 +134,10 @@ static bool runs_by_system(const struct pms_group *group)
 	return read_totals(group, &totals) && totals.running > running;
 }
 
-/* A page may invite reads that are switched off, and then names no counter even while it counts. */
+/*
+ * Detects that user reads are switched off although the page sets cap_user_rdpmc: the page's index
+ * is then 0 even while the event counts.
+ */
 static bool runs_with_no_index(const struct pms_group *group)
 {
 	const volatile struct perf_event_mmap_page *page = group->pages[0];
@@ -138,14 +150,19 @@ static int start(struct pms_group *group, bool user_reads)
 {
 	long result;
 
-	/* Mapping comes first: after a read(), a new page is 2^width too low until the next switch.
+	/*
+	 * Map the pages before any read(). A page that is mapped after one has an offset that is
+	 * 2^width too low until the next context switch.
 	 */
 	user_reads = map_pages(group, user_reads ? 0 : 1);
 	result = pms_sys(SYS_ioctl, group->fds[0], PERF_EVENT_IOC_ENABLE, 0);
 	user_reads = user_reads && !runs_with_no_index(group);
 	group->mode = user_reads ? PMS_GROUP_USER_READS : PMS_GROUP_SYSTEM_READS;
 
-	/* Only read() gives the shares of a whole thread. */
+	/*
+	 * Close each descriptor whose mapped page is enough. The leader's stays open for groups
+	 * that use read(), and for top-down shares, whose thread totals only read() gives.
+	 */
 	for (unsigned i = 0; i < group->count && result == 0; i++) {
 		if (group->pages[i] && (i > 0 || (user_reads && !group->plan->has_shares))) {
 			pms_file_close(group->fds[i]);
@@ -200,7 +217,7 @@ void pms_group_note_fault(void)
 	__atomic_fetch_add(&faults, 1, __ATOMIC_RELAXED);
 }
 
-/* It rises whenever one of the group's pages is rewritten, or a read faults. */
+/* A number that rises whenever the kernel rewrites one of the group's pages, or a read faults. */
 static uint32_t count_changes(const struct pms_group *group)
 {
 	uint32_t sum;
@@ -220,7 +237,10 @@ static uint64_t page_value(const volatile struct perf_event_mmap_page *page, uin
 	return page->offset + ((int64_t)(pms_arch_counter(index - 1) << spare_bits) >> spare_bits);
 }
 
-/* A reading that the kernel disturbed is given up: a retry would be counted in the open calls. */
+/*
+ * Returns PMS_UNREAD if the kernel rewrote a page meanwhile. It does not retry, because the retry's
+ * cost would be charged to the open calls.
+ */
 static uint64_t read_pages(const struct pms_group *group, uint64_t *values)
 {
 	uint32_t changes = count_changes(group);
@@ -239,8 +259,9 @@ static uint64_t read_pages(const struct pms_group *group, uint64_t *values)
 }
 
 /*
- * The kernel may zero the slots and their shares whenever it rewrites the page. So the lock stands
- * in for the time off the PMU, and no two readings pair across a rewrite.
+ * The kernel may zero the slots and their shares whenever it rewrites the page. So this returns the
+ * page's lock in place of the time off the PMU, and readings from before and after a rewrite are
+ * never subtracted.
  */
 static uint64_t read_shares(const struct pms_group *group, uint64_t *values)
 {
@@ -282,7 +303,10 @@ bool pms_group_resolves(const struct pms_group *group, uint64_t elapsed, uint64_
 		(group->mode != PMS_GROUP_USER_READS || elapsed >= slots / LEAST_PART_OF_SLOTS));
 }
 
-/* Off the PMU, a page holds the count itself. */
+/*
+ * Reads the totals without a system call. While an event is off the PMU, its page's offset is its
+ * full count.
+ */
 static bool totals_from_pages(const struct pms_group *group, bool own,
 			      struct pms_group_totals *totals)
 {
@@ -306,7 +330,7 @@ bool pms_group_totals(struct pms_group *group, bool own, struct pms_group_totals
 		return false;
 	if (group->mode == PMS_GROUP_USER_READS && !group->plan->has_shares)
 		return totals_from_pages(group, own, totals);
-	/* A read() of the shares zeroes the registers. */
+	/* read() zeroes the top-down registers, so earlier readings become invalid. */
 	group->generation += group->plan->has_shares ? 1ULL << 40 : 0;
 	return still_ours(group, 0) && read_totals(group, totals);
 }

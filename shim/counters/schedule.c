@@ -19,9 +19,10 @@ static const char counters_are_held[] =
 struct packing {
 	struct pms_schedule *schedule;
 	const struct pms_event_list *list;
-	uint32_t type;		 /* of its PMU, or 0 where there is only one kind */
-	bool cannot_run_here;	 /* no trial group runs, so a group that opens is taken to fit */
-	bool reserves_a_counter; /* for the NMI watchdog */
+	uint32_t type; /* the perf type of the core's PMU; 0 unless the CPU is hybrid */
+	/* No trial group runs, so any group that opens is assumed to fit. */
+	bool cannot_run_here;
+	bool reserves_a_counter; /* one counter is left free for the NMI watchdog */
 	int map_error;
 	uint64_t sets[PMS_GROUPS_MAX];
 	unsigned set_count;

@@ -20,7 +20,8 @@ struct pms_schedule {
 	struct pms_group_plan groups[PMS_GROUPS_MAX];
 	unsigned group_count, widest;
 	bool user_reads;
-	bool overlaps; /* several fit at once, so the thread must rotate them itself */
+	/* Several groups fit on the PMU at once, so the thread must switch among them itself. */
+	bool overlaps;
 
 	/* How each event of the list is counted. */
 	struct pms_fate {

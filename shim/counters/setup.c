@@ -9,10 +9,10 @@ _Static_assert(PMS_LANES_MAX == PMS_LANE_HARDWARE + PMS_GROUPS_MAX, "each group 
 
 struct pms_choice *pms_choice;
 
-/* Under the arena lock. */
+/* The arena lock guards this pool. */
 static struct pms_pool pool;
 
-/* One line for all the events that share a problem. */
+/* Prints one message for all the events that have the same problem as event `first`. */
 static void say_problem(const struct pms_event_list *list, const struct pms_fate *fates,
 			unsigned first)
 {
@@ -27,7 +27,10 @@ static void say_problem(const struct pms_event_list *list, const struct pms_fate
 			return;
 		pms_text_add(&names, "%s%s", names.length ? ", " : "", list->events[i].name);
 	}
-	/* Nobody asked for the default events, so their absence is left to the report. */
+	/*
+	 * The user did not ask for the default events, so their absence is noted only in the
+	 * report.
+	 */
 	if (list->chosen || problem == pms_schedule_filter_kills)
 		pms_say("%s: not counted: %s", buffer, problem);
 	else
@@ -39,7 +42,10 @@ static bool has_text(pms_ref ref, const char *text)
 	return strcmp(pms_arena_text(&pms_arena, ref), text) == 0;
 }
 
-/* An event of an earlier choice keeps its place. Returns 0 when there is none left. */
+/*
+ * Returns the event's index in the header, and adds it unless an earlier choice did. Returns 0 if
+ * the header is full.
+ */
 static unsigned enter_event(const struct pms_event *event, const struct pms_fate *fate)
 {
 	unsigned count = PMS_MIN(pms_header->event_count, PMS_EVENTS_MAX), at = 1;
@@ -211,9 +217,9 @@ bool pms_setup_uses_user_reads(void)
 void pms_setup_give_up_user_reads(void)
 {
 	if (__atomic_exchange_n(&pms_choice->user_reads, false, __ATOMIC_RELAXED)) {
-		pms_warn("counters: each reading is a system call from now on: user-space reads "
-			 "have been switched off; " PMS_ARCH_ALLOW_USER_READS
-			 " before the next run");
+		pms_warn(
+			"counters: each reading is a system call from now on: user-space reads have been switched off; %s before the next run",
+			PMS_ARCH_ALLOW_USER_READS);
 		pms_process_bump_epoch();
 	}
 }

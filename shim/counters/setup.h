@@ -1,10 +1,15 @@
-/* The events that are being read now, entered in the arena. Signals blocked. */
+/*
+ * The current choice of events, and its records in the arena. These functions need signals blocked.
+ */
 #pragma once
 
 #include "counters/schedule.h"
 #include "segment/records.h"
 
-/* The library's own copy of a setup record, which others may write to. */
+/*
+ * A setup (see struct pms_setup_record). `layout` is a private copy of *record, which another
+ * process could overwrite.
+ */
 struct pms_setup {
 	const struct pms_choice *choice;
 	struct pms_setup_record layout, *record;
@@ -17,18 +22,26 @@ struct pms_choice {
 	struct pms_schedule schedule;
 	bool timed, user_reads;
 	bool has_mixed_cores;		/* a counter of one kind of core may not exist on another */
-	uint8_t events[PMS_CHOSEN_MAX]; /* their places in the header */
-	/* By the hardware groups' mode, and by whether the software group is open. */
+	uint8_t events[PMS_CHOSEN_MAX]; /* each event's index in the header */
+	/* Indexed by the hardware groups' mode, and by whether the software group is open. */
 	struct pms_setup *setups[3][2];
 };
 
 extern PMS_HIDDEN struct pms_choice *pms_choice;
 
-/* With the module lock. Tries the events, says what is wrong, and makes them the choice. */
+/*
+ * Tests which of the events can be counted, reports those that cannot, and makes them the current
+ * pms_choice. Needs the module lock.
+ */
 bool pms_setup_choose(const struct pms_event_list *list);
-/* NULL without memory. */
+/*
+ * The setup for reading `choice` in this way, which is created on first use. NULL without memory.
+ */
 struct pms_setup *pms_setup_for(struct pms_choice *choice, enum pms_group_mode mode, bool software);
-/* Notes in the report that the lane, and those read beside it, hold the cost of the probes. */
+/*
+ * Notes in the report that the figures of this lane, and of those read with it, still include the
+ * probe's cost.
+ */
 void pms_setup_mark_uncalibrated(const struct pms_setup *setup, unsigned lane);
 /* Threads may calibrate a lane at the same time. The costs of the first to finish are kept. */
 void pms_setup_set_costs(struct pms_setup *setup, unsigned lane, const struct pms_costs *costs);

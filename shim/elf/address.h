@@ -1,10 +1,16 @@
-/* Names a function by its address, in the same words for the library and the tool. */
+/*
+ * Names the function at an address. The library and the tool both use this, so that their names
+ * agree.
+ */
 #pragma once
 
 #include "elf/symbols.h"
 #include "rt/text.h"
 
-/* Appends its symbol, or else the module and the offset. `object` may have no files. */
+/*
+ * Appends the symbol at the address, or else the module and the offset. The files of `object` need
+ * not be open.
+ */
 void pms_address_describe(struct pms_text *text, struct pms_object *object, const char *module,
 			  uint64_t address);
 /* Appends the build id in hexadecimal, if there is one. */

@@ -1,6 +1,6 @@
 /*
- * A module's unwind tables, read for what symbols do not tell: where unnamed functions begin and
- * end, and where the return address and the frame pointer lie at each instruction.
+ * Reads a module's unwind tables (.eh_frame). They show where functions without symbols begin and
+ * end, and where the return address and the frame pointer are at each instruction.
  */
 #pragma once
 
@@ -30,7 +30,7 @@ struct pms_cfi {
 	bool signal_frame;
 	struct pms_cfa cfa;
 
-	/* Private */
+	/* The members below are private to cfi.c. */
 	struct pms_bytes program;
 	uint64_t location, code_alignment, return_register;
 	int64_t data_alignment;
@@ -42,6 +42,9 @@ struct pms_cfi {
 bool pms_cfi_find(struct pms_cfi *cfi, const struct pms_image *image, uint64_t address);
 /* Updates `cfa` to the rules at `address`. It can only move forward. */
 void pms_cfi_advance(struct pms_cfi *cfi, uint64_t address);
-/* The nearest starts of entries: at or before `address` (or 0), and after it (or UINT64_MAX). */
+/*
+ * Finds the nearest function starts in the table: *before is at or before `address` (or 0), and
+ * *after is after it (or UINT64_MAX).
+ */
 void pms_cfi_neighbours(const struct pms_image *image, uint64_t address, uint64_t *before,
 			uint64_t *after);

@@ -14,12 +14,12 @@ struct pms_dynamic {
 	struct pms_symbol_table table;
 	const Elf64_Half *versions; /* one for each symbol, or NULL */
 	uint64_t version_needs, version_definitions, gnu_hash;
-	struct pms_relocations relocations[2]; /* of data, then of the PLT */
+	struct pms_relocations relocations[2]; /* the data relocations, then those of the PLT */
 	const char *soname;
 	bool text_relocations;
 };
 
-/* What is missing or damaged is left empty. */
+/* Reads the dynamic section. A part that is missing or damaged is left empty. */
 void pms_dynamic_read(struct pms_dynamic *dynamic, const struct pms_image *image);
 
 /* The name of the symbol that a relocation refers to, or "". */

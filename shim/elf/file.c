@@ -24,7 +24,7 @@ void pms_elf_close(struct pms_image *file)
 	*file = (struct pms_image){0};
 }
 
-/* NULL past the last one. */
+/* The header of a section, or NULL if `index` is past the last. */
 static const Elf64_Shdr *section_header(const struct pms_image *file, size_t index)
 {
 	const Elf64_Ehdr *header = pms_elf_header(file->file, file->file_size);
@@ -88,7 +88,10 @@ static bool same_bytes(struct pms_bytes a, struct pms_bytes b)
 	return a.size == b.size && (!a.size || memcmp(a.data, b.data, a.size) == 0);
 }
 
-/* A loose comparison: breakpoints and text relocations change few bytes, another build many. */
+/*
+ * Compares loosely: breakpoints and text relocations change only a few bytes, but a different build
+ * changes many.
+ */
 static bool same_code(struct pms_bytes a, struct pms_bytes b)
 {
 	size_t differences = 0;

@@ -20,9 +20,9 @@ static inline const char *pms_table_string(const struct pms_symbol_table *table,
 bool pms_elf_open(struct pms_image *file, const char *path);
 void pms_elf_close(struct pms_image *file);
 
-/* The contents of the section of this name, or nothing. */
+/* The contents of the named section. Empty if there is none. */
 struct pms_bytes pms_elf_section(const struct pms_image *file, const char *name);
-/* .symtab; empty in a stripped file. */
+/* The file's .symtab. Empty if the file is stripped. */
 struct pms_symbol_table pms_elf_symbols(const struct pms_image *file);
 
 /* Whether the file is the one that was loaded, rather than one that has replaced it since. */

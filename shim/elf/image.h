@@ -40,11 +40,11 @@ bool pms_image_of_file(struct pms_image *image, const uint8_t *data, size_t size
 const Elf64_Phdr *pms_image_segment(const struct pms_image *image, uint32_t type);
 /* The loadable segment that holds `address`, or NULL. */
 const Elf64_Phdr *pms_image_segment_at(const struct pms_image *image, uint64_t address);
-/* From `address` to the end of its segment. Empty outside. */
+/* The bytes from `address` to the end of its segment. Empty if no segment holds it. */
 struct pms_bytes pms_image_bytes(const struct pms_image *image, uint64_t address);
 /* The same, in executable segments only. */
 struct pms_bytes pms_image_code(const struct pms_image *image, uint64_t address);
-/* NULL unless `count` objects lie there, aligned. */
+/* A pointer to an array at `address`, or NULL unless `count` aligned objects fit there. */
 const void *pms_image_array(const struct pms_image *image, uint64_t address, size_t count,
 			    size_t size, size_t alignment);
 #define PMS_IMAGE_ARRAY(image, address, type, count)                                               \
@@ -52,6 +52,6 @@ const void *pms_image_array(const struct pms_image *image, uint64_t address, siz
 
 /* The lowest and the highest address of the loadable segments. */
 void pms_image_extent(const struct pms_image *image, uint64_t *low, uint64_t *high);
-/* The contents of a note, or nothing. */
+/* The contents of an ELF note. Empty if there is none. */
 struct pms_bytes pms_image_note(const struct pms_image *image, const char *owner, uint32_t type);
 struct pms_bytes pms_image_build_id(const struct pms_image *image);

@@ -19,7 +19,7 @@ size_t pms_name_stem(const char *name)
 	for (; name[length] && name[length] != '@'; length++) {
 		if (name[length] != '.')
 			continue;
-		/* Rust spells :: as two dots. */
+		/* Old-style Rust mangling writes :: as two dots. */
 		if (name[length + 1] != '.')
 			break;
 		length++;

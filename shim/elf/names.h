@@ -1,4 +1,4 @@
-/* The spellings of a symbol's name. */
+/* Strips suffixes from symbol names, and demangles them. */
 #pragma once
 
 #include "rt/text.h"
@@ -10,7 +10,10 @@
 size_t pms_name_unversioned(const char *name);
 /* The length without a version or the suffix of a compiler's clone (.isra.0). */
 size_t pms_name_stem(const char *name);
-/* A part of a function that was split off, and that is jumped to rather than called. */
+/*
+ * Whether the name is that of a cold part of a function (foo.cold), which is jumped to and never
+ * called.
+ */
 bool pms_name_is_cold(const char *name);
 bool pms_name_is_mangled(const char *name);
 
@@ -19,5 +22,8 @@ bool pms_name_is_mangled(const char *name);
  * there is none. Needs up to 256 KiB of stack, and calls libc.
  */
 bool pms_name_demangle(struct pms_text *out, const char *name, bool with_parameters);
-/* Appends the name for people: demangled without parameters, with its clone suffix. */
+/*
+ * Appends the name as it is shown to users: demangled, without parameters, and with its clone
+ * suffix.
+ */
 void pms_name_display(struct pms_text *out, const char *name);

@@ -30,7 +30,7 @@ static void add_table(struct pms_object *object, const struct pms_symbol_table *
 		if (symbol->st_shndx == SHN_UNDEF || symbol->st_shndx == SHN_ABS ||
 		    !symbol->st_name)
 			continue;
-		/* $x and $d only mark where code and data begin. */
+		/* Arm's mapping symbols, $x and $d, only mark where code and data begin. */
 		if (type != STT_FUNC && type != STT_GNU_IFUNC &&
 		    (type != STT_NOTYPE || *name == '$' ||
 		     !pms_image_code(&object->image, symbol->st_value).size))
@@ -113,7 +113,10 @@ void pms_object_neighbours(const struct pms_object *object, uint64_t address, ui
 		*after = PMS_MIN(*after, object->symbols[next].address);
 }
 
-/* Lower is better: a function, exported, with few leading underscores, and short. */
+/*
+ * Ranks the names of one function. The lowest score goes to a short, exported function symbol with
+ * few leading underscores.
+ */
 static uint64_t obscurity(const struct pms_symbol *symbol)
 {
 	uint64_t underscores = 0;

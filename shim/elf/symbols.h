@@ -34,13 +34,16 @@ bool pms_object_sort(struct pms_object *object);
 /* Unmaps the files and frees the symbols. `image` and `dynamic` stay valid. */
 void pms_object_close(struct pms_object *object);
 
-/* The rest needs sorted symbols. */
+/* The functions below need `symbols` to be sorted. */
 
 /* The index of the first symbol at or after `address`. */
 size_t pms_object_first_from(const struct pms_object *object, uint64_t address);
 /* The best name for exactly this address, or NULL. */
 const struct pms_symbol *pms_object_symbol_at(const struct pms_object *object, uint64_t address);
-/* The nearest known entries: at or before `address` (or 0), and after it (or UINT64_MAX). */
+/*
+ * Finds the nearest function symbols: *before is at or before `address` (or 0), and *after is after
+ * it (or UINT64_MAX).
+ */
 void pms_object_neighbours(const struct pms_object *object, uint64_t address, uint64_t *before,
 			   uint64_t *after);
 

@@ -9,7 +9,7 @@
 #define ENTRIES_MAX 512
 #define INCLUDES_MAX 16
 
-/* What one bundle shares with those that it includes. */
+/* State that a bundle shares with the bundles that it includes. */
 struct loader {
 	const struct pms_bundle_path *path;
 	struct pms_parser *parser;
@@ -132,7 +132,7 @@ static size_t alias_length(const char *text)
 	return length;
 }
 
-/* [ALIAS =] SPELLING [NAME_IN_LIBPFM] */
+/* Parses [ALIAS =] SPELLING [NAME_IN_LIBPFM]. */
 static const char *read_event(struct reader *reader, char *text)
 {
 	struct pms_bundle_entry entry = new_entry(reader);
@@ -163,7 +163,7 @@ static const char *read_event(struct reader *reader, char *text)
 	return append(reader, entry);
 }
 
-/* NAME = FORMULA, or NAME [UNIT] = FORMULA with literal brackets. */
+/* Parses NAME = FORMULA, or NAME [UNIT] = FORMULA with literal brackets. */
 static const char *read_metric(struct reader *reader, char *text)
 {
 	struct pms_bundle_entry entry = new_entry(reader);
@@ -256,7 +256,7 @@ static bool is_known_name(void *bundle, const char *name, size_t length)
 	return families_of(bundle, name, length);
 }
 
-/* A metric applies only where all its events do. */
+/* Checks a metric's formula, and limits the metric to the CPU families that have all its events. */
 static void check_formula(const struct reader *reader, struct pms_bundle_entry *metric)
 {
 	struct pms_formula formula;
@@ -363,7 +363,7 @@ static void find_file(struct pms_bundle *bundle, const struct loader *loader)
 	}
 }
 
-/* NULL after a complaint. */
+/* Returns the file's text, or NULL after reporting why it cannot be read. */
 static char *read_file(const char *file, struct pms_parser *parser)
 {
 	char cause[128];

@@ -161,7 +161,10 @@ static void add_variable_events(struct builder *builder, const char *text)
 struct choice {
 	struct pms_bundle bundle;
 	uint32_t family; /* the bit of this CPU's family */
-	/* On a hybrid CPU, raw codes are valid for one kind of core only: its PMU. Else NULL. */
+	/*
+	 * On a hybrid CPU, the PMU of the one kind of core that the raw codes are for. Otherwise
+	 * NULL.
+	 */
 	const struct pms_pmu *only_on;
 	uint64_t set;
 };
@@ -345,7 +348,7 @@ static bool add_bundles(struct builder *builder, const char *text)
 	return loaded;
 }
 
-/* The whole list */
+/* Steps that apply to the finished list */
 
 static uint64_t with_role(const struct pms_event_list *list, enum pms_event_role role)
 {

@@ -22,7 +22,7 @@ static bool has_file(const struct pms_pmu *pmu, const char *file)
 	       pms_file_stat(path, 0, &status) == 0;
 }
 
-/* imc_2 comes before imc_10. */
+/* Orders names by their numeric suffix, so that imc_2 comes before imc_10. */
 static bool comes_before(const char *a, const char *b)
 {
 	const char *end_a, *end_b;
@@ -142,7 +142,7 @@ static bool read_named(const struct pms_pmu *pmu, const char *directory, const c
 {
 	char file[PMS_EVENT_NAME_MAX + 16];
 
-	/* EVENT.scale and EVENT.unit lie beside the events. */
+	/* Names with a dot, such as EVENT.scale and EVENT.unit, are attributes and not events. */
 	if (strchr(name, '/') || strchr(name, '.') ||
 	    !pms_format(file, sizeof(file), "%s/%s", directory, name))
 		return false;

@@ -85,7 +85,7 @@ static const char *set_term(struct pms_event *event, const struct pms_pmu *pmu, 
 	const char *end;
 	uint64_t value = 1;
 
-	/* A listed event leaves some terms to the user, as in core=?. */
+	/* An event in sysfs may leave a term for the user to fill in, as in core=?. */
 	if (!*term || is_about_sampling(term) || (text && strcmp(text, "?") == 0))
 		return NULL;
 	if (text && (!(end = pms_parse_integer(pms_trim(text), &value)) || *end))
@@ -144,7 +144,7 @@ static void bind_to_pmu(struct pms_event *event, const struct pms_pmu *pmu)
 	event->pmu = pmu->is_assumed ? NULL : pmu->name;
 }
 
-/* PMU/TERM,.../MODIFIERS */
+/* Parses PMU/TERM,.../MODIFIERS. */
 static const char *encode_terms(struct pms_event *event, char *text, struct pms_pmus *pmus)
 {
 	const char *name = pms_trim(pms_parse_cut(&text, "/")), *problem;
@@ -217,7 +217,7 @@ static bool encode_listed(struct pms_event *event, char *name, struct pms_pmus *
 	return true;
 }
 
-/* SYSTEM:NAME. On success, *modifiers is what follows it. */
+/* Parses SYSTEM:NAME. On success, *modifiers is the text after it. */
 static bool encode_tracepoint(struct pms_event *event, char *text, char **modifiers)
 {
 	static const char *const roots[] = {"/sys/kernel/tracing", "/sys/kernel/debug/tracing"};
@@ -251,7 +251,7 @@ static const char *leave_to_libpfm(struct pms_event *event, char *text, struct p
 	return event->spelling ? pms_pfm_wanted : no_memory;
 }
 
-/* NAME:MODIFIERS. Leaves the text in perf's letter case. */
+/* Parses NAME:MODIFIERS, and rewrites the text in perf's letter case. */
 static const char *encode_name(struct pms_event *event, char *text, struct pms_pmus *pmus)
 {
 	char *colon = strchr(text, ':'), *modifiers = colon ? colon + 1 : NULL;
@@ -288,7 +288,7 @@ void pms_spelling_encode(struct pms_event *event, const char *text, struct pms_p
 		pms_spelling_classify(event, pmus);
 }
 
-/* libpfm4 gives only the type of an uncore unit. */
+/* Finds an uncore event's PMU by its perf type, which is all that libpfm4 gives. */
 static void find_by_type(struct pms_event *event, struct pms_pmus *pmus)
 {
 	for (const struct pms_pmu *pmu = pms_pmus_list(pmus); pmu && !event->pmu; pmu = pmu->next)
@@ -309,7 +309,10 @@ static void classify_core(struct pms_event *event, struct pms_pmus *pmus)
 		   code->config == pms_arch_slots_config()) {
 		code->role = PMS_EVENT_SLOTS;
 	}
-	/* The other kind of core has no such registers, and would count something else. */
+	/*
+	 * On a hybrid CPU only the main cores have the top-down registers. The others would count
+	 * something else.
+	 */
 	if (code->role != PMS_EVENT_PLAIN && main_core && !event->pmu)
 		bind_to_pmu(event, main_core);
 	code->any_core = pms_pmus_list(pmus) && pmus->core_count > 1 && !event->pmu;
@@ -321,7 +324,7 @@ static void classify_software(struct pms_event *event)
 
 	event->in_nanoseconds =
 		config == PERF_COUNT_SW_CPU_CLOCK || config == PERF_COUNT_SW_TASK_CLOCK;
-	/* These happen only in the kernel: without it they open and stay at zero. */
+	/* These events occur in the kernel, so they stay at zero if it is excluded. */
 	event->code.kernel |= config == PERF_COUNT_SW_CONTEXT_SWITCHES ||
 			      config == PERF_COUNT_SW_CPU_MIGRATIONS ||
 			      config == PERF_COUNT_SW_CGROUP_SWITCHES;

@@ -28,7 +28,10 @@ struct ending {
 	int owner;
 };
 
-/* The ending may come on a small signal stack, or on one that has just overflowed. */
+/*
+ * Reports are written on this stack, because the process may end on a small signal stack, or on a
+ * stack that has just overflowed.
+ */
 static _Alignas(64) char stack[160 * PMS_KIB];
 static uint64_t first_fork_generation;
 
@@ -57,7 +60,7 @@ static bool has_library(int pid)
 	return found;
 }
 
-/* Whether the user started this process, rather than another one under the library. */
+/* Whether this is the process that the user started, and not a descendant of it. */
 static bool is_first_process(void)
 {
 	if (pms_process.fork_generation != first_fork_generation)
@@ -67,7 +70,9 @@ static bool is_first_process(void)
 	return pms_sys(SYS_getppid) == pms_header->parent && !has_library(pms_header->parent);
 }
 
-/* With no calls, only the first process reports, and only its last image: to say what was hooked.
+/*
+ * A process that made no hooked calls writes no report. The exception is the first process, after
+ * its last exec: its report tells the user what was hooked.
  */
 static bool worth_reporting(const struct ending *ending)
 {
@@ -80,7 +85,7 @@ static void conclude_modules(void *data)
 {
 	const struct ending *ending = data;
 
-	/* `pmshim run` speaks once for all of its processes. */
+	/* Under `pmshim run`, the tool prints the warnings once for all processes. */
 	pms_modules_prepare_report(pms_starts_with(ending->how, "exit") && !pms_settings.run_pid &&
 				   pms_process.fork_generation == first_fork_generation);
 }
@@ -131,14 +136,17 @@ static void report_if_worth_it(void *ending)
 	pms_live_end_moving();
 }
 
-/* Runs work(ending) with the ending lock, unless the last report has been written. */
+/* Runs work(ending) under the ending lock, unless the final report has been written. */
 static void run(void (*work)(void *), struct ending *ending)
 {
 	bool others_dying;
 
 	if (!pms_header || pms_process_is_borrowed())
 		return;
-	/* A probe that a fatal signal has interrupted will not go on. */
+	/*
+	 * A probe that was interrupted by a final ending never resumes, so its thread state may be
+	 * used.
+	 */
 	pms_slow_section_begin(&ending->section, &pms_thread_muted,
 			       !pms_self->guard || ending->finality != PMS_ENDING_MAYBE);
 	pms_lock(&pms_process.ending_lock);
@@ -148,7 +156,10 @@ static void run(void (*work)(void *), struct ending *ending)
 		pms_arch_call_on_stack(work, ending, stack + sizeof(stack));
 	pms_unlock(&pms_process.ending_lock);
 
-	/* Without the library, the process would be dead by now, and of that signal. */
+	/*
+	 * Another thread has received a fatal signal. Wait for it to kill the process, so that this
+	 * thread does not exit first with a different status.
+	 */
 	for (int step = 0; others_dying && step < DYING_WAIT_STEPS; step++)
 		pms_sys_sleep_us(DYING_STEP_US);
 	pms_slow_section_end(&ending->section);
@@ -158,7 +169,10 @@ void pms_ending_report(const char *how, enum pms_finality finality)
 {
 	struct ending ending = {.how = how, .finality = finality};
 
-	/* A fatal signal is handled on another stack, which says nothing of the open calls. */
+	/*
+	 * The stack pointer shows which open calls are still running, except in the handler of a
+	 * fatal signal, which runs on another stack.
+	 */
 	if (finality != PMS_ENDING_FATAL)
 		ending.here = (uintptr_t)&ending;
 	run(report_if_worth_it, &ending);
@@ -169,7 +183,7 @@ void pms_ending_before_exec(void)
 	pms_ending_report("exec", PMS_ENDING_MAYBE);
 }
 
-/* A hooked _exit is entered after this, and reports again with that call counted. */
+/* If _exit is hooked, this report is not final: the hook writes another that counts the _exit. */
 void pms_ending_before_exit(void)
 {
 	pms_ending_report("exit",
@@ -186,12 +200,15 @@ const struct pms_ending_actions pms_ending_actions = {.on_exit = at_hooked_exit,
 
 static uintptr_t flush_streams;
 
-/* Registered before the loader's own handler, so it runs after every destructor. */
+/* This is registered before the loader's exit handler, so it runs after every destructor. */
 static void at_exit(int status, void *unused)
 {
 	(void)status;
 	(void)unused;
-	/* exit() does just this next, and the calls that it makes belong in the report. */
+	/*
+	 * Flush the streams now, as exit() is about to, so that the report counts the calls
+	 * involved.
+	 */
 	((int (*)(void))flush_streams)();
 	pms_ending_before_exit();
 }

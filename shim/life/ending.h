@@ -1,27 +1,39 @@
-/* The ways in which a program's image ends, each of which leaves a report. Context: signal. */
+/*
+ * life/ starts the library (start.c), wraps some functions of libc (interpose.h), catches fatal
+ * signals (signals.h) and writes the report file (output.h, place.h).
+ *
+ * This header covers the endings: an exit, an exec or a fatal signal. Each writes a report.
+ * Context: signal.
+ */
 #pragma once
 
 #include "modules/hook.h"
 
 enum pms_finality {
-	PMS_ENDING_MAYBE, /* the process may go on, and then reports again */
+	PMS_ENDING_MAYBE, /* the process may continue, and write a later report */
 	PMS_ENDING_FINAL,
-	PMS_ENDING_FATAL, /* final, and other threads must not exit before the signal kills */
+	PMS_ENDING_FATAL, /* final, and no thread may exit before the signal kills the process */
 };
 
-/* For pms_loader_start(). */
+/* What the hooks on exit and exec functions call. It is passed to pms_loader_start(). */
 extern PMS_HIDDEN const struct pms_ending_actions pms_ending_actions;
 
-/* Context: setup. The second follows the hooking of the first modules. */
+/*
+ * Context: setup. pms_ending_init() registers the exit handlers. Call pms_ending_avoid_hooks() once
+ * the first modules are hooked, so that the handlers' own calls to libc are not counted.
+ */
 void pms_ending_init(void);
 void pms_ending_avoid_hooks(void);
 
-/* `how` goes into the report. */
+/* Writes a report. `how` names the ending in it, as in "exit" or "signal 15". */
 void pms_ending_report(const char *how, enum pms_finality finality);
-/* Before an exec, or an exit that will not run libc's handlers. */
+/* Call these before an exec, and before an exit that will not run libc's exit handlers. */
 void pms_ending_before_exec(void);
 void pms_ending_before_exit(void);
 
-/* Around a call that may cost the process the right to write its report. `owner` may be -1. */
+/*
+ * Call these before and after a call such as setuid() or chroot(), after which the process may be
+ * unable to create its report. `owner` is the new user id, or -1.
+ */
 void pms_ending_before_losing_rights(int owner);
 void pms_ending_after_losing_rights(void);

@@ -1,4 +1,7 @@
-/* Each of these calls the real function exactly once, so that a hook on it counts right. */
+/*
+ * Each wrapper calls the real function exactly once, so that a hook on that function counts
+ * correctly.
+ */
 #include "life/interpose.h"
 
 #include <dlfcn.h>
@@ -16,8 +19,8 @@
 #include "thread/thread.h"
 
 /*
- * Forwarded: something is done first, and then the real function is jumped to. That suits those
- * that are variadic, return twice or never return.
+ * The wrappers of these functions run a callback and then jump to the real function. Unlike a call,
+ * a jump works for functions that are variadic, return twice or never return.
  */
 #define EACH_FORWARDED(X)                                                                          \
 	X(_exit, before_exit)                                                                      \
@@ -73,7 +76,9 @@ static void before_exec(const struct pms_regs *regs)
 	pms_ending_before_exec();
 }
 
-/* The parent exits from inside libc, unless the fork fails. */
+/*
+ * daemon() makes the parent exit from inside libc, where no wrapper sees it, unless its fork fails.
+ */
 static void before_daemon(const struct pms_regs *regs)
 {
 	(void)regs;
@@ -97,7 +102,10 @@ static void before_switch(const struct pms_regs *regs)
 	pms_nesting_switch_stacks(regs);
 }
 
-/* Another library's constructor may call one of these before ours has run. */
+/*
+ * Looks up the real function on first use: another library's constructor may call a wrapper before
+ * our constructor has run.
+ */
 static uintptr_t find_real(uintptr_t *real, const char *name)
 {
 	if (!*real)
@@ -134,7 +142,7 @@ void pms_interpose_init(void)
 #define FIND_WRAPPED(function) found &= !!find_real(&real_##function, #function);
 	EACH_FORWARDED(FIND_FORWARDED)
 	EACH_WRAPPED(FIND_WRAPPED)
-	/* The program is not to find our failure in dlerror(). */
+	/* Clear the error, so that the program's next dlerror() does not return it. */
 	if (!found)
 		dlerror();
 }
@@ -191,7 +199,7 @@ DEFINE_HANDLER_CHANGER(sigset)
 
 PMS_EXPORT int sigaltstack(const stack_t *stack, stack_t *old)
 {
-	/* The two may be the same object. */
+	/* Copy *stack first, because `old` may point to the same object. */
 	bool readable = stack && pms_sys_readable((uintptr_t)stack);
 	stack_t wanted = readable ? *stack : (stack_t){0};
 	int result = REAL(sigaltstack)(stack, old);
@@ -210,7 +218,10 @@ struct clone_start {
 	void *argument;
 };
 
-/* When the function returns, libc's clone exits by a bare system call. */
+/*
+ * Runs a clone() child's function and then writes its report, because libc ends the child with a
+ * bare system call that runs no exit handler.
+ */
 static int run_clone(void *data)
 {
 	struct clone_start start = *(const struct clone_start *)data;
@@ -237,14 +248,13 @@ PMS_EXPORT int clone(int (*function)(void *), void *stack, int flags, void *argu
 	if (pms_header && flags & CLONE_VM && !(flags & (CLONE_VFORK | CLONE_SETTLS)) &&
 	    pms_self != &pms_thread_counting) {
 		pms_thread_abandon();
-		pms_warn("clone: a thread's calls are now counted but not measured: it shares its "
-			 "thread-local storage with a child; pass CLONE_SETTLS, or use "
-			 "pthread_create");
+		pms_warn(
+			"clone: a thread's calls are now counted but not measured: it shares its thread-local storage with a child; pass CLONE_SETTLS, or use pthread_create");
 	}
 	return REAL(clone)(function, stack, flags, argument, optional[0], optional[1], optional[2]);
 }
 
-/* Names */
+/* Thread names */
 
 static void after_naming(void)
 {
@@ -276,7 +286,7 @@ PMS_EXPORT int prctl(int option, ...)
 	return result;
 }
 
-/* Rights */
+/* Changes of user, group or root directory */
 
 #define DEFINE_RIGHTS_CHANGER(function, at_risk, owner, parameters, arguments)                     \
 	PMS_EXPORT int function parameters                                                         \

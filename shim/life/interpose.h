@@ -1,5 +1,7 @@
-/* The functions of libc that the library stands in front of. exports.map lists them too. */
+/* Wrappers that replace some functions of libc. Each is also listed in exports.map. */
 #pragma once
 
-/* Context: setup. Finds the real ones, so that a signal handler never has to. */
+/*
+ * Context: setup. Looks up the real functions now, because dlsym() is unsafe in a signal handler.
+ */
 void pms_interpose_init(void);

@@ -12,7 +12,7 @@
 #include "segment/report.h"
 
 static struct output {
-	uint64_t fork_generation; /* of the process that the rest is about */
+	uint64_t fork_generation; /* of the process that set the members below */
 	char path[PMS_PATH_MAX];
 	struct pms_held_file reserved;
 	bool reservation_is_new, told;
@@ -72,10 +72,9 @@ void pms_output_init(void)
 	error = pms_place_is_stream(path) ? 0 : pms_place_check(path);
 	if (error) {
 		expand(fallback, pms_settings.fallback_output);
-		pms_warn("%s: the report cannot be written there: %s; it will go to %s unless that "
-			 "is "
-			 "mended, or set PMSHIM_OUTPUT",
-			 path, pms_error_text(error), fallback);
+		pms_warn(
+			"%s: the report cannot be written there: %s; it will go to %s unless that is mended, or set PMSHIM_OUTPUT",
+			path, pms_error_text(error), fallback);
 	}
 }
 
@@ -85,12 +84,15 @@ static int write_and_close(int fd)
 	long closed;
 
 	pms_place_stamp(fd);
-	/* A network file system may report a full disk only now. */
+	/* A network file system may not report a full disk until the file is closed. */
 	closed = pms_sys(SYS_close, fd);
 	return error ? error : (int)closed;
 }
 
-/* Writes beside `wanted`, then gives the file that name or, unless `replacing`, a free one. */
+/*
+ * Writes the report to a temporary file and renames it to `wanted`. Without `replacing`, a file
+ * that is already there is preserved, as pms_place_publish() describes.
+ */
 static int write_file(const char *wanted, bool replacing)
 {
 	char temporary[PMS_PATH_MAX];
@@ -138,7 +140,10 @@ static int write_where_wanted(const char *wanted)
 	return fd;
 }
 
-/* Returns -EMFILE, having said nothing, if that is the trouble and `may_retry`. */
+/*
+ * Writes the report to its path, or else to the fallback path. With `may_retry`, a lack of
+ * descriptors returns -EMFILE at once, with no message.
+ */
 static int write_somewhere(bool may_retry)
 {
 	char wanted[PMS_PATH_MAX], fallback[PMS_PATH_MAX];
@@ -161,15 +166,16 @@ static int write_somewhere(bool may_retry)
 		pms_say("%s: %s; the report is in %s instead", wanted, pms_error_text(error),
 			output.path);
 	else if (!output.told)
-		pms_say("%s: %s, and for %s: %s; the report is lost, so set PMSHIM_OUTPUT to a "
-			"place with "
-			"room and rights",
+		pms_say("%s: %s, and for %s: %s; the report is lost, so set PMSHIM_OUTPUT to a place with room and rights",
 			wanted, pms_error_text(error), fallback, pms_error_text(second_error));
 	output.told = true;
 	return second_error;
 }
 
-/* A child has a table of descriptors of its own, in which it can make room. */
+/*
+ * When the process has no free descriptor, a forked child writes the report. It can close
+ * descriptors without affecting the program.
+ */
 static void write_from_child(void *unused)
 {
 	(void)unused;
@@ -199,7 +205,10 @@ void pms_output_reserve(int owner)
 	if (fd < 0)
 		return;
 	pms_place_stamp(fd);
-	/* In a directory like /tmp, only its owner could remove or replace it. */
+	/*
+	 * Give the file to the new user: in a sticky directory like /tmp, only the owner can
+	 * replace it.
+	 */
 	if (owner != -1)
 		pms_sys(SYS_fchown, fd, owner, -1);
 	fd = pms_file_move_high(fd);

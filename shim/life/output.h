@@ -1,22 +1,28 @@
-/* Puts the report in its file, so that none is lost to another. Needs the ending lock. */
+/*
+ * Writes the report file, without overwriting another process's. The caller holds the ending lock.
+ */
 #pragma once
 
 #include "rt/base.h"
 
-/* Context: setup. Warns now if the report will not be able to go where it is wanted. */
+/* Context: setup. Warns at start-up if the report's path is not writable. */
 void pms_output_init(void);
 
 /* Context: signal. A later report of the same process replaces this one. */
 void pms_output_write(void);
 /* Whether this process has a report on disk. */
 bool pms_output_exists(void);
-/* Whether it put one in the same place before an exec. */
+/* Whether this process wrote a report to the same path before it called exec. */
 bool pms_output_exists_from_before(void);
 
 /*
- * Around a call that may take away the right to write there: the first opens the file while that
- * is possible, and the second gives it up again if the right has remained. `owner` may be -1.
+ * Opens the report file ahead of a call such as setuid(), which may take away the right to create
+ * it. `owner` is the user id to give the file to, or -1.
  */
 void pms_output_reserve(int owner);
-/* Returns whether the file is kept. It is empty, so a report must then be written at once. */
+/*
+ * Call this after that call. It removes the reserved file if the process still has the right to.
+ * Otherwise it returns true, and the caller must write a report at once, so that the file is not
+ * left empty.
+ */
 bool pms_output_review_reservation(void);

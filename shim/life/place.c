@@ -17,7 +17,7 @@
 #define MOST_SUFFIXES 100000
 #define LOCK_TRIES 200
 
-/* The kernel gives a process's start only to the tick, so it lies between these two. */
+/* Bounds on the process's start time, which the kernel gives only to the nearest clock tick. */
 static uint64_t earliest_start, latest_start;
 
 void pms_place_init(void)
@@ -92,7 +92,9 @@ static int rename_if_free(const char *from, const char *to)
 
 	if (error != -EINVAL && error != -ENOSYS)
 		return (int)error;
-	/* NFS has no such flag, but its links are atomic. Some file systems have neither. */
+	/*
+	 * NFS lacks RENAME_NOREPLACE, but link() is atomic there. Some file systems have neither.
+	 */
 	error = pms_sys(SYS_linkat, AT_FDCWD, from, AT_FDCWD, to, 0);
 	if (!error)
 		pms_sys(SYS_unlinkat, AT_FDCWD, from, 0);
@@ -112,7 +114,7 @@ bool pms_place_is_older(const char *path)
 	if (pms_file_stat(path, AT_SYMLINK_NOFOLLOW, &status) < 0 || S_ISDIR(status.st_mode))
 		return false;
 	written = status.st_mtim.tv_sec * PMS_NS_PER_SECOND + status.st_mtim.tv_nsec;
-	/* Some file systems keep only whole seconds, or every other one. */
+	/* Some file systems round times down to one or two seconds. */
 	if (!status.st_mtim.tv_nsec)
 		written += 2 * PMS_NS_PER_SECOND;
 	if (written >= latest_start)
@@ -120,11 +122,13 @@ bool pms_place_is_older(const char *path)
 	owner = pms_report_owner(path);
 	if (pms_settings.run_start)
 		return owner.run != pms_settings.run_start;
-	/* This process may have written it just now, before an exec. */
+	/* If the times are too close to tell, a file with our pid is ours, from before an exec. */
 	return written < earliest_start || owner.pid != (uint64_t)pms_process.pid;
 }
 
-/* The lock keeps a second process from moving aside the report that the first has just put there.
+/*
+ * Renames a report of an earlier run to .old. The lock stops a second process from also renaming
+ * the new report that the first has just put in its place.
  */
 static void move_aside_if_older(const char *path)
 {
@@ -150,7 +154,7 @@ static bool spell_candidate(char *candidate, const char *wanted, unsigned number
 	if (stem >= strlen(".json") && strcmp(wanted + stem - strlen(".json"), ".json") == 0)
 		stem -= strlen(".json");
 	pms_text_put(&text, wanted, stem);
-	/* With the pid in it, a thousand processes need not try a thousand names each. */
+	/* Add the pid, so that a thousand processes do not each try a thousand names. */
 	if (number > PLAIN_SUFFIXES)
 		pms_text_add(&text, ".%d", pms_process.pid);
 	if (number)

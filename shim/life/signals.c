@@ -31,7 +31,10 @@ static long change_action(int number, const struct pms_kernel_sigaction *to,
 	return pms_sys(SYS_rt_sigaction, number, to, from, sizeof(uint64_t));
 }
 
-/* The first process of a container is not killed by signals at their default, faults aside. */
+/*
+ * Whether the signal's default action kills this process. Only faults kill pid 1, as in a
+ * container.
+ */
 static bool default_kills(int number)
 {
 	return FATAL & PMS_SIGNAL_BIT(number) &&
@@ -52,7 +55,10 @@ static bool may_be_ours(int number)
 	       ((number == SIGSEGV || number == SIGBUS) && pms_peek_may_fault());
 }
 
-/* True if the signal came from a read of ours, which is now given up. */
+/*
+ * If the library's own read of a counter or of the program's memory raised the signal, skips that
+ * read and returns true.
+ */
 static bool skip_forbidden_read(int number, const siginfo_t *info, void *context)
 {
 	if (!info || info->si_code <= 0)
@@ -68,7 +74,10 @@ static bool skip_forbidden_read(int number, const siginfo_t *info, void *context
 	return true;
 }
 
-/* The signal is sent again, to arrive where the first did, so that a core dump is the same. */
+/*
+ * The handler that replaces a fatal default action. It writes the report and then raises the signal
+ * again, to be delivered at the same instruction, so that the core dump is unchanged.
+ */
 static void at_default(int number, siginfo_t *info, void *context)
 {
 	int pid = pms_sys_pid(), tid = pms_sys_tid();
@@ -79,14 +88,20 @@ static void at_default(int number, siginfo_t *info, void *context)
 	change_action(number, &(struct pms_kernel_sigaction){0}, NULL);
 	if (!info || pms_sys(SYS_rt_tgsigqueueinfo, pid, tid, number, info) < 0)
 		pms_sys(SYS_tgkill, pid, tid, number);
-	/* After sigsuspend() the mask to go back to may block it. */
+	/*
+	 * Unblock the signal in the mask that is restored on return: after sigsuspend(), it may be
+	 * blocked there.
+	 */
 	if (context)
 		*(uint64_t *)&((ucontext_t *)context)->uc_sigmask &= ~PMS_SIGNAL_BIT(number);
 }
 
 static void stand_in(int number, const struct pms_kernel_sigaction *action, uintptr_t before);
 
-/* Around a handler that could get a fault of ours, or after which the default comes back unasked.
+/*
+ * Wraps a handler of the program's in two cases: the signal could be a fault in the library's own
+ * read, or the default action returns without a call to sigaction(), as with SA_RESETHAND or
+ * abort().
  */
 static void around_handler(int number, siginfo_t *info, void *context)
 {
@@ -99,7 +114,7 @@ static void around_handler(int number, siginfo_t *info, void *context)
 	}
 	if (action.flags & SA_RESETHAND) {
 		pms_signals_review(number);
-		/* The kernel has kept the flags that we gave it. */
+		/* The kernel reset the handler but kept our flags. The program must see its own. */
 		if (hidden[number].handler == (uintptr_t)SIG_DFL)
 			hidden[number].flags = action.flags;
 	}
@@ -108,7 +123,10 @@ static void around_handler(int number, siginfo_t *info, void *context)
 		return;
 	}
 	((full_handler)action.handler)(number, info, context);
-	/* abort() now resets the action from inside libc, and raises the signal again. */
+	/*
+	 * abort() is about to restore the default action, bypassing our wrappers, and raise SIGABRT
+	 * again.
+	 */
 	if (number == SIGABRT)
 		report(number, PMS_ENDING_MAYBE);
 }
@@ -140,7 +158,7 @@ static void stand_in(int number, const struct pms_kernel_sigaction *action, uint
 	}
 	hidden[number] = *action;
 	change_action(number, &ours, &replaced);
-	/* Another thread has set its own in between. */
+	/* Another thread installed a handler since we read the action, so put that one back. */
 	if (replaced.handler != before && !pms_signals_is_ours(replaced.handler))
 		change_action(number, &replaced, NULL);
 }

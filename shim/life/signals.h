@@ -1,6 +1,6 @@
 /*
- * Leaves a report when a signal kills. Where such a signal has its default action, a handler of
- * ours stands in for it, and the program is shown the default.
+ * Writes a report when a signal kills the process. For each fatal signal that has its default
+ * action, the library installs a handler, while sigaction() still shows the program the default.
  */
 #pragma once
 
@@ -11,9 +11,14 @@
 /* Context: setup. */
 void pms_signals_init(void);
 
-/* The program's own action for a signal, as far as it is hidden behind ours. Take it first. */
+/*
+ * The program's own action for a signal on which our handler is installed. Read it before changing
+ * the action, because pms_signals_review() overwrites it.
+ */
 struct pms_kernel_sigaction pms_signals_hidden(int number);
 /* Whether a handler that libc reports is one of ours. */
 bool pms_signals_is_ours(uintptr_t handler);
-/* The program has just set this signal's action. */
+/*
+ * Call this after the program has set a signal's action. It installs our handler if that is needed.
+ */
 void pms_signals_review(int number);

@@ -22,7 +22,7 @@
 
 struct launch {
 	char **arguments, **environment;
-	const char *path; /* that the program was started by */
+	const char *path; /* the path that was passed to exec */
 };
 
 static struct pms_event_list events;
@@ -41,7 +41,9 @@ static const char *started_by(char **arguments)
 	return by_descriptor && arguments[0] ? arguments[0] : path ? path : "";
 }
 
-/* Its runtime shares signals, threads and stacks with nobody. */
+/*
+ * Go programs are not profiled, because Go's runtime must control all signals, threads and stacks.
+ */
 static bool is_go_program(void)
 {
 	struct pms_image file;
@@ -59,9 +61,7 @@ static bool is_wanted(const char *name)
 		return false;
 	if (!is_go_program())
 		return true;
-	pms_say("%s: not profiled: it is a Go program, whose runtime walks and moves its own "
-		"stacks; "
-		"use Go's pprof, or perf",
+	pms_say("%s: not profiled: it is a Go program, whose runtime walks and moves its own stacks; use Go's pprof, or perf",
 		name);
 	return false;
 }
@@ -160,8 +160,10 @@ __attribute__((constructor)) static void start(int count, char **arguments, char
 	pms_interpose_init();
 	pms_process_remember_stderr();
 	pms_slow_section_begin_muted(&section);
-	/* On the thread's own stack: a sanitizer that our first call wakes takes it for the real
-	 * one. */
+	/*
+	 * Start up on the thread's own stack: our first call to libc may initialize a sanitizer,
+	 * which records the current stack as the thread's.
+	 */
 	pms_lock(&pms_process.module_lock);
 	set_up(&(struct launch){arguments, environment, started_by(arguments)});
 	pms_unlock(&pms_process.module_lock);

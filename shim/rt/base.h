@@ -57,7 +57,7 @@ PMS_INLINE uint64_t pms_select(bool condition, uint64_t if_true, uint64_t if_fal
 {
 	uint64_t mask = -(uint64_t)condition;
 
-	/* Hidden from the compiler, which could otherwise turn it back into a branch. */
+	/* Hide the mask from the compiler, which could otherwise make this a branch again. */
 	__asm__("" : "+r"(mask));
 	return ((if_true ^ if_false) & mask) ^ if_false;
 }

@@ -11,7 +11,10 @@ static void run_in_child(void (*work)(void *), void *data, size_t size, char *sh
 {
 	uint64_t all = ~0ULL;
 
-	/* With everything blocked, a fault kills instead of reaching the program's handlers. */
+	/*
+	 * Block all signals, so that a fault kills the child without running the program's
+	 * handlers.
+	 */
 	pms_sys(SYS_rt_sigprocmask, SIG_SETMASK, &all, 0, 8);
 	pms_sys(SYS_prctl, PR_SET_DUMPABLE, 0);
 	work(data);

@@ -64,7 +64,7 @@ PMS_HIDDEN int memcmp(const void *left, const void *right, size_t size)
 	return 0;
 }
 
-/* clang turns memcmp() == 0 into this. */
+/* clang compiles memcmp() == 0 to a call of bcmp(). */
 PMS_HIDDEN int bcmp(const void *left, const void *right, size_t size)
 {
 	return memcmp(left, right, size);

@@ -30,8 +30,8 @@ static char *address_of(const struct pms_arena *arena, uint64_t offset)
 }
 
 /*
- * Has the kernel write to the page, by asking it to store the signal mask there. On a full file
- * system that fails with EFAULT, where a store of our own would raise SIGBUS.
+ * Allocates a page of the file by making the kernel store the signal mask in it. On a full file
+ * system that fails with EFAULT, whereas a store of our own would raise SIGBUS.
  */
 static bool allocate_page(char *page)
 {

@@ -48,7 +48,7 @@ static inline uint32_t pms_arena_used(const struct pms_arena *arena)
 	return pms_acquire(arena->used ? &arena->used : &pms_arena_header(arena)->used);
 }
 
-/* Zeroed memory, or 0 when there is none. */
+/* These return the offset of zeroed memory, or 0 if the arena is full. */
 pms_ref pms_arena_take(struct pms_arena *arena, size_t size, size_t alignment);
 pms_ref pms_arena_take_for_row(struct pms_arena *arena, size_t size);
 /* Copies a string in. Returns 0 if `text` is NULL or there is no room. */

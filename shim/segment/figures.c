@@ -4,13 +4,16 @@
 
 #include "rt/sys.h"
 
-/* A writer that was killed, or interrupted for good, leaves its row half-changed. */
+/*
+ * Limits on waiting for a row's update to end. It never does if the writer was killed in the
+ * middle.
+ */
 #define QUICK_TRIES 2000
 #define SLOW_TRY_US 1000
-/* The part of what a probe adds to its caller's time that may be wrong. */
+/* One part in this many of PMS_COST_OUTER is counted as uncertainty, in a row's noise. */
 #define OUTER_DOUBT 8
 
-static bool is_whole(const struct pms_row *head)
+static bool has_valid_sizes(const struct pms_row *head)
 {
 	size_t detail = head->flags & PMS_ROW_DETAIL ? sizeof(struct pms_detail) / 8 : 0;
 
@@ -22,10 +25,13 @@ struct pms_row *pms_figures_row(const struct pms_arena *arena, pms_ref ref)
 {
 	struct pms_row *row = pms_arena_at(arena, ref, sizeof(*row));
 
-	return row && is_whole(row) ? pms_arena_at(arena, ref, pms_row_size(row)) : NULL;
+	return row && has_valid_sizes(row) ? pms_arena_at(arena, ref, pms_row_size(row)) : NULL;
 }
 
-/* `calls` goes last, so that it is never behind the calls that were measured. */
+/*
+ * Returns false if the row was updated during the copy. `calls` is read last, so that it is never
+ * less than the number of measured calls.
+ */
 static bool try_copy(struct pms_row_copy *copy, const struct pms_row *row, const void *extremes)
 {
 	uint32_t sequence = pms_acquire(&row->sequence);
@@ -41,8 +47,9 @@ static bool try_copy(struct pms_row_copy *copy, const struct pms_row *row, const
 }
 
 /*
- * At a reset, a call that is running is left for the report in which it ends, so that none has more
- * measured calls than calls. An entry adds to `open` first, so this may hold back one too many.
+ * At a reset, calls that are still open are left for the next report, so that no report has more
+ * measured calls than calls. An entry increments `open` before `calls`, so this may hold back one
+ * too many.
  */
 static void hold_back_open_calls(struct pms_row_copy *copy)
 {
@@ -68,7 +75,7 @@ bool pms_figures_copy(struct pms_row_copy *copy, const struct pms_arena *arena, 
 	*head = *row;
 	copy->row = pms_arena_at(arena, ref, pms_row_size(head));
 	copy->setup = pms_arena_at(arena, head->setup, sizeof(*copy->setup));
-	if (!copy->row || !copy->setup || !is_whole(head) ||
+	if (!copy->row || !copy->setup || !has_valid_sizes(head) ||
 	    head->word_count > PMS_COUNT(copy->words))
 		return false;
 	baseline = pms_row_words(row) + head->word_count;
@@ -113,7 +120,7 @@ int64_t pms_figures_cost(const struct pms_arena *arena, const struct pms_setup_r
 	return costs ? costs->of[cost][column] : 0;
 }
 
-/* Work that was taken out at once can leave a noisy sum below zero. */
+/* The probe subtracts estimates of its overhead, which can make a small sum negative. */
 static uint64_t not_below_zero(uint64_t sum)
 {
 	return (int64_t)sum < 0 ? 0 : sum;
@@ -137,7 +144,9 @@ static struct prices prices_of(const struct pms_arena *arena, const struct pms_s
 
 	for (unsigned cost = 0; cost < PMS_COUNT(of); cost++)
 		of[cost] = pms_figures_cost(arena, setup, lane, cost, column);
-	/* Most stubs add one jump. */
+	/*
+	 * The stubs of the callees are unknown here. Each is assumed to add one jump, as most do.
+	 */
 	return (struct prices){hook ? of[PMS_COST_INNER] + hook->extra_plain * of[PMS_COST_PLAIN] +
 					       hook->extra_jumps * of[PMS_COST_JUMP]
 				    : 0,
@@ -192,7 +201,10 @@ bool pms_figures_of(struct pms_figures *figures, const struct pms_arena *arena,
 		unsigned cell = place ? place - lane.events : 0;
 		struct prices prices;
 
-		/* In any other lane, 0 stands for an event that found no place in the header. */
+		/*
+		 * Event 0 is time. In any other lane, 0 marks an event for which the header had no
+		 * room.
+		 */
 		if (!place || !sums || (event == 0) != (i == PMS_LANE_TIME))
 			continue;
 		found = true;

@@ -1,13 +1,16 @@
-/* Turns a row's words into the figures of a report. Trusts nothing in the arena. */
+/*
+ * Computes the figures of a report from a row's raw sums. Every offset and size in the arena is
+ * checked.
+ */
 #pragma once
 
 #include "segment/row.h"
 
-/* A row's sums since the last reset, as they were at one moment. */
+/* A consistent snapshot of a row's sums since the last reset. */
 struct pms_row_copy {
 	const struct pms_row *row;
 	const struct pms_setup_record *setup;
-	unsigned patience; /* milliseconds left, in which to wait for rows that are being changed */
+	unsigned patience; /* milliseconds left for waiting on rows that are in mid-update */
 	struct pms_row head;
 	uint64_t words[2 * PMS_LANES_MAX * PMS_LANE_WORDS(PMS_COUNTERS_MAX) +
 		       sizeof(struct pms_detail) / 8];
@@ -19,15 +22,24 @@ struct pms_figures {
 	uint64_t total_probe, self_probe, idle_probe, noise, covered;
 };
 
-/* NULL unless the row at `ref` is whole. */
+/* The row at `ref`, or NULL if it does not fit in the arena or its sizes are inconsistent. */
 struct pms_row *pms_figures_row(const struct pms_arena *arena, pms_ref ref);
-/* With `resets`, what was copied becomes the baseline. False if the row is damaged. */
+/*
+ * Takes a snapshot of the row at `ref`. With `resets`, later snapshots count from this one. Returns
+ * false if the row is damaged.
+ */
 bool pms_figures_copy(struct pms_row_copy *copy, const struct pms_arena *arena, pms_ref ref,
 		      bool resets);
-/* False if the row has no lane with this event of the header. `hook` is NULL for a thread's row. */
+/*
+ * Computes one event's figures, or returns false if the row does not measure it. `event` indexes
+ * the header's events. `hook` is NULL for a row of thread totals.
+ */
 bool pms_figures_of(struct pms_figures *figures, const struct pms_arena *arena,
 		    const struct pms_row_copy *copy, const struct pms_hook_record *hook,
 		    unsigned event);
-/* Time and software events are read beside every hardware lane, so theirs is the mean of those. */
+/*
+ * One calibrated cost of the probe, in one column. The time and software lanes are read together
+ * with every hardware lane, so their cost is the mean over those lanes.
+ */
 int64_t pms_figures_cost(const struct pms_arena *arena, const struct pms_setup_record *setup,
 			 unsigned lane, enum pms_cost cost, unsigned column);

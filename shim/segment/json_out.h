@@ -19,7 +19,7 @@ void pms_json_text(struct pms_json *json, const char *key, const char *text);
 void pms_json_number(struct pms_json *json, const char *key, uint64_t number);
 void pms_json_hundredths(struct pms_json *json, const char *key, uint64_t hundredths);
 void pms_json_bool(struct pms_json *json, const char *key, bool value);
-/* The next value starts a line. */
+/* Puts the next value on a new line. */
 void pms_json_line(struct pms_json *json);
 /* Flushes the buffer. Returns 0 or -errno. */
 int pms_json_finish(struct pms_json *json);

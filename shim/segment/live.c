@@ -32,7 +32,10 @@ static void attempt_calls(void *unused)
 		pms_sys(calls[i], -1);
 }
 
-/* The lock lasts as long as any mapping, and shows that the segment is in use. */
+/*
+ * Returns the descriptor of a new segment file, or -errno. Its flock() lasts as long as any mapping
+ * of the file, and tells the tool that the segment is in use.
+ */
 static int create_segment(void)
 {
 	static struct pms_filter_trial trial = {.attempt = attempt_calls};
@@ -112,7 +115,10 @@ const struct pms_request *pms_live_take_request(void)
 	static struct pms_request request;
 	uint32_t serial = pms_acquire(&pms_header->control.request_serial);
 
-	/* It is odd while the tool writes, and a command follows. */
+	/*
+	 * The serial is odd while the tool writes a request. It sends a command afterwards, so we
+	 * will look again.
+	 */
 	if (serial == request_serial || serial % 2 || !shared_request)
 		return NULL;
 	memcpy(&request, shared_request, sizeof(request));
@@ -124,7 +130,10 @@ const struct pms_request *pms_live_take_request(void)
 	return &request;
 }
 
-/* Each side raises its own flag and then looks at the other's. */
+/*
+ * The library sets moving_rows and then reads reading_until, and the tool does the reverse, so at
+ * least one of them sees the other.
+ */
 static bool tool_is_reading(void)
 {
 	uint64_t until = __atomic_load_n(&pms_header->control.reading_until, __ATOMIC_SEQ_CST);
@@ -156,7 +165,10 @@ void pms_live_begin_report(bool for_good)
 		pms_sys_sleep_us(READER_STEP_US);
 }
 
-/* Only its owner can remove a file there, and nobody can from inside a jail. */
+/*
+ * Only a file's owner can remove it from /dev/shm, and after chroot() it is out of reach. So the
+ * segment is given to the new user, or removed now.
+ */
 void pms_live_prepare_for_owner(int owner)
 {
 	if (owner == -1)

@@ -1,19 +1,28 @@
-/* The library's side of live control: the segment, and the rules that it shares with the tool. */
+/*
+ * The segment is a shared memory file in which a process keeps all its measurements, so that the
+ * tool can read them while it runs or after it is killed.
+ *
+ * records.h and row.h define the contents, arena.h allocates them, and report.h writes them as
+ * JSON. This header creates the segment, and has the library's side of the protocol with the tool.
+ */
 #pragma once
 
 #include "arch/arch.h"
 #include "segment/arena.h"
 #include "segment/request.h"
 
-/* The first page of the arena again, at a fixed address, for the sake of `commands`. */
+/*
+ * A second mapping of the segment's first page, at a fixed address, so that a probe can read
+ * `commands` without loading a pointer.
+ */
 extern PMS_HIDDEN union pms_live {
 	struct pms_control control;
 	_Alignas(PMS_ARCH_PAGE_MAX) char page[PMS_ARCH_PAGE_MAX];
 } pms_live;
 
-/* Add to it under the arena lock. */
+/* Hold the arena lock to add to it. */
 extern PMS_HIDDEN struct pms_arena pms_arena;
-/* NULL in a process where the library does nothing. */
+/* The start of the arena. NULL in a process that is not being profiled. */
 extern PMS_HIDDEN struct pms_header *pms_header;
 
 /*
@@ -21,16 +30,21 @@ extern PMS_HIDDEN struct pms_header *pms_header;
  * there is no memory. If the arena had to be private, *segment_error gets the cause, as -errno.
  */
 bool pms_live_begin(bool inherited, int *segment_error);
-/* The request that the tool has made since this was last asked, or NULL. With the arena lock. */
+/* Returns the tool's new request for events, or NULL if there is none. Needs the arena lock. */
 const struct pms_request *pms_live_take_request(void);
 
-/* With the arena lock, around moving rows. False, with nothing to end, while the tool reads them.
+/*
+ * Call these around moving or freeing rows, with the arena lock. The first returns false while the
+ * tool is reading rows: then leave them alone, and do not call the second.
  */
 bool pms_live_begin_moving(void);
 void pms_live_end_moving(void);
-/* Before the writing of a report, which ends as moving does. With `for_good`, the tool is turned
- * away and the segment goes. */
+/*
+ * Call this before writing a report, and pms_live_end_moving() after it. It waits a while for the
+ * tool to finish reading. With `for_good`, it also marks the process as ended and removes the
+ * segment.
+ */
 void pms_live_begin_report(bool for_good);
 
-/* Before the process takes on another user, or -1 for another root directory. */
+/* Call this before the process changes its user id to `owner`, or with -1 before chroot(). */
 void pms_live_prepare_for_owner(int owner);

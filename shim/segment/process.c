@@ -14,7 +14,10 @@
 struct pms_process pms_process;
 struct pms_settings pms_settings;
 
-/* Not wiped, so that a child's epochs are new to the threads that it inherits. */
+/*
+ * This is outside pms_process and so survives a fork: a child's epochs then differ from any that
+ * its inherited thread has seen.
+ */
 static uint64_t last_epoch;
 static struct pms_held_file standard_error = {.fd = -1};
 
@@ -40,7 +43,9 @@ static void begin_fork_generation(void)
 	pms_process_bump_epoch();
 }
 
-/* Lets a child of fork() tell itself from a vfork child of its own, and wipes where Linux cannot.
+/*
+ * Runs in a child of fork(). Records its pid, so that a later vfork child can be recognized, and
+ * clears pms_process on kernels without MADV_WIPEONFORK.
  */
 static void after_fork(void)
 {
@@ -72,7 +77,10 @@ static void forget_if_newer(pms_ref *ref)
 		*ref = 0;
 }
 
-/* The parent has run on since the fork, and may have written of things that the child lacks. */
+/*
+ * A forked child copies the shared arena some time after the fork. This removes the parent's
+ * threads from the copy, and all references to records that the parent has added since.
+ */
 static void forget_parent(void)
 {
 	struct pms_list *lists[] = {&pms_header->notes,	  &pms_header->metrics,
@@ -104,6 +112,7 @@ static void forget_parent(void)
 	}
 }
 
+/* NOLINTBEGIN(misc-no-recursion): adopting may warn, but then the warning has nothing to adopt. */
 bool pms_process_adopt(void)
 {
 	if (pms_acquire(&pms_process.fork_generation))
@@ -155,7 +164,7 @@ static void print(const char *line)
 	static char buffer[4096];
 	struct pms_text text = pms_text_over(buffer, sizeof(buffer) - 1);
 
-	/* The program may have closed descriptor 2 and opened its own data there. */
+	/* The program may have closed stderr and reused descriptor 2 for a file of its own. */
 	if (!pms_file_still_held(&standard_error))
 		return;
 	pms_text_add(&text, "pmshim: ");
@@ -164,7 +173,10 @@ static void print(const char *line)
 	pms_file_write(standard_error.fd, buffer, text.length + 1);
 }
 
-/* The buffers are static, under the lock, because a probe has little stack. */
+/*
+ * Prints a message, and adds it to the report if `kept`. The buffers are static, and guarded by the
+ * arena lock, because a probe may have little stack.
+ */
 static void tell(enum pms_log_level printed_at, bool kept, const char *format, va_list arguments)
 {
 	static char line[2048];
@@ -207,3 +219,4 @@ void pms_process_lose(enum pms_loss loss, const char *line)
 	if (!pms_load(&losses[loss]) && !__atomic_exchange_n(&losses[loss], true, __ATOMIC_RELAXED))
 		pms_warn("%s", line);
 }
+/* NOLINTEND(misc-no-recursion) */

@@ -1,4 +1,4 @@
-/* What the whole library shares: the settings, the arena, the locks, and messages. */
+/* Process-wide state: the settings, the locks, the detection of forks, and messages. */
 #pragma once
 
 #include "arch/arch.h"
@@ -7,23 +7,33 @@
 #include "segment/arena.h"
 #include "segment/live.h"
 
-/* The kernel wipes this page in a child, however it was forked. That also frees the locks. */
+/*
+ * The kernel zeroes this page in a forked child (MADV_WIPEONFORK), which also releases the locks.
+ */
 struct pms_process {
-	/* A probe goes the slow way when its thread's copy differs. 0 in a child until it adopts.
+	/*
+	 * Changes whenever the threads must update their state: a probe takes the slow path if its
+	 * thread's copy differs. It is 0 in a forked child until pms_process_adopt().
 	 */
 	uint64_t epoch;
-	/* Differs between a process and its ancestors, to tell inherited thread state. */
+	/*
+	 * Differs from that of every ancestor, so that state inherited through fork can be
+	 * recognized.
+	 */
 	uint64_t fork_generation;
 	int pid;
-	bool stopped;	   /* the last report has been started */
-	int segment_error; /* that is yet to be told */
-	bool dying;	   /* of a signal */
+	bool stopped;	   /* the final report has been started */
+	int segment_error; /* why the segment could not be created, until that is reported */
+	bool dying;	   /* a thread is handling a fatal signal */
 
-	/* Returns on foreign stacks that found no open call to match. probe/nesting.c counts them.
+	/*
+	 * How many returns on coroutine stacks matched no open call of their thread. The call may
+	 * be open in another thread, so each thread checks its own when this changes
+	 * (probe/nesting.c).
 	 */
 	_Alignas(PMS_CACHE_LINE) uint64_t orphans;
 
-	/* Take them in this order. */
+	/* Take the locks in the order in which they are declared. */
 	_Alignas(PMS_CACHE_LINE) struct pms_lock ending_lock;
 	struct pms_lock module_lock, arena_lock;
 } __attribute__((aligned(PMS_ARCH_PAGE_MAX)));
@@ -31,15 +41,22 @@ struct pms_process {
 extern PMS_HIDDEN struct pms_process pms_process;
 extern PMS_HIDDEN struct pms_settings pms_settings;
 
-/* Context: setup. Messages work after the first; the second is false without memory. */
+/*
+ * Context: setup. Messages can be printed once pms_process_remember_stderr() has run.
+ * pms_process_start() creates the arena, and returns false if there is no memory.
+ */
 void pms_process_remember_stderr(void);
 bool pms_process_start(void);
 
-/* True in a child that runs in its parent's memory, as after vfork: it must change nothing. */
+/*
+ * True in a child that shares its parent's memory, as after vfork. Such a child must change
+ * nothing.
+ */
 bool pms_process_is_borrowed(void);
 /*
- * Signals blocked. In a forked child, starts its own report if that has not been done. Until then
- * the arena is the parent's, and nothing may write to it. False if it still is.
+ * Gives a forked child an arena of its own, unless it has one. Until then the child maps its
+ * parent's arena, and must not write to it. Returns whether the arena may be written. Needs signals
+ * blocked.
  */
 bool pms_process_adopt(void);
 
@@ -48,22 +65,22 @@ PMS_INLINE uint64_t pms_process_epoch(void)
 	return pms_load(&pms_process.epoch) + pms_load(&pms_live.control.commands);
 }
 
-/* Makes every thread's next probe look for news. */
+/* Makes every thread's next probe take the slow path and update the thread's state. */
 void pms_process_bump_epoch(void);
 
 /* Tells the user, once, if the segment could not be created or has run out of room. */
 void pms_process_check_segment(void);
 
-/* Takes the arena lock. */
+/* Copies a string into the arena, taking the arena lock. Returns 0 if there is no room. */
 pms_ref pms_process_add_text(const char *text);
 
-/* Context: any. Each is one line, of a subject, a cause and a next step. */
+/* Context: any. A message is one line that gives a subject, a cause and a next step. */
 PMS_PRINTF(1) void pms_warn(const char *format, ...);  /* on stderr and in the report */
 PMS_PRINTF(1) void pms_say(const char *format, ...);   /* on stderr */
 PMS_PRINTF(1) void pms_note(const char *format, ...);  /* in the report */
 PMS_PRINTF(1) void pms_debug(const char *format, ...); /* on stderr, with PMSHIM_LOG=debug */
 
-/* Things that went unmeasured for want of a resource. */
+/* The shortages that can leave something unmeasured. */
 enum pms_loss {
 	PMS_LOSS_SITES,
 	PMS_LOSS_DEPTH,
@@ -76,5 +93,5 @@ enum pms_loss {
 	PMS_LOSSES,
 };
 
-/* Warns the first time that a process loses something in this way. */
+/* Prints `line` as a warning, once per process for each kind of loss. */
 void pms_process_lose(enum pms_loss loss, const char *line);

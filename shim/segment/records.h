@@ -1,4 +1,7 @@
-/* What the arena holds: all that a report says, linked by offset. */
+/*
+ * The records in the arena. They hold everything that a report says, and refer to each other by
+ * offset.
+ */
 #pragma once
 
 #include "events/events.h"
@@ -6,7 +9,7 @@
 /* An offset into the arena, or 0 for none. Strings are referred to this way too. */
 typedef uint32_t pms_ref;
 
-/* Every record on a list begins with the pms_ref of the next. */
+/* A linked list. Each of its records begins with the pms_ref of the next. */
 struct pms_list {
 	pms_ref first, last;
 };
@@ -18,10 +21,10 @@ struct pms_text_record {
 struct pms_event_record {
 	pms_ref name;
 	pms_ref source;	  /* how it is read; 0 when it is not supported */
-	pms_ref reason;	  /* why not in a better way, or not at all */
-	pms_ref if_still; /* the reason to call it not supported, should it never move */
+	pms_ref reason;	  /* why it is read in a slower way, or not at all */
+	pms_ref if_still; /* why it is unsupported, if it stays at zero */
 	bool in_nanoseconds, in_ticks;
-	bool uncalibrated; /* it was read while the cost of the probes was not known */
+	bool uncalibrated; /* it was read before the probe's cost was known */
 };
 
 struct pms_metric_record {
@@ -46,50 +49,61 @@ enum { PMS_HARDWARE, PMS_SOFTWARE, PMS_SOURCES };
 #define PMS_COLUMNS_MAX (1 + 2 * PMS_COUNTERS_MAX)
 
 struct pms_lane {
-	uint16_t at; /* of its sums, among a row's words */
+	uint16_t at; /* the index of its sums among a row's words */
 	uint8_t count, column;
-	uint8_t events[PMS_COUNTERS_MAX]; /* in the header */
+	uint8_t events[PMS_COUNTERS_MAX]; /* indexes into the header's events */
 };
 
 /* What the probes cost, in each column. docs/design.md has the equations that use these. */
 enum pms_cost {
-	/* The usual probe. The tool takes these out, by the numbers of calls in the rows. */
+	/*
+	 * Costs of an ordinary measured call. The tool subtracts them, multiplied by the counts of
+	 * calls in each row.
+	 */
 	PMS_COST_INNER, /* the part between the call's two readings */
 	PMS_COST_OUTER, /* the part outside them, which falls on the caller */
 	PMS_COST_PLAIN, /* one instruction that a stub adds */
 	PMS_COST_JUMP,	/* one jump that a stub adds */
 	PMS_COST_NOISE,
 
-	/* Added to the thread's overhead at once. These two are all of a call that is only counted.
+	/*
+	 * The probe adds the remaining costs to its thread's overhead as they occur. These two are
+	 * the entire cost of a call that is counted but not measured.
 	 */
 	PMS_COST_COUNTED,
 	PMS_COST_COUNTED_BY_KEY,
-	/* The rest are what a path adds to the usual probe. */
+	/* The extra cost of each special path, beyond that of an ordinary measured call. */
 	PMS_COST_KEYED,
 	PMS_COST_LOAD,
 	PMS_COST_RECHECK,     /* an entry that failed the first, quick check */
 	PMS_COST_LONG_RETURN, /* a call with traits, or with calls that were only counted */
 	PMS_COST_REREAD,      /* a reading that is taken again, after a perf page has changed */
-	/* What the two readings of a pause do not enclose. */
+	/* The part of a slow entry or return that lies outside the two readings that time it. */
 	PMS_COST_SLOW_ENTRY,
 	PMS_COST_SLOW_RETURN,
 	PMS_COST_TAIL_CALL, /* negative: the return that a tail call does not make */
 	PMS_COSTS,
 };
 
-#define PMS_COST_FRACTION 8 /* bits */
+#define PMS_COST_FRACTION 8 /* fractional bits in a cost, which is fixed-point */
 
 struct pms_costs {
 	int64_t of[PMS_COSTS][PMS_COLUMNS_MAX];
 };
 
-/* One choice of events, read in one way. Its rows have one layout, and its probes one cost. */
+/*
+ * A setup is one choice of events together with one way of reading them, such as rdpmc or read().
+ * All its rows have the same layout, and all its probes the same costs.
+ */
 struct pms_setup_record {
 	pms_ref next, source;
-	uint16_t words; /* of all lanes */
+	uint16_t words; /* the size of all lanes' sums together */
 	uint8_t lane_count;
 	struct pms_lane lanes[PMS_LANES_MAX];
-	/* By the hardware lane that was being read. Those of the time lane are for none. */
+	/*
+	 * A struct pms_costs for each hardware lane, which applies while that lane is being read.
+	 * The entry of PMS_LANE_TIME applies while none is.
+	 */
 	pms_ref costs[PMS_LANES_MAX];
 };
 
@@ -103,11 +117,13 @@ enum pms_method { PMS_METHOD_REFUSED, PMS_METHOD_INLINE, PMS_METHOD_GOT, PMS_MET
 struct pms_hook_record {
 	pms_ref next, name, symbol, reason;
 	uint32_t id, module_id;
-	uint64_t address; /* as in the file */
-	/* Entries that no thread could take. The one count that threads share, so it is atomic. */
+	uint64_t address; /* before relocation */
+	/*
+	 * Calls that could not be counted in any thread's row. All threads update it, atomically.
+	 */
 	uint64_t unattributed, unattributed_baseline;
 	uint8_t method; /* enum pms_method */
-	/* Instructions that its stub adds to each call's own. */
+	/* How many non-jump instructions and jumps the hook's stub adds to each call. */
 	int8_t extra_plain, extra_jumps;
 	bool has_items;
 };
@@ -115,7 +131,7 @@ struct pms_hook_record {
 /* An item of PMSHIM_SYMBOLS that asks for functions. */
 struct pms_pattern_record {
 	pms_ref next, text;
-	pms_ref advice; /* when it matched nothing */
+	pms_ref advice; /* what to tell the user if it matched nothing */
 	bool matched;
 };
 
@@ -126,7 +142,7 @@ struct pms_sums {
 };
 
 enum pms_thread_state {
-	PMS_THREAD_FREE, /* the record waits for another thread */
+	PMS_THREAD_FREE, /* unused, and available for a new thread */
 	PMS_THREAD_LIVE,
 	PMS_THREAD_EXITED,
 	PMS_THREAD_FOLDED, /* the totals of `count` exited threads of one name */
@@ -154,16 +170,18 @@ struct pms_mapping_record {
 /* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): each side writes its own cache line */
 struct pms_control {
 	char magic[16], version[40];
-	uint64_t header_size; /* these three keep their places in every version */
+	uint64_t header_size; /* this and the two above never move between versions */
 
-	/* From the tool. Each command adds PMS_COMMAND, which changes every thread's epoch. */
+	/*
+	 * Written by the tool. Each command adds PMS_COMMAND, which changes every thread's epoch.
+	 */
 	uint64_t commands;
 	uint32_t stopped, request_serial;
-	uint64_t reading_until; /* since 1970: no row may move meanwhile */
+	uint64_t reading_until; /* no row may move before this time, in ns since 1970 */
 
-	/* From the library */
+	/* Written by the library. */
 	_Alignas(64) uint32_t moving_rows, ended;
-	uint32_t is_partial; /* some of the arena is not in the segment */
+	uint32_t is_partial; /* part of the arena is in private memory */
 	pms_ref request;
 };
 
@@ -171,7 +189,7 @@ struct pms_control {
 
 struct pms_header {
 	struct pms_control control;
-	uint32_t used; /* bytes of the arena */
+	uint32_t used; /* bytes of the arena that are allocated */
 	int32_t pid, parent;
 	uint64_t run;
 	uint64_t origin_ns, started_ns, duration_ns;

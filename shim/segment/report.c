@@ -43,7 +43,7 @@ static void write_process(const struct pms_writer *w)
 	const struct pms_header *header = w->header;
 	char run[24];
 
-	/* pms_report_owner() reads these four back. */
+	/* pms_report_owner() parses these four fields, so they must stay first. */
 	pms_json_text(w->json, "format", PMS_REPORT_FORMAT);
 	pms_json_number(w->json, "version", PMS_REPORT_VERSION);
 	pms_json_number(w->json, "pid", (uint32_t)header->pid);
@@ -233,7 +233,7 @@ static void open_thread(const struct pms_writer *w, const struct pms_thread_reco
 	pms_json_text(w->json, "state", state);
 	pms_json_number(w->json, "count", thread->count);
 	if (!w->how->is_posthumous)
-		pms_report_whole(w, thread);
+		pms_report_thread_totals(w, thread);
 	pms_json_open(w->json, "rows", '[');
 }
 

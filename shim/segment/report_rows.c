@@ -65,7 +65,7 @@ static void add_thread_totals(const struct pms_writer *w, struct thread_totals *
 	}
 }
 
-void pms_report_whole(const struct pms_writer *w, const struct pms_thread_record *thread)
+void pms_report_thread_totals(const struct pms_writer *w, const struct pms_thread_record *thread)
 {
 	struct thread_totals totals[PMS_EVENTS_MAX] = {0};
 	const struct pms_row *row;
@@ -194,7 +194,10 @@ static void write_latency(const struct pms_writer *w, const struct pms_detail *d
 	pms_json_close(w->json, ']');
 	for (unsigned i = 0; i < PMS_SLOW_CALLS; i++)
 		longest = PMS_MAX(longest, w->copy->extremes.calls[i].values[0]);
-	/* A reset may have cleared the slowest call just as it was being kept. */
+	/*
+	 * Use the slowest call only if it agrees with the histogram: a reset may have cleared it
+	 * while it was being recorded.
+	 */
 	write_amount(w, "max", 0,
 		     pms_latency_bucket(longest) == pms_latency_bucket(highest) ? longest
 										: highest);
@@ -292,7 +295,10 @@ void pms_report_rows(const struct pms_writer *w, const struct pms_thread_record 
 		const struct pms_hook_record *hook =
 			pms_arena_at(w->arena, row->hook, sizeof(*hook));
 
-		/* A hook that is newer than the report's list of them waits for the next report. */
+		/*
+		 * A hook that was added after the list of hooks was written is left for the next
+		 * report.
+		 */
 		if (hook && hook->id < w->hooks &&
 		    pms_figures_copy(w->copy, w->arena, row_ref, w->how->resets) &&
 		    (w->header->callgraph || !is_empty(&w->copy->head)))

@@ -20,5 +20,5 @@ uint64_t pms_report_in_unit(const struct pms_writer *w, unsigned event, uint64_t
 /* Whether the event is above zero in any row. */
 bool pms_report_has_moved(const struct pms_writer *w, unsigned event);
 /* Writes a thread's totals, which the report calls "whole". */
-void pms_report_whole(const struct pms_writer *w, const struct pms_thread_record *thread);
+void pms_report_thread_totals(const struct pms_writer *w, const struct pms_thread_record *thread);
 void pms_report_rows(const struct pms_writer *w, const struct pms_thread_record *thread, bool live);

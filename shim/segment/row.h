@@ -1,10 +1,12 @@
 /*
- * A row in the arena. After its head come, in this order:
+ * A row holds one thread's measurements of one function, key and call path. It begins with a
+ * struct pms_row, which is followed by:
  *
- *   sums       words that only grow: `calls`, each lane, each lane again for idle calls, the detail
- *   baseline   as many words again: the sums at the last reset
- *   extremes   with detail
- *   parts      what the key stands for, and then the bytes of a name
+ *   sums       64-bit words: `calls`, a struct pms_lane_sums for each lane, the same again for
+ *              idle calls (with PMS_ROW_IDLE), and a struct pms_detail (with PMS_ROW_DETAIL)
+ *   baseline   a copy of the sums as they were at the last reset
+ *   extremes   the slowest calls (with PMS_ROW_DETAIL)
+ *   parts      the values that make up the key, and then the text of a name= key
  */
 #pragma once
 
@@ -15,10 +17,11 @@
 #define PMS_FRAMES_MAX 32   /* unhooked, between two hooked calls */
 
 enum {
-	PMS_ROW_OVERFLOW = 1, /* takes the keys past the limit */
-	PMS_ROW_NULL = 2,     /* takes the calls whose expression met such a pointer */
+	PMS_ROW_OVERFLOW = 1, /* collects the calls whose keys exceed the limit */
+	/* This and the next collect calls whose expression met a null or wild pointer. */
+	PMS_ROW_NULL = 2,
 	PMS_ROW_WILD = 4,
-	PMS_ROW_THREAD = 8, /* no function's: the totals of the whole thread */
+	PMS_ROW_THREAD = 8, /* holds the thread totals, and belongs to no function */
 	PMS_ROW_KINDS = 15,
 	PMS_ROW_IDLE = 16, /* has lanes for idle calls */
 	PMS_ROW_DETAIL = 32,
@@ -35,8 +38,8 @@ union pms_row_nesting {
 
 struct pms_row {
 	pms_ref next, self, setup;
-	pms_ref folded_into; /* while its exited thread is being summed with others */
-	/* With the kind in `flags`, these three tell it from the other rows of its thread. */
+	pms_ref folded_into; /* the row that it is being added to, after its thread has exited */
+	/* These three, with the kind in `flags`, identify the row within its thread. */
 	pms_ref hook, parent;
 	uint64_t key;
 	uint8_t flags, part_count;
@@ -44,7 +47,7 @@ struct pms_row {
 	uint16_t lines;	   /* its size in cache lines */
 	uint32_t sequence; /* odd while a call is being added */
 	union pms_row_nesting nesting;
-	uint64_t calls; /* the first of the words */
+	uint64_t calls; /* the first word of the sums */
 };
 
 /*
@@ -53,11 +56,12 @@ struct pms_row {
  */
 struct pms_lane_sums {
 	uint64_t measured;
-	uint64_t nested; /* those of the measured calls that were not outer */
+	uint64_t nested; /* measured calls that ran inside another of this row */
 	uint64_t items;
-	uint64_t children;    /* measured calls directly inside the measured ones */
-	uint64_t descendants; /* measured calls anywhere inside the outer ones */
-	uint64_t covered;     /* the self time of the measured calls */
+	uint64_t children; /* measured calls directly inside the measured ones */
+	/* Measured calls at any depth inside the calls that were not nested. */
+	uint64_t descendants;
+	uint64_t covered; /* the self time of the measured calls */
 	struct pms_cell {
 		uint64_t self, total;
 	} cells[];
@@ -78,20 +82,20 @@ struct pms_detail {
 };
 
 struct pms_extremes {
-	uint64_t floor; /* what a call has to exceed */
+	uint64_t floor; /* the time that a call must exceed to be kept */
 	struct pms_slow_call {
 		uint64_t at, items;
-		uint8_t lanes[2]; /* that measured it, or 0 */
+		uint8_t lanes[2]; /* the hardware and software lanes that measured it, or 0 */
 		uint64_t values[PMS_COLUMNS_MAX];
 	} calls[PMS_SLOW_CALLS];
 };
 
-/* Beside the kinds of enum pms_key_kind. */
+/* Values of pms_part.kind for call paths, in addition to those of enum pms_key_kind. */
 enum { PMS_PART_FRAME = 16, PMS_PART_MORE_FRAMES };
 
 struct pms_part {
 	uint64_t value;
-	pms_ref text; /* the name of an address, filled in late */
+	pms_ref text; /* the symbol at an address, once it has been looked up */
 	uint8_t kind;
 	bool unloaded;
 };
@@ -101,7 +105,9 @@ PMS_INLINE uint64_t *pms_row_words(const void *row)
 	return (uint64_t *)((uintptr_t)row + offsetof(struct pms_row, calls));
 }
 
-/* A reader in another thread or process copies the row again if it overlapped these. */
+/*
+ * These bracket an update, as in a seqlock. A reader whose copy overlaps one copies the row again.
+ */
 PMS_INLINE void pms_row_begin_update(struct pms_row *row)
 {
 	row->sequence++;
@@ -169,7 +175,7 @@ PMS_INLINE uint64_t pms_latency_middle(unsigned bucket)
 	return ((uint64_t)(bucket - 16 * shift) << shift) + (1ULL << shift) / 2;
 }
 
-/* Keeps the slower of two calls, and makes the floor follow. */
+/* Replaces the fastest of the kept calls if `call` is slower, and updates `floor`. */
 static inline void pms_extremes_offer(struct pms_extremes *extremes,
 				      const struct pms_slow_call *call)
 {

@@ -38,7 +38,10 @@ bool pms_images_find(uintptr_t address, struct pms_image *image)
 		*image = (struct pms_image){.segments = pms_acquire(&entry->segments),
 					    .segment_count = pms_acquire(&entry->segment_count),
 					    .base = pms_acquire(&entry->base)};
-		/* No retry: a module that came or went meanwhile is not on our stack. */
+		/*
+		 * If the entry changed, do not retry: a module that was just loaded or unloaded has
+		 * no frame on our stack.
+		 */
 		if (pms_load(&entry->version) == version)
 			return true;
 	}

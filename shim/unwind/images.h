@@ -16,7 +16,10 @@ struct pms_listed_image {
 	size_t segment_count;
 };
 
-/* Context: setup, one thread at a time. The two must alternate for an entry, in this order. */
+/*
+ * Context: setup, one thread at a time. For each entry, calls of these two must alternate, starting
+ * with the first.
+ */
 void pms_images_publish(struct pms_listed_image *entry, const struct pms_image *image);
 void pms_images_withdraw(struct pms_listed_image *entry);
 

@@ -9,12 +9,15 @@
 
 enum pms_peek { PMS_PEEK_DONE, PMS_PEEK_UNKNOWN, PMS_PEEK_NULL, PMS_PEEK_WILD };
 
-/* The last byte of each page that the kernel has vouched for. All threads share it. */
+/*
+ * A cache of pages that are known to be readable, each stored as the address of its last byte. All
+ * threads share it.
+ */
 extern PMS_HIDDEN uintptr_t pms_peek_pages[PMS_PEEK_PAGES];
 
-/* Asks the kernel, and remembers a yes. */
+/* Asks the kernel whether the address is readable, and caches the page if it is. */
 enum pms_peek pms_peek_ask(uintptr_t address);
-/* From now on, a fault may be ours. */
+/* Tells the signal handlers that a SIGSEGV or SIGBUS may come from pms_peek() from now on. */
 void pms_peek_expect_faults(void);
 bool pms_peek_may_fault(void);
 
@@ -30,7 +33,10 @@ PMS_INLINE enum pms_peek pms_peek_check(uintptr_t address, bool may_ask)
 	return may_ask ? pms_peek_ask(address) : PMS_PEEK_UNKNOWN;
 }
 
-/* Bytes beyond `size` in *value are junk. */
+/*
+ * Reads `size` bytes into *value, whose higher bytes are undefined. Without `may_ask` it makes no
+ * system call, and returns PMS_PEEK_UNKNOWN for a page that is not in the cache.
+ */
 PMS_INLINE enum pms_peek pms_peek(uintptr_t address, unsigned size, uint64_t *value, bool may_ask)
 {
 	enum pms_peek result = pms_peek_check(address, may_ask);

@@ -14,18 +14,24 @@ uintptr_t pms_site_claim(uintptr_t site)
 	for (int tried = 0; tried < MOST_PLACES; tried++) {
 		uintptr_t owner = pms_load(&pms_sites[index]);
 
-		/* Entry 0 stays 0, for a coroutine's first function, which has no caller. */
+		/*
+		 * Entry 0 is never assigned. It serves a coroutine's first function, whose return
+		 * address is 0.
+		 */
 		if (!owner && index &&
 		    __atomic_compare_exchange_n(&pms_sites[index], &owner, site, false,
 						__ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST))
 			owner = site;
 		if (owner == site) {
-			/* Touch the thunk now, so that the call is not charged with a page fault.
+			/*
+			 * Touch the thunk now, so that the call is not charged with a page fault.
 			 */
 			(void)*(const volatile char *)pms_thunks[index];
 			return pms_site_return_address(index);
 		}
-		/* A fixed step could stay within one dense run of sites, so this one is random. */
+		/*
+		 * Probe at random: a fixed step could stay within one dense run of taken entries.
+		 */
 		index = pms_site_second(random);
 		random = pms_random_after(random);
 	}

@@ -1,21 +1,25 @@
 /*
- * Gives each call site a thunk of its own, for good. A measured function returns into the thunk,
- * which finds the real return address in pms_sites. Lock-free, and shared by all threads.
+ * Assigns each call site a thunk of its own, permanently. A measured function returns into the
+ * thunk, which finds the real return address in pms_sites. The table is lock-free, and shared by
+ * all threads.
  */
 #pragma once
 
 #include "arch/arch.h"
 
-/* The bank of thunks whose unwind rule suits the process's unwinder. */
+/* The array of thunks whose unwind information works with this process's unwinder. */
 extern PMS_HIDDEN const char (*pms_thunks)[PMS_THUNK_SIZE];
 
-/* Sites that are near in the code get thunks that are near, which spares the instruction TLB. */
+/*
+ * The first index to try for a site. Nearby sites get nearby thunks, which saves instruction TLB
+ * entries.
+ */
 PMS_INLINE size_t pms_site_home(uintptr_t site)
 {
 	return site >> 2 & (PMS_SITES - 1);
 }
 
-/* Where a site goes if its home is taken. */
+/* The index to try if the first is taken by another site. */
 PMS_INLINE size_t pms_site_second(uintptr_t site)
 {
 	return (pms_random_after(site) >> 40) % PMS_SITES;
@@ -27,7 +31,10 @@ PMS_INLINE uintptr_t pms_site_return_address(size_t index)
 	return (uintptr_t)pms_thunks[index] + PMS_ARCH_THUNK_RETURN;
 }
 
-/* That address for a site, whose thunk is assigned on first sight. 0 when the table is full. */
+/*
+ * Returns the address in the site's thunk that a function returns to, and assigns the thunk on
+ * first use. Returns 0 if the table is full.
+ */
 uintptr_t pms_site_claim(uintptr_t site);
 
 PMS_INLINE bool pms_site_is_in_thunk(uintptr_t address)

@@ -78,7 +78,10 @@ static bool step(struct position *at, const struct pms_cfa *rule)
 	return at->site;
 }
 
-/* For a return address in a relay, the one that the call would have had in its function. */
+/*
+ * If `site` is in a relay (see struct pms_relay), returns the return address that the call had
+ * before it was moved.
+ */
 static uintptr_t behind_relay(uintptr_t site)
 {
 	size_t offset = site - (uintptr_t)pms_arch_relay_code;

@@ -9,7 +9,7 @@
 #include "rt/sys.h"
 #include "tool.h"
 
-#define SHORT_TURNS 100
+#define SHORT_ITERATIONS 100
 #define TRIES 3
 #define TIMED_READS 16
 
@@ -49,10 +49,10 @@ static uint64_t least_count(struct pms_group *group, uint64_t iterations)
 	uint64_t least = UINT64_MAX, before[PMS_COUNTERS_MAX], after[PMS_COUNTERS_MAX];
 
 	for (int try = 0, valid = 0; valid < TRIES && try < 4 * TRIES; try++) {
-		uint64_t gap = pms_group_read(group, before);
+		uint64_t off_pmu = pms_group_read(group, before);
 
 		pms_arch_known_loop(iterations);
-		if (pms_group_read(group, after) == gap && gap != PMS_UNREAD) {
+		if (pms_group_read(group, after) == off_pmu && off_pmu != PMS_UNREAD) {
 			least = PMS_MIN(least, after[0] - before[0]);
 			valid++;
 		}
@@ -79,8 +79,8 @@ static uint64_t time_of_a_read(struct pms_group *group)
 static void count_in(struct pms_group *group, struct selftest_count *result,
 		     struct selftest_loop *loop)
 {
-	uint64_t fewer = least_count(group, SHORT_TURNS);
-	uint64_t more = least_count(group, SHORT_TURNS + SELFTEST_ITERATIONS);
+	uint64_t fewer = least_count(group, SHORT_ITERATIONS);
+	uint64_t more = least_count(group, SHORT_ITERATIONS + SELFTEST_ITERATIONS);
 
 	result->was_read = fewer != UINT64_MAX && more != UINT64_MAX;
 	result->count = more > fewer ? more - fewer : 0;

@@ -38,9 +38,9 @@ int pms_arch_share_byte(uint64_t config)
 	return -1;
 }
 
-void pms_arch_known_loop(uint64_t turns)
+void pms_arch_known_loop(uint64_t iterations)
 {
-	__asm__ volatile("1: subs %0, %0, #1; b.ne 1b" : "+r"(turns) : : "cc");
+	__asm__ volatile("1: subs %0, %0, #1; b.ne 1b" : "+r"(iterations) : : "cc");
 }
 
 /* Only the firmware's tables tell. */

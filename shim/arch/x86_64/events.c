@@ -99,9 +99,9 @@ int pms_arch_share_byte(uint64_t config)
 		       : -1;
 }
 
-void pms_arch_known_loop(uint64_t turns)
+void pms_arch_known_loop(uint64_t iterations)
 {
-	__asm__ volatile("1: dec %0; jnz 1b" : "+r"(turns) : : "cc");
+	__asm__ volatile("1: dec %0; jnz 1b" : "+r"(iterations) : : "cc");
 }
 
 void pms_arch_hypervisor_name(char *name, size_t size)
