@@ -18,6 +18,8 @@
  *   PMS_ARCH_UNUSED_COUNTERS_FAULT        whether reading one that the thread has left may fault
  *   PMS_ARCH_WALKS_FRAMES                 whether a return address is found by frame pointers
  *   PMS_ARCH_WALK_STEP_PLAIN              instructions in a step of that walk, beside its branch
+ *   PMS_ARCH_SECOND_PLACE_PLAIN, _JUMPS   what the usual path adds to try a call site's second
+ *                                         place, or 0 if it leaves that to pms_fast_recheck()
  *   PMS_ARCH_TAIL_CALL_EXTRA              instructions that a tail call runs beyond a usual one
  *   PMS_ARCH_FORWARD(name, probe)         defines `name` to enter the probe *probe
  *   struct pms_regs, pms_regs_*()         what a trampoline saved, with `resume` and `thread`
@@ -35,8 +37,8 @@
 #define PMS_GOT_STUBS 4096 /* functions that can be hooked through the GOT */
 #define PMS_RELAYS 2048	   /* functions whose patch displaces a call; see struct pms_relay */
 #define PMS_THUNK_SIZE 16
-#define PMS_CALIBRATION_TARGETS 13
-#define PMS_CALIBRATION_PLAIN_TARGETS 9
+#define PMS_CALIBRATION_TARGETS 14
+#define PMS_CALIBRATION_PLAIN_TARGETS 10
 #define PMS_CALIBRATION_SIZE 32
 #define PMS_CALIBRATION_NOPS 16
 

@@ -261,7 +261,8 @@ static struct attempt *prepare(struct pms_thread *scratch, const struct pms_thre
 static void publish_costs(struct attempt *attempt, struct pms_setup *setup, unsigned lane)
 {
 	for (unsigned column = 0; column < setup->columns; column++)
-		pms_trials_solve(&attempt->progress->results[column], column, &attempt->costs);
+		pms_trials_solve(&attempt->progress->results[column], column, setup->columns,
+				 &attempt->costs);
 	pms_setup_set_costs(setup, lane, &attempt->costs);
 }
 

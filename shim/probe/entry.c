@@ -82,7 +82,7 @@ static struct pms_call *enter(struct pms_thread *thread, struct pms_probe *probe
 		if (!call)
 			pms_readings_charge(thread, PMS_COST_COUNTED, 1);
 		else if (call->traits.flags & PMS_CALL_IS_TAIL)
-			pms_readings_charge(thread, PMS_COST_TAIL_CALL, 1);
+			pms_readings_charge(thread, PMS_COST_TAIL_ENTRY, 1);
 	}
 	pms_readings_resume(thread);
 	if (call)

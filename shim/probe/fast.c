@@ -21,13 +21,14 @@ PMS_INLINE struct pms_call *enter_slowly(struct pms_thread *thread, struct pms_p
 }
 
 /*
- * It charges the calls that were only counted, tries the second place for the call site, and looks
- * further for the top call's return address.
+ * It charges the calls that were only counted, tries the second place for the call site, looks
+ * further for the top call's return address, and recognizes a tail call from the top call.
  */
 struct pms_call *pms_fast_recheck(struct pms_thread *thread, struct pms_probe *probe,
 				  uintptr_t frame, struct pms_row *row)
 {
 	struct pms_overhead *overhead = &thread->overhead;
+	const struct pms_call *top = thread->calls.top;
 	const struct pms_regs *regs = pms_regs_at(frame);
 	uintptr_t return_address = pms_regs_return_address(regs);
 	size_t home = pms_site_home(return_address);
@@ -37,7 +38,11 @@ struct pms_call *pms_fast_recheck(struct pms_thread *thread, struct pms_probe *p
 	struct pms_frame_walk walk = pms_arch_seek_caller(
 		regs, pms_fast_top_as_caller(thread, thread->window.readable & fits));
 	uint64_t doubts = (pms_load(&pms_sites[site]) ^ return_address) | ~fits | walk.doubt;
+	/* All ones for a tail call. */
+	uintptr_t tail = pms_select(
+		!((top->frame ^ frame) | (top->return_address ^ return_address)), fits, 0);
 	int64_t counted = pms_overhead_take_pending(overhead);
+	struct pms_call *call;
 	unsigned i = 0;
 
 	do {
@@ -48,52 +53,69 @@ struct pms_call *pms_fast_recheck(struct pms_thread *thread, struct pms_probe *p
 		pms_overhead_add(overhead, i,
 				 costs->of[PMS_COST_RECHECK][i] +
 					 counted * costs->of[PMS_COST_COUNTED][i] +
+					 (costs->of[PMS_COST_TAIL_ENTRY][i] & (int64_t)tail) +
 					 (int64_t)walk.further_steps * step);
 	} while (++i < overhead->columns);
-	if (pms_any_of(doubts))
+	if (pms_any_of(doubts & ~tail))
 		return enter_slowly(thread, probe, frame, pms_entry_measure);
-	return pms_fast_prepare(thread, probe, frame, row, site);
+	call = pms_fast_prepare(thread, probe, frame, row, site);
+	call->return_address = (return_address & tail) | (call->return_address & ~tail);
+	call->traits.flags |= PMS_CALL_IS_TAIL & tail;
+	return call;
 }
 
-/* Follows the loads of the key and of the items. False at a pointer not yet known to be good. */
-PMS_INLINE bool follow_loads(const struct pms_quick_key *quick, uint64_t values[2])
+/*
+ * These two call each other for each load, so that every load adds the same instructions. The items
+ * are kept in the call that may open.
+ */
+/* NOLINTBEGIN(misc-no-recursion): a key has only a few loads. */
+static struct pms_row *follow_load(struct pms_thread *thread, const struct pms_quick_key *quick,
+				   size_t loads_done, uint64_t key);
+
+/* Gives NULL if the row is not in the cache, or if it is time for sampling to review it. */
+static PMS_NOINLINE struct pms_row *find_after_loads(struct pms_thread *thread,
+						     const struct pms_quick_key *quick,
+						     size_t loads_done, uint64_t key)
 {
-	const struct pms_quick_load *load = quick->loads;
+	struct pms_row *row;
 
-	do {
-		uint64_t *value = &values[load->is_for_items];
-
-		if (pms_unlikely(!*value ||
-				 pms_peek(*value + load->offset, load->size, value, false)))
-			return false;
-	} while (++load != quick->loads + quick->load_count);
-	return true;
+	if (pms_unlikely(loads_done != quick->load_count))
+		return follow_load(thread, quick, loads_done, key);
+	key = ((key & quick->key_mask) ^ quick->key_sign) - quick->key_sign;
+	row = pms_rows_find_cached(&thread->index, quick->hook,
+				   thread->calls.top->row->self & quick->parent_mask, key);
+	if (pms_unlikely(pms_settings.sample_auto) && row && pms_sampling_review_is_due(row))
+		return NULL;
+	return row;
 }
 
-/* Gives NULL if the row is not in the cache. It also keeps the items for the call that may open. */
+/* Gives NULL at a pointer that is not yet known to be good. */
+static PMS_NOINLINE struct pms_row *follow_load(struct pms_thread *thread,
+						const struct pms_quick_key *quick,
+						size_t loads_done, uint64_t key)
+{
+	const struct pms_quick_load *load = &quick->loads[loads_done];
+	struct pms_call *call = pms_call_above(&thread->calls, thread->calls.top);
+	uint64_t values[2] = {key, call->argument};
+	uint64_t *value = &values[load->is_for_items];
+
+	if (pms_unlikely(!*value || pms_peek(*value + load->offset, load->size, value, false)))
+		return NULL;
+	call->argument = values[1];
+	pms_overhead_charge(&thread->overhead, thread->overhead.columns, PMS_COST_LOAD, 1);
+	return find_after_loads(thread, quick, loads_done + 1, values[0]);
+}
+/* NOLINTEND(misc-no-recursion) */
+
 PMS_INLINE struct pms_row *find_by_key(struct pms_thread *thread, const struct pms_scope *scope,
 				       uintptr_t frame)
 {
 	const struct pms_quick_key *quick = &scope->quick;
 	const struct pms_regs *regs = pms_regs_at(frame);
-	uint64_t key = pms_regs_argument(regs, quick->key_argument);
-	uint64_t items = pms_regs_argument(regs, quick->items_argument);
-	pms_ref parent;
 
-	if (pms_unlikely(quick->load_count)) {
-		uint64_t values[2] = {key, items};
-
-		if (!follow_loads(quick, values))
-			return NULL;
-		key = values[0];
-		items = values[1];
-		pms_overhead_charge(&thread->overhead, thread->overhead.columns, PMS_COST_LOAD,
-				    quick->load_count);
-	}
-	pms_call_above(&thread->calls, thread->calls.top)->argument = items;
-	key = ((key & quick->key_mask) ^ quick->key_sign) - quick->key_sign;
-	parent = thread->calls.top->row->self & quick->parent_mask;
-	return pms_rows_find_cached(&thread->index, quick->hook, parent, key);
+	pms_call_above(&thread->calls, thread->calls.top)->argument =
+		pms_regs_argument(regs, quick->items_argument);
+	return find_after_loads(thread, quick, 0, pms_regs_argument(regs, quick->key_argument));
 }
 
 /* For a call that is not measured and whose row is not in a slot. */
@@ -129,17 +151,13 @@ struct pms_call *pms_fast_count(struct pms_thread *thread, struct pms_probe *pro
 	return NULL;
 }
 
-static PMS_NOINLINE struct pms_row *
-find_row_to_measure(struct pms_thread *thread, const struct pms_probe *probe, uintptr_t frame)
+PMS_INLINE struct pms_row *find_row_to_measure(struct pms_thread *thread,
+					       const struct pms_probe *probe, uintptr_t frame)
 {
-	struct pms_row *row = find_by_key(thread, probe->scope, frame);
-
 	/* With no call open, there is no reading to keep this out of. */
 	if (pms_calls_any_open(&thread->calls))
 		pms_overhead_charge(&thread->overhead, thread->overhead.columns, PMS_COST_KEYED, 1);
-	if (pms_unlikely(pms_settings.sample_auto) && row && pms_sampling_review_is_due(row))
-		return NULL;
-	return row;
+	return find_by_key(thread, probe->scope, frame);
 }
 
 /* No call is open when sampling has to choose, so none of this is in any reading. */

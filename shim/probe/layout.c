@@ -61,3 +61,11 @@ CHECK(pms_lane_sums, cells[0].total, PMS_AT_LANE_CELLS + 8);
 _Static_assert(PMS_READER_CHECKED == PMS_READER_CACHED + PMS_CACHED_MAX &&
 		       PMS_READERS == PMS_READER_CHECKED + PMS_CACHED_MAX,
 	       "there is a reader for each number of counters");
+
+/* For the step that tries a call site's second place. */
+_Static_assert(offsetof(struct pms_thread, overhead.costs) == PMS_AT_THREAD_COSTS &&
+		       offsetof(struct pms_thread, overhead.columns) == PMS_AT_THREAD_COLUMNS &&
+		       offsetof(struct pms_costs, of[PMS_COST_SECOND_PLACE]) ==
+			       PMS_AT_COSTS_SECOND_PLACE &&
+		       PMS_COST_FRACTION == 8 && PMS_SITES == 1 << 16,
+	       "arch/layout.h is out of date");

@@ -45,8 +45,7 @@ void pms_nesting_note_orphan(struct pms_thread *thread, uintptr_t frame)
 
 static bool has_orphaned_call(const struct pms_thread *thread)
 {
-	PMS_CALLS_EACH(&thread->calls, call)
-	{
+	PMS_CALLS_EACH(&thread->calls, call) {
 		uint64_t began = call->columns[0].start + pms_readings_overhead(thread, 0);
 
 		if (stack_of(thread, call) == OWN_STACK)
@@ -173,8 +172,7 @@ bool pms_nesting_find_return(struct pms_thread *thread, uintptr_t frame)
 	struct pms_calls *calls = &thread->calls;
 
 	drop_orphaned(thread);
-	PMS_CALLS_EACH(calls, call)
-	{
+	PMS_CALLS_EACH(calls, call) {
 		if (call->frame == frame) {
 			while (calls->top != call)
 				pms_calls_drop_top(calls);
@@ -203,7 +201,7 @@ static void recount_open(struct pms_thread *thread)
 {
 	pms_rows_clear_open(&thread->cold->rows);
 	PMS_CALLS_EACH(&thread->calls, call)
-	call->row->nesting.open++;
+		call->row->nesting.open++;
 }
 
 /* The probe's own call will never return, and neither will those that jumped to it. */

@@ -38,13 +38,6 @@ static void pause_at_reading(struct pms_thread *thread)
 	pms_readings_pause_at_reading(thread);
 }
 
-void pms_return_keeping_slowest(struct pms_thread *thread, uintptr_t frame)
-{
-	pause_at_reading(thread);
-	keep_as_slowest(thread, frame);
-	resume_and_release(thread);
-}
-
 /* Notes which sources cannot measure the call by the latest reading. */
 PMS_INLINE void note_missed(const struct pms_thread *thread, struct pms_call *call)
 {
@@ -81,6 +74,16 @@ void pms_return_after_search(struct pms_thread *thread, uintptr_t frame)
 	close_all_at(thread, frame);
 }
 
+void pms_return_keeping_slowest(struct pms_thread *thread, uintptr_t frame)
+{
+	pause_at_reading(thread);
+	keep_as_slowest(thread, frame);
+	if (pms_call_above(&thread->calls, thread->calls.top)->traits.flags & PMS_CALL_IS_TAIL)
+		close_all_at(thread, frame);
+	else
+		resume_and_release(thread);
+}
+
 void pms_return_without_counters(struct pms_thread *thread, uintptr_t frame)
 {
 	thread->reading[0] = pms_arch_ticks() + thread->overhead.of[0].bias;
@@ -100,8 +103,9 @@ void pms_return_general(struct pms_thread *thread, uintptr_t frame)
 		return;
 	}
 	pms_readings_take_after_call(thread);
-	if (thread->calls.top->frame == frame)
-		note_missed(thread, thread->calls.top);
+	for (struct pms_call *call = thread->calls.top; call->frame == frame;
+	     call = pms_call_below(&thread->calls, call))
+		note_missed(thread, call);
 	rest = pms_return_quickly(thread, frame, shape->hardware_count, shape->software_count,
 				  thread->overhead.columns);
 	if (rest)
@@ -133,8 +137,7 @@ void pms_return_settle(struct pms_thread *thread, uint64_t weight)
 	pms_calls_init(&copies, space);
 	copies.call_size = size;
 	memcpy(space, thread->calls.top, size);
-	PMS_CALLS_EACH(&thread->calls, call)
-	{
+	PMS_CALLS_EACH(&thread->calls, call) {
 		struct pms_call *copy = copies.top = pms_call_above(&copies, copies.bottom);
 		struct pms_credit credit;
 

@@ -40,13 +40,12 @@ PMS_INLINE bool pms_return_close_top(struct pms_thread *thread, uintptr_t frame,
 	return is_slowest;
 }
 
-/* Whether the call that returns is the top one, and returns alone. */
+/* Whether the call that returns is the top one, and plainly so. */
 PMS_INLINE bool pms_return_is_of_top(const struct pms_thread *thread, uintptr_t frame)
 {
 	const struct pms_call *top = thread->calls.top;
 
-	return !((top->frame ^ frame) |
-		 (top->traits.flags & (PMS_CALL_IS_TAIL | PMS_CALL_ON_SIGNAL_STACK)) |
+	return !((top->frame ^ frame) | (top->traits.flags & PMS_CALL_ON_SIGNAL_STACK) |
 		 (pms_load(&pms_process.orphans) ^ thread->window.orphans_seen));
 }
 
@@ -64,8 +63,19 @@ PMS_INLINE pms_return_path *pms_return_quickly(struct pms_thread *thread, uintpt
 		return pms_return_after_search;
 	pms_overhead_charge_earlier(overhead, columns, PMS_COST_COUNTED,
 				    pms_overhead_take_pending(overhead), thread->reading);
-	if (pms_unlikely(pms_return_close_top(thread, frame, hardware_count, software_count)))
-		return pms_return_keeping_slowest;
+	for (;;) {
+		bool is_tail = thread->calls.top->traits.flags & PMS_CALL_IS_TAIL;
+
+		if (PMS_ARCH_TAIL_CALL_EXTRA && pms_unlikely(is_tail))
+			pms_overhead_charge_earlier(overhead, columns, PMS_COST_PLAIN,
+						    PMS_ARCH_TAIL_CALL_EXTRA, thread->reading);
+		if (pms_unlikely(
+			    pms_return_close_top(thread, frame, hardware_count, software_count)))
+			return pms_return_keeping_slowest;
+		if (pms_likely(!is_tail))
+			break;
+		pms_overhead_charge(overhead, columns, PMS_COST_TAIL_RETURN, 1);
+	}
 	if (pms_calls_any_open(&thread->calls))
 		pms_overhead_charge(overhead, columns, PMS_COST_LONG_RETURN, 1);
 	pms_guard_release(thread);

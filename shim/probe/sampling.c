@@ -15,8 +15,8 @@ static int64_t work_in_open_call(const struct pms_thread *thread, const struct p
 
 	if (row->nesting.open)
 		PMS_CALLS_EACH(&thread->calls, call)
-	if (call->row == row)
-		outermost = call;
+			if (call->row == row)
+				outermost = call;
 	if (!outermost)
 		return 0;
 	return (int64_t)(thread->reading[0] - outermost->columns[0].start -

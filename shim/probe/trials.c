@@ -12,6 +12,7 @@ enum target {
 	HOOKED,
 	COUNTED,
 	LONG_RETURNING,
+	SLOWLY_RETURNING,
 	TAIL_CALLER,
 	STORING,   /* writes to the word that its argument points to */
 	SCATTERED, /* and two more: the same as HOOKED, each with a body of its own */
@@ -45,6 +46,7 @@ static const struct {
 	[PMS_TRIAL_RECHECK] = {COUNTED, HOOKED, true, false},
 	[PMS_TRIAL_LONG_RETURN] = {EMPTY, LONG_RETURNING, true, false},
 	[PMS_TRIAL_SLOW_ENTRY] = {EMPTY, NOT_CACHED, true, false},
+	[PMS_TRIAL_SLOW_RETURN] = {EMPTY, SLOWLY_RETURNING, true, false},
 	[PMS_TRIAL_TAIL_CALL] = {EMPTY, TAIL_CALLER, true, false},
 	[PMS_TRIAL_RANDOM_ORDER] = {EMPTY, HOOKED, true, true},
 };
@@ -67,6 +69,9 @@ static void define(enum target target, uint32_t slot, uintptr_t body)
 
 	/* Without items this changes no figure, but the return is a long one. */
 	traits.items_spare_bits = target == LONG_RETURNING;
+	/* The return of a call on a signal stack is always a slow one. */
+	if (target == SLOWLY_RETURNING)
+		traits.flags |= PMS_CALL_ON_SIGNAL_STACK;
 	scopes[target].slot = slot;
 	probes[target] =
 		(struct pms_probe){.resume = body,
@@ -144,7 +149,7 @@ static int64_t beyond(const struct pms_trial_results *results, enum pms_trial tr
  * An empty function is a landing pad, which costs a plain instruction, and a return, which costs a
  * jump. A hooked target runs a second landing pad, and lacks the jump back that a real stub has.
  */
-void pms_trials_solve(const struct pms_trial_results *results, unsigned column,
+void pms_trials_solve(const struct pms_trial_results *results, unsigned column, unsigned columns,
 		      struct pms_costs *costs)
 {
 	int64_t leaf = results->self[PMS_TRIAL_USUAL][PMS_TRIAL_LEAF];
@@ -163,14 +168,17 @@ void pms_trials_solve(const struct pms_trial_results *results, unsigned column,
 	of[PMS_COST_COUNTED_BY_KEY] = PMS_MAX(by_key - plain + jump, 0);
 	of[PMS_COST_KEYED] = beyond(results, PMS_TRIAL_KEYED, PMS_TRIAL_USUAL);
 	of[PMS_COST_LOAD] = beyond(results, PMS_TRIAL_LOAD, PMS_TRIAL_KEYED);
+	of[PMS_COST_SECOND_PLACE] = (int64_t)PMS_ARCH_SECOND_PLACE_PLAIN(columns) * plain +
+				    (int64_t)PMS_ARCH_SECOND_PLACE_JUMPS(columns) * jump;
 	of[PMS_COST_RECHECK] = beyond(results, PMS_TRIAL_RECHECK, PMS_TRIAL_USUAL) - counted;
 	of[PMS_COST_LONG_RETURN] = beyond(results, PMS_TRIAL_LONG_RETURN, PMS_TRIAL_USUAL);
 	of[PMS_COST_REREAD] = pms_trials_reread_cost(results);
 	of[PMS_COST_SLOW_ENTRY] = beyond(results, PMS_TRIAL_SLOW_ENTRY, PMS_TRIAL_KEYED);
-	of[PMS_COST_SLOW_RETURN] = beyond(results, PMS_TRIAL_TAIL_CALL, PMS_TRIAL_USUAL);
-	of[PMS_COST_TAIL_CALL] = results->self[PMS_TRIAL_TAIL_CALL][PMS_TRIAL_TAIL_CALLER] - plain -
-				 of[PMS_COST_INNER] - of[PMS_COST_OUTER] - of[PMS_COST_RECHECK] -
-				 of[PMS_COST_SLOW_ENTRY];
+	of[PMS_COST_SLOW_RETURN] = beyond(results, PMS_TRIAL_SLOW_RETURN, PMS_TRIAL_USUAL);
+	of[PMS_COST_TAIL_RETURN] = beyond(results, PMS_TRIAL_TAIL_CALL, PMS_TRIAL_LONG_RETURN);
+	of[PMS_COST_TAIL_ENTRY] = results->self[PMS_TRIAL_TAIL_CALL][PMS_TRIAL_TAIL_CALLER] -
+				  plain - of[PMS_COST_INNER] - of[PMS_COST_OUTER] -
+				  of[PMS_COST_RECHECK] - of[PMS_COST_SECOND_PLACE];
 	/* What varies at all varies more in a program, whose caches are colder. */
 	of[PMS_COST_NOISE] = PMS_MAX(disorder, -disorder) + results->spread;
 	if (of[PMS_COST_NOISE] || column == 0)

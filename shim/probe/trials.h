@@ -27,6 +27,7 @@ enum pms_trial {
 	PMS_TRIAL_RECHECK,
 	PMS_TRIAL_LONG_RETURN,
 	PMS_TRIAL_SLOW_ENTRY,
+	PMS_TRIAL_SLOW_RETURN,
 	PMS_TRIAL_TAIL_CALL,
 	PMS_TRIAL_RANDOM_ORDER,
 	PMS_TRIALS
@@ -48,5 +49,5 @@ uint64_t pms_trials_calls(enum pms_trial trial, unsigned rounds, enum pms_trial_
 
 /* This one needs only the first two trials. */
 int64_t pms_trials_reread_cost(const struct pms_trial_results *results);
-void pms_trials_solve(const struct pms_trial_results *results, unsigned column,
+void pms_trials_solve(const struct pms_trial_results *results, unsigned column, unsigned columns,
 		      struct pms_costs *costs);

@@ -75,13 +75,15 @@ enum pms_cost {
 	/* The extra cost of each special path, beyond that of an ordinary measured call. */
 	PMS_COST_KEYED,
 	PMS_COST_LOAD,
-	PMS_COST_RECHECK,     /* an entry that failed the first, quick check */
-	PMS_COST_LONG_RETURN, /* a call with traits, or with calls that were only counted */
-	PMS_COST_REREAD,      /* a reading that is taken again, after a perf page has changed */
+	PMS_COST_SECOND_PLACE, /* a call site that is not at its home */
+	PMS_COST_RECHECK,      /* an entry that failed the first, quick check */
+	PMS_COST_LONG_RETURN,  /* a call with traits, or with calls that were only counted */
+	PMS_COST_REREAD,       /* a reading that is taken again, after a perf page has changed */
+	PMS_COST_TAIL_ENTRY,  /* negative: the return that a tail call does not make */
+	PMS_COST_TAIL_RETURN, /* each further call that one return closes */
 	/* The part of a slow entry or return that lies outside the two readings that time it. */
 	PMS_COST_SLOW_ENTRY,
 	PMS_COST_SLOW_RETURN,
-	PMS_COST_TAIL_CALL, /* negative: the return that a tail call does not make */
 	PMS_COSTS,
 };
 

@@ -52,7 +52,7 @@ void pms_calls_drop_all(struct pms_calls *calls)
 void pms_calls_miss(struct pms_calls *calls, unsigned source)
 {
 	PMS_CALLS_EACH(calls, call)
-	call->traits.missed |= 1U << source;
+		call->traits.missed |= 1U << source;
 }
 
 uint64_t pms_calls_descendants(const struct pms_calls *calls, const struct pms_call *from)

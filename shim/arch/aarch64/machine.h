@@ -31,6 +31,8 @@
 #define PMS_ARCH_WALKS_FRAMES true
 #define PMS_ARCH_WALK_STEP_PLAIN 8
 #define PMS_ARCH_TAIL_CALL_EXTRA 0
+#define PMS_ARCH_SECOND_PLACE_PLAIN(columns) (0 * (columns))
+#define PMS_ARCH_SECOND_PLACE_JUMPS(columns) (0 * (columns))
 #define PMS_ARCH_INDEX_MAX 33
 #define PMS_ARCH_ALLOW_USER_READS "run 'sudo sysctl kernel.perf_user_access=1'"
 

@@ -31,6 +31,8 @@
 #define PMS_ARCH_WALKS_FRAMES false
 #define PMS_ARCH_WALK_STEP_PLAIN 0
 #define PMS_ARCH_TAIL_CALL_EXTRA 1
+#define PMS_ARCH_SECOND_PLACE_PLAIN(columns) (12 + 7 * (columns))
+#define PMS_ARCH_SECOND_PLACE_JUMPS(columns) (1 + (columns))
 #define PMS_ARCH_INDEX_MAX UINT32_MAX
 #define PMS_ARCH_ALLOW_USER_READS "write 1 to /sys/bus/event_source/devices/cpu/rdpmc"
 

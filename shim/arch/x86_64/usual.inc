@@ -247,6 +247,8 @@ SYMBOL \name
 	lea pms_sites(%rip), %rsi
 	mov (%rsi, %rcx, 2), %rsi
 	xor (%rsp), %rsi
+	jnz .Ltry_second_place
+.Lhave_site:					/* if rsi is 0 */
 	or %rsi, %rdx
 	jnz .Lrecheck_prepared
 	mov pms_thunks(%rip), %rsi
@@ -269,6 +271,31 @@ SYMBOL \name
 	START_READER 0, 0
 .Lstart_other:
 	notrack jmp *THREAD(READER_START)
+
+/* This charges its own cost, from the length that PMS_ARCH_SECOND_PLACE_PLAIN gives for it. */
+.Ltry_second_place:
+	mov THREAD(COLUMNS), %ecx
+	shl $3, %ecx
+1:	mov THREAD(COSTS), %rsi
+	mov PMS_AT_COSTS_SECOND_PLACE - 8(%rsi, %rcx), %rsi
+	mov %rsi, %rax
+	sar $8, %rax
+	add %sil, PMS_AT_THREAD_BIASES - 8(%rdi, %rcx, 2)	/* the fraction */
+	sbb %rax, PMS_AT_THREAD_BIASES - 16(%rdi, %rcx, 2)
+	sub $8, %ecx
+	jnz 1b
+	mov THREAD(TOP), %rax
+	add THREAD(CALL_SIZE), %rax
+	/* Four times pms_site_second(). */
+	mov (%rsp), %rcx
+	shr $16, %rcx
+	or $2 * PMS_SITES, %ecx
+	xor (%rsp), %ecx
+	and $4 * (PMS_SITES - 1), %ecx
+	lea pms_sites(%rip), %rsi
+	mov (%rsi, %rcx, 2), %rsi
+	xor (%rsp), %rsi
+	jmp .Lhave_site
 	.size pms_arch_enter_plain, . - pms_arch_enter_plain
 
 	BEGIN_ENTRY pms_arch_enter_count
