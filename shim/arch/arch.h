@@ -25,7 +25,7 @@
  *   struct pms_regs, pms_regs_*()         what a trampoline saved, with `resume` and `thread`
  *   pms_arch_doubt_caller()               0 if a caller is clearly still running; has no branch
  *   pms_arch_seek_caller()                the same, but searches more frames
- *   pms_arch_syscall(), pms_arch_ticks(), pms_arch_counter(),
+ *   pms_arch_syscall(), pms_arch_select(), pms_arch_ticks(), pms_arch_counter(),
  *   pms_arch_increment(), pms_arch_thread_pointer(), pms_arch_fence(), pms_arch_plain_address()
  */
 #pragma once

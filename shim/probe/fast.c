@@ -32,17 +32,16 @@ struct pms_call *pms_fast_recheck(struct pms_thread *thread, struct pms_probe *p
 	const struct pms_regs *regs = pms_regs_at(frame);
 	uintptr_t return_address = pms_regs_return_address(regs);
 	size_t home = pms_site_home(return_address);
-	size_t site = pms_select(pms_load(&pms_sites[home]) == return_address, home,
-				 pms_site_second(return_address));
+	size_t site = pms_arch_select(pms_load(&pms_sites[home]) ^ return_address, home,
+				      pms_site_second(return_address));
 	uintptr_t fits = pms_select(pms_fast_fits_under_top(thread, frame), UINTPTR_MAX, 0);
 	struct pms_frame_walk walk = pms_arch_seek_caller(
 		regs, pms_fast_top_as_caller(thread, thread->window.readable & fits));
 	uint64_t doubts = (pms_load(&pms_sites[site]) ^ return_address) | ~fits | walk.doubt;
 	/* All ones for a tail call. */
-	uintptr_t tail = pms_select(
-		!((top->frame ^ frame) | (top->return_address ^ return_address)), fits, 0);
+	uintptr_t tail = pms_arch_select(
+		(top->frame ^ frame) | (top->return_address ^ return_address), fits, 0);
 	int64_t counted = pms_overhead_take_pending(overhead);
-	struct pms_call *call;
 	unsigned i = 0;
 
 	do {
@@ -58,10 +57,10 @@ struct pms_call *pms_fast_recheck(struct pms_thread *thread, struct pms_probe *p
 	} while (++i < overhead->columns);
 	if (pms_any_of(doubts & ~tail))
 		return enter_slowly(thread, probe, frame, pms_entry_measure);
-	call = pms_fast_prepare(thread, probe, frame, row, site);
-	call->return_address = (return_address & tail) | (call->return_address & ~tail);
-	call->traits.flags |= PMS_CALL_IS_TAIL & tail;
-	return call;
+	return pms_fast_prepare(
+		thread, probe, frame, row,
+		pms_arch_select(tail, pms_site_return_address(site), return_address),
+		(union pms_call_traits){.flags = PMS_CALL_IS_TAIL}.any & tail);
 }
 
 /*

@@ -63,10 +63,11 @@ PMS_INLINE struct pms_caller pms_fast_top_as_caller(const struct pms_thread *thr
 
 PMS_INLINE struct pms_call *pms_fast_prepare(struct pms_thread *thread,
 					     const struct pms_probe *probe, uintptr_t frame,
-					     struct pms_row *row, size_t site)
+					     struct pms_row *row, uintptr_t return_address,
+					     uint64_t more_traits)
 {
-	struct pms_call *call = pms_calls_prepare(
-		&thread->calls, row, frame, pms_site_return_address(site), probe->call_traits);
+	struct pms_call *call = pms_calls_prepare(&thread->calls, row, frame, return_address,
+						  probe->call_traits | more_traits);
 
 	if (PMS_ARCH_WALKS_FRAMES)
 		call->keeps_frame_pointer = probe->keeps_frame_pointer;

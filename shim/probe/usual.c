@@ -107,7 +107,8 @@ static PMS_NOINLINE uintptr_t enter(struct pms_thread *thread, struct pms_probe 
 		 (pms_load(&pms_sites[site]) ^ pms_regs_return_address(regs));
 	if (pms_any_of(doubts))
 		return recheck(thread, probe, frame, row);
-	return start(thread, pms_fast_prepare(thread, probe, frame, row, site));
+	return start(thread,
+		     pms_fast_prepare(thread, probe, frame, row, pms_site_return_address(site), 0));
 }
 
 uintptr_t pms_usual_enter_plain(struct pms_thread *thread, struct pms_probe *probe, uintptr_t frame)

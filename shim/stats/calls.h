@@ -91,7 +91,7 @@ PMS_INLINE struct pms_call *pms_calls_prepare(struct pms_calls *calls, struct pm
 	call->traits.any = traits | row->nesting.any;
 	call->row = row;
 	call->children = call->descendants = 0;
-	row->nesting.open++;
+	row->nesting.any++;
 	pms_barrier();
 	pms_arch_increment(&row->calls);
 	return call;

@@ -109,7 +109,7 @@ PMS_INLINE void pms_credit_add(const struct pms_credit *credit, const struct pms
 	if (credit->is_usual)
 		call->row->nesting.any = 0;
 	else
-		call->row->nesting.open -= credit->weight;
+		call->row->nesting.any -= credit->weight;
 	self_time = pms_credit_lane(credit, pms_row_lane(call->row, offset + 1), 0, 1);
 	if (hardware_count)
 		pms_credit_events(credit, PMS_HARDWARE, offset + shape->hardware_at, 1,

@@ -37,17 +37,20 @@ PMS_INLINE uint64_t pms_row_differs(const struct pms_row *row, pms_ref hook, pms
 	       (((uint64_t)row->parent << 32 | row->hook) ^ ((uint64_t)parent << 32 | hook));
 }
 
-/* Context: hot path. Gives NULL on a miss. It takes as many instructions whatever it finds. */
+/* Context: hot path. Gives NULL on a miss. A hit takes as many instructions in either way. */
 PMS_INLINE struct pms_row *pms_rows_find_cached(const struct pms_row_index *index, pms_ref hook,
 						pms_ref parent, uint64_t key)
 {
 	uint32_t at = pms_rows_hash(hook, parent, key) & index->cache_mask;
-	struct pms_row *row;
+	struct pms_row *row = index->cache[at];
 
-	at ^= pms_row_differs(index->cache[at], hook, parent, key) != 0;
-	row = index->cache[at];
-	return (struct pms_row *)pms_select(!pms_row_differs(row, hook, parent, key),
-					    (uintptr_t)row, 0);
+	row = (struct pms_row *)pms_arch_select(pms_row_differs(row, hook, parent, key),
+						(uintptr_t)row, (uintptr_t)index->cache[at ^ 1]);
+	if (pms_unlikely(pms_row_differs(row, hook, parent, key)))
+		return NULL;
+	/* Keeps the test a branch, which is predicted, so that the probe need not wait for it. */
+	pms_barrier();
+	return row;
 }
 
 /* Context: hot path. A model is the head of a row, with its identity, setup and flags filled in. */

@@ -32,8 +32,8 @@ uintptr_t pms_site_claim(uintptr_t site)
 		/*
 		 * Probe at random: a fixed step could stay within one dense run of taken entries.
 		 */
-		index = pms_site_second(random);
 		random = pms_random_after(random);
+		index = tried ? (random >> 40) % PMS_SITES : pms_site_second(site);
 	}
 	pms_process_lose(
 		PMS_LOSS_SITES,

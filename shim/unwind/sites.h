@@ -22,7 +22,7 @@ PMS_INLINE size_t pms_site_home(uintptr_t site)
 /* The index to try if the first is taken by another site. */
 PMS_INLINE size_t pms_site_second(uintptr_t site)
 {
-	return (pms_random_after(site) >> 40) % PMS_SITES;
+	return pms_site_home(site) ^ (site / 4 / PMS_SITES % PMS_SITES | PMS_SITES / 2);
 }
 
 /* The address in thunk `index` that a function returns to. */

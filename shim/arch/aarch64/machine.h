@@ -154,6 +154,16 @@ PMS_INLINE long pms_arch_syscall(long number, long a, long b, long c, long d, lo
 	return pms_a64_syscall(a, b, c, d, e, f, number);
 }
 
+/* `if_zero` or `otherwise`, without a branch. */
+PMS_INLINE uint64_t pms_arch_select(uint64_t value, uint64_t if_zero, uint64_t otherwise)
+{
+	__asm__("cmp %1, #0; csel %0, %2, %0, eq"
+		: "+r"(otherwise)
+		: "r"(value), "r"(if_zero)
+		: "cc");
+	return otherwise;
+}
+
 PMS_INLINE uint64_t pms_arch_ticks(void)
 {
 	uint64_t ticks;

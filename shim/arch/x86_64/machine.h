@@ -125,6 +125,13 @@ PMS_INLINE long pms_arch_syscall(long number, long a, long b, long c, long d, lo
 	return number;
 }
 
+/* `if_zero` or `otherwise`, without a branch. */
+PMS_INLINE uint64_t pms_arch_select(uint64_t value, uint64_t if_zero, uint64_t otherwise)
+{
+	__asm__("test %1, %1; cmovz %2, %0" : "+r"(otherwise) : "r"(value), "r"(if_zero) : "cc");
+	return otherwise;
+}
+
 PMS_INLINE uint64_t pms_arch_ticks(void)
 {
 	uint64_t low, high;
