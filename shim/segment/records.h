@@ -79,8 +79,8 @@ enum pms_cost {
 	PMS_COST_RECHECK,      /* an entry that failed the first, quick check */
 	PMS_COST_LONG_RETURN,  /* a call with traits, or with calls that were only counted */
 	PMS_COST_REREAD,       /* a reading that is taken again, after a perf page has changed */
-	PMS_COST_TAIL_ENTRY,  /* negative: the return that a tail call does not make */
-	PMS_COST_TAIL_RETURN, /* each further call that one return closes */
+	PMS_COST_TAIL_ENTRY,   /* negative: the return that a tail call does not make */
+	PMS_COST_TAIL_RETURN,  /* each further call that one return closes */
 	/* The part of a slow entry or return that lies outside the two readings that time it. */
 	PMS_COST_SLOW_ENTRY,
 	PMS_COST_SLOW_RETURN,

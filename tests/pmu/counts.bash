@@ -44,3 +44,16 @@ expect_true_lengths() {
 }
 
 ALL_KINDS='leaf_*,parent,jumper,grandparent'
+
+RARE_KINDS='leaf_*,*_twin,*jumper,rare,leaf_short/key=[[arg1]]:u64'
+
+# After `leaves 40 rare` with those hooks. Each first call takes a slower path, and may be a little off.
+expect_true_lengths_on_rare_paths() {
+	local name
+	for name in near_twin far_twin far_jumper mid_jumper jumper; do
+		expect_cost $name self instructions 10 15
+	done
+	expect_cost leaf_short:7 self instructions 11 5
+	expect_cost rare self instructions 20 40
+	expect_cost rare total instructions 194 60
+}

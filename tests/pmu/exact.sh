@@ -33,6 +33,14 @@ test_other_ways_of_reading() {
 	expect_true_lengths
 }
 
+test_colliding_sites_tail_chains_and_loads() {
+	local events
+	for events in instructions instructions,cycles; do
+		simulate '' "$RARE_KINDS" PMSHIM_EVENTS=$events leaves 40 rare
+		expect_true_lengths_on_rare_paths
+	done
+}
+
 test_callees_that_are_only_counted() {
 	simulate '' 'leaf_*/count,parent,grandparent' PMSHIM_EVENTS=instructions leaves 20 kinds
 	expect_cost parent self instructions 142 100

@@ -3,7 +3,7 @@
  * and leaf_tiny 1. `parent` runs 20 of its own and calls the first two; `jumper` runs 10, of which
  * the last is a jump to leaf_long.
  *
- *   leaves CALLS [threads|fork|interrupted|kinds|migrating|stalling]
+ *   leaves CALLS [threads|fork|interrupted|kinds|rare|migrating|stalling]
  *   leaves CALLS withdrawn|withdrawn-handled [SWITCH]    writes 0 to that file half-way
  */
 #include <fcntl.h>
@@ -35,6 +35,20 @@ FUNCTION(jumper, STEPS(9) BY_ARCH("jmp ", "b ") "leaf_long");
 CALLER(parent, STEPS(15) CALL(leaf_short) CALL(leaf_long));
 /* 30 instructions */
 CALLER(grandparent, STEPS(24) CALL(leaf_tiny) CALL(parent) CALL(jumper));
+
+/*
+ * The rarer paths of a probe. The two twins lie 256 KiB apart, so that their call sites have the
+ * same home in the table of sites. `far_jumper` begins a chain of three tail calls.
+ */
+void near_twin(void), far_twin(void), far_jumper(void), mid_jumper(void), rare(long **key);
+__asm__(".pushsection .text; .balign 256 * 1024; .popsection");
+CALLER(near_twin, STEPS(6) CALL(leaf_tiny));
+__asm__(".pushsection .text; .balign 256 * 1024; .popsection");
+CALLER(far_twin, STEPS(6) CALL(leaf_tiny));
+FUNCTION(mid_jumper, STEPS(9) BY_ARCH("jmp ", "b ") "jumper");
+FUNCTION(far_jumper, STEPS(9) BY_ARCH("jmp ", "b ") "mid_jumper");
+/* 20 instructions */
+CALLER(rare, STEPS(13) CALL(leaf_short) CALL(near_twin) CALL(far_twin) CALL(far_jumper));
 
 static long calls;
 static const char *mode;
@@ -69,11 +83,13 @@ OPAQUE void stalled_call(long turns)
 
 static void *exercise(void *unused)
 {
-	static long key = 7;
+	static long key = 7, *pointer = &key;
 
 	for (long i = 0; i < calls; i++) {
 		if (in_mode("kinds"))
 			grandparent(&key);
+		else if (in_mode("rare"))
+			rare(&pointer);
 		else
 			parent();
 		if (in_mode("interrupted"))
