@@ -19,7 +19,7 @@ static const struct command *const commands[] = {
 static void print_help(FILE *out)
 {
 	fputs("usage: pmshim COMMAND [ARGUMENT...]\n\n", out);
-	for (size_t i = 0; i < PMS_COUNT(commands); i++)
+	for (size_t i = 0; i < PMS_COUNT(commands); i++) /* NOLINT(bugprone-sizeof-expression) */
 		fprintf(out, "  %-8s %s\n", commands[i]->name, commands[i]->summary);
 	fputs("\nExample: pmshim run -s 'parse_*' -- ./server\n"
 	      "'pmshim COMMAND --help' lists a command's flags.\n",
@@ -29,7 +29,7 @@ static void print_help(FILE *out)
 /* NULL after printing an error. */
 static const struct command *find_command(const char *name)
 {
-	for (size_t i = 0; i < PMS_COUNT(commands); i++)
+	for (size_t i = 0; i < PMS_COUNT(commands); i++) /* NOLINT(bugprone-sizeof-expression) */
 		if (strcmp(name, commands[i]->name) == 0)
 			return commands[i];
 	complain("'%s': there is no such command; see 'pmshim --help'", name);

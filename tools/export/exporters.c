@@ -11,5 +11,6 @@ static const struct exporter *const exporters[] = {
 
 const struct exporter *exporter_at(size_t index)
 {
+	/* NOLINTNEXTLINE(bugprone-sizeof-expression): it is an array of pointers. */
 	return index < PMS_COUNT(exporters) ? exporters[index] : NULL;
 }
