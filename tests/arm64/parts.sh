@@ -4,8 +4,6 @@
 test_units() {
 	on_target unit-basics
 	on_target unit-relocate
-	on_target unit-writer
-	on_target unit-images
 }
 
 # Every other test here reads an arm64 report on the host.

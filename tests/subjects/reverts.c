@@ -1,6 +1,7 @@
 /*
  * Has its hooks reverted and applied again while it runs, by tests/unit/revert_driver.c. Each phase
  * makes ten times the calls of the last, so each digit of a count shows whether one phase was seen.
+ * libc resolves memchr at run time on both architectures, so that one is hooked through the GOT.
  */
 #include <string.h>
 
@@ -36,7 +37,8 @@ OPAQUE int revert_from_inside(void)
 static void call_each(int times)
 {
 	for (int i = 0; i < times; i++)
-		CHECK(first(i) == 3 * i + 1 && second(i) == 3 * i + 2 && strnlen(text, 99) == 7,
+		CHECK(first(i) == 3 * i + 1 && second(i) == 3 * i + 2 &&
+			      memchr(text, 0, 99) == text + 7,
 		      "call %d of %d", i, times);
 }
 
@@ -44,7 +46,7 @@ int main(void)
 {
 #ifdef TAKE_ADDRESS
 	/* The GOT entry must now keep its value, so the calls themselves are patched. */
-	taken = (const void *)strnlen;
+	taken = (const void *)memchr;
 	CHECK(got_is_pristine(), "the entry was patched");
 #else
 	CHECK(!got_is_pristine(), "no entry was patched");
@@ -62,7 +64,7 @@ int main(void)
 	CHECK(set_hooked("first", false) == 0, "reverting an inline hook");
 	call_each(1000);
 
-	CHECK(set_hooked("first", true) == 0 && set_hooked("strnlen", false) == 0,
+	CHECK(set_hooked("first", true) == 0 && set_hooked("memchr", false) == 0,
 	      "reverting a GOT hook");
 	call_each(10000);
 

@@ -11,23 +11,23 @@ test_transaction() {
 }
 
 test_list_of_images() {
-	unit-images
+	on_target unit-images
 }
 
 test_instruction_writers() {
-	unit-writer
+	on_target unit-writer
 }
 
 # expect_reverts FLAG...: tests/subjects/reverts.c explains the counts.
 expect_reverts() {
 	subject reverts -fPIE -pie -fno-builtin "$@" "$BIN/libpmshim-revert.so"
-	LIBRARY=$BIN/libpmshim-revert.so profile 'first,second,revert_from_inside,strnlen@libc.so*' ./reverts
+	LIBRARY=$BIN/libpmshim-revert.so profile 'first,second,revert_from_inside,memchr@libc.so*' ./reverts
 	expect_silence
 	expect_equal 'methods' "$(tail -n +2 hooks.csv | sort | grep -oE ',(inline|got),' | tr -d , | paste -sd' ')" \
-		'inline inline inline got'
+		'inline got inline inline'
 	expect_equal 'calls of first' "$(cell first calls)" 10101
 	expect_equal 'calls of second' "$(cell second calls)" 11101
-	expect_equal 'calls of strnlen' "$(cell strnlen calls)" 1101
+	expect_equal 'calls of memchr' "$(cell memchr calls)" 1101
 	expect_equal 'measured calls that reverted their own hook' "$(cell revert_from_inside measured)" 1
 }
 

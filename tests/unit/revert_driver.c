@@ -54,6 +54,12 @@ bool driver_code_is_pristine(void)
 	return true;
 }
 
+/* arm64's start files call these through the PLT, so the loader may fill them in after the copy. */
+static bool is_bound_at_start(const char *name)
+{
+	return strcmp(name, "__libc_start_main") == 0 || strcmp(name, "__gmon_start__") == 0;
+}
+
 bool driver_got_is_pristine(void)
 {
 	const Elf64_Rela *relocation;
@@ -61,6 +67,8 @@ bool driver_got_is_pristine(void)
 	for (size_t position = 0; (relocation = pms_dynamic_next(&dynamic, &position));) {
 		uint32_t type = ELF64_R_TYPE(relocation->r_info);
 
+		if (is_bound_at_start(pms_dynamic_name(&dynamic, relocation)))
+			continue;
 		if ((type == PMS_ARCH_RELOC_JUMP_SLOT || type == PMS_ARCH_RELOC_GLOB_DAT) &&
 		    !is_pristine(relocation->r_offset, sizeof(uintptr_t)))
 			return false;
