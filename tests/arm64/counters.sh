@@ -28,6 +28,19 @@ test_true_lengths() {
 	done
 }
 
+# Each caller makes 10,000 calls, so one instruction too many in a call is far out of bounds.
+test_first_instruction_costs_the_caller_nothing() {
+	local symbols kind
+	subject arm64-prologues
+	for symbols in 'calls_*' 'calls_*,leaf_*' 'calls_*,leaf_*/count'; do
+		profile "$symbols" PMSHIM_EVENTS=instructions,cycles ./arm64-prologues
+		for kind in plain:5 guarded:6 signed:7; do
+			expect_between "instructions of calls_${kind%:*} with $symbols" \
+				$(($(cell "calls_${kind%:*}" total instructions) - ${kind#*:} * 10000)) -500 500
+		done
+	done
+}
+
 test_own_events_take_turns() {
 	local event events=(instructions r8 r08 r008 r0008 instructions:u r8:u r08:u r008:u)
 	profile leaf_long PMSHIM_EVENTS="${events[*]/%/,}" leaves 200000

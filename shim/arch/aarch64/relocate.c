@@ -18,6 +18,9 @@
 /* The words that the stub's code reads. They lie in front of its entry. */
 enum { PROBE, TRAMPOLINE, OPERAND, RETURN_ADDRESS, CONSTANTS };
 
+/* Where a trampoline's second landing pad lies. It makes up for a paciasp and its undoing. */
+#define ENTRY_AFTER_SIGNING 8
+
 /* The longest stub has the entry, a paciasp, and a conditional branch to a veneer. */
 _Static_assert(8 * CONSTANTS + 4 * (4 + 1 + 4) <= PMS_ARCH_STUB_MAX, "a stub has to fit");
 
@@ -131,6 +134,7 @@ static bool move(struct pms_stub *stub, uint32_t word, uintptr_t address)
 const char *pms_arch_build_stub(struct pms_stub *stub)
 {
 	unsigned size = pms_arch_patch_size(stub->code, stub->size);
+	uintptr_t trampoline = stub->trampoline;
 	uint32_t patch[2];
 	bool goes_on = true, branches = false;
 
@@ -148,14 +152,15 @@ const char *pms_arch_build_stub(struct pms_stub *stub)
 	stub->jump = (struct pms_edit){.at = stub->from, .size = size};
 	memcpy(stub->jump.bytes, patch, size);
 
-	if (A64_IS_PACIXSP(patch[0]))
+	if (A64_IS_PACIXSP(patch[0])) {
 		emit(stub, a64_aut_for(patch[0]));
+		trampoline += ENTRY_AFTER_SIGNING;
+	}
 	emit_constant(stub, A64_IP1, PROBE, stub->probe);
-	/* Near or far, the way to the trampoline is as long as the one that calibration measures.
-	 */
-	if (a64_b_reaches(here(stub) + 4, stub->trampoline))
+	/* Near or far, the way to the trampoline is as long as in calibration. */
+	if (a64_b_reaches(here(stub) + 4, trampoline))
 		emit(stub, A64_NOP);
-	emit_jump(stub, stub->trampoline, TRAMPOLINE, a64_br(A64_IP0));
+	emit_jump(stub, trampoline, TRAMPOLINE, a64_br(A64_IP0));
 	stub->resume = here(stub);
 	for (size_t at = 0; at < size; at += 4) {
 		uint32_t word = a64_word(stub->code + at);

@@ -107,11 +107,16 @@
 /*
  * x17: the probe. x30: the caller's return address. This puts the probe's slot in x2, and makes x3
  * negative if the call is measured. Until the flags are saved, no instruction may set them.
+ *
+ * A stub that has undone a paciasp has run two instructions more than the others, so it enters at
+ * the second landing pad. Every call then costs its caller what calibration has measured.
  */
 .macro BEGIN_ENTRY name
 	.balign 64
 SYMBOL \name
 	.cfi_def_cfa_offset 0
+	BTI_C
+	nop
 	BTI_C
 	BEGIN_FRAME
 	ldp w2, w3, [x17, #PMS_AT_PROBE_SLOT]
