@@ -26,7 +26,7 @@ struct pms_row_table {
 
 PMS_INLINE uint32_t pms_rows_hash(pms_ref hook, pms_ref parent, uint64_t key)
 {
-	return pms_hash(key + (((uint64_t)parent << 32 | hook) << 12));
+	return pms_hash(key + (((uint64_t)parent << 32 | hook) * 0x2545f4914f6cdd1d));
 }
 
 /* Not 0 if the row is not the one with this identity. It has no branch. */
