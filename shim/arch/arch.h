@@ -26,7 +26,8 @@
  *   pms_arch_doubt_caller()               0 if a caller is clearly still running; has no branch
  *   pms_arch_seek_caller()                the same, but searches more frames
  *   pms_arch_syscall(), pms_arch_select(), pms_arch_ticks(), pms_arch_counter(),
- *   pms_arch_increment(), pms_arch_thread_pointer(), pms_arch_fence(), pms_arch_plain_address()
+ *   pms_arch_increment(), pms_arch_thread_pointer(), pms_arch_fence(), pms_arch_plain_address(),
+ *   pms_arch_ask_valgrind()
  */
 #pragma once
 
@@ -325,6 +326,8 @@ struct pms_peeked {
  */
 struct pms_peeked pms_arch_peek(uintptr_t address);
 bool pms_arch_skip_peek(void *context);
+/* The stack pointer of the code that a signal interrupted. */
+uintptr_t pms_arch_interrupted_sp(const void *context);
 
 struct pms_kernel_sigaction {
 	uintptr_t handler;

@@ -5,6 +5,7 @@
 #define DW_CFA_expression 0x10
 #define DW_CFA_val_expression 0x16
 
+#define DW_OP_deref 0x06
 #define DW_OP_const1s 0x09
 #define DW_OP_const4u 0x0c
 #define DW_OP_const8u 0x0e

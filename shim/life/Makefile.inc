@@ -4,6 +4,8 @@ libpmshim_so_SOURCES += \
 	shim/life/ending.h \
 	shim/life/interpose.c \
 	shim/life/interpose.h \
+	shim/life/locking.c \
+	shim/life/locking.h \
 	shim/life/output.c \
 	shim/life/output.h \
 	shim/life/place.c \

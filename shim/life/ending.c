@@ -10,12 +10,14 @@
 #include "probe/nesting.h"
 #include "probe/return.h"
 #include "rt/file.h"
+#include "rt/stack.h"
 #include "rt/sys.h"
 #include "rt/text.h"
 #include "thread/registry.h"
 #include "thread/slow_section.h"
 #include "thread/totals.h"
 
+#define STACK_SIZE (160 * PMS_KIB)
 #define MAPS_SIZE PMS_MIB
 #define DYING_WAIT_STEPS 10
 #define DYING_STEP_US 100000
@@ -32,7 +34,7 @@ struct ending {
  * Reports are written on this stack, because the process may end on a small signal stack, or on a
  * stack that has just overflowed.
  */
-static _Alignas(64) char stack[160 * PMS_KIB];
+static struct pms_stack stack;
 static uint64_t first_fork_generation;
 
 static bool any_calls(void)
@@ -153,7 +155,7 @@ static void run(void (*work)(void *), struct ending *ending)
 	others_dying = pms_process.dying;
 	pms_process.dying |= ending->finality == PMS_ENDING_FATAL;
 	if (!pms_process.stopped && pms_process.ending_lock.depth == 1)
-		pms_arch_call_on_stack(work, ending, stack + sizeof(stack));
+		pms_arch_call_on_stack(work, ending, stack.top);
 	pms_unlock(&pms_process.ending_lock);
 
 	/*
@@ -240,6 +242,11 @@ void pms_ending_before_losing_rights(int owner)
 void pms_ending_after_losing_rights(void)
 {
 	run(review_reservation, &(struct ending){.how = "running"});
+}
+
+bool pms_ending_map_stack(void)
+{
+	return pms_stack_map(&stack, STACK_SIZE);
 }
 
 void pms_ending_init(void)

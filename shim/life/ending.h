@@ -18,6 +18,9 @@ enum pms_finality {
 /* What the hooks on exit and exec functions call. It is passed to pms_loader_start(). */
 extern PMS_HIDDEN const struct pms_ending_actions pms_ending_actions;
 
+/* Context: setup. Maps the stack that reports are written on. False without memory. */
+bool pms_ending_map_stack(void);
+
 /*
  * Context: setup. pms_ending_init() registers the exit handlers. Call pms_ending_avoid_hooks() once
  * the first modules are hooked, so that the handlers' own calls to libc are not counted.

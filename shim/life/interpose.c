@@ -9,13 +9,16 @@
 #include <sched.h>
 #include <stdarg.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
 #include "life/ending.h"
+#include "life/locking.h"
 #include "life/signals.h"
 #include "probe/nesting.h"
 #include "rt/sys.h"
+#include "thread/lent_stack.h"
 #include "thread/thread.h"
 
 /*
@@ -50,6 +53,7 @@
 	X(sigset)                                                                                  \
 	X(sigaltstack)                                                                             \
 	X(pthread_setname_np)                                                                      \
+	X(mlockall)                                                                                \
 	X(prctl)                                                                                   \
 	X(clone)                                                                                   \
 	X(setuid)                                                                                  \
@@ -204,7 +208,7 @@ PMS_EXPORT int sigaltstack(const stack_t *stack, stack_t *old)
 	stack_t wanted = readable ? *stack : (stack_t){0};
 	int result = REAL(sigaltstack)(stack, old);
 
-	if (result == 0 && old && pms_stacks_is_spare(old))
+	if (result == 0 && old && pms_lent_stack_is(old))
 		*old = (stack_t){.ss_flags = SS_DISABLE};
 	if (result == 0 && stack && !pms_process_is_borrowed())
 		pms_stacks_set_signal_stack(&wanted);
@@ -252,6 +256,13 @@ PMS_EXPORT int clone(int (*function)(void *), void *stack, int flags, void *argu
 			"clone: a thread's calls are now counted but not measured: it shares its thread-local storage with a child; pass CLONE_SETTLS, or use pthread_create");
 	}
 	return REAL(clone)(function, stack, flags, argument, optional[0], optional[1], optional[2]);
+}
+
+/* Memory */
+
+PMS_EXPORT int mlockall(int flags)
+{
+	return pms_locking_lock_all(REAL(mlockall), flags);
 }
 
 /* Thread names */

@@ -7,7 +7,7 @@
 #include "probe/guard.h"
 #include "rt/sys.h"
 #include "rt/text.h"
-#include "thread/stacks.h"
+#include "thread/lent_stack.h"
 #include "unwind/peek.h"
 
 #define FAULTS                                                                                     \
@@ -99,9 +99,9 @@ static void at_default(int number, siginfo_t *info, void *context)
 static void stand_in(int number, const struct pms_kernel_sigaction *action, uintptr_t before);
 
 /*
- * Wraps a handler of the program's in two cases: the signal could be a fault in the library's own
- * read, or the default action returns without a call to sigaction(), as with SA_RESETHAND or
- * abort().
+ * Wraps a handler of the program's in three cases: the signal could be a fault in the library's own
+ * read, it could arrive on the lent stack, or the default action returns without a call to
+ * sigaction(), as with SA_RESETHAND or abort().
  */
 static void around_handler(int number, siginfo_t *info, void *context)
 {
@@ -122,7 +122,7 @@ static void around_handler(int number, siginfo_t *info, void *context)
 		at_default(number, NULL, context);
 		return;
 	}
-	((full_handler)action.handler)(number, info, context);
+	pms_lent_stack_run_handler((full_handler)action.handler, number, info, context);
 	/*
 	 * abort() is about to restore the default action, bypassing our wrappers, and raise SIGABRT
 	 * again.
@@ -141,6 +141,12 @@ struct pms_kernel_sigaction pms_signals_hidden(int number)
 	return hidden[number >= 1 && number <= SIGNALS ? number : 0];
 }
 
+static bool could_meet_lent_stack(const struct pms_kernel_sigaction *action)
+{
+	return action->handler != (uintptr_t)SIG_DFL && action->flags & SA_ONSTACK &&
+	       pms_lent_stack_is_out();
+}
+
 static void stand_in(int number, const struct pms_kernel_sigaction *action, uintptr_t before)
 {
 	struct pms_kernel_sigaction ours = *action, replaced = *action;
@@ -150,7 +156,8 @@ static void stand_in(int number, const struct pms_kernel_sigaction *action, uint
 						     .flags = SA_SIGINFO | SA_ONSTACK | SA_RESTART,
 						     .mask = ~(FAULTS & ~PMS_SIGNAL_BIT(number))};
 		pms_arch_complete_sigaction(&ours);
-	} else if (action->flags & SA_RESETHAND || number == SIGABRT || may_be_ours(number)) {
+	} else if (action->flags & SA_RESETHAND || number == SIGABRT || may_be_ours(number) ||
+		   could_meet_lent_stack(action)) {
 		ours.handler = (uintptr_t)around_handler;
 		ours.flags |= SA_SIGINFO;
 	} else {
@@ -173,8 +180,8 @@ void pms_signals_review(int number)
 	if (action.handler != (uintptr_t)SIG_DFL && action.flags & SA_NODEFER)
 		pms_guard_note_undeferred_handler();
 	if (action.handler != (uintptr_t)SIG_DFL && action.flags & SA_ONSTACK)
-		pms_stacks_withdraw_spares();
-	if (default_kills(number))
+		pms_lent_stack_withdraw();
+	if (default_kills(number) || could_meet_lent_stack(&action))
 		stand_in(number, &action, action.handler);
 }
 

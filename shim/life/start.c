@@ -132,7 +132,8 @@ static void set_up(const struct launch *launch)
 	pms_settings_read(&pms_settings, launch->environment, &parser);
 	if (!is_wanted(pms_base_name(launch->path)))
 		return;
-	if (!prepare(launch, &parser)) {
+	if (!prepare(launch, &parser) || !pms_loader_init() || !pms_ending_map_stack() ||
+	    !pms_threads_init()) {
 		if (pms_header)
 			pms_live_begin_report(true);
 		pms_header = NULL;
@@ -140,7 +141,6 @@ static void set_up(const struct launch *launch)
 			launch->path);
 		return;
 	}
-	pms_threads_init();
 	pms_calibrate_init();
 	expect_faults();
 	pms_ending_init();
@@ -148,6 +148,12 @@ static void set_up(const struct launch *launch)
 	pms_loader_start(&pms_ending_actions);
 	pms_ending_avoid_hooks();
 }
+
+/*
+ * ThreadSanitizer intercepts functions that the library calls. With clang, those crash until the
+ * program's .preinit_array has called this, and the loader runs our constructor before even that.
+ */
+void __tsan_init(void) __attribute__((weak)); /* NOLINT(bugprone-reserved-identifier) */
 
 __attribute__((constructor)) static void start(int count, char **arguments, char **environment)
 {
@@ -157,6 +163,8 @@ __attribute__((constructor)) static void start(int count, char **arguments, char
 	(void)count;
 	pms_page_size = getauxval(AT_PAGESZ);
 	pms_arch_init();
+	if (__tsan_init)
+		__tsan_init();
 	pms_interpose_init();
 	pms_process_remember_stderr();
 	pms_slow_section_begin_muted(&section);

@@ -5,23 +5,31 @@
 #include "modules/install.h"
 #include "modules/modules.h"
 #include "plan/plan.h"
+#include "rt/stack.h"
 #include "thread/slow_section.h"
 #include "unwind/sites.h"
 
 #define WAIT_MS 1000
 
 /* The demangler needs a large stack, and dlopen may be called on a thread with a small one. */
-static _Alignas(64) char stack[512 * PMS_KIB];
+#define STACK_SIZE (512 * PMS_KIB)
+
+static struct pms_stack stack;
 static const struct r_debug *loader_state;
 static bool started;
 static bool watched;	       /* the loader's debugger hook is patched */
 static bool awaits_relocation; /* some module is mapped, and has yet to call __gmon_start__ */
 
+bool pms_loader_init(void)
+{
+	return pms_stack_map(&stack, STACK_SIZE);
+}
+
 /* Takes over the module lock and releases it. Skips the work if this thread is already in some. */
 static void run_locked(void (*work)(void *), void *data)
 {
 	if (pms_process.module_lock.depth == 1)
-		pms_arch_call_on_stack(work, data, stack + sizeof(stack));
+		pms_arch_call_on_stack(work, data, stack.top);
 	pms_unlock(&pms_process.module_lock);
 }
 

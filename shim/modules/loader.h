@@ -8,6 +8,9 @@
 
 #include "modules/hook.h"
 
+/* Context: setup. False without memory. */
+bool pms_loader_init(void);
+
 /*
  * Runs work(data) with the module lock, on a stack that is large enough for demangling. The caller
  * must be in a muted slow section. Does nothing if the lock is not free within a second.

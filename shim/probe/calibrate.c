@@ -5,6 +5,7 @@
 
 #include "probe/nesting.h"
 #include "probe/trials.h"
+#include "rt/stack.h"
 #include "rt/sys.h"
 #include "thread/readings.h"
 
@@ -16,6 +17,7 @@
 #define MOST_TRIES 200	   /* for one sample */
 #define CLEAN_TRIES 8	   /* of those, the ones that must have no reading taken again */
 #define MOST_STALLS 50
+#define STACK_SIZE (32 * PMS_KIB)
 
 /* What is kept from one attempt to the next, for one lane. */
 struct pms_calibration {
@@ -226,8 +228,9 @@ static bool make_rows(struct attempt *attempt)
 	return true;
 }
 
-/* The scratch state reads as the real one would, and its spare stack is its own stack. */
-static struct attempt *prepare(struct pms_thread *scratch, const struct pms_thread *real)
+/* The scratch state reads as the real one would, and takes `stack` for its own. */
+static struct attempt *prepare(struct pms_thread *scratch, const struct pms_thread *real,
+			       const struct pms_stack *stack)
 {
 	const struct pms_group *group = real->cold->counters.active;
 	struct pms_thread_cold *cold = scratch->cold;
@@ -241,8 +244,8 @@ static struct attempt *prepare(struct pms_thread *scratch, const struct pms_thre
 	cold->is_for_calibration = true;
 	cold->multiplex.by_clock = real->cold->multiplex.by_clock;
 	cold->multiplex.slice_ends = UINT64_MAX;
-	cold->stacks = (struct pms_stacks){.own_low = (uintptr_t)pms_thread_spare_stack(scratch),
-					   .own_end = (const uintptr_t *)scratch - 1};
+	cold->stacks = (struct pms_stacks){.own_low = (uintptr_t)stack->low,
+					   .own_end = (const uintptr_t *)stack->top - 1};
 	scratch->reader = real->reader;
 	scratch->shape = real->shape;
 	scratch->overhead.columns = real->overhead.columns;
@@ -269,20 +272,22 @@ static void publish_costs(struct attempt *attempt, struct pms_setup *setup, unsi
 static void make_attempt(struct pms_thread *thread, struct pms_calibration *progress)
 {
 	struct pms_counters *counters = &thread->cold->counters;
-	struct pms_thread *scratch = pms_thread_map();
-	struct attempt *attempt = scratch ? prepare(scratch, thread) : NULL;
+	struct pms_stack stack = {0};
+	struct pms_thread *scratch = pms_stack_map(&stack, STACK_SIZE) ? pms_thread_map() : NULL;
+	struct attempt *attempt = scratch ? prepare(scratch, thread, &stack) : NULL;
 	struct pms_group *group = counters->active;
 	struct pms_group_totals before, after;
 	bool has_totals = pms_group_totals(group, true, &before);
 
 	if (attempt) {
 		attempt->progress = progress;
-		pms_arch_call_on_stack(run_trials, attempt, (uintptr_t *)scratch - 2);
+		pms_arch_call_on_stack(run_trials, attempt, (uintptr_t *)stack.top - 2);
 		if (progress->next_trial == PMS_TRIALS)
 			publish_costs(attempt, counters->setup, counters->lane);
 	}
 	if (scratch)
 		pms_thread_unmap(scratch);
+	pms_stack_unmap(&stack);
 	if (has_totals && pms_group_totals(group, true, &after))
 		for (unsigned i = 0; i < group->count; i++)
 			group->calibration[i] += after.values[i] - before.values[i];

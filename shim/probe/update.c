@@ -6,6 +6,7 @@
 #include "probe/multiplex.h"
 #include "probe/nesting.h"
 #include "rt/sys.h"
+#include "thread/lent_stack.h"
 #include "thread/readings.h"
 #include "thread/slow_section.h"
 #include "thread/thread.h"
@@ -14,8 +15,8 @@
 
 static void close_counters(struct pms_thread *thread)
 {
-	pms_counters_close(&thread->cold->counters);
 	pms_totals_end(thread);
+	pms_counters_close(&thread->cold->counters);
 	pms_multiplex_stop(thread);
 	pms_mode_follow_slots(thread);
 }
@@ -68,21 +69,18 @@ static bool is_wanted(void)
 
 static void obey_request(void *unused)
 {
-	const struct pms_request *request;
+	const struct pms_request *request = pms_live_take_request();
 
 	(void)unused;
-	pms_lock(&pms_process.arena_lock);
-	request = pms_live_take_request();
 	if (request && pms_setup_choose(&request->list))
 		pms_header->bundle = pms_process_add_text(request->bundle);
-	pms_unlock(&pms_process.arena_lock);
 }
 
 static void catch_up(struct pms_thread *thread)
 {
 	pms_mode_enter_epoch(thread);
 	if (pms_load(&pms_header->control.request_serial))
-		pms_arch_call_on_stack(obey_request, NULL, thread);
+		pms_thread_call_on_work_stack(obey_request, NULL);
 	pms_sys(SYS_prctl, PR_GET_NAME, thread->cold->registry.record->name);
 	pms_update_counters(thread, pms_load(&pms_header->control.stopped) || !is_wanted());
 	pms_clock_publish(pms_header);
@@ -123,7 +121,7 @@ struct pms_thread *pms_update_thread(void)
 		/* A probe that a signal has interrupted is still using the counters. */
 		if (!thread->guard)
 			catch_up(thread);
-		pms_stacks_review_spare();
+		pms_lent_stack_review();
 		section.self = thread;
 	}
 	pms_slow_section_end(&section);

@@ -12,13 +12,18 @@ libcommon_a_SOURCES += \
 	shim/rt/hash.h \
 	shim/rt/lock.c \
 	shim/rt/lock.h \
+	shim/rt/memory.c \
+	shim/rt/memory.h \
 	shim/rt/pool.c \
 	shim/rt/pool.h \
 	shim/rt/sort.c \
 	shim/rt/sort.h \
+	shim/rt/stack.c \
+	shim/rt/stack.h \
 	shim/rt/sys.c \
 	shim/rt/sys.h \
 	shim/rt/text.c \
-	shim/rt/text.h
+	shim/rt/text.h \
+	shim/rt/valgrind.h
 libpmshim_so_SOURCES += \
 	shim/rt/string.c

@@ -12,19 +12,36 @@ struct pms_pool_block {
 	size_t size;
 };
 
-static bool grow(struct pms_pool *pool, size_t needed)
+static struct pms_pool_block *add_block(struct pms_pool *pool, size_t size)
 {
-	size_t size =
-		pool->blocks ? PMS_MIN(2 * pool->blocks->size, BLOCK_SIZE_MAX) : FIRST_BLOCK_SIZE;
-	struct pms_pool_block *block;
+	struct pms_pool_block *block = pms_sys_map(size);
 
-	size = pms_round_up(PMS_MAX(size, needed + sizeof(*block)), pms_page_size);
-	block = pms_sys_map(size);
-	if (!block)
-		return false;
-	*block = (struct pms_pool_block){pool->blocks, size};
-	*pool = (struct pms_pool){block, (char *)(block + 1), size - sizeof(*block)};
-	return true;
+	if (block) {
+		*block = (struct pms_pool_block){pool->blocks, size};
+		pool->blocks = block;
+	}
+	return block;
+}
+
+/*
+ * Blocks double in size. A large piece gets a block of its own, which does not make the next one
+ * larger. So does any piece when address space is short.
+ */
+static void *take_from_new_block(struct pms_pool *pool, size_t size)
+{
+	size_t usual = pms_round_up(pool->block_size ? PMS_MIN(2 * pool->block_size, BLOCK_SIZE_MAX)
+						     : FIRST_BLOCK_SIZE,
+				    pms_page_size);
+	struct pms_pool_block *block = size <= usual / 4 * 3 ? add_block(pool, usual) : NULL;
+
+	if (block) {
+		pool->block_size = usual;
+		pool->next = (char *)(block + 1) + size;
+		pool->left = usual - sizeof(*block) - size;
+	} else {
+		block = add_block(pool, pms_round_up(sizeof(*block) + size, pms_page_size));
+	}
+	return block ? block + 1 : NULL;
 }
 
 void *pms_pool_take(struct pms_pool *pool, size_t size)
@@ -32,8 +49,8 @@ void *pms_pool_take(struct pms_pool *pool, size_t size)
 	if (size > SIZE_MAX / 2)
 		return NULL;
 	size = pms_round_up(size ? size : 1, 16);
-	if (size > pool->left && !grow(pool, size))
-		return NULL;
+	if (size > pool->left)
+		return take_from_new_block(pool, size);
 	pool->left -= size;
 	pool->next += size;
 	return pool->next - size;

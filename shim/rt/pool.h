@@ -8,6 +8,7 @@ struct pms_pool {
 	struct pms_pool_block *blocks;
 	char *next;
 	size_t left;
+	size_t block_size; /* of the latest block that is shared by several pieces */
 };
 
 /* Zeroed and aligned to 16 bytes, or NULL. */

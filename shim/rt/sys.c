@@ -1,32 +1,11 @@
 #include "rt/sys.h"
 
-#include <sys/mman.h>
+#include <linux/futex.h>
 #include <time.h>
 
+#include "rt/valgrind.h"
+
 size_t pms_page_size = 4096;
-
-void *pms_sys_mmap(uintptr_t at, size_t size, int protection, int flags, int fd, int *error)
-{
-	long result = pms_sys(SYS_mmap, at, size, protection, flags, fd, 0);
-
-	if (result >= 0 || result < -4095)
-		return (void *)result;
-	if (error)
-		*error = (int)result;
-	return NULL;
-}
-
-void *pms_sys_map(size_t size)
-{
-	return pms_sys_mmap(0, size, PROT_READ | PROT_WRITE,
-			    MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, NULL);
-}
-
-void pms_sys_unmap(const void *start, size_t size)
-{
-	if (start)
-		pms_sys(SYS_munmap, start, size);
-}
 
 int pms_sys_protect(uintptr_t start, size_t size, int protection)
 {
@@ -35,8 +14,23 @@ int pms_sys_protect(uintptr_t start, size_t size, int protection)
 	return (int)pms_sys(SYS_mprotect, first, start + size - first, protection);
 }
 
+/* Valgrind warns of an invalid `how`. This futex operation reads the word, and wakes no thread. */
+static PMS_NOINLINE bool is_readable_under_valgrind(uintptr_t address)
+{
+	bool readable = true;
+
+	pms_valgrind_ask(PMS_VALGRIND_MUTE_ERRORS, 1, 0);
+	for (uintptr_t at = address; at <= address + 7; at += 7)
+		readable &= pms_sys(SYS_futex, pms_round_down(at, 4), FUTEX_CMP_REQUEUE_PRIVATE, 0,
+				    0, &(uint32_t){0}, 0) != -EFAULT;
+	pms_valgrind_ask(PMS_VALGRIND_MUTE_ERRORS, -1, 0);
+	return readable && address < UINTPTR_MAX - 7;
+}
+
 bool pms_sys_readable(uintptr_t address)
 {
+	if (pms_valgrind_ask(PMS_VALGRIND_IS_RUNNING, 0, 0))
+		return is_readable_under_valgrind(address);
 	/*
 	 * With an invalid `how`, rt_sigprocmask changes nothing, but it reads the set first: it
 	 * fails with EFAULT for a bad address and with EINVAL for a good one. Seccomp filters

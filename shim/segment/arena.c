@@ -2,11 +2,18 @@
 
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/statfs.h>
 
+#include "rt/file.h"
+#include "rt/memory.h"
 #include "rt/sys.h"
+#include "rt/valgrind.h"
 
 #define RECORD_ALIGNMENT 8
 #define BLOCK_SIZE_MAX (32 * PMS_MIB)
+#define SHARE_STEP (128 * PMS_KIB) /* the file system is looked at again after this much */
+#define LEFT_FREE_MAX (1024 * PMS_MIB)
+#define CROWDED_SHARE 32
 #define ACCESS (PROT_READ | PROT_WRITE)
 
 static unsigned chunk_of(uint64_t offset)
@@ -42,6 +49,28 @@ static bool allocate_page(char *page)
 }
 
 /*
+ * Whether the file may take another page. All processes together leave most of a small file system
+ * free. Where others have used it already, each takes only a little of what is left.
+ */
+static bool take_share(struct pms_arena *arena)
+{
+	struct pms_share *share = &arena->share;
+	struct statfs system;
+
+	if (share->taken % SHARE_STEP == 0 && !share->is_spent) {
+		if (pms_sys(SYS_statfs, arena->path, &system) == 0) {
+			share->size = system.f_blocks * system.f_bsize;
+			share->free = system.f_bavail * system.f_bsize;
+		}
+		share->is_spent = share->free < PMS_MIN(share->size / 4 * 3, LEFT_FREE_MAX) &&
+				  share->taken > share->free / CROWDED_SHARE;
+	}
+	share->taken += pms_page_size;
+	share->free -= PMS_MIN(share->free, pms_page_size);
+	return !share->is_spent;
+}
+
+/*
  * Allocates the pages that begin within the range, which lies in one chunk. A page that the file
  * system has no room for is replaced by private memory, and the segment is marked as partial.
  */
@@ -51,11 +80,12 @@ static bool commit(struct pms_arena *arena, uint64_t from, uint64_t to)
 	     from += pms_page_size) {
 		char *page = address_of(arena, from);
 
-		if (allocate_page(page))
+		if (take_share(arena) && allocate_page(page))
 			continue;
 		if (!pms_sys_mmap((uintptr_t)page, pms_page_size, ACCESS,
 				  MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, NULL))
 			return false;
+		arena->share.is_spent = true;
 		pms_arena_header(arena)->control.is_partial = true;
 	}
 	return true;
@@ -65,18 +95,42 @@ static bool commit(struct pms_arena *arena, uint64_t from, uint64_t to)
  * Maps the next chunk of the file without a descriptor, which the program might have closed: mremap
  * with an old size of 0 duplicates the previous chunk's last page and extends it.
  */
-static char *map_chunk(struct pms_arena *arena, unsigned chunk)
+static char *map_after_previous(const struct pms_arena *arena, unsigned chunk)
 {
 	long clone = -ENOMEM;
 
-	if (arena->shared && arena->chunks[chunk - 1])
+	if (arena->chunks[chunk - 1])
 		clone = pms_sys(SYS_mremap,
 				arena->chunks[chunk - 1] + chunk_size(chunk - 1) - pms_page_size, 0,
 				pms_page_size + chunk_size(chunk), MREMAP_MAYMOVE);
-	if (clone > 0) {
-		pms_sys_unmap((void *)clone, pms_page_size);
-		return (char *)clone + pms_page_size;
-	}
+	if (clone <= 0)
+		return NULL;
+	pms_sys_unmap((void *)clone, pms_page_size);
+	return (char *)clone + pms_page_size;
+}
+
+/* Valgrind does not have that form of mremap. */
+static char *map_by_name(const struct pms_arena *arena, unsigned chunk)
+{
+	int fd = pms_file_open(arena->path, O_RDWR | O_NOFOLLOW);
+	long start = fd < 0 ? fd
+			    : pms_sys(SYS_mmap, 0, chunk_size(chunk), ACCESS, MAP_SHARED, fd,
+				      chunk_start(chunk));
+
+	pms_file_close(fd);
+	return start > 0 ? (char *)start : NULL;
+}
+
+static char *map_chunk(struct pms_arena *arena, unsigned chunk)
+{
+	char *start = NULL;
+
+	if (arena->shared && !arena->share.is_spent)
+		start = pms_valgrind_ask(PMS_VALGRIND_IS_RUNNING, 0, 0)
+				? map_by_name(arena, chunk)
+				: map_after_previous(arena, chunk);
+	if (start)
+		return start;
 	pms_arena_header(arena)->control.is_partial = arena->shared;
 	return pms_sys_map(chunk_size(chunk));
 }
@@ -92,9 +146,9 @@ static bool map_first(struct pms_arena *arena, int fd)
 	return arena->chunks[0];
 }
 
-bool pms_arena_create(struct pms_arena *arena, int fd)
+bool pms_arena_create(struct pms_arena *arena, int fd, const char *path)
 {
-	*arena = (struct pms_arena){.used = sizeof(struct pms_header)};
+	*arena = (struct pms_arena){.used = sizeof(struct pms_header), .path = path};
 	if (!map_first(arena, fd) || !commit(arena, 1, arena->used))
 		return false;
 	pms_arena_header(arena)->used = arena->used;
@@ -133,6 +187,7 @@ bool pms_arena_leave_parent(struct pms_arena *arena, int fd)
 	bool copied;
 
 	memset(&copy, 0, sizeof(copy));
+	copy.path = arena->path;
 	copied = map_first(&copy, fd);
 	for (unsigned chunk = 1; copied && chunk < PMS_ARENA_CHUNKS && arena->chunks[chunk];
 	     chunk++)
@@ -156,7 +211,10 @@ bool pms_arena_leave_parent(struct pms_arena *arena, int fd)
 			else
 				copied = false;
 		}
+	for (unsigned chunk = 0; chunk < PMS_ARENA_CHUNKS && copy.chunks[chunk]; chunk++)
+		pms_memory_forget(copy.chunks[chunk], chunk_size(chunk));
 	arena->shared = copy.shared;
+	arena->share = copy.share;
 	arena->rest_of_block = (struct pms_block){0};
 	arena->block_size = 0;
 	if (copied)

@@ -5,7 +5,8 @@
  *
  * One writer adds at a time. Readers take no lock, and check every offset. The chunks are parts of
  * one sparse file, or private memory if there is no file. No page is touched before the file system
- * has allocated it, since touching it on a full one raises SIGBUS.
+ * has allocated it, since touching it on a full one raises SIGBUS. The program may need that file
+ * system too, so the arena takes only a share of it, and then goes on in private memory.
  */
 #pragma once
 
@@ -21,6 +22,14 @@ struct pms_arena {
 	char *chunks[PMS_ARENA_CHUNKS];
 	uint32_t used; /* the writer's own copy; 0 in a reader */
 	bool shared;   /* backed by the file */
+	/* The file's name, or "" once it has none. The arena's creator owns the string. */
+	const char *path;
+	struct pms_share {
+		uint64_t taken; /* bytes of the file that have been allocated */
+		/* The file system's size and free bytes, as last seen. Both are 0 if not known. */
+		uint64_t size, free;
+		bool is_spent; /* new pages are private */
+	} share;
 	/* Ranges that hold only rows or padding. A forked child does not copy them. */
 	struct pms_block {
 		pms_ref start, end;
@@ -28,8 +37,8 @@ struct pms_arena {
 	uint32_t block_count, block_size;
 };
 
-/* `fd` is an empty file of PMS_ARENA_SIZE bytes, or -1. It is not needed afterwards. */
-bool pms_arena_create(struct pms_arena *arena, int fd);
+/* `fd` is an empty file of PMS_ARENA_SIZE bytes at `path`, or -1. It is not needed afterwards. */
+bool pms_arena_create(struct pms_arena *arena, int fd, const char *path);
 /*
  * For a forked child: replaces the mappings that it shares with its parent by copies in `fd`, at
  * the same addresses. Rows are not copied.

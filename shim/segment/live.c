@@ -24,8 +24,8 @@ static uint32_t request_serial;
 
 static void attempt_calls(void *unused)
 {
-	static const long calls[] = {SYS_openat, SYS_ftruncate, SYS_flock,
-				     SYS_fchmod, SYS_mremap,	SYS_unlinkat};
+	static const long calls[] = {SYS_openat, SYS_ftruncate, SYS_flock, SYS_fchmod,
+				     SYS_mremap, SYS_unlinkat,	SYS_statfs};
 
 	(void)unused;
 	for (size_t i = 0; i < PMS_COUNT(calls); i++)
@@ -91,7 +91,7 @@ bool pms_live_begin(bool inherited, int *segment_error)
 	path[0] = '\0';
 	fd = inherited && !was_shared ? -1 : create_segment();
 	made = inherited ? !was_shared || pms_arena_leave_parent(&pms_arena, fd)
-			 : pms_arena_create(&pms_arena, fd);
+			 : pms_arena_create(&pms_arena, fd, path);
 	if (made && (pms_arena.shared || was_shared))
 		made = pms_sys_mmap(
 			(uintptr_t)&pms_live, pms_page_size, PROT_READ,

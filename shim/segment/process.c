@@ -146,7 +146,7 @@ void pms_process_check_segment(void)
 	if (pms_arena.shared && pms_header->control.is_partial)
 		pms_process_lose(
 			PMS_LOSS_SEGMENT, PMS_SEGMENT_DIRECTORY
-			": it is full, so this process can no longer be watched or recovered, and reports only when it ends; free some space there");
+			": it is full enough that the rest is left to the program, so this process can no longer be watched or recovered, and reports only when it ends; make it larger, as with docker's --shm-size");
 }
 
 pms_ref pms_process_add_text(const char *text)

@@ -2,6 +2,8 @@
 libpmshim_so_SOURCES += \
 	shim/thread/invariants.c \
 	shim/thread/invariants.h \
+	shim/thread/lent_stack.c \
+	shim/thread/lent_stack.h \
 	shim/thread/overhead.h \
 	shim/thread/readings.c \
 	shim/thread/readings.h \

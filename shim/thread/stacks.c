@@ -5,7 +5,6 @@
 #include <sys/resource.h>
 
 #include "rt/sys.h"
-#include "segment/process.h"
 
 /* Linux keeps at least 128 MiB below the main stack free of other mappings. */
 #define MAIN_STACK_LEAST (120 * PMS_MIB)
@@ -21,9 +20,7 @@ extern void *__libc_stack_end; /* NOLINT(bugprone-reserved-identifier) */
 static uintptr_t main_thread_pointer, descriptor_offset, main_stack_size;
 /* How near the top of its stack a descriptor lies. Thread-local variables may lie above it. */
 static size_t descriptor_reach = 64 * PMS_KIB;
-static bool spares_withdrawn;
 static PMS_TLS uintptr_t signal_stack, signal_stack_size;
-static PMS_TLS void *spare_stack;
 
 static int allow_for_variables(struct dl_phdr_info *info, size_t size, void *unused)
 {
@@ -113,44 +110,4 @@ void pms_stacks_set_signal_stack(const stack_t *stack)
 bool pms_stacks_is_signal_stack(uintptr_t address)
 {
 	return pms_within(address, signal_stack, signal_stack_size);
-}
-
-static stack_t installed_stack(void)
-{
-	stack_t stack = {0};
-
-	pms_sys(SYS_sigaltstack, 0, &stack);
-	return stack;
-}
-
-void pms_stacks_offer_spare(void *spare)
-{
-	stack_t stack = {.ss_sp = spare, .ss_size = PMS_SPARE_STACK};
-
-	if (!pms_load(&spares_withdrawn) && !signal_stack_size &&
-	    installed_stack().ss_flags == SS_DISABLE && pms_sys(SYS_sigaltstack, &stack) == 0)
-		spare_stack = spare;
-}
-
-bool pms_stacks_is_spare(const stack_t *stack)
-{
-	return spare_stack && stack->ss_sp == spare_stack;
-}
-
-void pms_stacks_review_spare(void)
-{
-	stack_t stack;
-
-	if (!pms_load(&spares_withdrawn) || !spare_stack)
-		return;
-	stack = installed_stack();
-	if (pms_stacks_is_spare(&stack))
-		pms_sys(SYS_sigaltstack, &(stack_t){.ss_flags = SS_DISABLE});
-}
-
-void pms_stacks_withdraw_spares(void)
-{
-	if (!__atomic_exchange_n(&spares_withdrawn, true, __ATOMIC_SEQ_CST))
-		pms_process_bump_epoch();
-	pms_stacks_review_spare();
 }

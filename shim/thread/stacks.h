@@ -1,15 +1,12 @@
 /*
- * The stacks that a thread runs on: its own, which libc or the kernel made; its signal stack; the
- * spare one that the library lends it; and any other, such as a coroutine's, which is called
- * foreign.
+ * The stacks that a thread runs on: its own, which libc or the kernel made; its signal stack; and
+ * any other, such as a coroutine's, which is called foreign.
  */
 #pragma once
 
 #include <signal.h>
 
 #include "rt/base.h"
-
-#define PMS_SPARE_STACK (32 * PMS_KIB)
 
 struct pms_stacks {
 	uintptr_t own_low; /* UINTPTR_MAX if it is not known, and then every stack is foreign */
@@ -36,11 +33,3 @@ void pms_stacks_see_foreign(struct pms_stacks *stacks, uintptr_t frame);
 /* The program has set this thread's signal stack. */
 void pms_stacks_set_signal_stack(const stack_t *stack);
 bool pms_stacks_is_signal_stack(uintptr_t address);
-
-/* Gives a thread with no signal stack one, so that a stack overflow still leaves a report. */
-void pms_stacks_offer_spare(void *spare);
-bool pms_stacks_is_spare(const stack_t *stack);
-/* Takes back every thread's: the program has a handler that would run on it, and it is small. */
-void pms_stacks_withdraw_spares(void);
-/* Takes back this thread's, if they have been withdrawn. */
-void pms_stacks_review_spare(void);

@@ -8,7 +8,6 @@
 
 /* One mapping holds all of this, and then the stack of open calls. */
 struct mapping {
-	char spare_stack[PMS_SPARE_STACK];
 	struct pms_thread hot;
 	struct pms_thread_cold cold;
 };
@@ -42,5 +41,5 @@ struct pms_thread *pms_thread_map(void)
 void pms_thread_unmap(struct pms_thread *thread)
 {
 	pms_pool_release(&thread->cold->pool);
-	pms_sys_unmap(pms_thread_spare_stack(thread), MAPPING_SIZE);
+	pms_sys_unmap(thread, MAPPING_SIZE);
 }

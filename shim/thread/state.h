@@ -100,6 +100,8 @@ struct pms_thread_cold {
 		uint64_t clock, children, descendants;
 		uint64_t total[PMS_COLUMNS_MAX], outside[PMS_COLUMNS_MAX];
 		bool is_final;
+		/* The row's sequence lock allows one writer, and a report makes a second. */
+		struct pms_lock writer;
 	} totals;
 
 	struct pms_registry_entry { /* thread/registry.c */
@@ -160,8 +162,3 @@ PMS_INLINE void pms_mode_follow_slots(struct pms_thread *thread)
 /* Maps a new state, with no counters, rows or record. NULL without memory. */
 struct pms_thread *pms_thread_map(void);
 void pms_thread_unmap(struct pms_thread *thread);
-/* The spare stack lies just below the state, so the state's address is its top. */
-PMS_INLINE void *pms_thread_spare_stack(struct pms_thread *thread)
-{
-	return (char *)thread - PMS_SPARE_STACK;
-}

@@ -3,13 +3,17 @@
 #include <pthread.h>
 #include <sys/prctl.h>
 
+#include "rt/stack.h"
 #include "rt/sys.h"
+#include "thread/lent_stack.h"
 #include "thread/registry.h"
 #include "thread/totals.h"
 
 /* glibc sets the value of this many keys without allocating. */
 #define KEYS_WITHOUT_MALLOC 32
+#define WORK_STACK_SIZE (64 * PMS_KIB)
 
+static struct pms_stack work_stack;
 static pthread_key_t exit_key;
 static bool has_exit_key;
 
@@ -48,12 +52,22 @@ static void after_fork(void)
 		pms_group_blank_pages(&counters->groups[i]);
 }
 
-void pms_threads_init(void)
+bool pms_threads_init(void)
 {
+	if (!pms_stack_map(&work_stack, WORK_STACK_SIZE))
+		return false;
 	pthread_atfork(NULL, NULL, after_fork);
 	pms_stacks_init();
 	has_exit_key = pthread_key_create(&exit_key, at_thread_exit) == 0 &&
 		       exit_key < KEYS_WITHOUT_MALLOC;
+	return true;
+}
+
+void pms_thread_call_on_work_stack(void (*work)(void *), void *data)
+{
+	pms_lock(&pms_process.arena_lock);
+	pms_arch_call_on_stack(work, data, work_stack.top);
+	pms_unlock(&pms_process.arena_lock);
 }
 
 static void watch_for_exit(void *thread)
@@ -81,8 +95,8 @@ struct pms_thread *pms_thread_create(void)
 	}
 	pms_stacks_learn(&thread->cold->stacks);
 	if (has_exit_key)
-		pms_arch_call_on_stack(watch_for_exit, thread, thread);
-	pms_stacks_offer_spare(pms_thread_spare_stack(thread));
+		pms_thread_call_on_work_stack(watch_for_exit, thread);
+	pms_lent_stack_offer();
 	return thread;
 }
 

@@ -1,5 +1,6 @@
 #include "thread/totals.h"
 
+#include "rt/sys.h"
 #include "thread/invariants.h"
 #include "thread/readings.h"
 
@@ -18,10 +19,10 @@ void pms_totals_begin(struct pms_thread *thread)
 	struct pms_counters *counters = &thread->cold->counters;
 	struct pms_totals *totals = &thread->cold->totals;
 	const struct pms_calls *calls = &thread->calls;
+	struct pms_row *row = pms_rows_add_totals(&thread->cold->rows, counters->setup->ref,
+						  counters->setup->layout.words);
 	struct pms_reading now = {0};
 
-	totals->row = pms_rows_add_totals(&thread->cold->rows, counters->setup->ref,
-					  counters->setup->layout.words);
 	pms_counters_read_before(counters, &now);
 	totals->clock = now.values[0] = pms_clock_now();
 	totals->children = calls->bottom->children;
@@ -34,11 +35,14 @@ void pms_totals_begin(struct pms_thread *thread)
 			(is_unread ? 0 : now.values[i]) - pms_readings_overhead(thread, i);
 		totals->outside[i] = totals->total[i] - calls->bottom->columns[i].in_children;
 	}
+	pms_publish(&totals->row, row);
 }
 
 void pms_totals_end(struct pms_thread *thread)
 {
+	pms_lock(&thread->cold->totals.writer);
 	thread->cold->totals.row = NULL;
+	pms_unlock(&thread->cold->totals.writer);
 }
 
 static uint64_t measured_calls(const struct pms_thread *thread)
@@ -122,13 +126,13 @@ static void publish_software(struct pms_thread *thread, bool own, uint64_t span)
 		publish_lane(thread, PMS_LANE_SOFTWARE, totals.values, span);
 }
 
-bool pms_totals_publish(struct pms_thread *thread, bool own)
+static bool publish(struct pms_thread *thread, bool own)
 {
-	struct pms_row *row = thread->cold->totals.row;
+	struct pms_row *row = pms_acquire(&thread->cold->totals.row);
 	uint64_t now = pms_clock_now(), span = now - thread->cold->totals.clock;
 	bool complete = true;
 
-	if (!row || pms_acquire(&thread->cold->totals.is_final))
+	if (!row || thread->cold->totals.is_final)
 		return true;
 	if (own && !thread->guard)
 		pms_invariants_check(thread);
@@ -142,8 +146,28 @@ bool pms_totals_publish(struct pms_thread *thread, bool own)
 	return complete;
 }
 
+bool pms_totals_publish(struct pms_thread *thread, bool own)
+{
+	struct pms_lock *writer = &thread->cold->totals.writer;
+	bool complete;
+
+	/* Another thread does not wait, because the owner may have been stopped with the lock. */
+	if (own)
+		pms_lock(writer);
+	else if (!pms_lock_within(writer, 0))
+		return false;
+	complete = publish(thread, own);
+	pms_unlock(writer);
+	return complete;
+}
+
 void pms_totals_conclude(struct pms_thread *thread)
 {
-	pms_totals_publish(thread, true);
-	pms_publish(&thread->cold->totals.is_final, true);
+	uint64_t mask = pms_sys_block_signals();
+
+	pms_lock(&thread->cold->totals.writer);
+	publish(thread, true);
+	thread->cold->totals.is_final = true;
+	pms_unlock(&thread->cold->totals.writer);
+	pms_sys_restore_signals(mask);
 }

@@ -137,7 +137,7 @@ static void check_damaged_arenas(void)
 		struct pms_arena arena;
 		uint32_t used, *words;
 
-		if (!pms_arena_create(&arena, -1))
+		if (!pms_arena_create(&arena, -1, ""))
 			abort();
 		fill_arena(&arena);
 		used = pms_arena_header(&arena)->used;
@@ -157,7 +157,7 @@ static void check_arena_growth(void)
 	struct pms_arena arena;
 	pms_ref refs[100];
 
-	if (!pms_arena_create(&arena, -1))
+	if (!pms_arena_create(&arena, -1, ""))
 		abort();
 	for (size_t i = 0; i < PMS_COUNT(refs); i++) {
 		memset(text, (int)('A' + i), sizeof(text) - 1);

@@ -209,7 +209,7 @@ int main(void)
 					      test_reuse,    test_slots,  test_random_lookups};
 
 	pms_page_size = getpagesize();
-	if (!pms_arena_create(&pms_arena, -1))
+	if (!pms_arena_create(&pms_arena, -1, ""))
 		abort();
 	for (size_t i = 0; i < PMS_COUNT(tests); i++) {
 		start_a_thread();

@@ -93,7 +93,7 @@ static const char *write_report(struct segment *segment, int fd, struct pms_repo
 	int error;
 
 	if (header.control.is_partial)
-		return "its segment is not whole, because /dev/shm was full; only the process itself can report, when it ends";
+		return "its segment is not whole, because /dev/shm was too small for it; only the process itself can report, when it ends";
 	if (!segment->clock_rate)
 		segment->clock_rate = header.clock_rate;
 	header.clock_rate = segment->clock_rate;

@@ -88,3 +88,8 @@ void pms_arch_complete_sigaction(struct pms_kernel_sigaction *action)
 {
 	(void)action;
 }
+
+uintptr_t pms_arch_interrupted_sp(const void *context)
+{
+	return ((const ucontext_t *)context)->uc_mcontext.sp;
+}

@@ -196,6 +196,20 @@ PMS_INLINE void pms_arch_increment(uint64_t *count) /* NOLINT(readability-non-co
 	__atomic_fetch_add(count, 1, __ATOMIC_RELAXED);
 }
 
+PMS_INLINE uintptr_t pms_arch_ask_valgrind(const uintptr_t *request)
+{
+	register uintptr_t answer __asm__("x3") = 0;
+	register const uintptr_t *words __asm__("x4") = request;
+
+	__asm__ volatile(
+		"ror x12, x12, #3; ror x12, x12, #13; ror x12, x12, #51; ror x12, x12, #61\n"
+		"orr x10, x10, x10"
+		: "+r"(answer)
+		: "r"(words)
+		: "cc", "memory");
+	return answer;
+}
+
 PMS_INLINE uintptr_t pms_arch_thread_pointer(void)
 {
 	return (uintptr_t)__builtin_thread_pointer();

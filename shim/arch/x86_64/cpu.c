@@ -70,3 +70,8 @@ void pms_arch_complete_sigaction(struct pms_kernel_sigaction *action)
 	action->flags |= SA_RESTORER;
 	action->restorer = (uintptr_t)pms_x86_sigreturn;
 }
+
+uintptr_t pms_arch_interrupted_sp(const void *context)
+{
+	return ((const ucontext_t *)context)->uc_mcontext.gregs[REG_RSP];
+}

@@ -161,6 +161,18 @@ PMS_INLINE void pms_arch_increment(uint64_t *count) /* NOLINT(readability-non-co
 	__asm__ volatile("addq $1, %0" : "+m"(*count));
 }
 
+PMS_INLINE uintptr_t pms_arch_ask_valgrind(const uintptr_t *request)
+{
+	uintptr_t answer = 0;
+
+	__asm__ volatile("rol $3, %%rdi; rol $13, %%rdi; rol $61, %%rdi; rol $51, %%rdi\n"
+			 "xchg %%rbx, %%rbx"
+			 : "+d"(answer)
+			 : "a"(request)
+			 : "cc", "memory");
+	return answer;
+}
+
 PMS_INLINE uintptr_t pms_arch_thread_pointer(void)
 {
 	uintptr_t pointer;

@@ -11,12 +11,14 @@
 
 /*
  * An entry of a thunk or relay bank has no frame. Its return address is in a table, `beyond`
- * bytes past the word that its second instruction names, and the rule finds that from rip.
+ * bytes past the word that its second instruction names, and the rule finds that from rip. It does
+ * without DW_OP_dup and DW_OP_deref_size, which Valgrind warns of.
  */
+#define ENTRY_START VALUE_OF(RIP), DW_OP_const1s, 0xf0, DW_OP_and
 .macro RETURN_ADDRESS_IN_TABLE beyond
-	.cfi_escape DW_CFA_expression, RIP, 13, \
-		VALUE_OF(RIP), DW_OP_const1s, 0xf0, DW_OP_and, DW_OP_plus_uconst, 6, \
-		DW_OP_dup, DW_OP_deref_size, 4, DW_OP_plus, DW_OP_plus_uconst, 4 + \beyond
+	.cfi_escape DW_CFA_expression, RIP, 19, \
+		ENTRY_START, DW_OP_plus_uconst, 2, DW_OP_deref, DW_OP_const1s, 32, DW_OP_shr, \
+		ENTRY_START, DW_OP_plus, DW_OP_plus_uconst, 10 + \beyond
 .endm
 
 /*

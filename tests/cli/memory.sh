@@ -1,0 +1,68 @@
+# shellcheck shell=bash
+# The program's address space, locked memory, shared memory and stacks stay its own.
+
+# In a user namespace even root is held to RLIMIT_MEMLOCK.
+unprivileged() {
+	unshare -U --map-current-user true 2>/dev/null || skip 'user namespaces are not allowed here'
+	UNDER='unshare -U --map-current-user'
+}
+
+test_locked_threads() {
+	local plain result count resident
+	subject limited
+	read -r result count plain < <(./limited call lock threads=200 VmRSS:)
+	[ "$result $count" = '0/0 200' ] || skip 'RLIMIT_MEMLOCK is too low'
+	profile 'work_*' ./limited call lock threads=200 VmRSS:
+	read -r result count resident <out
+	expect_equal 'result, threads and measured calls' "$result $count $(sum_of 'work_.' measured)" '0/0 200 2010'
+	expect_between 'KiB more that are resident' $((resident - plain)) 0 15000
+}
+
+# With 4 MiB mapped, the process is larger than the limit only with the library.
+test_the_lock_limit_is_the_programs() {
+	local mapped plain hooked steps
+	unprivileged
+	subject limited
+	for mapped in 4 4096; do
+		steps=(call memlock=8192 "map=$mapped" lock VmLck: threads=1000)
+		read -ra plain < <($UNDER ./limited "${steps[@]}")
+		profile 'work_*' ./limited "${steps[@]}"
+		read -ra hooked <out
+		expect_equal 'results of mlockall' "${plain[0]} ${hooked[0]}" '0/0 0/0'
+		# The stack's size depends on the environment and on chance.
+		expect_between 'KiB that are locked' "${hooked[1]}" $((plain[1] - 16)) $((plain[1] + 64))
+		expect_between 'threads that start' "${hooked[2]}" $((plain[2] - 1)) $((plain[2] + 1))
+		expect_between 'measured calls' "$(cell work_0 measured)" "${hooked[2]}" $((hooked[2] + 1))
+	done
+	profile 'work_*' ./limited call memlock=8192 map=4096 lock lock-current threads=200
+	expect_equal 'results and threads, once MCL_FUTURE is cancelled' "$(cat out)" '0/0 0/0 200 '
+	profile 'work_*' ./limited call memlock=8192 map=8192 lock VmLck:
+	expect_equal 'result and KiB locked, if the program is too large' "$(cat out)" '-1/12 0 '
+}
+
+test_rows_are_not_locked() {
+	local result before after
+	unprivileged
+	subject limited
+	profile 'keyed/key=arg1' PMSHIM_DETAIL=on ./limited memlock=8192 lock VmLck: keys=800 VmLck:
+	read -r result before after <out
+	expect_equal 'result and measured calls' "$result $(sum_of 'keyed:.*' measured)" '0/0 800'
+	expect_equal 'KiB locked after 10 MiB of rows' "$after" "$before"
+}
+
+test_most_of_a_small_shm_is_left() {
+	unshare -rm true 2>/dev/null || skip 'mount namespaces are not allowed here'
+	subject limited
+	printf '#!/bin/sh\nmount -t tmpfs -o size=8m none /dev/shm && exec "$@"\n' >small
+	chmod +x small
+	UNDER='unshare -rm ./small' profile 'keyed/key=arg1' PMSHIM_DETAIL=on ./limited keys=1000 shm=5800
+	expect_equal 'error, and measured calls' "$(cat out)$(sum_of 'keyed:.*' measured)" '0 1000'
+	expect_one_line 'the rest is left to the program'
+}
+
+test_command_inside_a_handler() {
+	[ -w /dev/shm ] || skip 'there is no /dev/shm to write to'
+	subject commanded
+	profile work ./commanded
+	expect_equal 'bytes that changed, and calls' "$(cat out) $(cell work calls)" '0 4'
+}
