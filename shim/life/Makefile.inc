@@ -1,5 +1,7 @@
 # Start-up, endings, signals and interposed functions.
 libpmshim_so_SOURCES += \
+	shim/life/checkers.c \
+	shim/life/checkers.h \
 	shim/life/ending.c \
 	shim/life/ending.h \
 	shim/life/interpose.c \

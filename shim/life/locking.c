@@ -11,15 +11,17 @@
 #include "rt/text.h"
 #include "thread/slow_section.h"
 
+#define NONE UINTPTR_MAX
+
 struct request {
 	int flags;
 	bool is_granted;
 };
 
-/* The library's lowest range with any address from `from` up. Its start is UINTPTR_MAX if none. */
+/* The library's lowest range that ends above `from`. Its start is NONE if there is none. */
 static struct pms_range next_own_range(uintptr_t from)
 {
-	struct pms_range lowest = {UINTPTR_MAX, UINTPTR_MAX};
+	struct pms_range lowest = {NONE, NONE};
 
 	pms_memory_find_own(&lowest, from);
 	for (unsigned i = 0; i < PMS_ARENA_CHUNKS; i++) {
@@ -39,25 +41,35 @@ static struct pms_range next_own_range(uintptr_t from)
 	return lowest;
 }
 
-#define EACH_OWN_RANGE(range)                                                                      \
-	for (struct pms_range range = next_own_range(0); (range).start != UINTPTR_MAX;             \
-	     (range) = next_own_range((range).end))
+static uint64_t own_size(void)
+{
+	uint64_t size = 0;
 
-/* The kernel's test, which is of the size of the whole address space, without the library's part.
- */
+	for (struct pms_range own = next_own_range(0); own.start != NONE;
+	     own = next_own_range(own.end))
+		size += own.end - own.start;
+	return size;
+}
+
+static void unlock_own(void)
+{
+	for (struct pms_range own = next_own_range(0); own.start != NONE;
+	     own = next_own_range(own.end))
+		pms_sys(SYS_munlock, own.start, own.end - own.start);
+}
+
+/* The kernel's test, of the size of the whole address space, less the library's part. */
 static bool program_fits_limit(void)
 {
 	struct rlimit limit = {0};
-	uint64_t pages, own = 0;
+	uint64_t pages;
 	char sizes[32];
 
 	if (pms_file_read("/proc/self/statm", sizes, sizeof(sizes)) <= 0 ||
 	    !pms_parse_number(sizes, 10, &pages))
 		return false;
-	EACH_OWN_RANGE(range)
-	own += range.end - range.start;
 	pms_sys(SYS_prlimit64, 0, RLIMIT_MEMLOCK, 0, &limit);
-	return pages - own / pms_page_size <= limit.rlim_cur / pms_page_size;
+	return pages - own_size() / pms_page_size <= limit.rlim_cur / pms_page_size;
 }
 
 /* Like mlockall(), this ignores a failure to fill a page, as of a guard page. */
@@ -79,7 +91,7 @@ static void lock_mappings(int maps, int flags)
 {
 	uintptr_t bounds[2] = {0};
 	unsigned field = 0;
-	char text[4096];
+	char text[1024] = "";
 	long length;
 
 	while ((length = pms_sys(SYS_read, maps, text, sizeof(text))) > 0)
@@ -103,8 +115,7 @@ static bool lock_program(int flags)
 
 	if (maps < 0)
 		return false;
-	/* A call without MCL_FUTURE cancels an earlier one's, as only munlockall() otherwise does.
-	 */
+	/* A call without MCL_FUTURE cancels an earlier one's. Only munlockall() also does. */
 	if (flags & MCL_FUTURE)
 		pms_sys(SYS_mlockall, flags & ~MCL_CURRENT);
 	else
@@ -121,9 +132,9 @@ static void leave_library_out(void *data)
 	/* The lock keeps the arena's chunks and the threads' states where they are. */
 	pms_lock(&pms_process.arena_lock);
 	if (request->is_granted)
-		EACH_OWN_RANGE(range)
-	pms_sys(SYS_munlock, range.start, range.end - range.start);
-	else request->is_granted = lock_program(request->flags);
+		unlock_own();
+	else
+		request->is_granted = lock_program(request->flags);
 	pms_unlock(&pms_process.arena_lock);
 }
 

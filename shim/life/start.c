@@ -8,6 +8,7 @@
 
 #include "config/glob.h"
 #include "config/template.h"
+#include "life/checkers.h"
 #include "life/ending.h"
 #include "life/interpose.h"
 #include "life/signals.h"
@@ -132,6 +133,7 @@ static void set_up(const struct launch *launch)
 	pms_settings_read(&pms_settings, launch->environment, &parser);
 	if (!is_wanted(pms_base_name(launch->path)))
 		return;
+	pms_checkers_tell_valgrind(launch->environment);
 	if (!prepare(launch, &parser) || !pms_loader_init() || !pms_ending_map_stack() ||
 	    !pms_threads_init()) {
 		if (pms_header)
@@ -149,12 +151,6 @@ static void set_up(const struct launch *launch)
 	pms_ending_avoid_hooks();
 }
 
-/*
- * ThreadSanitizer intercepts functions that the library calls. With clang, those crash until the
- * program's .preinit_array has called this, and the loader runs our constructor before even that.
- */
-void __tsan_init(void) __attribute__((weak)); /* NOLINT(bugprone-reserved-identifier) */
-
 __attribute__((constructor)) static void start(int count, char **arguments, char **environment)
 {
 	struct pms_slow_section section;
@@ -163,8 +159,7 @@ __attribute__((constructor)) static void start(int count, char **arguments, char
 	(void)count;
 	pms_page_size = getauxval(AT_PAGESZ);
 	pms_arch_init();
-	if (__tsan_init)
-		__tsan_init();
+	pms_checkers_start_sanitizer();
 	pms_interpose_init();
 	pms_process_remember_stderr();
 	pms_slow_section_begin_muted(&section);

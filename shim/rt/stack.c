@@ -5,6 +5,13 @@
 #include "rt/sys.h"
 #include "rt/valgrind.h"
 
+static bool are_hidden;
+
+void pms_stack_hide_from_valgrind(void)
+{
+	are_hidden = true;
+}
+
 bool pms_stack_map(struct pms_stack *stack, size_t size)
 {
 	size_t whole = pms_page_size + pms_round_up(size, pms_page_size);
@@ -16,8 +23,10 @@ bool pms_stack_map(struct pms_stack *stack, size_t size)
 	}
 	*stack = (struct pms_stack){.low = guard + pms_page_size, .top = guard + whole};
 	/* Otherwise Memcheck takes a move to this stack for one huge frame on the old one. */
-	stack->valgrind_id = pms_valgrind_ask(PMS_VALGRIND_REGISTER_STACK, (uintptr_t)stack->low,
-					      (uintptr_t)stack->top - 1);
+	if (!are_hidden)
+		stack->valgrind_id =
+			pms_valgrind_ask(PMS_VALGRIND_REGISTER_STACK, (uintptr_t)stack->low,
+					 (uintptr_t)stack->top - 1);
 	return true;
 }
 
@@ -25,7 +34,8 @@ void pms_stack_unmap(struct pms_stack *stack)
 {
 	if (!stack->low)
 		return;
-	pms_valgrind_ask(PMS_VALGRIND_FORGET_STACK, stack->valgrind_id, 0);
+	if (!are_hidden)
+		pms_valgrind_ask(PMS_VALGRIND_FORGET_STACK, stack->valgrind_id, 0);
 	pms_sys_unmap(stack->low - pms_page_size, stack->top - stack->low + pms_page_size);
 	*stack = (struct pms_stack){0};
 }

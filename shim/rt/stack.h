@@ -13,3 +13,5 @@ struct pms_stack {
 bool pms_stack_map(struct pms_stack *stack, size_t size);
 /* Does nothing for a stack that is not mapped. */
 void pms_stack_unmap(struct pms_stack *stack);
+/* Context: setup, before any stack is mapped. */
+void pms_stack_hide_from_valgrind(void);

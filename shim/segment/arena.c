@@ -55,7 +55,7 @@ static bool allocate_page(char *page)
 static bool take_share(struct pms_arena *arena)
 {
 	struct pms_share *share = &arena->share;
-	struct statfs system;
+	struct statfs system = {0};
 
 	if (share->taken % SHARE_STEP == 0 && !share->is_spent) {
 		if (pms_sys(SYS_statfs, arena->path, &system) == 0) {

@@ -66,3 +66,31 @@ test_command_inside_a_handler() {
 	profile work ./commanded
 	expect_equal 'bytes that changed, and calls' "$(cat out) $(cell work calls)" '0 4'
 }
+
+test_memcheck_finds_only_the_programs_errors() {
+	local paths
+	needs program:valgrind
+	subject clean
+	for paths in off full; do
+		profile 'leaf,jumps,keyed/key=arg1:i32/name=arg2' PMSHIM_PROGRAM=clean PMSHIM_CALLGRAPH=$paths \
+			valgrind --error-exitcode=9 --log-file=log ./clean
+		expect_silence
+		! grep -iE 'warning|unknown|unhandled' log || fail 'Valgrind warns'
+		expect_equal 'measured calls' "$(cell leaf measured) $(sum_of 'keyed:.*' measured)" '12 1000'
+	done
+	preloaded first_of PMSHIM_PROGRAM=clean valgrind --error-exitcode=9 ./clean faulty
+	expect_status 9
+	expect_text err '1 errors from 1 contexts'
+	expect_text err first_of
+}
+
+test_thread_checkers_find_nothing() {
+	local tool
+	needs program:valgrind
+	subject clean
+	for tool in helgrind drd; do
+		profile leaf PMSHIM_PROGRAM=clean valgrind -q --tool=$tool --error-exitcode=9 ./clean
+		expect_silence
+		expect_equal "measured calls under $tool" "$(cell leaf measured)" 12
+	done
+}
