@@ -16,6 +16,7 @@
 #include "life/ending.h"
 #include "life/locking.h"
 #include "life/signals.h"
+#include "probe/leaving.h"
 #include "probe/nesting.h"
 #include "rt/sys.h"
 #include "thread/lent_stack.h"
@@ -39,6 +40,10 @@
 	X(fexecve, before_exec)                                                                    \
 	X(daemon, before_daemon)                                                                   \
 	X(syscall, before_syscall)                                                                 \
+	X(longjmp, pms_leaving_before_jump)                                                        \
+	X(_longjmp, pms_leaving_before_jump)                                                       \
+	X(siglongjmp, pms_leaving_before_jump)                                                     \
+	X(__longjmp_chk, pms_leaving_before_jump)                                                  \
 	X(setcontext, before_switch)                                                               \
 	X(swapcontext, before_switch)
 
@@ -146,6 +151,7 @@ void pms_interpose_init(void)
 #define FIND_WRAPPED(function) found &= !!find_real(&real_##function, #function);
 	EACH_FORWARDED(FIND_FORWARDED)
 	EACH_WRAPPED(FIND_WRAPPED)
+	pms_leaving_init();
 	/* Clear the error, so that the program's next dlerror() does not return it. */
 	if (!found)
 		dlerror();

@@ -85,6 +85,7 @@ static void describe_process(const struct launch *launch)
 	pms_header->sample = pms_process_add_text(pms_settings.sample_auto ? "auto" : sample);
 	pms_header->rank = pms_process_add_text(pms_environment_rank(launch->environment));
 	pms_header->callgraph = pms_settings.callgraph;
+	pms_header->samples_automatically = pms_settings.sample_auto;
 	for (char **argument = launch->arguments; *argument; argument++)
 		pms_arena_add_line(&pms_arena, &pms_header->command, *argument);
 }

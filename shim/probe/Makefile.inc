@@ -2,11 +2,15 @@
 libpmshim_so_SOURCES += \
 	shim/probe/calibrate.c \
 	shim/probe/calibrate.h \
+	shim/probe/depth.c \
+	shim/probe/depth.h \
 	shim/probe/entry.c \
 	shim/probe/entry.h \
 	shim/probe/fast.h \
 	shim/probe/guard.c \
 	shim/probe/guard.h \
+	shim/probe/leaving.c \
+	shim/probe/leaving.h \
 	shim/probe/lookup.c \
 	shim/probe/lookup.h \
 	shim/probe/multiplex.c \

@@ -208,7 +208,8 @@ static void run_trials(void *data)
 static bool make_rows(struct attempt *attempt)
 {
 	struct pms_thread *thread = attempt->thread;
-	struct pms_row model = {.flags = pms_settings.detail ? PMS_ROW_DETAIL : 0};
+	struct pms_row model = {.flags = thread->shape.flags |
+					 (pms_settings.detail ? PMS_ROW_DETAIL : 0)};
 
 	model.word_count = pms_row_words_for(model.flags, thread->shape.idle_offset);
 	for (unsigned i = 0; i < PMS_COUNT(attempt->rows); i++) {

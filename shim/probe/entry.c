@@ -1,5 +1,6 @@
 #include "probe/entry.h"
 
+#include "probe/depth.h"
 #include "probe/lookup.h"
 #include "probe/multiplex.h"
 #include "probe/nesting.h"
@@ -29,14 +30,35 @@ static struct pms_call *go_on_unmeasured(struct pms_probe *probe, uintptr_t fram
 	return NULL;
 }
 
-/* Returns the address in a thunk that the call is to return to, or 0 if it cannot be measured. */
-static uintptr_t find_return_address(struct pms_thread *thread, uintptr_t frame)
+static void count_untimed(const struct pms_thread *thread, const struct pms_probe *probe,
+			  struct pms_row *row, enum pms_untimed reason)
+{
+	if (row && thread->reader.kind != PMS_READER_NONE)
+		pms_arch_increment(
+			&pms_row_unfinished(
+				 row, thread->shape.idle_offset,
+				 probe->call_traits &
+					 (union pms_call_traits){.flags = PMS_CALL_HAS_ITEMS}.any)
+				 ->untimed[reason]);
+}
+
+/* Returns the address in a thunk that the call is to return to, or 0 with the reason. */
+static uintptr_t find_return_address(struct pms_thread *thread, uintptr_t frame,
+				     enum pms_untimed *reason)
 {
 	uintptr_t caller = pms_regs_return_address(pms_regs_at(frame));
 	/* A tail call from a measured function returns through a thunk already. */
 	uintptr_t in_thunk = pms_site_is_in_thunk(caller) ? caller : pms_site_claim(caller);
 
-	return in_thunk && pms_nesting_make_room(thread, frame, caller) ? in_thunk : 0;
+	if (!in_thunk)
+		*reason = PMS_UNTIMED_CALL_SITES;
+	else if (!pms_nesting_find_caller(thread, frame, caller))
+		*reason = PMS_UNTIMED_STACK_SWITCH;
+	else if (thread->calls.top == thread->calls.limit && !pms_depth_make_room(thread))
+		*reason = PMS_UNTIMED_DEPTH;
+	else
+		return in_thunk;
+	return 0;
 }
 
 static struct pms_call *prepare(struct pms_thread *thread, const struct pms_probe *probe,
@@ -48,7 +70,7 @@ static struct pms_call *prepare(struct pms_thread *thread, const struct pms_prob
 	if (thread->calls.top->frame == frame)
 		traits.flags |= PMS_CALL_IS_TAIL;
 	if (pms_stacks_is_signal_stack(frame))
-		traits.flags |= PMS_CALL_ON_SIGNAL_STACK;
+		traits.marks |= PMS_MARK_ON_SIGNAL_STACK;
 	call = pms_calls_prepare(&thread->calls, row, frame, return_address, traits.any);
 	call->keeps_frame_pointer = probe->keeps_frame_pointer;
 	return call;
@@ -58,24 +80,29 @@ static struct pms_call *enter(struct pms_thread *thread, struct pms_probe *probe
 			      bool measures)
 {
 	const struct pms_regs *regs = pms_regs_at(frame);
+	enum pms_untimed reason = PMS_UNTIMED_REASONS;
 	struct pms_call *call = NULL;
 	uintptr_t return_address = 0;
 	struct pms_row *row;
+	unsigned marks;
 
 	pms_readings_pause(thread);
+	marks = measures ? 0 : pms_sampling_marks(thread, probe);
 	/* A signal handler may have stopped the thread just before this probe took the guard. */
-	measures = measures && thread->reader.kind != PMS_READER_NONE;
-	if (measures)
-		return_address = find_return_address(thread, frame);
+	if ((measures || marks) && thread->reader.kind != PMS_READER_NONE)
+		return_address = find_return_address(thread, frame, &reason);
 	else if (probe->scope->follows_paths && pms_calls_any_open(&thread->calls))
-		pms_nesting_make_room(thread, frame, pms_regs_return_address(regs));
+		pms_nesting_find_caller(thread, frame, pms_regs_return_address(regs));
 	row = pms_lookup_row(thread, probe, regs);
 	if (row && return_address) {
 		if (pms_settings.sample_auto && pms_sampling_review_is_due(row))
 			pms_sampling_review(thread, probe, row);
 		call = prepare(thread, probe, frame, row, return_address);
+		call->traits.marks |= marks;
 	} else {
 		count_call(probe, row);
+		if (reason != PMS_UNTIMED_REASONS)
+			count_untimed(thread, probe, row, reason);
 	}
 	if (thread->cold->readings.paused) {
 		pms_readings_charge(thread, PMS_COST_SLOW_ENTRY, 1);
@@ -130,10 +157,15 @@ struct pms_call *pms_entry_unready(struct pms_thread *thread, struct pms_probe *
 		pms_guard_take(thread, frame);
 		return pms_entry_choose(thread, probe, frame);
 	}
-	if (!thread)
+	if (!thread) {
 		count_call(probe, NULL);
-	else if (!thread->mode.stopped)
-		count_call(probe, pms_lookup_row_in_handler(thread, probe, pms_regs_at(frame)));
+	} else if (!thread->mode.stopped) {
+		struct pms_row *row = pms_lookup_row_in_handler(thread, probe, pms_regs_at(frame));
+
+		count_call(probe, row);
+		if (pms_probe_is_measured(probe))
+			count_untimed(thread, probe, row, PMS_UNTIMED_IN_HANDLER);
+	}
 	return go_on_unmeasured(probe, frame);
 }
 

@@ -144,7 +144,8 @@ struct pms_call *pms_fast_count(struct pms_thread *thread, struct pms_probe *pro
 {
 	if (!pms_fast_take_guard(thread, frame))
 		return enter_slowly(thread, probe, frame, pms_entry_unready);
-	if (!probe->scope || probe->scope->slot != PMS_NO_SLOT || thread->mode.stopped)
+	if (!probe->scope || probe->scope->slot != PMS_NO_SLOT || thread->mode.stopped ||
+	    probe->action || --thread->sampler.counted_countdown < 0)
 		return enter_slowly(thread, probe, frame, pms_entry_choose);
 	count_by_key(thread, probe, frame);
 	return NULL;

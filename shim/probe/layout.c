@@ -26,6 +26,7 @@ CHECK(pms_thread, shape.hardware_offset, PMS_AT_THREAD_HARDWARE_OFFSET);
 CHECK(pms_thread, page_cache.locks, PMS_AT_THREAD_LOCKS);
 CHECK(pms_thread, page_cache.selectors, PMS_AT_THREAD_SELECTORS);
 CHECK(pms_thread, page_cache.pages, PMS_AT_THREAD_PAGES);
+CHECK(pms_thread, sampler.counted_countdown, PMS_AT_THREAD_COUNTED_COUNTDOWN);
 CHECK(pms_thread, overhead.pending_calls, PMS_AT_THREAD_PENDING_CALLS);
 CHECK(pms_thread, overhead.of, PMS_AT_THREAD_BIASES);
 CHECK(pms_thread, reading, PMS_AT_THREAD_READING);

@@ -66,8 +66,8 @@ static struct pms_row *find_or_add(struct pms_thread *thread, struct lookup *loo
 	model->setup = thread->cold->counters.setup->ref;
 	model->key = keys->key;
 	model->flags = keys->kind | (scope->options.items.source ? PMS_ROW_IDLE : 0);
-	if (pms_settings.detail && thread->reader.kind != PMS_READER_NONE)
-		model->flags |= PMS_ROW_DETAIL;
+	if (thread->reader.kind != PMS_READER_NONE)
+		model->flags |= thread->shape.flags | (pms_settings.detail ? PMS_ROW_DETAIL : 0);
 	row = pms_rows_find(table, model);
 	if (!row && table->keyed_count >= PMS_KEYS_MAX &&
 	    (keys->part_count || keys->frame_count || model->parent)) {

@@ -47,12 +47,14 @@ static void activate(struct pms_thread *thread, unsigned lane)
 	const struct pms_lane *software = &layout->lanes[PMS_LANE_SOFTWARE];
 
 	pms_counters_activate(counters, lane);
-	thread->shape = (struct pms_row_shape){.idle_offset = layout->words,
-					       .hardware_at = layout->lanes[lane].at,
-					       .hardware_count = counters->active->count,
-					       .software_at = software->at,
-					       .software_count = software->count,
-					       .software_column = software->column};
+	thread->shape = (struct pms_row_shape){
+		.idle_offset = layout->words,
+		.hardware_at = layout->lanes[lane].at,
+		.hardware_count = counters->active->count,
+		.software_at = software->at,
+		.software_count = software->count,
+		.software_column = software->column,
+		.flags = pms_settings.sample > 1 || pms_settings.sample_auto ? PMS_ROW_DRAWS : 0};
 	thread->shape.hardware_offset =
 		offsetof(struct pms_row, calls) + thread->shape.hardware_at * sizeof(uint64_t);
 	thread->cold->multiplex.by_clock = needs_clock_to_change_groups(counters);
@@ -160,7 +162,7 @@ void pms_multiplex_start(struct pms_thread *thread)
 	unsigned columns = thread->cold->counters.setup->columns;
 
 	thread->overhead.columns = columns;
-	pms_calls_set_columns(&thread->calls, PMS_CALLS_ROOM, columns);
+	pms_calls_set_columns(&thread->calls, thread->cold->depth.size, columns);
 	choose_group(thread);
 }
 

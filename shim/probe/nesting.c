@@ -1,7 +1,12 @@
 #include "probe/nesting.h"
 
 #include "thread/readings.h"
+#include "thread/untimed.h"
 #include "unwind/sites.h"
+#include "unwind/walk.h"
+
+/* Frames further apart than this are not taken to be on one foreign stack. */
+#define FOREIGN_STACK_MOST (256 * PMS_MIB)
 
 enum stack { OWN_STACK, SIGNAL_STACK, FOREIGN_STACK };
 
@@ -26,7 +31,7 @@ static enum stack stack_at(const struct pms_thread *thread, uintptr_t frame)
 
 static enum stack stack_of(const struct pms_thread *thread, const struct pms_call *call)
 {
-	if (call->traits.flags & PMS_CALL_ON_SIGNAL_STACK)
+	if (call->traits.marks & PMS_MARK_ON_SIGNAL_STACK)
 		return SIGNAL_STACK;
 	return pms_stacks_is_own(&thread->cold->stacks, call->frame) ? OWN_STACK : FOREIGN_STACK;
 }
@@ -57,12 +62,12 @@ static bool has_orphaned_call(const struct pms_thread *thread)
 	return false;
 }
 
-static void drop_orphaned(struct pms_thread *thread)
+void pms_nesting_drop_orphaned(struct pms_thread *thread)
 {
 	uint64_t orphans = pms_acquire(&pms_process.orphans);
 
 	if (orphans != thread->window.orphans_seen && has_orphaned_call(thread))
-		pms_calls_drop_all(&thread->calls);
+		pms_untimed_drop_all(thread, PMS_UNTIMED_STACK_SWITCH);
 	thread->window.orphans_seen = orphans;
 }
 
@@ -134,7 +139,8 @@ static bool drop_finished(struct pms_thread *thread, uintptr_t frame, uintptr_t 
 {
 	enum stack stack = stack_at(thread, frame);
 
-	for (; pms_calls_any_open(&thread->calls); pms_calls_drop_top(&thread->calls)) {
+	for (; pms_calls_any_open(&thread->calls);
+	     pms_untimed_drop_top(thread, PMS_UNTIMED_UNSEEN_JUMP)) {
 		const struct pms_call *call = thread->calls.top;
 
 		if (shares_stack(thread, call, stack, frame)) {
@@ -150,38 +156,97 @@ static bool drop_finished(struct pms_thread *thread, uintptr_t frame, uintptr_t 
 	return true;
 }
 
-bool pms_nesting_make_room(struct pms_thread *thread, uintptr_t frame, uintptr_t return_address)
+/*
+ * A large frame on a foreign stack looks like a switch to another stack. The unwind tables tell the
+ * two apart. A program that keeps switching is asked about less and less often.
+ */
+static void look_across_large_frame(struct pms_thread *thread, uintptr_t frame)
 {
+	struct pms_thread_cold *cold = thread->cold;
+	struct pms_foreign_walks *walks = &cold->foreign_walks;
+	const struct pms_call *top = thread->calls.top;
+
+	if (!pms_calls_any_open(&thread->calls) || stack_at(thread, frame) != FOREIGN_STACK ||
+	    stack_of(thread, top) != FOREIGN_STACK || top->frame - frame > FOREIGN_STACK_MOST ||
+	    shares_stack(thread, top, FOREIGN_STACK, frame))
+		return;
+	if (walks->skips) {
+		walks->skips--;
+	} else if (pms_walk_reaches(&cold->walker, &cold->pool, pms_regs_at(frame), top->frame)) {
+		pms_stacks_join_foreign(&cold->stacks, frame, top->frame);
+		walks->failures = 0;
+	} else {
+		walks->skips = PMS_MIN(walks->failures++ / 16, 64U);
+	}
+}
+
+bool pms_nesting_find_caller(struct pms_thread *thread, uintptr_t frame, uintptr_t return_address)
+{
+	look_across_large_frame(thread, frame);
 	if (!drop_finished(thread, frame, return_address)) {
 		/* The child of posix_spawn has a stack of its own, and the parent has not moved. */
 		if (pms_process_is_borrowed())
 			return false;
-		pms_calls_drop_all(&thread->calls);
+		pms_untimed_drop_all(thread, PMS_UNTIMED_STACK_SWITCH);
 	}
 	set_window(thread, stack_at(thread, frame), frame);
-	if (thread->calls.top != thread->calls.limit)
-		return true;
-	pms_process_lose(
-		PMS_LOSS_DEPTH,
-		"recursion: calls inside thousands of other hooked calls are counted but not measured; add /count to the function that recurses");
-	return false;
+	return true;
 }
 
 bool pms_nesting_find_return(struct pms_thread *thread, uintptr_t frame)
 {
 	struct pms_calls *calls = &thread->calls;
 
-	drop_orphaned(thread);
+	pms_nesting_drop_orphaned(thread);
 	PMS_CALLS_EACH(calls, call) {
 		if (call->frame == frame) {
 			while (calls->top != call)
-				pms_calls_drop_top(calls);
+				pms_untimed_drop_top(thread, PMS_UNTIMED_UNSEEN_JUMP);
 			return true;
 		}
 	}
 	pms_nesting_note_orphan(thread, frame);
 	if (stack_at(thread, frame) == FOREIGN_STACK || !drop_finished(thread, frame, 0))
-		pms_calls_drop_all(calls);
+		pms_untimed_drop_all(thread, PMS_UNTIMED_STACK_SWITCH);
+	return false;
+}
+
+/*
+ * Calls are dropped only from the top or all at once. So if the thunk's call is still open, it is
+ * the innermost that may still be running.
+ */
+bool pms_nesting_find_thrown_through(struct pms_thread *thread, uintptr_t here)
+{
+	enum stack stack = stack_at(thread, here);
+
+	for (; pms_calls_any_open(&thread->calls);
+	     pms_untimed_drop_top(thread, PMS_UNTIMED_UNSEEN_JUMP)) {
+		const struct pms_call *call = thread->calls.top;
+
+		if (stack_of(thread, call) != stack)
+			return stack == SIGNAL_STACK;
+		if (stack == FOREIGN_STACK)
+			return call->frame - here < FOREIGN_STACK_MOST;
+		if (call->frame > here && pms_nesting_may_be_running(thread, call))
+			return true;
+	}
+	return false;
+}
+
+bool pms_nesting_jump_leaves_top(struct pms_thread *thread, uintptr_t stack_pointer)
+{
+	const struct pms_call *top = thread->calls.top;
+	enum stack stack = stack_at(thread, stack_pointer);
+
+	if (!pms_calls_any_open(&thread->calls))
+		return false;
+	if (shares_stack(thread, top, stack, stack_pointer))
+		return top->frame + PMS_ARCH_ENTRY_CFA <= stack_pointer;
+	if (stack_of(thread, top) == SIGNAL_STACK)
+		return true;
+	/* Some libraries of coroutines switch stacks by longjmp. */
+	if (stack != SIGNAL_STACK)
+		pms_untimed_drop_all(thread, PMS_UNTIMED_STACK_SWITCH);
 	return false;
 }
 
@@ -193,7 +258,7 @@ void pms_nesting_switch_stacks(const struct pms_regs *regs)
 		return;
 	thread->guard = pms_regs_frame(regs);
 	pms_barrier();
-	pms_calls_drop_all(&thread->calls);
+	pms_untimed_drop_all(thread, PMS_UNTIMED_STACK_SWITCH);
 	pms_publish(&thread->guard, 0);
 }
 
@@ -209,13 +274,13 @@ static void drop_calls_at(struct pms_thread *thread, uintptr_t frame)
 {
 	thread->cold->lost_a_probe = true;
 	while (thread->calls.top->frame == frame)
-		pms_calls_drop_top(&thread->calls);
+		pms_untimed_drop_top(thread, PMS_UNTIMED_UNSEEN_JUMP);
 }
 
 void pms_nesting_recover(struct pms_thread *thread, uintptr_t frame)
 {
-	drop_calls_at(thread, frame);
 	pms_readings_cancel_pause(thread);
+	drop_calls_at(thread, frame);
 	recount_open(thread);
 }
 
@@ -224,6 +289,6 @@ void pms_nesting_tidy(struct pms_thread *thread, uintptr_t here)
 	if (thread->guard)
 		drop_calls_at(thread, thread->guard);
 	if (here && !drop_finished(thread, here, 0))
-		pms_calls_drop_all(&thread->calls);
+		pms_untimed_drop_all(thread, PMS_UNTIMED_STACK_SWITCH);
 	recount_open(thread);
 }

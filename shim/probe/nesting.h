@@ -14,9 +14,18 @@ bool pms_nesting_may_be_running(const struct pms_thread *thread, const struct pm
  * Drops the open calls that cannot enclose a new one, which has this frame and return address.
  * False if that call cannot be measured.
  */
-bool pms_nesting_make_room(struct pms_thread *thread, uintptr_t frame, uintptr_t return_address);
+bool pms_nesting_find_caller(struct pms_thread *thread, uintptr_t frame, uintptr_t return_address);
 /* Makes the call that returns at this frame the top one. False if it is not an open call. */
 bool pms_nesting_find_return(struct pms_thread *thread, uintptr_t frame);
+/*
+ * An exception is passing a thunk, and its unwinder runs at the address `here`. Makes that thunk's
+ * call the top one. False if it is not an open call.
+ */
+bool pms_nesting_find_thrown_through(struct pms_thread *thread, uintptr_t here);
+/* Whether a longjmp to this stack pointer ends the top call. */
+bool pms_nesting_jump_leaves_top(struct pms_thread *thread, uintptr_t stack_pointer);
+/* Drops the open calls if one of them has returned in another thread. */
+void pms_nesting_drop_orphaned(struct pms_thread *thread);
 /* After a slow return: points the thread's window at the stack of the top call. */
 void pms_nesting_follow_top(struct pms_thread *thread);
 /* Points the thread's window at its own stack. No call may be open. */

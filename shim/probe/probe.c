@@ -8,6 +8,8 @@ static uint64_t traits_of(const struct pms_expr *items)
 
 	if (pms_settings.detail)
 		traits.flags = PMS_CALL_HAS_DETAIL;
+	if (pms_settings.sample > 1)
+		traits.flags |= PMS_CALL_IS_SAMPLED;
 	if (items->source) {
 		traits.flags |= PMS_CALL_HAS_ITEMS |
 				(items->is_signed ? PMS_CALL_ITEMS_SIGNED : 0) |

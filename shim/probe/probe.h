@@ -27,13 +27,14 @@ typedef void pms_probe_action(struct pms_probe *probe, const struct pms_regs *re
 struct pms_probe {
 	uintptr_t resume; /* where the hooked function goes on */
 	uint32_t slot;	  /* of the row in which a call is counted, or PMS_NO_SLOT */
-	/* A thread measures the calls if this is below its `timed_slots`. It alone ever changes. */
+	/* A thread measures the calls if this is below its `timed_slots`. */
 	uint32_t measured_slot;
 	uint64_t call_traits; /* a union pms_call_traits, which each of its calls starts with */
 	const struct pms_scope *scope; /* NULL if the probe is there only for its action */
 	pms_probe_action *action;
 	uint8_t kind; /* enum pms_probe_kind */
 	bool keeps_frame_pointer;
+	bool is_dropped; /* PMSHIM_SAMPLE=auto has stopped measuring all but a few of its calls */
 };
 
 /* A probe that counts nothing. */

@@ -4,14 +4,14 @@
 
 #include "probe/nesting.h"
 #include "thread/readings.h"
+#include "thread/untimed.h"
 
 /* The call has just been closed, and so lies above the top. */
-static void keep_as_slowest(struct pms_thread *thread, uintptr_t frame)
+static void keep_as_slowest(struct pms_thread *thread, uint64_t result)
 {
 	const struct pms_counters *counters = &thread->cold->counters;
 	struct pms_call *call = pms_call_above(&thread->calls, thread->calls.top);
-	struct pms_credit credit = pms_credit_any(call, thread->calls.top, thread->reading,
-						  pms_regs_result(pms_regs_at(frame)));
+	struct pms_credit credit = pms_credit_any(call, thread->calls.top, thread->reading, result);
 
 	pms_row_begin_update(call->row);
 	pms_detail_keep(&credit, &thread->shape, thread->overhead.costs,
@@ -50,19 +50,29 @@ PMS_INLINE void note_missed(const struct pms_thread *thread, struct pms_call *ca
 		call->traits.missed |= 1U << PMS_HARDWARE;
 }
 
+void pms_return_close_paused(struct pms_thread *thread, const struct pms_regs *regs)
+{
+	const struct pms_row_shape *shape = &thread->shape;
+	uint64_t result = regs ? pms_regs_result(regs) : 0;
+
+	if (!regs && thread->calls.top->traits.flags & PMS_CALL_ITEMS_IN_RESULT) {
+		pms_untimed_drop_top(thread, PMS_UNTIMED_NO_RESULT);
+		return;
+	}
+	note_missed(thread, thread->calls.top);
+	if (pms_return_close_top(thread, result, shape->hardware_count, shape->software_count,
+				 true))
+		keep_as_slowest(thread, result);
+}
+
 /* While paused: closes the call that returns at this frame, and those that jumped to it. */
 static void close_all_at(struct pms_thread *thread, uintptr_t frame)
 {
-	const struct pms_row_shape *shape = &thread->shape;
-
 	for (bool more = pms_nesting_find_return(thread, frame); more;) {
 		more = thread->calls.top->traits.flags & PMS_CALL_IS_TAIL;
 		if (more && PMS_ARCH_TAIL_CALL_EXTRA)
 			pms_readings_charge(thread, PMS_COST_PLAIN, PMS_ARCH_TAIL_CALL_EXTRA);
-		note_missed(thread, thread->calls.top);
-		if (pms_return_close_top(thread, frame, shape->hardware_count,
-					 shape->software_count))
-			keep_as_slowest(thread, frame);
+		pms_return_close_paused(thread, pms_regs_at(frame));
 	}
 	pms_nesting_follow_top(thread);
 	resume_and_release(thread);
@@ -77,7 +87,7 @@ void pms_return_after_search(struct pms_thread *thread, uintptr_t frame)
 void pms_return_keeping_slowest(struct pms_thread *thread, uintptr_t frame)
 {
 	pause_at_reading(thread);
-	keep_as_slowest(thread, frame);
+	keep_as_slowest(thread, pms_regs_result(pms_regs_at(frame)));
 	if (pms_call_above(&thread->calls, thread->calls.top)->traits.flags & PMS_CALL_IS_TAIL)
 		close_all_at(thread, frame);
 	else
@@ -143,10 +153,19 @@ void pms_return_settle(struct pms_thread *thread, uint64_t weight)
 
 		memcpy(copy, copies.bottom, size);
 		memcpy(copies.bottom, pms_call_below(&thread->calls, call), size);
-		/* A call that has not returned has no result to count its items by. */
+		/*
+		 * A call that has not returned has no result to count its items by, so it stays
+		 * open. One that has been left is not measured either. Neither is in its caller's
+		 * self.
+		 */
 		if (!pms_nesting_may_be_running(thread, call) ||
-		    call->traits.flags & PMS_CALL_ITEMS_IN_RESULT) {
-			pms_calls_drop_top(&copies);
+		    call->traits.flags & PMS_CALL_ITEMS_IN_RESULT ||
+		    call->traits.marks & PMS_MARK_LATE) {
+			for (unsigned i = 0; i < thread->overhead.columns; i++)
+				copies.bottom->columns[i].in_children +=
+					thread->reading[i] - call->columns[i].start;
+			copies.bottom->traits.missed |= call->traits.missed;
+			copies.bottom->descendants += copy->descendants;
 			continue;
 		}
 		note_missed(thread, copy);

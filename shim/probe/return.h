@@ -2,6 +2,7 @@
 #pragma once
 
 #include "probe/guard.h"
+#include "probe/sampling.h"
 #include "stats/detail.h"
 
 /* Finishes the return at this frame, and releases the guard. */
@@ -21,21 +22,36 @@ struct pms_thread *pms_return_unready(struct pms_thread *unused, uintptr_t frame
  */
 void pms_return_settle(struct pms_thread *thread, uint64_t weight);
 
+/*
+ * While paused: adds the top call to its row. `regs` are those at its return, or NULL if it has
+ * none.
+ */
+void pms_return_close_paused(struct pms_thread *thread, const struct pms_regs *regs);
+
 /* Adds the top call to its row. Returns whether it is one of the row's slowest. */
-PMS_INLINE bool pms_return_close_top(struct pms_thread *thread, uintptr_t frame,
-				     unsigned hardware_count, unsigned software_count)
+PMS_INLINE bool pms_return_close_top(struct pms_thread *thread, uint64_t result,
+				     unsigned hardware_count, unsigned software_count,
+				     bool is_paused)
 {
 	struct pms_call *call = thread->calls.top;
 	struct pms_credit credit =
-		pms_credit_any(call, pms_call_below(&thread->calls, call), thread->reading,
-			       pms_regs_result(pms_regs_at(frame)));
+		pms_credit_any(call, pms_call_below(&thread->calls, call), thread->reading, result);
 	bool is_slowest = false;
 
 	thread->calls.top = credit.parent;
 	pms_row_begin_update(call->row);
 	pms_credit_add(&credit, &thread->shape, hardware_count, software_count);
-	if (call->traits.flags & PMS_CALL_HAS_DETAIL)
-		is_slowest = pms_detail_add(&credit, &thread->shape, thread->overhead.costs);
+	if (pms_unlikely(call->traits.flags & (PMS_CALL_HAS_DETAIL | PMS_CALL_IS_SAMPLED))) {
+		if (call->traits.flags & PMS_CALL_IS_SAMPLED)
+			pms_sampling_add(thread, &credit);
+		if (call->traits.flags & PMS_CALL_HAS_DETAIL)
+			is_slowest =
+				pms_detail_add(&credit, &thread->shape, thread->overhead.costs);
+	}
+	if (is_paused && call->traits.marks & PMS_MARK_LATE)
+		pms_sampling_add_late(thread, &credit);
+	if (is_paused && call->traits.marks & PMS_MARK_PUBLISHED)
+		pms_call_unfinished(call, &thread->shape)->open = (struct pms_cell){0};
 	pms_row_end_update(call->row);
 	return is_slowest;
 }
@@ -45,7 +61,7 @@ PMS_INLINE bool pms_return_is_of_top(const struct pms_thread *thread, uintptr_t 
 {
 	const struct pms_call *top = thread->calls.top;
 
-	return !((top->frame ^ frame) | (top->traits.flags & PMS_CALL_ON_SIGNAL_STACK) |
+	return !((top->frame ^ frame) | top->traits.marks |
 		 (pms_load(&pms_process.orphans) ^ thread->window.orphans_seen));
 }
 
@@ -69,11 +85,13 @@ PMS_INLINE pms_return_path *pms_return_quickly(struct pms_thread *thread, uintpt
 		if (PMS_ARCH_TAIL_CALL_EXTRA && pms_unlikely(is_tail))
 			pms_overhead_charge_earlier(overhead, columns, PMS_COST_PLAIN,
 						    PMS_ARCH_TAIL_CALL_EXTRA, thread->reading);
-		if (pms_unlikely(
-			    pms_return_close_top(thread, frame, hardware_count, software_count)))
+		if (pms_unlikely(pms_return_close_top(thread, pms_regs_result(pms_regs_at(frame)),
+						      hardware_count, software_count, false)))
 			return pms_return_keeping_slowest;
 		if (pms_likely(!is_tail))
 			break;
+		if (pms_unlikely(thread->calls.top->traits.marks))
+			return pms_return_after_search;
 		pms_overhead_charge(overhead, columns, PMS_COST_TAIL_RETURN, 1);
 	}
 	if (pms_calls_any_open(&thread->calls))

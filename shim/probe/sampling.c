@@ -7,6 +7,91 @@
 /* Calls are frequent if their probes have taken more than one part in this many of the run. */
 #define FREQUENT_PART 1000
 
+/* One call in this many of a dropped hook is still measured. */
+#define LATE_PERIOD 2048
+/* How many open calls are searched for a drawn one. */
+#define MOST_SEARCHED 8
+
+/* The first call has the same chance as any other if the first gap is the shorter of two. */
+static uint32_t first_gap(struct pms_sampler *sampler, uint32_t period)
+{
+	uint32_t one = pms_sampling_gap(sampler, period), other = pms_sampling_gap(sampler, period);
+
+	return PMS_MIN(one, other);
+}
+
+void pms_sampling_begin(struct pms_thread *thread)
+{
+	struct pms_sampler *sampler = &thread->sampler;
+	uint32_t period = PMS_MAX(pms_settings.sample, 1U);
+
+	sampler->period = period;
+	sampler->random = pms_random_after(pms_clock_now() ^ (uintptr_t)thread);
+	sampler->inner_chance = (1ULL << 32) / (pms_settings.callgraph ? 1 : period);
+	sampler->countdown = first_gap(sampler, period);
+	if (pms_settings.sample_auto)
+		sampler->counted_countdown = (int32_t)first_gap(sampler, LATE_PERIOD);
+}
+
+static bool is_in_drawn_call(const struct pms_thread *thread)
+{
+	unsigned left = MOST_SEARCHED;
+
+	PMS_CALLS_EACH(&thread->calls, call) {
+		if (call->traits.marks & PMS_MARK_DRAWN)
+			return true;
+		if (!--left)
+			break;
+	}
+	return false;
+}
+
+/* While a drawn call is open, every counted call comes here, so that its callees are measured. */
+unsigned pms_sampling_marks(struct pms_thread *thread, const struct pms_probe *probe)
+{
+	struct pms_sampler *sampler = &thread->sampler;
+	bool is_drawn;
+
+	if (sampler->counted_countdown >= 0)
+		return 0;
+	if (!pms_settings.sample_auto || thread->reader.kind == PMS_READER_NONE) {
+		sampler->counted_countdown = INT32_MAX;
+		return 0;
+	}
+	is_drawn = !sampler->is_in_draw || pms_sampling_random(sampler) % LATE_PERIOD == 0;
+	is_drawn &= pms_load(&probe->is_dropped);
+	sampler->is_in_draw = is_drawn || (sampler->is_in_draw && is_in_drawn_call(thread));
+	sampler->counted_countdown =
+		sampler->is_in_draw ? -1 : (int32_t)pms_sampling_gap(sampler, LATE_PERIOD);
+	if (is_drawn)
+		return PMS_MARK_LATE | PMS_MARK_DRAWN;
+	return probe->is_dropped && thread->calls.top->traits.marks & PMS_MARK_DRAWN ? PMS_MARK_LATE
+										     : 0;
+}
+
+void pms_sampling_add_late(struct pms_thread *thread, const struct pms_credit *credit)
+{
+	const struct pms_call *call = credit->call;
+	struct pms_draws *draws = pms_call_draws(call, &thread->shape);
+	struct pms_cell time = pms_call_time(call, credit->values[0], thread->overhead.costs);
+	struct pms_cell busy = credit->idle ? (struct pms_cell){0} : time;
+
+	draws->late_calls++;
+	draws->late_time.self += busy.self;
+	draws->late_time.total += busy.total & credit->outer;
+	if (!(call->traits.marks & PMS_MARK_DRAWN))
+		return;
+	pms_draws_add(draws, busy, UINT64_MAX);
+	/* It stands for calls that were only counted, and so are in the nearest measured caller. */
+	PMS_CALLS_EACH(&thread->calls, caller) {
+		if (!(caller->traits.marks & PMS_MARK_LATE)) {
+			pms_call_draws(caller, &thread->shape)->in_skipped +=
+				(LATE_PERIOD - 1) * time.self;
+			break;
+		}
+	}
+}
+
 /* A recursion adds nothing to its row's total until its outermost call returns. */
 static int64_t work_in_open_call(const struct pms_thread *thread, const struct pms_row *row,
 				 uint64_t probe_cost)
@@ -51,11 +136,13 @@ void pms_sampling_review(struct pms_thread *thread, struct pms_probe *probe,
 	    __atomic_exchange_n(&probe->measured_slot, PMS_NO_SLOT, __ATOMIC_RELAXED) ==
 		    PMS_NO_SLOT)
 		return;
+	pms_publish(&probe->is_dropped, true);
+	record->is_dropped = true;
 	pms_slow_section_begin(&section, &pms_thread_counting, false);
 	record->reason = pms_process_add_text(
 		record->method == PMS_METHOD_GOT
-			? "only imported calls are seen, and they are so short and frequent that only the first were measured; set PMSHIM_SAMPLE=1 to measure all"
-			: "its calls are so short and frequent that only the first were measured; set PMSHIM_SAMPLE=1 to measure all");
+			? "only imported calls are seen, and they are so short and frequent that only the first and a random few were measured; set PMSHIM_SAMPLE=1 to measure all"
+			: "its calls are so short and frequent that only the first and a random few were measured; set PMSHIM_SAMPLE=1 to measure all");
 	record->method = PMS_METHOD_ENTRY_ONLY;
 	pms_slow_section_end(&section);
 }

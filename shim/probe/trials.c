@@ -67,11 +67,13 @@ static void define(enum target target, uint32_t slot, uintptr_t body)
 {
 	union pms_call_traits traits = {.flags = pms_settings.detail ? PMS_CALL_HAS_DETAIL : 0};
 
+	if (pms_settings.sample > 1)
+		traits.flags |= PMS_CALL_IS_SAMPLED;
 	/* Without items this changes no figure, but the return is a long one. */
 	traits.items_spare_bits = target == LONG_RETURNING;
 	/* The return of a call on a signal stack is always a slow one. */
 	if (target == SLOWLY_RETURNING)
-		traits.flags |= PMS_CALL_ON_SIGNAL_STACK;
+		traits.marks = PMS_MARK_ON_SIGNAL_STACK;
 	scopes[target].slot = slot;
 	probes[target] =
 		(struct pms_probe){.resume = body,

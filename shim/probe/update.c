@@ -5,12 +5,14 @@
 #include "config/glob.h"
 #include "probe/multiplex.h"
 #include "probe/nesting.h"
+#include "probe/sampling.h"
 #include "rt/sys.h"
 #include "thread/lent_stack.h"
 #include "thread/readings.h"
 #include "thread/slow_section.h"
 #include "thread/thread.h"
 #include "thread/totals.h"
+#include "thread/untimed.h"
 #include "unwind/walk.h"
 
 static void close_counters(struct pms_thread *thread)
@@ -24,9 +26,9 @@ static void close_counters(struct pms_thread *thread)
 /* Open calls and rows belong to the setup that they began under. */
 static void leave_setup(struct pms_thread *thread)
 {
-	pms_calls_drop_all(&thread->calls);
-	pms_rows_clear_index(&thread->index);
 	pms_readings_cancel_pause(thread);
+	pms_untimed_drop_all(thread, PMS_UNTIMED_EVENTS_CHANGED);
+	pms_rows_clear_index(&thread->index);
 }
 
 void pms_update_counters(struct pms_thread *thread, bool stopped)
@@ -93,8 +95,7 @@ static struct pms_thread *create(void)
 
 	if (thread) {
 		pms_nesting_begin(thread);
-		thread->sampler = (struct pms_sampler){.period = pms_settings.sample,
-						       .random = pms_clock_now()};
+		pms_sampling_begin(thread);
 	}
 	return thread;
 }

@@ -64,6 +64,24 @@ static void hold_back_open_calls(struct pms_row_copy *copy)
 	head->nesting.open = 0;
 }
 
+static void find_unfinished_and_draws(struct pms_row_copy *copy)
+{
+	const struct pms_row *head = &copy->head;
+	size_t words = copy->setup->words;
+	bool has_idle_lanes = head->flags & PMS_ROW_IDLE;
+
+	copy->unfinished = NULL;
+	copy->draws = NULL;
+	copy->open = (struct pms_cell){0};
+	if (words >= head->word_count || pms_row_words_for(head->flags, words) != head->word_count)
+		return;
+	copy->unfinished = pms_row_unfinished(head, words, has_idle_lanes);
+	copy->open = copy->unfinished->open;
+	copy->unfinished->open = (struct pms_cell){0};
+	if (head->flags & PMS_ROW_DRAWS)
+		copy->draws = pms_row_draws(head, words, has_idle_lanes);
+}
+
 bool pms_figures_copy(struct pms_row_copy *copy, const struct pms_arena *arena, pms_ref ref,
 		      bool resets)
 {
@@ -87,6 +105,7 @@ bool pms_figures_copy(struct pms_row_copy *copy, const struct pms_arena *arena, 
 			pms_sys_sleep_us(SLOW_TRY_US);
 		}
 	}
+	find_unfinished_and_draws(copy);
 	for (size_t i = 0; i < head->word_count; i++)
 		pms_row_words(head)[i] -= baseline[i];
 	if (resets)

@@ -13,8 +13,14 @@ struct pms_row_copy {
 	unsigned patience; /* milliseconds left for waiting on rows that are in mid-update */
 	struct pms_row head;
 	uint64_t words[2 * PMS_LANES_MAX * PMS_LANE_WORDS(PMS_COUNTERS_MAX) +
-		       sizeof(struct pms_detail) / 8];
+		       (sizeof(struct pms_unfinished) + sizeof(struct pms_draws) +
+			sizeof(struct pms_detail)) /
+			       8];
 	struct pms_extremes extremes;
+	/* These point into `words`, or are NULL if the row has none. */
+	struct pms_unfinished *unfinished;
+	struct pms_draws *draws;
+	struct pms_cell open; /* taken out of `unfinished` */
 };
 
 struct pms_figures {

@@ -124,7 +124,8 @@ struct pms_hook_record {
 	 * Calls that could not be counted in any thread's row. All threads update it, atomically.
 	 */
 	uint64_t unattributed, unattributed_baseline;
-	uint8_t method; /* enum pms_method */
+	uint8_t method;	 /* enum pms_method */
+	bool is_dropped; /* PMSHIM_SAMPLE=auto now measures only a few of its calls */
 	/* How many non-jump instructions and jumps the hook's stub adds to each call. */
 	int8_t extra_plain, extra_jumps;
 	bool has_items;
@@ -199,6 +200,7 @@ struct pms_header {
 	uint64_t clock_rate; /* nanoseconds in 2^32 ticks */
 	pms_ref program, host, kernel, arch, bundle, symbols, rank, sample;
 	uint8_t callgraph; /* enum pms_callgraph */
+	bool samples_automatically;
 	char cpu[64], ending[32];
 	uint32_t event_count;
 	struct pms_event_record events[PMS_EVENTS_MAX];

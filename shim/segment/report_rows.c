@@ -252,6 +252,91 @@ static void write_figures(const struct pms_writer *w, unsigned event,
 	pms_json_close(w->json, '}');
 }
 
+static void write_open_time(const struct pms_writer *w)
+{
+	if (!w->copy->head.nesting.open || !(w->copy->open.total || w->copy->open.self))
+		return;
+	pms_json_open(w->json, "open_time", '{');
+	write_amount(w, "self", 0, w->copy->open.self);
+	write_amount(w, "total", 0, w->copy->open.total);
+	pms_json_close(w->json, '}');
+}
+
+static void write_untimed(const struct pms_writer *w, const struct pms_unfinished *unfinished)
+{
+	static const char *const names[PMS_UNTIMED_REASONS] = {
+		[PMS_UNTIMED_STACK_SWITCH] = "stack_switch",
+		[PMS_UNTIMED_UNSEEN_JUMP] = "unseen_jump",
+		[PMS_UNTIMED_DEPTH] = "depth",
+		[PMS_UNTIMED_CALL_SITES] = "call_sites",
+		[PMS_UNTIMED_IN_HANDLER] = "in_handler",
+		[PMS_UNTIMED_EVENTS_CHANGED] = "events_changed",
+		[PMS_UNTIMED_NO_RESULT] = "no_result",
+	};
+	bool opened = false;
+
+	for (unsigned i = 0; i < PMS_UNTIMED_REASONS; i++) {
+		if (!unfinished->untimed[i])
+			continue;
+		if (!opened)
+			pms_json_open(w->json, "untimed", '{');
+		opened = true;
+		pms_json_number(w->json, names[i], unfinished->untimed[i]);
+	}
+	if (opened)
+		pms_json_close(w->json, '}');
+}
+
+/* Rounded down. The library has no floating point. */
+static uint64_t square_root(unsigned __int128 square)
+{
+	uint64_t root = 0;
+
+	for (uint64_t bit = 1ULL << 63; bit; bit >>= 1)
+		if ((unsigned __int128)(root | bit) * (root | bit) <= square)
+			root |= bit;
+	return root;
+}
+
+/* A sum of times from which estimates of the probes' cost were taken can be a little below 0. */
+static void write_time(const struct pms_writer *w, const char *key, uint64_t time)
+{
+	write_amount(w, key, 0, (int64_t)time < 0 ? 0 : time);
+}
+
+static void write_draws(const struct pms_writer *w, const struct pms_hook_record *hook,
+			const struct pms_draws *draws)
+{
+	bool is_auto = w->header->samples_automatically;
+	struct pms_cell exact = {0};
+	uint64_t from = w->copy->head.calls;
+	struct pms_figures time;
+
+	if (is_auto ? !hook->is_dropped && !draws->in_skipped
+		    : hook->method == PMS_METHOD_ENTRY_ONLY)
+		return;
+	if (is_auto && pms_figures_of(&time, w->arena, w->copy, hook, 0)) {
+		uint64_t early =
+			saturating_sub(time.sums.measured + time.sums.idle, draws->late_calls);
+
+		from = hook->is_dropped ? saturating_sub(from, early) : 0;
+		exact.self = time.sums.self - time.self_probe - draws->late_time.self;
+		exact.total = time.sums.total - time.total_probe - draws->late_time.total;
+	}
+	pms_json_open(w->json, "draws", '{');
+	pms_json_number(w->json, "from", PMS_MAX(from, draws->calls));
+	pms_json_number(w->json, "calls", draws->calls);
+	write_time(w, "self", draws->time.self);
+	write_time(w, "total", draws->time.total);
+	write_time(
+		w, "norm",
+		square_root(((unsigned __int128)draws->squares_high << 32) + draws->squares_low));
+	write_time(w, "exact_self", exact.self);
+	write_time(w, "exact_total", exact.total);
+	write_time(w, "in_skipped", draws->in_skipped);
+	pms_json_close(w->json, '}');
+}
+
 /* Checks the sums as well as `calls`: a call that was open at a reset adds only to the sums. */
 static bool is_empty(const struct pms_row *head)
 {
@@ -282,6 +367,12 @@ static void write_row(const struct pms_writer *w, pms_ref ref, const struct pms_
 	pms_json_close(w->json, '}');
 	if (head->flags & PMS_ROW_DETAIL && w->events)
 		write_detail(w);
+	if (live)
+		write_open_time(w);
+	if (w->copy->unfinished)
+		write_untimed(w, w->copy->unfinished);
+	if (w->copy->draws && w->events)
+		write_draws(w, hook, w->copy->draws);
 	pms_json_number(w->json, "calls", head->calls);
 	pms_json_number(w->json, "open", live ? head->nesting.open : 0);
 	pms_json_close(w->json, '}');
@@ -301,7 +392,8 @@ void pms_report_rows(const struct pms_writer *w, const struct pms_thread_record 
 		 */
 		if (hook && hook->id < w->hooks &&
 		    pms_figures_copy(w->copy, w->arena, row_ref, w->how->resets) &&
-		    (w->header->callgraph || !is_empty(&w->copy->head)))
+		    (w->header->callgraph || (live && w->copy->open.total) ||
+		     !is_empty(&w->copy->head)))
 			write_row(w, row_ref, hook, live);
 	}
 }

@@ -3,7 +3,8 @@
  * struct pms_row, which is followed by:
  *
  *   sums       64-bit words: `calls`, a struct pms_lane_sums for each lane, the same again for
- *              idle calls (with PMS_ROW_IDLE), and a struct pms_detail (with PMS_ROW_DETAIL)
+ *              idle calls (with PMS_ROW_IDLE), a struct pms_unfinished, a struct pms_draws (with
+ *              PMS_ROW_DRAWS), and a struct pms_detail (with PMS_ROW_DETAIL)
  *   baseline   a copy of the sums as they were at the last reset
  *   extremes   the slowest calls (with PMS_ROW_DETAIL)
  *   parts      the values that make up the key, and then the text of a name= key
@@ -25,6 +26,7 @@ enum {
 	PMS_ROW_KINDS = 15,
 	PMS_ROW_IDLE = 16, /* has lanes for idle calls */
 	PMS_ROW_DETAIL = 32,
+	PMS_ROW_DRAWS = 64,
 };
 
 /* A call that begins while `any` is not 0 is nested, and so adds nothing to the row's `total`. */
@@ -68,6 +70,43 @@ struct pms_lane_sums {
 };
 
 #define PMS_LANE_WORDS(events) (sizeof(struct pms_lane_sums) / 8 + 2 * (size_t)(events))
+
+/* Why a call that was to be measured was only counted. docs/accuracy.md explains each. */
+enum pms_untimed {
+	PMS_UNTIMED_STACK_SWITCH,
+	PMS_UNTIMED_UNSEEN_JUMP,
+	PMS_UNTIMED_DEPTH,
+	PMS_UNTIMED_CALL_SITES,
+	PMS_UNTIMED_IN_HANDLER,
+	PMS_UNTIMED_EVENTS_CHANGED,
+	PMS_UNTIMED_NO_RESULT,
+	PMS_UNTIMED_REASONS
+};
+
+/* The calls that are in no lane. */
+struct pms_unfinished {
+	uint64_t untimed[PMS_UNTIMED_REASONS];
+	/*
+	 * The time of the open calls, without the probes', when the thread last published its
+	 * totals. It is not a sum, so a reset leaves it alone.
+	 */
+	struct pms_cell open;
+};
+
+/* What sampling needs for its estimates. Times are in ticks, without the probes'. */
+struct pms_draws {
+	/* The calls that were drawn, each with the same chance. */
+	uint64_t calls;
+	struct pms_cell time;
+	/* The sum of the squares of their self times is high * 2^32 + low. */
+	uint64_t squares_low, squares_high;
+	/* Under auto: all the calls, drawn or not, that were timed after their hook was dropped. */
+	uint64_t late_calls;
+	struct pms_cell late_time;
+	/* Under auto: an estimate of the part of the row's self time that was in dropped callees.
+	 */
+	uint64_t in_skipped;
+};
 
 /* A bucket spans a sixteenth of a power of two. The last holds all from 2^44 ticks on. */
 #define PMS_LATENCY_BUCKETS (16 * 41)
@@ -125,6 +164,19 @@ PMS_INLINE struct pms_lane_sums *pms_row_lane(const struct pms_row *row, size_t 
 	return (struct pms_lane_sums *)(pms_row_words(row) + at);
 }
 
+/* `lane_words` is the size of the setup's lanes. */
+PMS_INLINE struct pms_unfinished *pms_row_unfinished(const struct pms_row *row, size_t lane_words,
+						     bool has_idle_lanes)
+{
+	return (struct pms_unfinished *)(pms_row_words(row) + 1 + (lane_words << has_idle_lanes));
+}
+
+PMS_INLINE struct pms_draws *pms_row_draws(const struct pms_row *row, size_t lane_words,
+					   bool has_idle_lanes)
+{
+	return (struct pms_draws *)(pms_row_unfinished(row, lane_words, has_idle_lanes) + 1);
+}
+
 PMS_INLINE uint64_t *pms_row_baseline(const struct pms_row *row)
 {
 	return pms_row_words(row) + row->word_count;
@@ -157,7 +209,8 @@ PMS_INLINE size_t pms_row_size(const struct pms_row *row)
 
 PMS_INLINE unsigned pms_row_words_for(unsigned flags, unsigned lane_words)
 {
-	return 1 + lane_words * (flags & PMS_ROW_IDLE ? 2 : 1) +
+	return 1 + lane_words * (flags & PMS_ROW_IDLE ? 2 : 1) + sizeof(struct pms_unfinished) / 8 +
+	       (flags & PMS_ROW_DRAWS ? sizeof(struct pms_draws) / 8 : 0) +
 	       (flags & PMS_ROW_DETAIL ? sizeof(struct pms_detail) / 8 : 0);
 }
 

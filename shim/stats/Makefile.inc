@@ -5,6 +5,7 @@ libpmshim_so_SOURCES += \
 	shim/stats/credit.h \
 	shim/stats/detail.c \
 	shim/stats/detail.h \
+	shim/stats/draws.h \
 	shim/stats/fold.c \
 	shim/stats/fold.h \
 	shim/stats/keys.c \

@@ -1,5 +1,7 @@
 #include "stats/calls.h"
 
+#include <string.h>
+
 #include "arch/layout.h"
 #include "rt/assert.h"
 
@@ -15,6 +17,13 @@ void pms_calls_init(struct pms_calls *calls, void *memory)
 	calls->bottom->row = &no_row;
 }
 
+static void set_limit(struct pms_calls *calls, size_t size)
+{
+	size_t depth = PMS_MIN(size / calls->call_size - 2, PMS_DEPTH_MAX);
+
+	calls->limit = (struct pms_call *)((char *)calls->bottom + depth * calls->call_size);
+}
+
 void pms_calls_set_columns(struct pms_calls *calls, size_t size, unsigned columns)
 {
 	size_t call_size = sizeof(struct pms_call) + columns * sizeof(struct pms_call_column);
@@ -24,9 +33,16 @@ void pms_calls_set_columns(struct pms_calls *calls, size_t size, unsigned column
 		call_size = PMS_MAX(call_size, PMS_CALL_SIZE_CACHED);
 	pms_assert(call_size == calls->call_size || !pms_calls_any_open(calls));
 	calls->call_size = call_size;
-	calls->limit =
-		(struct pms_call *)((char *)calls->bottom +
-				    PMS_MIN(size / call_size - 2, PMS_DEPTH_MAX) * call_size);
+	set_limit(calls, size);
+}
+
+void pms_calls_move(struct pms_calls *calls, void *memory, size_t size)
+{
+	size_t below_top = (uintptr_t)calls->top - (uintptr_t)calls->bottom;
+
+	calls->bottom = memcpy(memory, calls->bottom, below_top + calls->call_size);
+	calls->top = (struct pms_call *)((char *)memory + below_top);
+	set_limit(calls, size);
 }
 
 void pms_calls_drop_top(struct pms_calls *calls)

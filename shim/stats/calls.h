@@ -15,6 +15,7 @@ union pms_call_traits {
 		uint8_t flags;		       /* PMS_CALL_* */
 		uint8_t items_spare_bits; /* high bits of the register that are not the items */
 		uint8_t missed;		  /* bit i: the events of source i did not cover it */
+		uint8_t marks;		  /* PMS_MARK_*. Any of these makes its return a slow one */
 	};
 	uint64_t any;
 };
@@ -24,8 +25,15 @@ enum {
 	PMS_CALL_ITEMS_IN_RESULT = 2,
 	PMS_CALL_ITEMS_SIGNED = 4,
 	PMS_CALL_HAS_DETAIL = 8,
-	PMS_CALL_IS_TAIL = 16, /* the call below it jumped to it, and the two return together */
-	PMS_CALL_ON_SIGNAL_STACK = 32,
+	PMS_CALL_IS_TAIL = 16,	  /* the call below it jumped to it, and the two return together */
+	PMS_CALL_IS_SAMPLED = 32, /* under PMSHIM_SAMPLE=N */
+};
+
+enum {
+	PMS_MARK_ON_SIGNAL_STACK = 1,
+	PMS_MARK_PUBLISHED = 2, /* its time so far is in its row's `open` */
+	PMS_MARK_LATE = 4,  /* it is measured although PMSHIM_SAMPLE=auto has dropped its hook */
+	PMS_MARK_DRAWN = 8, /* and is a sample, not just the callee of one */
 };
 
 struct pms_call {
@@ -95,6 +103,14 @@ PMS_INLINE struct pms_call *pms_calls_prepare(struct pms_calls *calls, struct pm
 	pms_barrier();
 	pms_arch_increment(&row->calls);
 	return call;
+}
+
+/* Copies the open calls to `size` bytes at `memory`, where the stack then is. */
+void pms_calls_move(struct pms_calls *calls, void *memory, size_t size);
+
+PMS_INLINE size_t pms_calls_depth(const struct pms_calls *calls)
+{
+	return ((uintptr_t)calls->top - (uintptr_t)calls->bottom) / calls->call_size;
 }
 
 /* A dropped call stays counted and is not measured. Its callees pass to the call below it. */

@@ -20,7 +20,23 @@ struct pms_row_shape {
 	size_t hardware_at, software_at;
 	size_t hardware_offset; /* the first of those again, in bytes from the start of the row */
 	unsigned hardware_count, software_count, software_column;
+	unsigned flags; /* PMS_ROW_DRAWS, or 0 */
 };
+
+/* These use private state alone, because a row's own size could be changed from outside. */
+PMS_INLINE struct pms_unfinished *pms_call_unfinished(const struct pms_call *call,
+						      const struct pms_row_shape *shape)
+{
+	return pms_row_unfinished(call->row, shape->idle_offset,
+				  call->traits.flags & PMS_CALL_HAS_ITEMS);
+}
+
+PMS_INLINE struct pms_draws *pms_call_draws(const struct pms_call *call,
+					    const struct pms_row_shape *shape)
+{
+	return pms_row_draws(call->row, shape->idle_offset,
+			     call->traits.flags & PMS_CALL_HAS_ITEMS);
+}
 
 struct pms_credit {
 	const struct pms_call *call;

@@ -11,7 +11,7 @@
 PMS_INLINE size_t pms_detail_word_count(const struct pms_row_shape *shape,
 					const struct pms_call *call)
 {
-	return pms_row_words_for(PMS_ROW_DETAIL, shape->idle_offset) +
+	return pms_row_words_for(PMS_ROW_DETAIL | shape->flags, shape->idle_offset) +
 	       shape->idle_offset * (call->traits.flags & PMS_CALL_HAS_ITEMS);
 }
 

@@ -18,4 +18,6 @@ libpmshim_so_SOURCES += \
 	shim/thread/thread.c \
 	shim/thread/thread.h \
 	shim/thread/totals.c \
-	shim/thread/totals.h
+	shim/thread/totals.h \
+	shim/thread/untimed.c \
+	shim/thread/untimed.h

@@ -52,8 +52,8 @@ void pms_invariants_check(const struct pms_thread *thread)
 		open.children += call->children;
 		open.open += call != calls->bottom;
 	}
-	/* Every tick of a finished call is in the self time of exactly one row. */
-	pms_assert(rows.self == open.self);
+	/* Every tick of a finished call is in the self time of exactly one row, or was given up. */
+	pms_assert(rows.self + thread->cold->totals.untimed[0] == open.self);
 	/* Every finished call is the child of exactly one call, and inside exactly one open one. */
 	pms_assert(rows.measured == rows.children + open.children);
 	pms_assert(rows.measured == pms_calls_descendants(calls, calls->bottom));

@@ -98,6 +98,14 @@ void pms_stacks_see_foreign(struct pms_stacks *stacks, uintptr_t frame)
 	stacks->foreign_size = high - low;
 }
 
+void pms_stacks_join_foreign(struct pms_stacks *stacks, uintptr_t low, uintptr_t high)
+{
+	pms_stacks_see_foreign(stacks, high);
+	high = stacks->foreign_low + stacks->foreign_size;
+	stacks->foreign_low = PMS_MIN(low, stacks->foreign_low);
+	stacks->foreign_size = high - stacks->foreign_low;
+}
+
 void pms_stacks_set_signal_stack(const stack_t *stack)
 {
 	signal_stack_size = 0;

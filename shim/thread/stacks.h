@@ -27,6 +27,8 @@ PMS_INLINE bool pms_stacks_is_own(const struct pms_stacks *stacks, uintptr_t add
 
 /* Whether two frames outside the thread's own stack seem to be on one stack. */
 bool pms_stacks_share_foreign(const struct pms_stacks *stacks, uintptr_t first, uintptr_t second);
+/* These two frames have turned out to be on one foreign stack. */
+void pms_stacks_join_foreign(struct pms_stacks *stacks, uintptr_t low, uintptr_t high);
 /* The thread is at this frame of a foreign stack, which may be another than before. */
 void pms_stacks_see_foreign(struct pms_stacks *stacks, uintptr_t frame);
 

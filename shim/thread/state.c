@@ -34,6 +34,8 @@ struct pms_thread *pms_thread_map(void)
 	thread->cold = &mapping->cold;
 	thread->cold->rows.pool = &thread->cold->pool;
 	pms_calls_init(&thread->calls, mapping + 1);
+	thread->cold->depth.size = PMS_CALLS_ROOM;
+	thread->sampler.counted_countdown = INT32_MAX;
 	pms_rows_clear_index(&thread->index);
 	return thread;
 }

@@ -44,23 +44,24 @@ struct pms_stack_window {
 
 /* The trampolines know where some of these lie, from arch/layout.h. */
 struct pms_thread {
-	struct pms_mode mode;		  /* the functions below */
-	uintptr_t guard;		  /* probe/guard.h */
-	struct pms_row_index index;	  /* stats/rows.c */
-	struct pms_reader reader;	  /* probe/multiplex.c */
-	struct pms_calls calls;		  /* stats/calls.c and the reader */
-	struct pms_stack_window window;	  /* probe/nesting.c */
-	struct pms_row_shape shape;	  /* probe/multiplex.c */
-	struct pms_page_cache page_cache; /* thread/readings.h */
-	uint64_t fork_generation;	  /* thread/thread.c */
-	struct pms_thread_cold *cold;	  /* thread/thread.c */
-	struct pms_sampler {		  /* probe/sampling.h */
-		uint32_t period, countdown;
+	struct pms_mode mode;		    /* the functions below */
+	uintptr_t guard;		    /* probe/guard.h */
+	struct pms_row_index index;	    /* stats/rows.c */
+	struct pms_reader reader;	    /* probe/multiplex.c */
+	struct pms_calls calls;		    /* stats/calls.c and the reader */
+	struct pms_stack_window window;	    /* probe/nesting.c */
+	struct pms_row_shape shape;	    /* probe/multiplex.c */
+	struct pms_page_cache page_cache;   /* thread/readings.h */
+	uint64_t fork_generation;	    /* thread/thread.c */
+	struct pms_thread_cold *cold;	    /* thread/thread.c */
+	struct pms_sampler {		    /* probe/sampling.h */
+		uint32_t period, countdown; /* under PMSHIM_SAMPLE=N */
+		/* A keyed probe lowers this for each call that it only counts. Below 0, it is slow.
+		 */
+		int32_t counted_countdown;
+		bool is_in_draw; /* that is below 0 only because a drawn call is open */
 		uint64_t random;
-		struct pms_call_site {
-			uintptr_t frame, return_address;
-			bool keeps_frame_pointer;
-		} skipped; /* the outermost call that is going unmeasured */
+		uint64_t inner_chance; /* that a call inside another is drawn, out of 2^32 */
 	} sampler;
 	struct pms_overhead overhead;	   /* thread/overhead.h */
 	uint64_t reading[PMS_COLUMNS_MAX]; /* the latest, less the overhead: thread/readings.c */
@@ -90,6 +91,21 @@ struct pms_thread_cold {
 		unsigned waits;
 	} multiplex;
 
+	struct pms_skipped_call { /* the outermost one that is not measured: probe/sampling.h */
+		uintptr_t frame, return_address;
+		unsigned callees_left;
+		bool keeps_frame_pointer;
+	} skipped;
+
+	struct pms_depth {   /* probe/depth.c */
+		size_t size; /* of the stack of open calls, in bytes */
+		unsigned calls_to_refuse;
+	} depth;
+
+	struct pms_foreign_walks { /* probe/nesting.c */
+		unsigned failures, skips;
+	} foreign_walks;
+
 	/* probe/calibrate.c */
 	bool is_for_calibration; /* this is no real thread's state */
 	struct pms_calibration *calibrations[PMS_LANES_MAX];
@@ -99,6 +115,7 @@ struct pms_thread_cold {
 		/* The values of these when the totals began */
 		uint64_t clock, children, descendants;
 		uint64_t total[PMS_COLUMNS_MAX], outside[PMS_COLUMNS_MAX];
+		uint64_t untimed[PMS_COLUMNS_MAX]; /* spent in dropped calls: thread/untimed.c */
 		bool is_final;
 		/* The row's sequence lock allows one writer, and a report makes a second. */
 		struct pms_lock writer;
@@ -157,7 +174,8 @@ PMS_INLINE void pms_mode_follow_slots(struct pms_thread *thread)
 		thread->reader.kind == PMS_READER_NONE ? 0 : thread->index.slot_count;
 }
 
-#define PMS_CALLS_ROOM PMS_MIB
+/* The size that the stack of open calls has at first. */
+#define PMS_CALLS_ROOM (8 * PMS_KIB)
 
 /* Maps a new state, with no counters, rows or record. NULL without memory. */
 struct pms_thread *pms_thread_map(void);

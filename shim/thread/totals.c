@@ -1,6 +1,7 @@
 #include "thread/totals.h"
 
 #include "rt/sys.h"
+#include "stats/draws.h"
 #include "thread/invariants.h"
 #include "thread/readings.h"
 
@@ -11,7 +12,8 @@ static uint64_t spent_outside(const struct pms_thread *thread, unsigned column, 
 
 	if (pms_calls_any_open(calls))
 		now = pms_call_above(calls, calls->bottom)->columns[column].start;
-	return now - calls->bottom->columns[column].in_children;
+	return now - calls->bottom->columns[column].in_children +
+	       thread->cold->totals.untimed[column];
 }
 
 void pms_totals_begin(struct pms_thread *thread)
@@ -33,7 +35,8 @@ void pms_totals_begin(struct pms_thread *thread)
 
 		totals->total[i] =
 			(is_unread ? 0 : now.values[i]) - pms_readings_overhead(thread, i);
-		totals->outside[i] = totals->total[i] - calls->bottom->columns[i].in_children;
+		totals->outside[i] = totals->total[i] - calls->bottom->columns[i].in_children +
+				     totals->untimed[i];
 	}
 	pms_publish(&totals->row, row);
 }
@@ -126,6 +129,36 @@ static void publish_software(struct pms_thread *thread, bool own, uint64_t span)
 		publish_lane(thread, PMS_LANE_SOFTWARE, totals.values, span);
 }
 
+/*
+ * Gives each row the time of its open calls so far. The calls are marked, so that each takes that
+ * back when it returns. Another thread does this only once no call will return any more.
+ */
+static void publish_open_calls(struct pms_thread *thread, bool own, uint64_t now)
+{
+	const struct pms_costs *costs = thread->overhead.costs;
+	uint64_t inside = 0;
+
+	now -= pms_readings_overhead(thread, 0) +
+	       (thread->overhead.pending_calls * costs->of[PMS_COST_COUNTED][0] >>
+		PMS_COST_FRACTION);
+	PMS_CALLS_EACH(&thread->calls, call)
+		pms_call_unfinished(call, &thread->shape)->open = (struct pms_cell){0};
+	PMS_CALLS_EACH(&thread->calls, call) {
+		struct pms_cell *open = &pms_call_unfinished(call, &thread->shape)->open;
+		struct pms_cell time = pms_call_time(call, now, costs);
+		int64_t self = PMS_MAX((int64_t)time.self, 0);
+
+		inside += PMS_MAX((int64_t)time.total, self);
+		open->self += self;
+		if (!call->traits.nesting.any)
+			open->total += inside;
+		if (own)
+			call->traits.marks |= PMS_MARK_PUBLISHED;
+		/* The call below has spent nothing of its own since this one began. */
+		now = call->columns[0].start;
+	}
+}
+
 static bool publish(struct pms_thread *thread, bool own)
 {
 	struct pms_row *row = pms_acquire(&thread->cold->totals.row);
@@ -142,6 +175,8 @@ static bool publish(struct pms_thread *thread, bool own)
 		complete &= publish_group(thread, i, own, span);
 	publish_software(thread, own, span);
 	publish_lane(thread, PMS_LANE_TIME, &now, span);
+	if (thread->reader.kind != PMS_READER_NONE)
+		publish_open_calls(thread, own, now);
 	pms_publish(&row->sequence, row->sequence + 1);
 	return complete;
 }

@@ -132,3 +132,21 @@ void pms_walk_forget(struct pms_walker *walker)
 	if (walker)
 		memset(walker->rules, 0, sizeof(walker->rules));
 }
+
+bool pms_walk_reaches(struct pms_walker **walker, struct pms_pool *pool,
+		      const struct pms_regs *regs, uintptr_t frame)
+{
+	struct position at = {pms_regs_return_address(regs),
+			      pms_regs_frame(regs) + PMS_ARCH_ENTRY_CFA,
+			      pms_regs_frame_pointer(regs)};
+
+	if (!*walker)
+		*walker = PMS_POOL_NEW(pool, struct pms_walker, 1);
+	while (*walker && !pms_site_is_in_thunk(at.site)) {
+		const struct rule *rule = rule_for(*walker, behind_relay(at.site));
+
+		if (at.sp > frame || rule->is_last || !step(&at, &rule->cfa))
+			return false;
+	}
+	return at.sp == frame + PMS_ARCH_ENTRY_CFA;
+}

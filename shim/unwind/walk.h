@@ -25,5 +25,8 @@ struct pms_frames {
  */
 struct pms_frames pms_walk(struct pms_walker **walker, struct pms_pool *pool,
 			   const struct pms_regs *regs);
+/* Whether the unwind tables lead from this entry up to the call that has this frame. */
+bool pms_walk_reaches(struct pms_walker **walker, struct pms_pool *pool,
+		      const struct pms_regs *regs, uintptr_t frame);
 /* Empties the cache, for when a module may have been unloaded. `walker` may be NULL. */
 void pms_walk_forget(struct pms_walker *walker);

@@ -135,7 +135,8 @@ test_sampling_keeps_no_step() {
 	expect_equal 'calls' "$(calls_by_name)" 'leaf=100000 periodic=100000'
 	expect_between 'samples with items' "$(cell periodic measured)" 800 1200
 	expect_between 'idle samples' "$(cell periodic idle)" 8500 9500
-	expect_equal 'samples beneath' "$(cell leaf measured)" $(($(cell periodic measured) + $(cell periodic idle)))
+	# All of those beneath a measured call, and a tenth of the others.
+	expect_between 'samples beneath' $(($(cell leaf measured) - $(cell periodic measured) - $(cell periodic idle))) 8500 9500
 }
 
 test_no_settings() {

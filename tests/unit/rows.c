@@ -110,8 +110,11 @@ static void test_layout(void)
 		const struct pms_part *parts = pms_row_parts(row);
 
 		CHECK((uintptr_t)row % PMS_CACHE_LINE == 0, "row %d is at %p", i, (void *)row);
-		CHECK((void *)pms_row_detail(row) == pms_row_lane(row, 1 + 2 * LANE_WORDS),
-		      "row %d: the histograms do not follow the idle lane", i);
+		CHECK((void *)pms_row_unfinished(row, LANE_WORDS, true) ==
+			      pms_row_lane(row, 1 + 2 * LANE_WORDS),
+		      "row %d: the unfinished calls do not follow the idle lane", i);
+		CHECK((void *)pms_row_detail(row) == pms_row_unfinished(row, LANE_WORDS, true) + 1,
+		      "row %d: the histograms do not follow the unfinished calls", i);
 		memset(pms_row_words(row), 0xff, 2 * sizeof(uint64_t) * row->word_count);
 		memset(pms_row_extremes(row), 0xff, sizeof(struct pms_extremes));
 		CHECK(parts[0].value == 7 && parts[2].value == 0x2000, "row %d", i);

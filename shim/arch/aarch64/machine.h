@@ -154,6 +154,20 @@ PMS_INLINE long pms_arch_syscall(long number, long a, long b, long c, long d, lo
 	return pms_a64_syscall(a, b, c, d, e, f, number);
 }
 
+/* The stack pointer that glibc has saved in a jmp_buf, still xor-ed with its pointer guard. */
+PMS_INLINE uintptr_t pms_arch_guarded_stack_pointer(const uintptr_t *jump_buffer)
+{
+	return jump_buffer[13];
+}
+
+PMS_INLINE uintptr_t pms_arch_stack_pointer(void)
+{
+	uintptr_t pointer;
+
+	__asm__ volatile("mov %0, sp" : "=r"(pointer));
+	return pointer;
+}
+
 /* `if_zero` or `otherwise`, without a branch. */
 PMS_INLINE uint64_t pms_arch_select(uint64_t value, uint64_t if_zero, uint64_t otherwise)
 {

@@ -131,7 +131,8 @@ SYMBOL \name
 	.cfi_def_cfa_offset SAVED
 .endm
 
-.macro COUNT
+/* With `samples`, some calls go to probe/sampling.c. Without, four steps keep the length the same. */
+.macro COUNT samples
 	adrp x1, pms_process
 	ldr x1, [x1, :lo12:pms_process]
 	adrp x3, pms_live
@@ -146,6 +147,17 @@ SYMBOL \name
 	ldr x1, [x0, #PMS_AT_THREAD_SLOTS]
 	ldr x1, [x1, x2, lsl #3]
 	cbz x1, .Lno_row
+.if \samples
+	ldr w2, [x0, #PMS_AT_THREAD_COUNTED_COUNTDOWN]
+	sub w2, w2, #1
+	str w2, [x0, #PMS_AT_THREAD_COUNTED_COUNTDOWN]
+	tbnz w2, #31, .Lcount_in_c
+.else
+	nop
+	nop
+	nop
+	cbz x1, .Lno_row
+.endif
 	/* A signal makes the exclusive store fail, so a handler's count is not lost. */
 	add x1, x1, #PMS_AT_ROW_CALLS
 1:	ldxr x2, [x1]
@@ -200,7 +212,7 @@ SYMBOL \name
 	BEGIN_ENTRY pms_arch_enter_count
 	tbnz x3, #63, .Lmeasure_plain
 .Lcount:
-	COUNT
+	COUNT 0
 .Lno_row:
 	ldrb w1, [x0, #PMS_AT_THREAD_STOPPED]
 	cbz w1, .Lcount_in_c
@@ -214,7 +226,7 @@ SYMBOL \name
 /* Counting comes first here, because the calls that PMSHIM_SAMPLE=auto drops are the most frequent. */
 	BEGIN_ENTRY pms_arch_enter_keyed
 	tbnz x3, #63, .Lmeasure_keyed
-	COUNT
+	COUNT 1
 .Lmeasure_keyed:
 	CALL_PROBE pms_usual_enter_keyed
 	.size pms_arch_enter_keyed, . - pms_arch_enter_keyed
@@ -261,6 +273,7 @@ SYMBOL pms_arch_call_outside
  */
 .macro THUNKS for_libunwind
 	.cfi_startproc simple
+	.cfi_personality 0x9b, pms_leaving_personality	/* a pointer, at a 32-bit offset */
 .if \for_libunwind
 	.cfi_def_cfa sp, 0
 .else

@@ -49,7 +49,7 @@
 		".size " #name ", . - " #name "\n"                                                 \
 		".popsection")
 
-/* What a trampoline saves. Only a keyed or general probe can count on r8, r9 and rbp. */
+/* What a trampoline saves. Only a keyed or general probe can count on r8 and r9. */
 struct pms_regs {
 	uint64_t arguments[6];
 	uint64_t rax, r10, r11, rbp;
@@ -123,6 +123,20 @@ PMS_INLINE long pms_arch_syscall(long number, long a, long b, long c, long d, lo
 			 : "D"(a), "S"(b), "d"(c), "r"(r10), "r"(r8), "r"(r9)
 			 : "rcx", "r11", "memory");
 	return number;
+}
+
+/* The stack pointer that glibc has saved in a jmp_buf, still xor-ed with its pointer guard. */
+PMS_INLINE uintptr_t pms_arch_guarded_stack_pointer(const uintptr_t *jump_buffer)
+{
+	return jump_buffer[6] >> 17 | jump_buffer[6] << 47;
+}
+
+PMS_INLINE uintptr_t pms_arch_stack_pointer(void)
+{
+	uintptr_t pointer;
+
+	__asm__ volatile("mov %%rsp, %0" : "=r"(pointer));
+	return pointer;
 }
 
 /* `if_zero` or `otherwise`, without a branch. */

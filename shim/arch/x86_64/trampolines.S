@@ -42,6 +42,7 @@
 
 .macro THUNKS for_libunwind
 	.cfi_startproc simple
+	.cfi_personality 0x9b, pms_leaving_personality	/* a pointer, at a 32-bit offset */
 	FRAMELESS \for_libunwind
 	RETURN_ADDRESS_IN_TABLE 0
 	.set .Li, 0

@@ -113,7 +113,8 @@ SYMBOL \name
 	cmp THREAD(TIMED_SLOTS), %eax
 .endm
 
-.macro COUNT
+/* With `samples`, some calls go to probe/sampling.c. Without, two steps keep the length the same. */
+.macro COUNT samples
 	mov pms_process(%rip), %rax
 	add pms_live + PMS_AT_COMMANDS(%rip), %rax
 	cmp THREAD(ENTRY_EPOCH), %rax
@@ -126,6 +127,13 @@ SYMBOL \name
 	mov (%rax), %rax
 	test %rax, %rax
 	jz .Lcount_with_no_row
+.if \samples
+	subl $1, THREAD(COUNTED_COUNTDOWN)
+	js .Lcount_in_c
+.else
+	test %rax, %rax
+	jz .Lcount_with_no_row
+.endif
 	addq $1, PMS_AT_ROW_CALLS(%rax)
 	addq $1, THREAD(PENDING_CALLS)
 	RESTORE_THREE
@@ -301,7 +309,7 @@ SYMBOL \name
 	BEGIN_ENTRY pms_arch_enter_count
 	jb .Lmeasure_plain
 .Lcount:
-	COUNT
+	COUNT 0
 .Lcount_with_no_row:
 	cmpb $0, THREAD(STOPPED)
 	je .Lcount_in_c
@@ -314,7 +322,7 @@ SYMBOL \name
 /* Counting comes first here, because the calls that PMSHIM_SAMPLE=auto drops are the most frequent. */
 	BEGIN_ENTRY pms_arch_enter_keyed
 	jb .Lmeasure_keyed
-	COUNT
+	COUNT 1
 .Lmeasure_keyed:
 	SAVE_FOR_KEYS
 	TAKE_GUARD_FOR_ENTRY
@@ -336,6 +344,7 @@ SYMBOL pms_x86_enter_unusually
 	mov PMS_AT_CALL_ROW(%rax), %rcx
 	mov SAVED_PROBE, %rsi
 .Lrecheck:
+	mov %rbp, SAVED_RBP
 	mov %rsp, %rdx
 	CALL_FAST pms_fast_recheck
 .Lstart_if_prepared:
@@ -366,11 +375,13 @@ SYMBOL pms_x86_enter_unusually
 	jmp .Lstart_if_prepared
 
 .Lenter_slowly:
+	mov %rbp, SAVED_RBP
 	mov %rsp, %rdx
 	CALL_OUTSIDE pms_entry_measure
 	jmp .Lstart_if_prepared
 
 .Lenter_unready:
+	mov %rbp, SAVED_RBP
 	mov %rsp, %rdx
 	CALL_OUTSIDE pms_entry_unready
 	jmp .Lstart_if_prepared

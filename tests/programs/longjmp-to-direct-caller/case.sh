@@ -3,7 +3,7 @@ BUILD='$CC -fno-optimize-sibling-calls -o prog prog.c'
 RUN='./prog'
 HOOK='dive'
 EXPECT='dive=10300'
-MEASURED='dive=10100'
+MEASURED=$EXPECT
 ONCE=1
 verify() {
 	expect_equal 'outer calls' "$(cell dive outer)" 200

@@ -3,4 +3,4 @@ BUILD='$CC -D_FORTIFY_SOURCE=2 -o prog prog.c'
 RUN='./prog'
 HOOK='protect,descend,finish'
 EXPECT='protect=1 descend=8000 finish=1'
-MEASURED='protect=1 finish=1'
+MEASURED=$EXPECT

@@ -5,4 +5,4 @@ BUILD='rustc -O -D warnings -o prog prog.rs'
 RUN='./prog'
 HOOK='prog::stage::*'
 EXPECT='prog::stage::outer=30 prog::stage::inner=30'
-MEASURED='prog::stage::outer=20 prog::stage::inner=20'
+MEASURED=$EXPECT

@@ -3,4 +3,4 @@ BUILD='$CXX -o prog prog.cc'
 RUN='./prog'
 HOOK='check,attempt'
 EXPECT='check=40 attempt=20'
-MEASURED='attempt=20'
+MEASURED=$EXPECT
