@@ -151,3 +151,22 @@ const char *pms_options_parse(struct pms_options *options, char *text)
 		return parse_key(options, text, PMS_KEY_SIGNED);
 	return "the option is not known; use items=, callee=, name=, key= or count (a module is named without its directory, and \\/ is a plain slash)";
 }
+
+static bool same_expr(const struct pms_expr *a, const struct pms_expr *b)
+{
+	return a->source == b->source && a->argument == b->argument &&
+	       a->spare_bits == b->spare_bits && a->is_signed == b->is_signed &&
+	       a->loads == b->loads && a->addend == b->addend &&
+	       memcmp(a->offsets, b->offsets, a->loads * sizeof(*a->offsets)) == 0;
+}
+
+bool pms_options_equal(const struct pms_options *a, const struct pms_options *b)
+{
+	for (unsigned i = 0; i < a->key_count; i++)
+		if (a->keys[i].kind != b->keys[i].kind ||
+		    !same_expr(&a->keys[i].expr, &b->keys[i].expr))
+			return false;
+	return a->key_count == b->key_count && same_expr(&a->items, &b->items) &&
+	       a->count_only == b->count_only && a->detail == b->detail &&
+	       a->callgraph == b->callgraph;
+}

@@ -37,6 +37,9 @@ struct pms_options {
 	} keys[PMS_KEY_PARTS];
 	uint8_t key_count;
 	bool count_only;
+	/* Given with `pmshim ctl hook`, or else taken from the settings. */
+	bool detail;
+	uint8_t callgraph; /* enum pms_callgraph */
 };
 
 /*
@@ -47,6 +50,8 @@ extern const char pms_options_need_types[];
 
 /* Parses one option into `options`, modifying `text`. Returns NULL, or an error message. */
 const char *pms_options_parse(struct pms_options *options, char *text);
+
+bool pms_options_equal(const struct pms_options *a, const struct pms_options *b);
 
 static inline bool pms_options_have_key(const struct pms_options *options, enum pms_key_kind kind)
 {

@@ -185,6 +185,24 @@ bool pms_selector_has_matched(const struct pms_selector *selector)
 	return matched;
 }
 
+bool pms_selectors_read_memory(const struct pms_selectors *list)
+{
+	for (const struct pms_selector *item = list->first; item; item = item->next)
+		for (unsigned i = 0; i < PMS_KEY_PARTS; i++)
+			if (item->options.items.loads || item->options.keys[i].expr.loads ||
+			    item->options.keys[i].kind == PMS_KEY_NAME)
+				return true;
+	return false;
+}
+
+bool pms_selectors_have_callees(const struct pms_selectors *list)
+{
+	for (const struct pms_selector *item = list->first; item; item = item->next)
+		if (pms_options_have_key(&item->options, PMS_KEY_CALLEE))
+			return true;
+	return false;
+}
+
 void pms_selectors_parse(struct pms_selectors *list, const char *text, struct pms_parser *parser)
 {
 	*list = (struct pms_selectors){0};

@@ -36,4 +36,7 @@ struct pms_selectors {
 
 /* Whether the item has matched. For the first item of a preset: whether any of the preset has. */
 bool pms_selector_has_matched(const struct pms_selector *selector);
+/* Whether some item loads from the program's memory, and whether some item has callee=. */
+bool pms_selectors_read_memory(const struct pms_selectors *list);
+bool pms_selectors_have_callees(const struct pms_selectors *list);
 void pms_selectors_parse(struct pms_selectors *list, const char *text, struct pms_parser *parser);

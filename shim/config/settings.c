@@ -90,6 +90,12 @@ static const char *parse_start(struct pms_settings *settings, const struct input
 	return NULL;
 }
 
+static const char *parse_allow_attach(struct pms_settings *settings, const struct input *input)
+{
+	settings->allows_attach = is_on(input);
+	return NULL;
+}
+
 static const char *check_threads(struct pms_settings *settings, const struct input *input)
 {
 	const char *glob = input->text;
@@ -167,6 +173,8 @@ static const struct setting table[PMS_SETTINGS] = {
 	[PMS_SET_BUNDLE] = {.name = "PMSHIM_BUNDLE"},
 	[PMS_SET_BUNDLE_PATH] = {.name = "PMSHIM_BUNDLE_PATH"},
 	[PMS_SET_EVENTS] = {.name = "PMSHIM_EVENTS"},
+	[PMS_SET_ALLOW_ATTACH] = {"PMSHIM_ALLOW_ATTACH", &switches, "off",
+				  .parse = parse_allow_attach},
 	[PMS_SET_RUN] = {"PMSHIM_RUN", .keeps_spaces = true},
 	[PMS_SET_WINDOW] = {.name = "PMSHIM_WINDOW"},
 };

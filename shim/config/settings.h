@@ -18,6 +18,7 @@ enum pms_setting {
 	PMS_SET_BUNDLE,
 	PMS_SET_BUNDLE_PATH,
 	PMS_SET_EVENTS,
+	PMS_SET_ALLOW_ATTACH,
 	/* Set by `pmshim run` as START_NS:PID:DIRECTORY, so that its processes know each other. */
 	PMS_SET_RUN,
 	PMS_SET_WINDOW, /* set by its --delay and --duration, as FROM_NS:UNTIL_NS */
@@ -36,8 +37,9 @@ struct pms_settings {
 	struct pms_selectors selectors;
 	const char *output, *fallback_output; /* see pms_template_parse() */
 	enum pms_callgraph callgraph;
-	bool detail, fenced, starts_off, sample_auto;
-	uint32_t sample; /* 1 with PMSHIM_SAMPLE=auto */
+	bool detail, fenced, starts_off, sample_auto, allows_attach;
+	bool writes_no_report; /* the tool that has attached writes it */
+	uint32_t sample;       /* 1 with PMSHIM_SAMPLE=auto */
 };
 
 /* The name of the variable, such as PMSHIM_LOG. */

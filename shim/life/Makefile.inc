@@ -12,6 +12,8 @@ libpmshim_so_SOURCES += \
 	shim/life/output.h \
 	shim/life/place.c \
 	shim/life/place.h \
+	shim/life/serve.c \
 	shim/life/signals.c \
 	shim/life/signals.h \
-	shim/life/start.c
+	shim/life/start.c \
+	shim/life/start.h

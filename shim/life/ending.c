@@ -130,10 +130,10 @@ static void write_report(struct ending *ending)
 
 static void report_if_worth_it(void *ending)
 {
-	if (!pms_process.fork_generation)
+	if (!pms_process.fork_generation || pms_live_is_collected())
 		return;
 	pms_live_begin_report(true);
-	if (worth_reporting(ending))
+	if (!pms_settings.writes_no_report && worth_reporting(ending))
 		write_report(ending);
 	pms_live_end_moving();
 }

@@ -191,3 +191,10 @@ void pms_signals_init(void)
 		if (FATAL & PMS_SIGNAL_BIT(number))
 			pms_signals_review(number);
 }
+
+void pms_signals_catch_own_faults(void)
+{
+	for (int number = 1; number <= SIGNALS; number++)
+		if (may_be_ours(number))
+			pms_signals_review(number);
+}

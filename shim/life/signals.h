@@ -10,6 +10,11 @@
 
 /* Context: setup. */
 void pms_signals_init(void);
+/*
+ * Instead of that, where sigaction() is not interposed and would show our handlers: takes only the
+ * signals that the library's own reads of counters or memory can raise.
+ */
+void pms_signals_catch_own_faults(void);
 
 /*
  * The program's own action for a signal on which our handler is installed. Read it before changing

@@ -2,6 +2,8 @@
 libpmshim_so_SOURCES += \
 	shim/modules/callees.c \
 	shim/modules/callees.h \
+	shim/modules/edits.c \
+	shim/modules/edits.h \
 	shim/modules/hook.c \
 	shim/modules/hook.h \
 	shim/modules/imports.c \
@@ -14,5 +16,7 @@ libpmshim_so_SOURCES += \
 	shim/modules/module.h \
 	shim/modules/modules.c \
 	shim/modules/modules.h \
+	shim/modules/orders.c \
+	shim/modules/orders.h \
 	shim/modules/patterns.c \
 	shim/modules/patterns.h

@@ -1,8 +1,11 @@
 #include "modules/hook.h"
 
+#include <time.h>
+
 #include "elf/names.h"
 #include "plan/select.h"
 #include "probe/nesting.h"
+#include "rt/sys.h"
 #include "segment/process.h"
 #include "unwind/sites.h"
 
@@ -106,11 +109,32 @@ bool pms_module_hook_create(struct pms_module_hook *hook, const struct pms_targe
 	hook->role = target->role;
 	pms_scope_init(&hook->scope, &target->options, record_ref);
 	*hook->probe = (struct pms_probe){.scope = &hook->scope,
+					  .hook = hook,
 					  .action = action_for(hook->role),
 					  .keeps_frame_pointer = target->keeps_frame_pointer};
 	pms_probe_plan(hook->probe, !hook->entry_only);
 	hook_count++;
 	return true;
+}
+
+bool pms_module_hook_fits(const struct pms_module_hook *hook, const struct pms_target *target)
+{
+	struct pms_options options = pms_scope_options(&target->options);
+
+	return hook->address == target->address && !hook->is_outdated &&
+	       pms_options_equal(&hook->scope.options, &options);
+}
+
+void pms_module_hook_time(const struct pms_module_hook *hook, bool is_in, uint64_t when)
+{
+	struct pms_hook_record *record = hook->scope.record;
+	uint64_t since = PMS_MAX(record->hooked_since, pms_header->started_ns);
+
+	if (is_in == !!record->hooked_since)
+		return;
+	pms_publish(&record->hooked_since, is_in ? when : 0);
+	if (!is_in)
+		record->hooked_ns += when - PMS_MIN(since, when);
 }
 
 void pms_module_hook_confirm(struct pms_module_hook *hook, enum pms_method method)
@@ -120,6 +144,8 @@ void pms_module_hook_confirm(struct pms_module_hook *hook, enum pms_method metho
 	char buffer[384];
 	struct pms_text reason = PMS_TEXT(buffer);
 
+	if (!pms_patches_are_deferred)
+		pms_module_hook_time(hook, true, pms_sys_clock_ns(CLOCK_REALTIME));
 	if (record->method == shown || record->method == PMS_METHOD_ENTRY_ONLY)
 		return;
 	if (hook->entry_only)

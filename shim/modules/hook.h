@@ -30,6 +30,14 @@ struct pms_module_hook {
 	bool by_got, is_ifunc;
 	/* Its numbers in the two banks, or 0. It keeps them when its module is loaded again. */
 	uint16_t got_stub, relay;
+
+	bool is_installed; /* it has a stub in the copy of its module that is loaded, or is by_got
+			    */
+	bool removed;	   /* its patches are to be out */
+	/* For orders.h and edits.h. */
+	bool is_named, is_outdated, is_patched;
+	uint64_t added_by, asked_by; /* ids of orders */
+	struct pms_module_hook *replaced;
 };
 
 /* Call this before any hook is created. It copies `actions`. */
@@ -47,6 +55,11 @@ bool pms_module_hook_create(struct pms_module_hook *hook, const struct pms_targe
 			    uint32_t module_id);
 
 struct pms_destination pms_module_hook_destination(const struct pms_module_hook *hook);
+
+/* Whether the hook is what a new one for this target would be. */
+bool pms_module_hook_fits(const struct pms_module_hook *hook, const struct pms_target *target);
+/* Enters in the record whether the hook is in from `when` on, in ns since 1970. */
+void pms_module_hook_time(const struct pms_module_hook *hook, bool is_in, uint64_t when);
 
 /* Enters in the record that the hook is in place, inline or through the GOT. */
 void pms_module_hook_confirm(struct pms_module_hook *hook, enum pms_method method);

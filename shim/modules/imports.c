@@ -121,7 +121,7 @@ static bool patch_calls(struct pms_module *importer, struct pms_imports *imports
 
 	for (size_t i = 0; i < imports->count; i++)
 		needed |= needs_calls_patched(&imports->items[i]);
-	if (!needed || importer->may_run || pms_code_forbidden())
+	if (!needed || (importer->may_run && !pms_patches_are_deferred) || pms_code_forbidden())
 		return false;
 	for (size_t i = 0; i < imports->count; i++)
 		if (needs_calls_patched(&imports->items[i]))

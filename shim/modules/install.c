@@ -25,12 +25,12 @@ static bool add_module_record(struct pms_module *module)
 	return true;
 }
 
-static bool same_targets(const struct pms_module *module, const struct pms_targets *targets)
+static bool same_targets(const struct pms_hook_array *array, const struct pms_targets *targets)
 {
-	for (size_t i = 0; i < targets->count && targets->count == module->hook_count; i++)
-		if (module->hooks[i].address != targets->items[i].address)
+	for (size_t i = 0; i < targets->count && targets->count == array->count; i++)
+		if (!pms_module_hook_fits(&array->hooks[i], &targets->items[i]))
 			return false;
-	return targets->count == module->hook_count;
+	return targets->count == array->count;
 }
 
 /* Creates up to HOOKS_PER_LOCK more hooks. False when the arena is full. */
@@ -50,10 +50,19 @@ static bool create_next_hooks(struct pms_module *module, const struct pms_target
 /* A module that is loaded again keeps its hooks, and so its rows. */
 static bool create_hooks(struct pms_module *module, const struct pms_targets *targets)
 {
+	struct pms_hook_array *array = module->arrays;
 	bool recorded;
 
-	if (same_targets(module, targets))
+	while (array && !same_targets(array, targets))
+		array = array->next;
+	if (array) {
+		module->hooks = array->hooks;
+		module->hook_count = array->count;
 		return true;
+	}
+	array = PMS_POOL_NEW(&pms_module_pool, struct pms_hook_array, 1);
+	if (!array)
+		return false;
 	pms_lock(&pms_process.arena_lock);
 	recorded = module->id || add_module_record(module);
 	pms_unlock(&pms_process.arena_lock);
@@ -62,6 +71,8 @@ static bool create_hooks(struct pms_module *module, const struct pms_targets *ta
 	module->hooks = PMS_POOL_NEW(&pms_module_pool, struct pms_module_hook, targets->count);
 	while (recorded && module->hooks && module->hook_count < targets->count)
 		recorded = create_next_hooks(module, targets);
+	*array = (struct pms_hook_array){module->arrays, module->hooks, module->hook_count};
+	module->arrays = array;
 	return module->hook_count == targets->count;
 }
 
@@ -98,7 +109,7 @@ static const char *patch_module(struct pms_module *module, struct pms_targets *t
 	if (!count)
 		return NULL;
 	problem = pms_code_forbidden();
-	if (!problem && module->may_run)
+	if (!problem && module->may_run && !pms_patches_are_deferred)
 		problem = "other threads could already be running it";
 	if (!problem)
 		problem = pms_inline_begin(&group, &module->patches, count,
@@ -122,6 +133,8 @@ static void record_outcome(struct pms_module *module, struct pms_module_hook *ho
 
 	hook->not_inline = target->not_inline;
 	hook->by_got = !target->refusal && target->not_inline;
+	hook->is_installed = !target->refusal;
+	hook->removed = false;
 	module->got_count += hook->by_got;
 	if (pms_target_is_inline(target)) {
 		pms_module_hook_confirm(hook, PMS_METHOD_INLINE);

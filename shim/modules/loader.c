@@ -16,6 +16,7 @@
 
 static struct pms_stack stack;
 static const struct r_debug *loader_state;
+static struct pms_patch_set patches;
 static bool started;
 static bool watched;	       /* the loader's debugger hook is patched */
 static bool awaits_relocation; /* some module is mapped, and has yet to call __gmon_start__ */
@@ -41,7 +42,10 @@ void pms_loader_try_run(void (*work)(void *), void *data)
 
 static void sync_modules(void *event)
 {
-	pms_publish(&awaits_relocation, pms_modules_sync(*(enum pms_load_event *)event, watched));
+	/* A child that was forked during a call of the tool's has inherited this flag. */
+	pms_patches_are_deferred &= *(enum pms_load_event *)event == PMS_LOAD_RUNNING;
+	pms_publish(&awaits_relocation,
+		    pms_modules_sync(*(enum pms_load_event *)event, watched, 0));
 }
 
 static void on_event(enum pms_load_event event)
@@ -89,14 +93,13 @@ static const struct r_debug *find_loader_state(const struct pms_dynamic *program
 static bool watch_loader(void)
 {
 	static struct pms_module_hook hook;
-	static struct pms_patch_set patches;
 	const struct pms_module *loader;
 	static struct pms_probe probe = PMS_PROBE_FOR_ACTION(on_loader_state);
 	struct pms_target target = {0};
 
 	loader_state = find_loader_state(&pms_modules->object.dynamic);
 	loader = pms_module_at(loader_state->r_brk);
-	if (!loader || loader->may_run || pms_arch_decoder_problem())
+	if (!loader || (loader->may_run && !pms_patches_are_deferred) || pms_arch_decoder_problem())
 		return false;
 	target.address = loader_state->r_brk - loader->object.image.base;
 	pms_plan_patch(&loader->object, &target, PMS_ARCH_PATCH_MAX);
@@ -128,11 +131,30 @@ void pms_loader_start(const struct pms_ending_actions *actions)
 {
 	pms_module_hooks_init(actions);
 	dl_iterate_phdr(choose_bank, NULL);
-	sync_modules(&(enum pms_load_event){PMS_LOAD_START});
+	sync_modules(&(enum pms_load_event){pms_patches_are_deferred ? PMS_LOAD_RUNNING
+								     : PMS_LOAD_START});
 	watched = pms_modules && watch_loader();
 	started = true;
 	pms_debug("loader: %s",
 		  watched ? "watched" : "not watched; modules without start files are missed");
+}
+
+bool pms_loader_is_busy(void)
+{
+	return (loader_state ? loader_state : &_r_debug)->r_state != RT_CONSISTENT;
+}
+
+void pms_loader_catch_up(uint64_t edited_ns)
+{
+	pms_patch_set_read_back(&patches);
+	pms_publish(&awaits_relocation, pms_modules_sync(PMS_LOAD_RUNNING, watched, edited_ns));
+	if (!patches.members && pms_modules)
+		watched = watch_loader();
+}
+
+struct pms_patch_set *pms_loader_patches(void)
+{
+	return &patches;
 }
 
 uintptr_t pms_loader_unhooked(uintptr_t function)

@@ -20,5 +20,13 @@ void pms_loader_try_run(void (*work)(void *), void *data);
 /* Context: setup, with the module lock. Hooks the modules that are loaded, and watches for more. */
 void pms_loader_start(const struct pms_ending_actions *actions);
 
+/* For the tool's calls, with the module lock. Whether the loader is changing its list of modules.
+ */
+bool pms_loader_is_busy(void);
+/* Notices what has happened to the modules, and to their patches, since the tool's last call. */
+void pms_loader_catch_up(uint64_t edited_ns);
+/* Holds the patch on the loader's debugger hook, if there is one. */
+struct pms_patch_set *pms_loader_patches(void);
+
 /* An address at which to call a function without going through its hook, if it has one. */
 uintptr_t pms_loader_unhooked(uintptr_t function);

@@ -4,6 +4,7 @@
 
 struct pms_module *pms_modules;
 struct pms_pool pms_module_pool;
+uint64_t pms_module_serial;
 
 struct pms_module *pms_module_at(uintptr_t address)
 {
@@ -14,9 +15,32 @@ struct pms_module *pms_module_at(uintptr_t address)
 	return module;
 }
 
+static struct pms_module_hook *find_in(const struct pms_hook_array *array, uint64_t address)
+{
+	size_t rank = pms_rank(array->hooks, array->count, sizeof(*array->hooks), address);
+
+	return rank && array->hooks[rank - 1].address == address ? &array->hooks[rank - 1] : NULL;
+}
+
 struct pms_module_hook *pms_module_hook_at(const struct pms_module *module, uint64_t address)
 {
-	size_t rank = pms_rank(module->hooks, module->hook_count, sizeof(*module->hooks), address);
+	for (const struct pms_hook_array *array = module->arrays; array; array = array->next) {
+		struct pms_module_hook *hook = find_in(array, address);
 
-	return rank && module->hooks[rank - 1].address == address ? &module->hooks[rank - 1] : NULL;
+		if (hook && !hook->removed)
+			return hook;
+	}
+	return NULL;
+}
+
+struct pms_module_hook *pms_module_find_installed(const struct pms_module *module,
+						  const struct pms_target *target)
+{
+	for (const struct pms_hook_array *array = module->arrays; array; array = array->next) {
+		struct pms_module_hook *hook = find_in(array, target->address);
+
+		if (hook && hook->is_installed && pms_module_hook_fits(hook, target))
+			return hook;
+	}
+	return NULL;
 }

@@ -3,10 +3,13 @@
 #include <link.h>
 #include <sys/auxv.h>
 #include <sys/single_threaded.h>
+#include <time.h>
 
 #include "modules/callees.h"
+#include "modules/edits.h"
 #include "modules/imports.h"
 #include "modules/install.h"
+#include "modules/orders.h"
 #include "modules/patterns.h"
 #include "plan/plan.h"
 #include "rt/file.h"
@@ -19,6 +22,7 @@ static struct pms_matcher matcher;
 static const char *program_paths[3]; /* where its file may be, best first */
 static bool names_addresses;	     /* rows hold code addresses, which the report has to name */
 static unsigned scan_count;
+static bool tool_has_called;
 
 /* One pass over the loader's list of modules. */
 struct scan {
@@ -30,10 +34,8 @@ struct scan {
 
 bool pms_modules_init(const char *program, const char *argument_zero)
 {
-	for (const struct pms_selector *item = pms_settings.selectors.first; item;
-	     item = item->next)
-		names_addresses |= pms_options_have_key(&item->options, PMS_KEY_CALLEE);
-	names_addresses |= pms_settings.callgraph == PMS_CALLGRAPH_FULL;
+	names_addresses = pms_selectors_have_callees(&pms_settings.selectors) ||
+			  pms_settings.callgraph == PMS_CALLGRAPH_FULL;
 	program_paths[0] = program;
 	program_paths[1] = argument_zero;
 	program_paths[2] = PROGRAM_FILE;
@@ -78,9 +80,11 @@ static uint64_t identify(const char *path)
 static struct pms_module *new_module(const char *path, uint64_t identity, bool is_program)
 {
 	struct pms_module *module = PMS_POOL_NEW(&pms_module_pool, struct pms_module, 1);
-	char real[PMS_PATH_MAX];
+	char real[PMS_PATH_MAX], *deleted;
 
 	pms_elf_real_path(real, path);
+	if (is_program && (deleted = strstr(real, " (deleted)")))
+		*deleted = '\0';
 	if (!module || !(module->path = pms_pool_copy(&pms_module_pool, path)) ||
 	    !(module->names.real_name = pms_pool_copy(&pms_module_pool, pms_base_name(real))))
 		return NULL;
@@ -112,6 +116,23 @@ static struct pms_module *take_module(const char *path, bool is_program)
 	return *link;
 }
 
+static uint64_t mix(uint64_t hash, const void *bytes, size_t size)
+{
+	for (size_t i = 0; i < size; i++)
+		hash = (hash ^ ((const uint8_t *)bytes)[i]) * 0x100000001b3; /* FNV-1a */
+	return hash;
+}
+
+static uint64_t fingerprint(const struct dl_phdr_info *info)
+{
+	struct pms_image image = {info->dlpi_phdr, info->dlpi_phnum, info->dlpi_addr, NULL, 0};
+	struct pms_bytes id = pms_image_build_id(&image);
+	uint64_t hash = mix(1, info->dlpi_name, strlen(info->dlpi_name));
+
+	hash = mix(hash, image.segments, image.segment_count * sizeof(*image.segments));
+	return mix(hash, id.data, id.size);
+}
+
 static void add_module(const struct dl_phdr_info *info, const struct scan *scan)
 {
 	struct pms_image image = {info->dlpi_phdr, info->dlpi_phnum, info->dlpi_addr, NULL, 0};
@@ -133,6 +154,7 @@ static void add_module(const struct dl_phdr_info *info, const struct scan *scan)
 	module->stage = PMS_MODULE_NEW;
 	module->low = low;
 	module->high = high;
+	module->fingerprint = fingerprint(info);
 	module->still_listed = true;
 	module->scan_number = scan_count;
 	module->loaded_by = scan->thread;
@@ -160,7 +182,13 @@ static bool is_same_copy(const struct pms_module *module, const struct dl_phdr_i
 	if (!PMS_LOADED(module) || module->object.image.base != info->dlpi_addr ||
 	    module->object.image.segments != info->dlpi_phdr)
 		return false;
-	if (module->initial || scan->watched)
+	if (module->initial)
+		return true;
+	/* The tool may have reverted any patch, the loader's too, and threads may be in the stubs.
+	 */
+	if (tool_has_called)
+		return module->fingerprint == fingerprint(info);
+	if (scan->watched)
 		return true;
 	/*
 	 * The module may have been unloaded unnoticed, and something loaded at the same address.
@@ -198,6 +226,14 @@ static int add_if_new(struct dl_phdr_info *info, size_t size, void *data)
 
 static void unload(struct pms_module *module)
 {
+	uint64_t now = pms_sys_clock_ns(CLOCK_REALTIME);
+
+	pms_module_serial++;
+	PMS_EACH_HOOK(module, hook) {
+		pms_module_hook_time(hook, false, now);
+		hook->is_installed = false;
+		hook->removed = true;
+	}
 	pms_images_withdraw(&module->listing);
 	if (names_addresses)
 		pms_callees_unload(module);
@@ -229,7 +265,8 @@ static bool hook_module(struct pms_module *module, struct pms_pool *scratch)
 
 static void plan_module(struct pms_module *module)
 {
-	bool covered = !module->internal && pms_matcher_covers(&matcher, &module->names);
+	bool covered = !module->internal && pms_orders_include_start_up() &&
+		       pms_matcher_covers(&matcher, &module->names);
 	struct pms_pool scratch = {0};
 
 	module->stage = PMS_MODULE_PLANNED;
@@ -242,6 +279,19 @@ static void plan_module(struct pms_module *module)
 		pms_callees_keep_files(module);
 	pms_object_close(&module->object);
 	pms_pool_release(&scratch);
+	pms_orders_replay(module);
+}
+
+void pms_modules_name_addresses(void)
+{
+	for (struct pms_module *module = pms_modules; module && !names_addresses;
+	     module = module->next) {
+		if (module->stage < PMS_MODULE_PLANNED)
+			continue;
+		pms_object_open(&module->object, module->path);
+		pms_callees_keep_files(module);
+	}
+	names_addresses = true;
 }
 
 /* Brings the list in line with the loader's, and notes which modules are now relocated. */
@@ -263,19 +313,22 @@ static void update_list(struct scan *scan)
 		if (scan->event == PMS_LOAD_MAPPED)
 			module->may_run = !__libc_single_threaded;
 		module->relocated =
-			scan->event == PMS_LOAD_MAPPED || module->loaded_by == scan->thread;
+			scan->event != PMS_LOAD_RELOCATED || module->loaded_by == scan->thread;
 	}
 	scan_count++;
 	dl_iterate_phdr(add_if_new, scan);
 }
 
-bool pms_modules_sync(enum pms_load_event event, bool watched)
+bool pms_modules_sync(enum pms_load_event event, bool watched, uint64_t edited_ns)
 {
 	struct scan scan = {event, watched, true, pms_sys_tid()};
 	struct pms_module *module;
 	bool awaits_relocation = false;
 
+	tool_has_called |= event == PMS_LOAD_RUNNING;
 	update_list(&scan);
+	if (event == PMS_LOAD_RUNNING)
+		pms_edits_read_back(edited_ns);
 	/* A module with text relocations has to wait until the loader has changed its code. */
 	for (module = pms_modules; module; module = module->next)
 		if (module->stage == PMS_MODULE_NEW &&

@@ -6,6 +6,7 @@
 #define NEAREST 3
 #define COMPARED_MAX 96	   /* bytes of a name */
 #define SUGGESTIONS_MAX 16 /* items that get them, which bounds the cost of a long wrong list */
+#define ADVICE_MAX 512
 #define NOT_NEAR UINT32_MAX
 
 struct suggestion {
@@ -161,10 +162,9 @@ static void find_nearest(struct pattern **unmatched, size_t count)
 	}
 }
 
-static void add_advice(const struct pattern *pattern)
+static void word_advice(const struct pattern *pattern, char *buffer)
 {
-	char buffer[512];
-	struct pms_text advice = PMS_TEXT(buffer);
+	struct pms_text advice = pms_text_over(buffer, ADVICE_MAX);
 
 	if (pattern->selector->preset) {
 		pms_text_add(
@@ -183,7 +183,49 @@ static void add_advice(const struct pattern *pattern)
 				? "the file is stripped, so install its debug symbols or give an address"
 				: "look for it with nm: it may have been inlined");
 	}
+}
+
+static void add_advice(const struct pattern *pattern)
+{
+	char buffer[ADVICE_MAX];
+
+	word_advice(pattern, buffer);
 	pattern->record->advice = pms_process_add_text(buffer);
+}
+
+bool pms_patterns_explain(const struct pms_selectors *list)
+{
+	const char *preset = NULL;
+	bool awaits_module = false;
+	size_t count = 0;
+
+	for (const struct pms_selector *item = list->first; item; item = item->next) {
+		struct suggestion nearest[NEAREST] = {0};
+		struct pattern pattern = {.selector = item, .nearest = nearest};
+		char advice[ADVICE_MAX];
+
+		if (item->excludes || (item->preset && item->preset == preset))
+			continue;
+		preset = item->preset;
+		if (pms_selector_has_matched(item) || count++ >= SUGGESTIONS_MAX)
+			continue;
+		for (const struct pms_module *module = pms_modules; module; module = module->next) {
+			if (PMS_LOADED(module) && pms_selector_covers(item, &module->names)) {
+				pattern.searched = true;
+				pattern.stripped |= module->object.stripped &&
+						    (module->names.is_program || item->module);
+			}
+		}
+		if (!preset)
+			find_nearest(&(struct pattern *){&pattern}, 1);
+		word_advice(&pattern, advice);
+		awaits_module |= !pattern.searched;
+		pms_say("'%s': %s", preset ? preset : item->text,
+			pattern.searched
+				? advice
+				: "no module of that name is loaded yet; it will be hooked when one is");
+	}
+	return awaits_module;
 }
 
 void pms_patterns_publish(void)

@@ -13,5 +13,7 @@ void pms_patterns_note_hooks(const struct pms_module *module);
 void pms_patterns_publish(void);
 /* Warns once of each item whose every match was refused. */
 void pms_patterns_warn_refused(void);
+/* Says which items of the tool's list have matched nothing. True if one names an absent module. */
+bool pms_patterns_explain(const struct pms_selectors *list);
 /* Adds advice to the record of each unmatched item, and with `warn` prints it, once. */
 void pms_patterns_prepare_report(bool warn);

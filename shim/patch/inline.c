@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #define STUB_ALIGNMENT 16
+#define MOVED_MAX (PMS_ARCH_PATCH_MAX + 15) /* no instruction is longer than 15 bytes */
 
 static const char out_of_memory[] = "there is no memory for its patch";
 static const char not_writable[] = "the kernel would not make its code writable";
@@ -27,10 +28,13 @@ const char *pms_inline_add(struct pms_inline_group *group, const struct pms_targ
 	const struct pms_image *image = group->set->image;
 	unsigned index = *relay ? *relay - 1U : relays_used;
 	uint8_t *out = group->stubs->start + group->used;
+	uint8_t code[MOVED_MAX];
 	const char *problem;
 
+	pms_patch_set_read_original(group->set, image->base + target->patch_at, code,
+				    PMS_MIN(target->moved, sizeof(code)));
 	*stub = (struct pms_stub){
-		.code = pms_image_code(image, target->patch_at).data,
+		.code = code,
 		.size = target->moved,
 		.from = image->base + target->patch_at,
 		.at = (uintptr_t)out,
@@ -40,6 +44,7 @@ const char *pms_inline_add(struct pms_inline_group *group, const struct pms_targ
 		.out = out,
 	};
 	problem = pms_arch_build_stub(stub);
+	stub->code = NULL;
 	if (problem)
 		return problem;
 	if (stub->relay.site) {

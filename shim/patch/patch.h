@@ -32,7 +32,7 @@ struct pms_patch {
 	uint8_t original[PMS_EDIT_MAX], replacement[PMS_EDIT_MAX];
 	uint8_t size;
 	uint8_t kind;  /* enum pms_patch_kind */
-	uint8_t state; /* enum pms_patch_state; only a commit changes it */
+	uint8_t state; /* enum pms_patch_state; a commit changes it, or the tool */
 };
 
 /* Describes a change, and saves the bytes that are there now. The patch starts as reverted. */

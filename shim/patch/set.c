@@ -1,10 +1,8 @@
 #include "patch/set.h"
 
-struct pms_patch_set_member {
-	struct pms_patch_set_member *next;
-	uintptr_t probe;
-	struct pms_patch patch;
-};
+#include <string.h>
+
+bool pms_patches_are_deferred;
 
 struct pms_patch_set_region {
 	struct pms_patch_set_region *next;
@@ -32,10 +30,17 @@ bool pms_patch_set_stage(struct pms_patch_set *set, enum pms_patch_kind kind,
 	if (!member)
 		return false;
 	pms_patch_init(&member->patch, kind, edit);
+	if (kind == PMS_PATCH_CODE)
+		pms_patch_set_read_original(set, edit->at, member->patch.original, edit->size);
 	member->probe = probe;
 	member->next = set->staged;
 	set->staged = member;
 	return true;
+}
+
+static bool is_deferred(const struct pms_patch *patch)
+{
+	return pms_patches_are_deferred && patch->kind == PMS_PATCH_CODE;
 }
 
 int pms_patch_set_apply_staged(struct pms_patch_set *set, struct pms_pool *scratch)
@@ -46,12 +51,13 @@ int pms_patch_set_apply_staged(struct pms_patch_set *set, struct pms_pool *scrat
 
 	pms_transaction_begin(&transaction, PMS_PATCH_APPLIED, scratch);
 	for (member = set->staged; member; member = member->next)
-		pms_transaction_add(&transaction, set->image, &member->patch);
+		if (!is_deferred(&member->patch))
+			pms_transaction_add(&transaction, set->image, &member->patch);
 	error = pms_transaction_commit(&transaction);
 
 	while ((member = set->staged)) {
 		set->staged = member->next;
-		if (member->patch.state == PMS_PATCH_APPLIED) {
+		if (member->patch.state == PMS_PATCH_APPLIED || is_deferred(&member->patch)) {
 			member->next = set->members;
 			set->members = member;
 		}
@@ -84,6 +90,41 @@ const struct pms_patch *pms_patch_set_find_applied(const struct pms_patch_set *s
 		if (belongs_to(member, probe) && member->patch.state == PMS_PATCH_APPLIED)
 			return &member->patch;
 	return NULL;
+}
+
+static bool changes_code(const struct pms_patch *patch)
+{
+	return patch->kind == PMS_PATCH_CODE && patch->state == PMS_PATCH_APPLIED;
+}
+
+bool pms_patch_set_changes_code(const struct pms_patch_set *set)
+{
+	for (const struct pms_patch_set_member *member = set->members; member;
+	     member = member->next)
+		if (changes_code(&member->patch))
+			return true;
+	return false;
+}
+
+void pms_patch_set_read_original(const struct pms_patch_set *set, uintptr_t at, uint8_t *bytes,
+				 size_t size)
+{
+	memcpy(bytes, (const void *)at, size);
+	for (const struct pms_patch_set_member *member = set->members; member;
+	     member = member->next)
+		if (member->patch.at == at && changes_code(&member->patch))
+			memcpy(bytes, member->patch.original, PMS_MIN(size, member->patch.size));
+}
+
+void pms_patch_set_read_back(struct pms_patch_set *set)
+{
+	for (struct pms_patch_set_member *member = set->members; member; member = member->next) {
+		struct pms_patch *patch = &member->patch;
+
+		patch->state = memcmp((const void *)patch->at, patch->replacement, patch->size) == 0
+				       ? PMS_PATCH_APPLIED
+				       : PMS_PATCH_REVERTED;
+	}
 }
 
 void pms_patch_set_release(struct pms_patch_set *set)

@@ -10,10 +10,22 @@ struct pms_destination {
 	uintptr_t trampoline; /* what an inline stub jumps to */
 };
 
-/* Starts as all zeros but for `image`. The other members are private. */
+/*
+ * While this is set, threads may be running any code. A patch to code then joins its set without
+ * being applied, and the tool applies it from outside.
+ */
+extern PMS_HIDDEN bool pms_patches_are_deferred;
+
+struct pms_patch_set_member {
+	struct pms_patch_set_member *next;
+	uintptr_t probe;
+	struct pms_patch patch;
+};
+
+/* Starts as all zeros but for `image`. Of the rest, only `members` may be read. */
 struct pms_patch_set {
 	const struct pms_image *image;
-	struct pms_patch_set_member *members; /* have been applied at least once; newest first */
+	struct pms_patch_set_member *members; /* applied, reverted or deferred; newest first */
 	struct pms_patch_set_member *staged;  /* wait for pms_patch_set_apply_staged() */
 	struct pms_patch_set_region *regions;
 	struct pms_pool pool;
@@ -43,6 +55,13 @@ void pms_patch_set_select(struct pms_patch_set *set, uintptr_t probe,
 /* The newest applied patch of that hook, or with PMS_EVERY_PROBE of any. NULL if there is none. */
 const struct pms_patch *pms_patch_set_find_applied(const struct pms_patch_set *set,
 						   uintptr_t probe);
+
+bool pms_patch_set_changes_code(const struct pms_patch_set *set);
+/* Copies code as it would be without the patch that begins at `at`, if there is one. */
+void pms_patch_set_read_original(const struct pms_patch_set *set, uintptr_t at, uint8_t *bytes,
+				 size_t size);
+/* Sets the state of each patch from what memory holds, which the tool may have changed. */
+void pms_patch_set_read_back(struct pms_patch_set *set);
 
 /* Frees the stubs and empties the set. Reverts nothing, so the module must have been unloaded. */
 void pms_patch_set_release(struct pms_patch_set *set);

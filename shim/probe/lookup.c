@@ -67,7 +67,7 @@ static struct pms_row *find_or_add(struct pms_thread *thread, struct lookup *loo
 	model->key = keys->key;
 	model->flags = keys->kind | (scope->options.items.source ? PMS_ROW_IDLE : 0);
 	if (thread->reader.kind != PMS_READER_NONE)
-		model->flags |= thread->shape.flags | (pms_settings.detail ? PMS_ROW_DETAIL : 0);
+		model->flags |= thread->shape.flags | (scope->options.detail ? PMS_ROW_DETAIL : 0);
 	row = pms_rows_find(table, model);
 	if (!row && table->keyed_count >= PMS_KEYS_MAX &&
 	    (keys->part_count || keys->frame_count || model->parent)) {
@@ -111,7 +111,7 @@ struct pms_row *pms_lookup_row(struct pms_thread *thread, const struct pms_probe
 	pms_call_above(&thread->calls, thread->calls.top)->argument = lookup.keys.items;
 	if (scope->follows_paths)
 		lookup.model.parent = thread->calls.top->row->self;
-	if (pms_settings.callgraph == PMS_CALLGRAPH_FULL)
+	if (scope->options.callgraph == PMS_CALLGRAPH_FULL)
 		add_unhooked_frames(thread, &lookup.keys, regs);
 	if (!row)
 		row = find_or_add(thread, &lookup);

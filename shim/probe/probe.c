@@ -2,11 +2,12 @@
 
 #include "thread/state.h"
 
-static uint64_t traits_of(const struct pms_expr *items)
+static uint64_t traits_of(const struct pms_options *options)
 {
+	const struct pms_expr *items = &options->items;
 	union pms_call_traits traits = {.any = 0};
 
-	if (pms_settings.detail)
+	if (options->detail)
 		traits.flags = PMS_CALL_HAS_DETAIL;
 	if (pms_settings.sample > 1)
 		traits.flags |= PMS_CALL_IS_SAMPLED;
@@ -29,7 +30,7 @@ static enum pms_probe_kind kind_of(const struct pms_probe *probe, bool measured)
 	const struct pms_options *options = &probe->scope->options;
 
 	if (probe->action || options->key_count > 1 || options->keys[0].kind == PMS_KEY_NAME ||
-	    pms_settings.callgraph == PMS_CALLGRAPH_FULL)
+	    options->callgraph == PMS_CALLGRAPH_FULL)
 		return PMS_PROBE_GENERAL;
 	if (probe->scope->slot == PMS_NO_SLOT)
 		return PMS_PROBE_KEYED;
@@ -45,7 +46,7 @@ void pms_probe_plan(struct pms_probe *probe, bool measured)
 {
 	measured = measured && !probe->action;
 	probe->kind = kind_of(probe, measured);
-	probe->call_traits = traits_of(&probe->scope->options.items);
+	probe->call_traits = traits_of(&probe->scope->options);
 	probe->slot = probe->action ? PMS_NO_SLOT : probe->scope->slot;
 	/* Every timed thread has a slot 0, so that serves the kinds that need no slot. */
 	probe->measured_slot = !measured		       ? PMS_NO_SLOT

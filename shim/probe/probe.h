@@ -35,6 +35,7 @@ struct pms_probe {
 	uint8_t kind; /* enum pms_probe_kind */
 	bool keeps_frame_pointer;
 	bool is_dropped; /* PMSHIM_SAMPLE=auto has stopped measuring all but a few of its calls */
+	struct pms_module_hook *hook; /* its owner, or NULL; this folder never looks behind it */
 };
 
 /* A probe that counts nothing. */

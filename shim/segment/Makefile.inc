@@ -9,6 +9,7 @@ libcommon_a_SOURCES += \
 	shim/segment/name.c \
 	shim/segment/name.h \
 	shim/segment/records.h \
+	shim/segment/remote.h \
 	shim/segment/report.c \
 	shim/segment/report.h \
 	shim/segment/report_options.h \

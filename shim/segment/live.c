@@ -130,6 +130,24 @@ const struct pms_request *pms_live_take_request(void)
 	return &request;
 }
 
+struct pms_request *pms_live_keep_request(const struct pms_request *packed)
+{
+	static struct pms_request request;
+
+	memcpy(&request, packed, sizeof(request));
+	pms_request_unpack(&request);
+	if (pms_header)
+		request_serial = pms_load(&pms_header->control.request_serial);
+	return &request;
+}
+
+bool pms_live_is_collected(void)
+{
+	uint64_t until = pms_load(&pms_header->control.collecting_until);
+
+	return until && until > pms_sys_clock_ns(CLOCK_REALTIME);
+}
+
 /*
  * The library sets moving_rows and then reads reading_until, and the tool does the reverse, so at
  * least one of them sees the other.

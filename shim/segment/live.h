@@ -32,6 +32,10 @@ extern PMS_HIDDEN struct pms_header *pms_header;
 bool pms_live_begin(bool inherited, int *segment_error);
 /* Returns the tool's new request for events, or NULL if there is none. Needs the arena lock. */
 const struct pms_request *pms_live_take_request(void);
+/* Unpacks a request that came by another way, and returns a copy that lasts until the next. */
+struct pms_request *pms_live_keep_request(const struct pms_request *packed);
+/* Whether `pmshim attach` is waiting to read the segment once this process has ended. */
+bool pms_live_is_collected(void);
 
 /*
  * Call these around moving or freeing rows, with the arena lock. The first returns false while the

@@ -20,10 +20,20 @@ struct pms_settings pms_settings;
  */
 static uint64_t last_epoch;
 static struct pms_held_file standard_error = {.fd = -1};
+static struct pms_text *diverted;
+static int diverted_thread;
 
 void pms_process_remember_stderr(void)
 {
 	standard_error = pms_file_hold(2);
+}
+
+void pms_process_divert_messages(struct pms_text *lines)
+{
+	pms_lock(&pms_process.arena_lock);
+	diverted = lines;
+	diverted_thread = pms_sys_tid();
+	pms_unlock(&pms_process.arena_lock);
 }
 
 void pms_process_bump_epoch(void)
@@ -96,6 +106,8 @@ static void forget_parent(void)
 	PMS_ARENA_EACH(&pms_arena, &pms_header->hooks, hook, sizeof(*hook)) {
 		if (hook->unattributed)
 			hook->unattributed = hook->unattributed_baseline = 0;
+		if (hook->hooked_ns)
+			hook->hooked_ns = 0;
 		forget_if_newer(&hook->reason);
 	}
 	PMS_ARENA_EACH(&pms_arena, &pms_header->patterns, pattern, sizeof(*pattern))
@@ -188,8 +200,12 @@ static void tell(enum pms_log_level printed_at, bool kept, const char *format, v
 	pms_lock(&pms_process.arena_lock);
 	text = PMS_TEXT(line);
 	pms_text_vadd(&text, format, arguments);
-	if (pms_settings.log >= printed_at)
+	if (diverted && diverted_thread == pms_sys_tid()) {
+		if (printed_at == PMS_LOG_WARN || pms_settings.log >= printed_at)
+			pms_text_add(diverted, "%s\n", line);
+	} else if (pms_settings.log >= printed_at) {
 		print(line);
+	}
 	if (kept && notes++ < MOST_NOTES)
 		pms_arena_add_line(&pms_arena, &pms_header->notes, line);
 	pms_unlock(&pms_process.arena_lock);
@@ -202,7 +218,7 @@ static void tell(enum pms_log_level printed_at, bool kept, const char *format, v
 		va_list arguments;                                                                 \
                                                                                                    \
 		va_start(arguments, format);                                                       \
-		if ((kept) || pms_settings.log >= (printed_at))                                    \
+		if ((kept) || diverted || pms_settings.log >= (printed_at))                        \
 			tell(printed_at, kept, format, arguments);                                 \
 		va_end(arguments);                                                                 \
 	}

@@ -80,6 +80,10 @@ PMS_PRINTF(1) void pms_say(const char *format, ...);   /* on stderr */
 PMS_PRINTF(1) void pms_note(const char *format, ...);  /* in the report */
 PMS_PRINTF(1) void pms_debug(const char *format, ...); /* on stderr, with PMSHIM_LOG=debug */
 
+/* Collects this thread's messages in `lines` instead of printing them, until it is given NULL. */
+struct pms_text;
+void pms_process_divert_messages(struct pms_text *lines);
+
 /* The shortages that can leave something unmeasured. */
 enum pms_loss {
 	PMS_LOSS_SITES,

@@ -124,6 +124,11 @@ struct pms_hook_record {
 	 * Calls that could not be counted in any thread's row. All threads update it, atomically.
 	 */
 	uint64_t unattributed, unattributed_baseline;
+	/*
+	 * When it was last put in, in ns since 1970, or 0 while it is out; and for how long it was
+	 * in before that, since the header's `started_ns`.
+	 */
+	uint64_t hooked_since, hooked_ns;
 	uint8_t method;	 /* enum pms_method */
 	bool is_dropped; /* PMSHIM_SAMPLE=auto now measures only a few of its calls */
 	/* How many non-jump instructions and jumps the hook's stub adds to each call. */
@@ -181,6 +186,8 @@ struct pms_control {
 	uint64_t commands;
 	uint32_t stopped, request_serial;
 	uint64_t reading_until; /* no row may move before this time, in ns since 1970 */
+	/* Until this time, a process that ends leaves its segment for `pmshim attach` to read. */
+	uint64_t collecting_until;
 
 	/* Written by the library. */
 	_Alignas(64) uint32_t moving_rows, ended;

@@ -194,6 +194,17 @@ static void write_modules(struct pms_writer *w)
 	pms_json_close(w->json, ']');
 }
 
+/* A recovered report has no duration, and so cannot tell how long a hook stayed in. */
+static void write_hooked_time(const struct pms_writer *w, const struct pms_hook_record *hook)
+{
+	uint64_t end = w->header->started_ns + w->header->duration_ns;
+	uint64_t since = pms_load(&hook->hooked_since);
+
+	since = since ? PMS_MAX(since, w->header->started_ns) : end;
+	if (w->header->duration_ns)
+		pms_json_number(w->json, "hooked_for", hook->hooked_ns + end - PMS_MIN(since, end));
+}
+
 static void write_hooks(struct pms_writer *w)
 {
 	static const char *const methods[] = {
@@ -219,6 +230,7 @@ static void write_hooks(struct pms_writer *w)
 		pms_json_text(w->json, "method", methods[hook->method % PMS_COUNT(methods)]);
 		text_at(w, "reason", hook->reason);
 		pms_json_bool(w->json, "items", hook->has_items);
+		write_hooked_time(w, hook);
 		pms_json_close(w->json, '}');
 	}
 	pms_json_close(w->json, ']');

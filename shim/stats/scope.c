@@ -27,10 +27,20 @@ static void plan_quick_key(struct pms_scope *scope)
 	add_loads(quick, items, true);
 }
 
+struct pms_options pms_scope_options(const struct pms_options *options)
+{
+	struct pms_options all = *options;
+
+	all.detail |= pms_settings.detail;
+	all.callgraph = PMS_MAX(all.callgraph, (uint8_t)pms_settings.callgraph);
+	return all;
+}
+
 void pms_scope_init(struct pms_scope *scope, const struct pms_options *options, pms_ref record_ref)
 {
 	static uint32_t slots_given;
-	bool follows_paths = pms_settings.callgraph != PMS_CALLGRAPH_OFF;
+	struct pms_options all = pms_scope_options(options);
+	bool follows_paths = all.callgraph != PMS_CALLGRAPH_OFF;
 	/* A load that meets a null or wild pointer sends its call to a row of its own. */
 	bool has_many_rows = options->key_count || options->items.loads || follows_paths;
 
@@ -39,7 +49,7 @@ void pms_scope_init(struct pms_scope *scope, const struct pms_options *options, 
 		.record_ref = record_ref,
 		.slot = has_many_rows ? PMS_NO_SLOT : slots_given++,
 		.follows_paths = follows_paths,
-		.options = *options,
+		.options = all,
 	};
 	plan_quick_key(scope);
 }

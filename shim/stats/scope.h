@@ -37,5 +37,7 @@ struct pms_scope {
 	struct pms_options options;
 };
 
+/* The options that a scope would have: these, with what the settings add to every scope. */
+struct pms_options pms_scope_options(const struct pms_options *options);
 /* Context: setup, with the module lock. `record_ref` names the scope's record in the arena. */
 void pms_scope_init(struct pms_scope *scope, const struct pms_options *options, pms_ref record_ref);

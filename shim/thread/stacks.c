@@ -32,6 +32,13 @@ static int allow_for_variables(struct dl_phdr_info *info, size_t size, void *unu
 	return 0;
 }
 
+/* After an attach, the library may have been started on any thread. */
+static bool is_on_main_stack(void)
+{
+	return pms_within((uintptr_t)__builtin_frame_address(0),
+			  (uintptr_t)__libc_stack_end - main_stack_size, main_stack_size);
+}
+
 void pms_stacks_init(void)
 {
 	struct rlimit limit = {0};
@@ -39,8 +46,9 @@ void pms_stacks_init(void)
 	dl_iterate_phdr(allow_for_variables, NULL);
 	pms_sys(SYS_prlimit64, 0, RLIMIT_STACK, 0, &limit);
 	main_stack_size = PMS_MIN(PMS_MAX(limit.rlim_cur, MAIN_STACK_LEAST), MAIN_STACK_MOST);
-	main_thread_pointer = pms_arch_thread_pointer();
-	descriptor_offset = (uintptr_t)pthread_self() - main_thread_pointer;
+	descriptor_offset = (uintptr_t)pthread_self() - pms_arch_thread_pointer();
+	if (is_on_main_stack())
+		main_thread_pointer = pms_arch_thread_pointer();
 }
 
 /*
@@ -64,7 +72,8 @@ static uintptr_t find_stack_start(const uintptr_t *descriptor)
 
 void pms_stacks_learn(struct pms_stacks *stacks)
 {
-	if (pms_arch_thread_pointer() == main_thread_pointer) {
+	if (main_thread_pointer ? pms_arch_thread_pointer() == main_thread_pointer
+				: is_on_main_stack()) {
 		stacks->own_end = __libc_stack_end;
 		stacks->own_low = (uintptr_t)stacks->own_end - main_stack_size;
 	} else {

@@ -127,6 +127,15 @@ static const char *claim(struct pms_control *control)
 	return "it is stopped in the middle of moving its rows; let it continue";
 }
 
+static void restart_clock(struct segment *segment, uint64_t now)
+{
+	struct pms_hook_record *hook;
+
+	segment->header->started_ns = now;
+	PMS_ARENA_EACH(&segment->arena, &segment->header->hooks, hook, sizeof(*hook))
+		hook->hooked_ns = 0;
+}
+
 const char *snapshot_take(struct segment *segment, int fd, bool resets)
 {
 	struct pms_header *header = segment->header;
@@ -144,7 +153,7 @@ const char *snapshot_take(struct segment *segment, int fd, bool resets)
 				       (struct pms_report_options){.resets = resets, .waits = true},
 				       "snapshot", now);
 	if (!problem && resets)
-		header->started_ns = now;
+		restart_clock(segment, now);
 	pms_publish(&header->control.reading_until, 0);
 	control_unlock(segment);
 	return problem;
