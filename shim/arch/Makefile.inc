@@ -22,6 +22,7 @@ libpmshim_so_SOURCES += \
 	shim/arch/x86_64/asm.inc \
 	shim/arch/x86_64/calibration.S \
 	shim/arch/x86_64/cpu.c \
+	shim/arch/x86_64/unwind.c \
 	shim/arch/x86_64/usual.inc \
 	shim/arch/x86_64/support.S \
 	shim/arch/x86_64/trampolines.S
@@ -46,5 +47,6 @@ libpmshim_so_SOURCES += \
 	shim/arch/aarch64/calibration.S \
 	shim/arch/aarch64/cpu.c \
 	shim/arch/aarch64/frames.c \
-	shim/arch/aarch64/trampolines.S
+	shim/arch/aarch64/trampolines.S \
+	shim/arch/aarch64/unwind.c
 endif

@@ -177,6 +177,17 @@ struct pms_relay {
 	uintptr_t site;	  /* the return address that the call would have had in its function */
 };
 
+/*
+ * The places in a stub at which every register is as it would be at some instruction of the
+ * function. `original` counts from the first patched byte, and `copy` from the start of the stub.
+ */
+struct pms_stub_places {
+	uint8_t count;
+	struct {
+		uint8_t original, copy;
+	} at[PMS_EDIT_MAX - 1];
+};
+
 /* A stub passes a probe to its trampoline, and holds the instructions that the patch displaces. */
 struct pms_stub {
 	/* Inputs */
@@ -197,7 +208,19 @@ struct pms_stub {
 	 */
 	int extra_plain, extra_jumps;
 	struct pms_edit jump; /* from the function to the stub */
+	struct pms_stub_places places;
 };
+
+/* For the relocators: the instruction at from + `original` is about to be written at `copy`. */
+static inline void pms_stub_add_place(struct pms_stub *stub, size_t original, uintptr_t copy)
+{
+	struct pms_stub_places *places = &stub->places;
+
+	if (places->count < PMS_COUNT(places->at)) {
+		places->at[places->count].original = original;
+		places->at[places->count++].copy = copy - stub->at;
+	}
+}
 
 /* Writes only to stub->out. Returns NULL, or why these instructions cannot be moved. */
 const char *pms_arch_build_stub(struct pms_stub *stub);
@@ -270,6 +293,27 @@ struct pms_open_call {
 
 /* False only if the call can no longer return. */
 bool pms_arch_may_return(const struct pms_open_call *call);
+
+/* Walking a stack without unwind tables */
+
+/* Whether these two words begin the code that a signal handler returns to. */
+bool pms_arch_is_signal_return(const uint64_t code[2]);
+
+/* Where the kernel saved each register of the interrupted code. `link` is 0 if there is none. */
+struct pms_signal_frame {
+	uintptr_t pc, sp, fp, link;
+};
+
+/* `sp` is the stack pointer that a handler returns with. */
+struct pms_signal_frame pms_arch_signal_frame(uintptr_t sp);
+/* The program counter in a handler's ucontext_t. */
+uintptr_t *pms_arch_interrupted_pc(void *context);
+
+/*
+ * Whether the eight bytes before `site` could end in a call. If it is a direct one, *callee is its
+ * target, and otherwise 0.
+ */
+bool pms_arch_follows_call(uintptr_t site, uintptr_t *callee);
 
 /* The PMU */
 

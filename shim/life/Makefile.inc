@@ -4,6 +4,8 @@ libpmshim_so_SOURCES += \
 	shim/life/checkers.h \
 	shim/life/ending.c \
 	shim/life/ending.h \
+	shim/life/faults.c \
+	shim/life/faults.h \
 	shim/life/interpose.c \
 	shim/life/interpose.h \
 	shim/life/locking.c \

@@ -4,6 +4,7 @@
 
 #include "counters/counters.h"
 #include "life/ending.h"
+#include "life/faults.h"
 #include "probe/guard.h"
 #include "rt/sys.h"
 #include "rt/text.h"
@@ -122,7 +123,7 @@ static void around_handler(int number, siginfo_t *info, void *context)
 		at_default(number, NULL, context);
 		return;
 	}
-	pms_lent_stack_run_handler((full_handler)action.handler, number, info, context);
+	pms_faults_run_handler((full_handler)action.handler, number, info, context);
 	/*
 	 * abort() is about to restore the default action, bypassing our wrappers, and raise SIGABRT
 	 * again.
@@ -131,9 +132,20 @@ static void around_handler(int number, siginfo_t *info, void *context)
 		report(number, PMS_ENDING_MAYBE);
 }
 
+/* Unless the fault concerns the library, this is a tail call and leaves no frame of its own. */
+static void before_fault_handler(int number, siginfo_t *info, void *context)
+{
+	full_handler handler = (full_handler)hidden[number].handler;
+
+	if (!handler || may_be_ours(number) || pms_faults_is_in_stub(number, info, context))
+		handler = around_handler;
+	handler(number, info, context);
+}
+
 bool pms_signals_is_ours(uintptr_t handler)
 {
-	return handler == (uintptr_t)at_default || handler == (uintptr_t)around_handler;
+	return handler == (uintptr_t)at_default || handler == (uintptr_t)around_handler ||
+	       handler == (uintptr_t)before_fault_handler;
 }
 
 struct pms_kernel_sigaction pms_signals_hidden(int number)
@@ -156,9 +168,12 @@ static void stand_in(int number, const struct pms_kernel_sigaction *action, uint
 						     .flags = SA_SIGINFO | SA_ONSTACK | SA_RESTART,
 						     .mask = ~(FAULTS & ~PMS_SIGNAL_BIT(number))};
 		pms_arch_complete_sigaction(&ours);
-	} else if (action->flags & SA_RESETHAND || number == SIGABRT || may_be_ours(number) ||
+	} else if (action->flags & SA_RESETHAND || number == SIGABRT ||
 		   could_meet_lent_stack(action)) {
 		ours.handler = (uintptr_t)around_handler;
+		ours.flags |= SA_SIGINFO;
+	} else if (pms_faults_include(number)) {
+		ours.handler = (uintptr_t)before_fault_handler;
 		ours.flags |= SA_SIGINFO;
 	} else {
 		return;

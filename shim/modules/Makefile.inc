@@ -12,6 +12,8 @@ libpmshim_so_SOURCES += \
 	shim/modules/install.h \
 	shim/modules/loader.c \
 	shim/modules/loader.h \
+	shim/modules/lost.c \
+	shim/modules/lost.h \
 	shim/modules/module.c \
 	shim/modules/module.h \
 	shim/modules/modules.c \

@@ -9,6 +9,7 @@
 #include "modules/edits.h"
 #include "modules/imports.h"
 #include "modules/install.h"
+#include "modules/lost.h"
 #include "modules/orders.h"
 #include "modules/patterns.h"
 #include "plan/plan.h"
@@ -358,5 +359,6 @@ void pms_modules_prepare_report(bool warn)
 {
 	if (names_addresses)
 		pms_callees_name_all();
+	pms_lost_patches_report();
 	pms_patterns_prepare_report(warn);
 }

@@ -16,8 +16,11 @@ const char *pms_inline_begin(struct pms_inline_group *group, struct pms_patch_se
 	*group = (struct pms_inline_group){
 		.set = set,
 		.stubs = pms_patch_set_reserve(set, count * PMS_ARCH_STUB_MAX),
+		.origins = PMS_POOL_NEW(&set->pool, struct pms_stub_origin, count),
 		.relay_bank = relay_bank,
 	};
+	if (!group->origins)
+		return out_of_memory;
 	return group->stubs ? NULL : "there is no room for stubs near its module";
 }
 
@@ -56,6 +59,7 @@ const char *pms_inline_add(struct pms_inline_group *group, const struct pms_targ
 	}
 	if (!pms_patch_set_stage(group->set, PMS_PATCH_CODE, &stub->jump, destination.probe))
 		return out_of_memory;
+	group->origins[group->count++] = pms_stub_origin_of(stub, group->used);
 	group->used += pms_round_up(stub->length, STUB_ALIGNMENT);
 	return NULL;
 }
@@ -67,6 +71,11 @@ const char *pms_inline_commit(struct pms_inline_group *group, struct pms_pool *s
 	if (!pms_code_seal(group->stubs, group->used)) {
 		pms_patch_set_drop_staged(group->set);
 		return not_writable;
+	}
+	if (!pms_stubs_publish((uintptr_t)group->stubs->start, group->used, group->origins,
+			       group->count)) {
+		pms_patch_set_drop_staged(group->set);
+		return out_of_memory;
 	}
 	error = pms_patch_set_apply_staged(group->set, scratch);
 	if (error == -ESTALE)

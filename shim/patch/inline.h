@@ -8,12 +8,14 @@
 
 #include "patch/set.h"
 #include "plan/target.h"
+#include "unwind/stubs.h"
 
 /* Hooks that are installed together, in one module. Its members are private. */
 struct pms_inline_group {
 	struct pms_patch_set *set;
 	struct pms_region *stubs;
-	size_t used;
+	struct pms_stub_origin *origins;
+	size_t used, count;
 	unsigned relay_bank;
 };
 

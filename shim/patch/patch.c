@@ -8,7 +8,11 @@
 
 #define WRITABLE (PROT_READ | PROT_WRITE)
 
-/* The part of a read-only segment that the patches span. One mprotect() covers it. */
+/*
+ * What one mprotect() covers: all of a read-only segment, or the part of RELRO that the patches
+ * span. The kernel never merges a mapping that has been writable with one that has not, and
+ * libunwind 1.x finds no names in a segment that /proc/self/maps shows in pieces.
+ */
 struct pms_transaction_range {
 	struct pms_transaction_range *next;
 	const Elf64_Phdr *segment;
@@ -86,8 +90,13 @@ static bool cover(struct pms_transaction *transaction, const struct pms_image *i
 		};
 		transaction->ranges = range;
 	}
-	range->low = PMS_MIN(range->low, patch->at);
-	range->high = PMS_MAX(range->high, patch->at + patch->size);
+	if (segment->p_flags & PF_W) {
+		range->low = PMS_MIN(range->low, patch->at);
+		range->high = PMS_MAX(range->high, patch->at + patch->size);
+	} else {
+		range->low = image->base + segment->p_vaddr;
+		range->high = range->low + segment->p_memsz;
+	}
 	return true;
 }
 

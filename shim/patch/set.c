@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "unwind/stubs.h"
+
 bool pms_patches_are_deferred;
 
 struct pms_patch_set_region {
@@ -129,8 +131,10 @@ void pms_patch_set_read_back(struct pms_patch_set *set)
 
 void pms_patch_set_release(struct pms_patch_set *set)
 {
-	for (struct pms_patch_set_region *node = set->regions; node; node = node->next)
+	for (struct pms_patch_set_region *node = set->regions; node; node = node->next) {
+		pms_stubs_withdraw((uintptr_t)node->region.start);
 		pms_code_release(&node->region);
+	}
 	pms_pool_release(&set->pool);
 	*set = (struct pms_patch_set){.image = set->image};
 }

@@ -6,5 +6,7 @@ libpmshim_so_SOURCES += \
 	shim/unwind/peek.h \
 	shim/unwind/sites.c \
 	shim/unwind/sites.h \
+	shim/unwind/stubs.c \
+	shim/unwind/stubs.h \
 	shim/unwind/walk.c \
 	shim/unwind/walk.h

@@ -147,6 +147,7 @@ const char *pms_arch_build_stub(struct pms_stub *stub)
 		return too_far;
 	stub->length = 8 * CONSTANTS;
 	stub->relay = (struct pms_relay){0};
+	stub->places.count = 0;
 	patch[0] = a64_word(stub->code);
 	patch[size / 4 - 1] = a64_b(stub->from + size - 4, here(stub));
 	stub->jump = (struct pms_edit){.at = stub->from, .size = size};
@@ -167,14 +168,17 @@ const char *pms_arch_build_stub(struct pms_stub *stub)
 
 		if (unmovable(word))
 			return unmovable(word);
+		pms_stub_add_place(stub, at, here(stub));
 		goes_on = move(stub, word, stub->from + at);
 		branches = pms_a64_flow(word) == PMS_FLOW_BRANCH;
 	}
 	/* A moved conditional branch is followed by one jump, whichever way it goes. */
 	stub->extra_jumps = goes_on || branches;
 	stub->extra_plain = branches ? 0 : (int)(here(stub) - stub->resume - size) / 4;
-	if (goes_on)
+	if (goes_on) {
+		pms_stub_add_place(stub, size, here(stub));
 		emit(stub, a64_b(here(stub), stub->from + size));
+	}
 	return NULL;
 }
 

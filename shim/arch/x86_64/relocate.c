@@ -178,11 +178,13 @@ const char *pms_arch_build_stub(struct pms_stub *stub)
 
 	stub->extra_plain = stub->extra_jumps = 0;
 	stub->relay = (struct pms_relay){0};
+	stub->places.count = 0;
 	x86_put_bytes(&b.code, &constants, sizeof(constants));
 
 	x86_put_jmp(&patch, x86_here(&b.code));
 	if (patch.out_of_reach)
 		return too_far;
+	pms_stub_add_place(stub, 0, x86_here(&b.code));
 	x86_put_push_from(&b.code, CONSTANT(&b, probe));
 	emit_far_jump(&b, stub->trampoline, CONSTANT(&b, trampoline));
 
@@ -190,10 +192,13 @@ const char *pms_arch_build_stub(struct pms_stub *stub)
 	for (size_t at = 0; at < stub->size && goes_on; at += in.length) {
 		if (!pms_x86_decode(stub->code + at, stub->size - at, &in))
 			return "its first instructions are not understood";
+		pms_stub_add_place(stub, at, x86_here(&b.code));
 		goes_on = move(&b, stub->code + at, &in, stub->from + at);
 	}
-	if (goes_on)
+	if (goes_on) {
+		pms_stub_add_place(stub, stub->size, x86_here(&b.code));
 		x86_put_jmp(&b.code, stub->from + stub->size);
+	}
 	stub->extra_jumps += goes_on;
 	stub->length = b.code.length;
 	if (b.problem)
