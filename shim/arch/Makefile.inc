@@ -23,6 +23,8 @@ libpmshim_so_SOURCES += \
 	shim/arch/x86_64/calibration.S \
 	shim/arch/x86_64/cpu.c \
 	shim/arch/x86_64/unwind.c \
+	shim/arch/x86_64/entry.inc \
+	shim/arch/x86_64/return.inc \
 	shim/arch/x86_64/usual.inc \
 	shim/arch/x86_64/support.S \
 	shim/arch/x86_64/trampolines.S
