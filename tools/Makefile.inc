@@ -33,6 +33,8 @@ pmshim_SOURCES += \
 	tools/model/compare.h \
 	tools/model/detail.c \
 	tools/model/detail.h \
+	tools/model/estimate.c \
+	tools/model/estimate.h \
 	tools/model/figures.c \
 	tools/model/figures.h \
 	tools/model/hash.c \
@@ -46,6 +48,8 @@ pmshim_SOURCES += \
 	tools/model/loader.h \
 	tools/model/metric.c \
 	tools/model/metric.h \
+	tools/model/open_time.c \
+	tools/model/open_time.h \
 	tools/model/overlap.c \
 	tools/model/overlap.h \
 	tools/model/paths.c \
@@ -58,7 +62,9 @@ pmshim_SOURCES += \
 	tools/model/save.c \
 	tools/model/save.h \
 	tools/model/tree.c \
-	tools/model/tree.h
+	tools/model/tree.h \
+	tools/model/unlike.c \
+	tools/model/unlike.h
 
 # Tables, CSV and JSON.
 pmshim_SOURCES += \
@@ -71,6 +77,8 @@ pmshim_SOURCES += \
 	tools/render/csv.c \
 	tools/render/csv.h \
 	tools/render/distributions.c \
+	tools/render/doubts.c \
+	tools/render/doubts.h \
 	tools/render/findings.c \
 	tools/render/findings.h \
 	tools/render/grid.c \
@@ -89,9 +97,12 @@ pmshim_SOURCES += \
 	tools/render/render.h \
 	tools/render/summary.c \
 	tools/render/table.c \
+	tools/render/time_values.c \
+	tools/render/time_values.h \
 	tools/render/totals.c \
 	tools/render/units.c \
-	tools/render/units.h
+	tools/render/units.h \
+	tools/render/untimed.c
 
 # The formats of `export`.
 pmshim_SOURCES += \

@@ -45,9 +45,9 @@ test_uncalibrated_event_in_csv() {
 	expect_equal 'raw' "$(includes_probe --raw calibrated.json)" '1 1 1'
 	expect_equal 'with no cost of probes at all' "$(includes_probe "$SAMPLE")" '1 1 1'
 	load uncalibrated.json
-	expect_equal 'not measured' "$(grep '^helper,router,instructions,' rows.csv | sed 's/.*,/-/' | paste -sd' ')" '- -'
+	expect_equal 'not measured' "$(cell helper includes_probe instructions | sed 's/^/-/' | paste -sd' ')" '- -'
 	load --by process calibrated.json uncalibrated.json
-	expect_equal 'the last column' "$(sed -n '1s/.*,//p' rows.csv)" includes_probe
+	expect_text rows.csv ',rank,includes_probe,'
 }
 
 test_uncalibrated_event_survives_a_merge() {

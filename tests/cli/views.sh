@@ -67,8 +67,8 @@ test_paths_add_up() {
 
 test_callers_and_callees() {
 	pmshim report --callers hash "$DETAILED" >table
-	expect_row table 'classify 2,000 5.00 us'
-	expect_row table 'dispatch 1,000 0 ns'
+	expect_row table 'classify 2,000 ?5.00 us'
+	expect_row table 'dispatch 1,000 ?0 ns'
 	pmshim report --callees dispatch "$DETAILED" >table
 	expect_row table 'run_chain 1.00 ms 22.6'
 	load --callees dispatch "$DETAILED"

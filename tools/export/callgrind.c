@@ -13,9 +13,16 @@ struct name {
 	size_t number;
 };
 
+/* The name of a function that has a hooked caller. */
+struct called {
+	UT_hash_handle hh;
+	const char *name;
+};
+
 struct writer {
 	struct export_context *context;
 	struct name *names;
+	struct called *called;
 };
 
 static void put_line(FILE *out, const char *label, const char *text)
@@ -98,33 +105,90 @@ static void put_costs(const struct export_context *context, int line, const stru
 	fputc('\n', context->out);
 }
 
+static const struct branch *hooked_caller(const struct branch *branch)
+{
+	do
+		branch = branch->parent;
+	while (branch && !branch->callee->function->file);
+	return branch;
+}
+
+/* Readers know a function by its source file and name alone. */
+static bool is_same_function(struct writer *writer, const struct branch *a, const struct branch *b)
+{
+	const char *first, *second;
+
+	if (a->callee == b->callee)
+		return true;
+	if (a->callee->name != b->callee->name || strcmp(a->label, b->label) != 0)
+		return false;
+	first = source_of(&writer->context->sources, a->callee->function).file;
+	second = source_of(&writer->context->sources, b->callee->function).file;
+	return strcmp(first ? first : "", second ? second : "") == 0;
+}
+
+static bool is_recursive(struct writer *writer, const struct branch *branch)
+{
+	for (const struct branch *outer = hooked_caller(branch); outer;
+	     outer = hooked_caller(outer))
+		if (is_same_function(writer, branch, outer))
+			return true;
+	return false;
+}
+
+/* Writes the caller of a call that had no hooked one, and returns its source line. */
+static int put_root(struct writer *writer)
+{
+	put_name(writer, "ob", 'o', "");
+	put_name(writer, "fl", 'l', "");
+	put_name(writer, "fn", 'n', "(no hooked caller)");
+	return 0;
+}
+
+/*
+ * Readers take a function's inclusive cost to be the sum of the calls to it, if there are any. So a
+ * recursive call has no cost, since the outer call has it already; and a function that has a caller
+ * anywhere needs one everywhere.
+ */
 static void put_branch(struct writer *writer, const struct branch *branch)
 {
-	const struct branch *caller = branch->parent;
+	const struct branch *caller = hooked_caller(branch);
+	struct called model = {.name = branch->callee->name};
 	FILE *out = writer->context->out;
 	int from, to;
 
 	fputc('\n', out);
 	put_costs(writer->context, put_function(writer, branch, false), branch, false);
-	while (caller && !caller->callee->function->file)
-		caller = caller->parent;
-	if (!caller)
+	if (!TABLE_FIND(writer->called, model, name))
 		return;
-	from = put_function(writer, caller, false);
+	from = caller ? put_function(writer, caller, false) : put_root(writer);
 	to = put_function(writer, branch, true);
-	fprintf(out, "calls=%lu %d\n", branch->figures.calls, to);
-	put_costs(writer->context, from, branch, true);
+	/* With a count of 0, the cost that follows would be read as the caller's own. */
+	fprintf(out, "calls=%lu %d\n", PMS_MAX(branch->figures.calls, 1), to);
+	if (is_recursive(writer, branch))
+		fprintf(out, "%d 0\n", from);
+	else
+		put_costs(writer->context, from, branch, true);
 }
 
 static void export_callgrind(struct export_context *context)
 {
-	struct writer writer = {context, NULL};
+	struct writer writer = {.context = context};
+	const struct tree *tree = &context->tree;
 
+	for (size_t i = 0; i < tree->count; i++) {
+		struct called model = {.name = tree->branches[i]->callee->name};
+
+		if (figures_are_used(&tree->branches[i]->figures) &&
+		    hooked_caller(tree->branches[i]))
+			TABLE_GET(writer.called, model, name);
+	}
 	put_header(context);
-	for (size_t i = 0; i < context->tree.count; i++)
-		if (context->tree.branches[i]->figures.calls)
-			put_branch(&writer, context->tree.branches[i]);
+	for (size_t i = 0; i < tree->count; i++)
+		if (figures_are_used(&tree->branches[i]->figures))
+			put_branch(&writer, tree->branches[i]);
 	FREE_TABLE(writer.names, (void)0);
+	FREE_TABLE(writer.called, (void)0);
 }
 
 const struct exporter callgrind_exporter = {

@@ -87,16 +87,6 @@ void draw_top_down(struct page *page, const struct section *section)
 	}
 }
 
-static bool is_sampled(const struct page *page, const struct line *line)
-{
-	return line_is_estimate(&page->rollup, line, page->rollup.time);
-}
-
-static char *time_text(struct page *page, const struct line *line, double time)
-{
-	return cost_text(page, page->rollup.time, time, is_sampled(page, line));
-}
-
 static void draw_histogram(struct page *page, const struct line *line)
 {
 	const struct detail *detail = line->figures.detail;
@@ -125,8 +115,9 @@ static void draw_histogram(struct page *page, const struct line *line)
 		 format_time(expm1(low + BARS * step)));
 	for (size_t i = 0; i < PMS_COUNT(percentiles); i++)
 		put_html(page, "<span><small>%s</small> %t</span> ", percentiles[i].name,
-			 time_text(page, line,
-				   (double)detail_percentile(detail, percentiles[i].thousandths)));
+			 call_time_text(
+				 page, line,
+				 (double)detail_percentile(detail, percentiles[i].thousandths), 1));
 	put_html(page, "</p></figure>\n");
 }
 
@@ -153,7 +144,9 @@ static void draw_batch_bars(struct page *page, const struct line *line)
 				 "style=\"width:%f%\"></i>%t</div>",
 				 format_batch(i), format_count(batch->calls),
 				 45 * time_per_item(batch) / costliest,
-				 time_text(page, line, time_per_item(batch)));
+				 call_time_text(page, line,
+						(double)batch->time / (double)batch->calls,
+						(double)batch->items / (double)batch->calls));
 	}
 	put_html(page, "</div></figure>\n");
 }

@@ -1,11 +1,13 @@
 #include "export/export.h"
 
+#include <math.h>
+
 #include "tool.h"
 
-static bool measured_anything(const struct section *all, int event)
+static bool measured_anything(const struct export_context *context, int event)
 {
-	TABLE_EACH(all->callees, line)
-		if (figures_sums(&line->figures, event).measured)
+	TABLE_EACH(context->all->callees, line)
+		if (!isnan(line_self(&context->rollup, line, event)))
 			return true;
 	return false;
 }
@@ -19,7 +21,7 @@ void export_begin(struct export_context *context, const struct profile *profile,
 	context->all = context->rollup.sections ? context->rollup.sections : &nothing;
 	context->tree = tree_make(&context->rollup, context->all);
 	for (int event = 0; event < (int)profile->event_count; event++)
-		if (measured_anything(context->all, event))
+		if (measured_anything(context, event))
 			context->events[context->event_count++] = event;
 	context->events[context->event_count++] = EVENT_CALLS;
 	context->chosen = context->events[0];
@@ -39,12 +41,14 @@ const char *export_event_name(const struct export_context *context, int event)
 
 uint64_t export_self(const struct export_context *context, const struct branch *branch, int event)
 {
+	struct cost cost;
+
 	if (event == EVENT_CALLS)
 		return branch->figures.calls;
 	/* Stay in integers if nothing is scaled: a double would round a count above 2^53. */
-	if (branch->line && !line_is_estimate(&context->rollup, branch->line, event))
-		return figures_sums(&branch->figures, event).self;
-	return to_count(branch_self(&context->rollup, branch, event));
+	cost = branch_self(&context->rollup, branch, event);
+	return cost.is_estimate || cost.is_open ? to_count(cost.value)
+						: figures_sums(&branch->figures, event).self;
 }
 
 uint64_t export_inclusive(const struct branch *branch, int event)
@@ -52,25 +56,42 @@ uint64_t export_inclusive(const struct branch *branch, int event)
 	return event == EVENT_CALLS ? branch->all_calls : to_count(branch->inclusive[event].value);
 }
 
+bool export_is_uncalibrated(const struct export_context *context, int event)
+{
+	return !context->rollup.query.raw && context->profile->events[event].is_uncalibrated;
+}
+
 char *export_caveat(const struct export_context *context, int event)
 {
-	size_t estimates = 0, gaps = 0;
+	enum { ESTIMATED, OPEN, BOUNDED, MISSING, KINDS };
+	static const char *const phrases[] = {"is an estimate", "includes open calls",
+					      "is a lower bound", "was not measured"};
+	const struct rollup *rollup = &context->rollup;
+	size_t counts[KINDS] = {0};
 	char *text = NULL;
 
 	if (event == EVENT_CALLS)
 		return NULL;
 	TABLE_EACH(context->all->callees, line) {
-		estimates += line_is_estimate(&context->rollup, line, event);
-		gaps += !figures_sums(&line->figures, event).measured;
+		bool is_missing = isnan(line_self(rollup, line, event));
+
+		counts[ESTIMATED] += line_is_estimate(rollup, line, event);
+		counts[OPEN] += event == rollup->time && line->figures.open_time.total;
+		counts[BOUNDED] +=
+			event == rollup->time && line->timing.is_lower_bound && !is_missing;
+		counts[MISSING] += is_missing;
 	}
-	if (!estimates && !gaps)
-		return NULL;
-	append_text(&text, "%s:", export_event_name(context, event));
-	if (estimates)
-		append_text(&text, " it is an estimate for %zu callee%s%s", estimates,
-			    plural(estimates), gaps ? ", and" : "");
-	if (gaps)
-		append_text(&text, " it was not measured for %zu callee%s", gaps, plural(gaps));
-	append_text(&text, "; 'pmshim report' shows which");
+	for (size_t i = 0; i < KINDS; i++)
+		if (counts[i])
+			append_text(&text, "%s%s it %s for %zu callee%s",
+				    text ? "" : export_event_name(context, event),
+				    text ? ", and" : ":", phrases[i], counts[i], plural(counts[i]));
+	if (text)
+		append_text(&text, "; 'pmshim report' shows which");
+	if (export_is_uncalibrated(context, event))
+		append_text(
+			&text,
+			"%s%s: the probes' own cost could not be measured, so its figures still include it; repeat the run with fewer events",
+			text ? ". " : "", export_event_name(context, event));
 	return text;
 }

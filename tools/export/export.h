@@ -39,6 +39,8 @@ const char *export_event_name(const struct export_context *context, int event);
 /* A branch's cost without its callees, and with them. Both are scaled up to all calls. */
 uint64_t export_self(const struct export_context *context, const struct branch *branch, int event);
 uint64_t export_inclusive(const struct branch *branch, int event);
-/* A sentence that says how many of the event's figures are estimated or missing, for formats that
- * cannot mark them. Allocated, or NULL if none are. */
+/* Whether the probes' cost should have been taken out of the event, and could not be. */
+bool export_is_uncalibrated(const struct export_context *context, int event);
+/* For formats that cannot mark a figure: says how many of the event's are estimated, open or
+ * missing, and whether it is uncalibrated. Allocated, or NULL if there is nothing to say. */
 char *export_caveat(const struct export_context *context, int event);

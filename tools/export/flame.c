@@ -33,8 +33,9 @@ static double hue_of(const char *name)
 static char *describe(const struct flame *flame, const struct branch *branch)
 {
 	int event = flame->context->chosen;
-	char *cost = cost_text(flame->page, event, cost_of(flame, branch),
-			       event != EVENT_CALLS && branch->inclusive[event].is_estimate);
+	char *cost = event == EVENT_CALLS
+			     ? cost_text(flame->page, event, cost_of(flame, branch), false)
+			     : marked_text(flame->page, event, branch->inclusive[event]);
 	char *text = format_text("%s: %s, %.1f%%", branch->label, cost,
 				 100 * cost_of(flame, branch) / flame->all);
 	char *calls = format_count(branch->figures.calls);
@@ -43,6 +44,8 @@ static char *describe(const struct flame *flame, const struct branch *branch)
 		struct source source = source_of(flame->sources, branch->callee->function);
 
 		append_text(&text, ", %s call%s", calls, plural(branch->figures.calls));
+		if (branch->figures.open)
+			append_text(&text, ", %lu still open", branch->figures.open);
 		if (source.file)
 			append_text(&text, ", %s:%d", source.file, source.line);
 	}

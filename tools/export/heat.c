@@ -50,9 +50,13 @@ static void put_cell(const struct map *map, size_t column, const struct line *li
 {
 	int time = map->rollup.time;
 	double self = line ? line_self(&map->rollup, line, time) : NAN;
-	char *text =
-		line ? cost_text(map->page, time, self, line_is_estimate(&map->rollup, line, time))
-		     : format_text("no calls");
+	char *text = line ? marked_text(map->page, time,
+					(struct cost){.value = self,
+						      .noise = line->timing.noise,
+						      .measured = !isnan(self),
+						      .is_estimate = line->timing.is_estimate,
+						      .is_open = line->figures.open_time.total})
+			  : format_text("no calls");
 
 	put_html(map->page, "<td style=\"--v:%f\" title=\"%s: %s\"><span>%s</span></td>",
 		 self > 0 ? self / most : 0, map->labels[column], text, text);

@@ -167,7 +167,7 @@ static void export_pprof(struct export_context *context)
 	TABLE_EACH(context->profile->modules, module)
 		put_mapping(&writer, module);
 	for (size_t i = 0; i < context->tree.count; i++)
-		if (context->tree.branches[i]->figures.calls)
+		if (figures_are_used(&context->tree.branches[i]->figures))
 			put_sample(&writer, context->tree.branches[i]);
 	FREE_TABLE(writer.locations, (void)0);
 }

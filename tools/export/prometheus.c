@@ -1,4 +1,6 @@
-/* Prometheus's text format. Nothing is scaled, and what was not measured has no series. */
+/* Prometheus's text format. No counter is scaled, and what was not measured has no series. */
+#include <math.h>
+
 #include "export/export.h"
 #include "tool.h"
 
@@ -17,6 +19,8 @@ static const struct family {
 	 FIELD(outer), FIELD(outer)},
 	{"items", "Items in the measured calls.", ALL, FIELD(items), FIELD(items)},
 	{"idle_calls", "Calls that handled no items.", TIME, FIELD(idle), FIELD(idle)},
+	{"idle_seconds", "Time in the idle calls, with callees.", TIME, FIELD(idle_total),
+	 FIELD(idle)},
 	{"self_seconds", "Time in the measured calls, without hooked callees.", TIME, FIELD(self),
 	 FIELD(measured)},
 	{"inclusive_seconds", "Time in the outer calls, with callees.", TIME, FIELD(total),
@@ -98,6 +102,61 @@ static void put_latency(const struct export_context *context, const struct line 
 	end_series(context->out, detail->calls, false);
 }
 
+static void put_untimed(const struct export_context *context)
+{
+	put_heading(context->out, "untimed_calls", "Calls that could not be timed, by reason.");
+	for (size_t i = 0; i < context->all->line_count; i++) {
+		TABLE_EACH(context->all->lines[i]->figures.untimed, untimed) {
+			begin_series(context, "untimed_calls", "_total", context->all->lines[i]);
+			put_label(context->out, ',', "reason", untimed->reason);
+			end_series(context->out, untimed->calls, false);
+		}
+	}
+}
+
+static double open_self(const struct line *line)
+{
+	return line->figures.open_time.total ? (double)line->figures.open_time.self : NAN;
+}
+
+static double open_total(const struct line *line)
+{
+	return line->figures.open_time.total ? (double)line->figures.open_time.total : NAN;
+}
+
+static double estimated_self(const struct line *line)
+{
+	return line->timing.is_estimate ? line->timing.self : NAN;
+}
+
+/* `time_of` gives nanoseconds, or NAN for a line that has no series. */
+static void put_gauge(const struct export_context *context, const char *name, const char *help,
+		      double (*time_of)(const struct line *))
+{
+	fprintf(context->out, "# HELP pmshim_%s %s\n# TYPE pmshim_%s gauge\n", name, help, name);
+	for (size_t i = 0; i < context->all->line_count; i++) {
+		if (isnan(time_of(context->all->lines[i])))
+			continue;
+		begin_series(context, name, "", context->all->lines[i]);
+		end_series(context->out, to_count(time_of(context->all->lines[i])), true);
+	}
+}
+
+static void put_uncalibrated(const struct export_context *context)
+{
+	fputs("# HELP pmshim_uncalibrated 1 for an event from which the cost of the probes could not be taken.\n"
+	      "# TYPE pmshim_uncalibrated gauge\n",
+	      context->out);
+	for (int event = 0; event < (int)context->profile->event_count; event++) {
+		if (!export_is_uncalibrated(context, event))
+			continue;
+		fputs("pmshim_uncalibrated", context->out);
+		put_label(context->out, '{', "program", context->profile->longest->program);
+		put_label(context->out, ',', "event", export_event_name(context, event));
+		end_series(context->out, 1, false);
+	}
+}
+
 static void export_prometheus(struct export_context *context)
 {
 	const struct section *all = context->all;
@@ -114,6 +173,15 @@ static void export_prometheus(struct export_context *context)
 			for (int event = 0; event < (int)context->profile->event_count; event++)
 				put_series(context, family, all->lines[i], event);
 	}
+	put_untimed(context);
+	put_uncalibrated(context);
+	put_gauge(context, "open_self_seconds",
+		  "Time so far in open calls, without hooked callees.", open_self);
+	put_gauge(context, "open_inclusive_seconds", "Time so far in open calls, with callees.",
+		  open_total);
+	put_gauge(context, "estimated_self_seconds",
+		  "Under sampling, the estimated self time of all calls that ended.",
+		  estimated_self);
 	fputs("# HELP pmshim_call_seconds The time of a measured call, with callees.\n"
 	      "# TYPE pmshim_call_seconds summary\n",
 	      context->out);

@@ -113,7 +113,7 @@ struct change compare_pair(const struct comparison *comparison, const struct pai
 	struct sample samples[SIDES];
 
 	for (int side = OLD; side < SIDES; side++)
-		change.per_item &= pair->sides[side].has_items || !pair->sides[side].all.calls;
+		change.per_item &= !pair->sides[side].lacks_items;
 	for (int side = OLD; side < SIDES; side++) {
 		samples[side] = sample_of(comparison, &change, side, event);
 		change.costs[side] = samples[side].cost;

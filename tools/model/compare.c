@@ -109,7 +109,7 @@ static struct pair *pair_for(struct comparison *comparison, int side, const stru
 	pair = TABLE_GET(comparison->pairs, model, ordinal);
 	if (!pair->label)
 		pair->label = label_of(pair);
-	pair->sides[side].has_items |= callee->function->has_items;
+	pair->sides[side].lacks_items |= !callee->function->has_items;
 	return pair;
 }
 

@@ -9,7 +9,7 @@ struct tally {
 	struct figures all; /* without detail */
 	struct figures *runs;
 	size_t run_count;
-	bool has_items;
+	bool lacks_items; /* in some run */
 };
 
 /* One callee on both sides, matched in spite of a different address, clone suffix or file name. */

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/detail.h"
+#include "model/hash.h"
 
 struct sums {
 	uint64_t measured, outer, items, total, self, idle, idle_total;
@@ -21,8 +22,41 @@ static inline uint64_t *sum_field(struct sums *sums, size_t field)
 	return (uint64_t *)((char *)sums + sum_fields[field].offset);
 }
 
+/* Nanoseconds, without the probes' cost. */
+struct open_time {
+	uint64_t self, total;
+};
+
+/* The calls that sampling drew. For a row that has none in its report, the loader derives these
+ * from its sums, so that it can be added to a row that has. */
+struct draws {
+	uint64_t from, calls, self, total, norm, exact_self, exact_total, in_skipped;
+	bool is_given; /* by a report, for some row of the sum */
+};
+
+extern const struct sum_field draw_fields[8];
+
+static inline uint64_t *draw_field(struct draws *draws, size_t field)
+{
+	return (uint64_t *)((char *)draws + draw_fields[field].offset);
+}
+
+/* The calls that went untimed for one reason. */
+struct untimed {
+	UT_hash_handle hh;
+	const char *reason;
+
+	uint64_t calls;
+};
+
 struct figures {
 	uint64_t calls, open;
+	struct open_time open_time;
+	/* In the difference of two snapshots: the part of the sums of time that was spent before
+	 * the first, by calls that were open then. */
+	struct open_time earlier_time;
+	struct draws draws;
+	struct untimed *untimed;
 	struct sums *sums; /* by the profile's events; see figures_sums() */
 	size_t sum_count;
 	struct detail *detail; /* or NULL */
@@ -30,6 +64,9 @@ struct figures {
 
 /* False if a sum would pass 64 bits. */
 bool figures_add_sums(struct figures *figures, size_t event, struct sums sums);
+void draws_add(struct draws *to, struct draws from);
+/* `reason` must come from profile_text(). */
+void figures_add_untimed(struct figures *figures, const char *reason, uint64_t calls);
 void figures_add(struct figures *to, const struct figures *from);
 struct detail *figures_detail(struct figures *figures);
 void figures_free(struct figures *figures);
@@ -37,5 +74,15 @@ void figures_free(struct figures *figures);
 /* All zeros for an event that the row lacks, and for the event -1. */
 struct sums figures_sums(const struct figures *figures, int event);
 bool figures_have_latency(const struct figures *figures);
-/* Subtracts the probes' cost from each sum, stopping at zero. The *_probe fields are unchanged. */
+/* Whether there is anything to show: calls, or the time of a call that began earlier. */
+bool figures_are_used(const struct figures *figures);
+/* The calls that the event did not read and that are not open. */
+uint64_t figures_unread(const struct figures *figures, int event);
+/* Subtracts the probes' cost from each sum, stopping at zero, and never taking total below self.
+ * The *_probe fields are unchanged. */
+void sums_correct(struct sums *sums);
 void figures_correct(struct figures *figures);
+
+/* How far the probes can put total off, and the reading of a mean call with its callees. */
+double sums_total_noise(struct sums sums);
+double sums_call_noise(struct sums sums);

@@ -1,7 +1,9 @@
 #include "model/load.h"
 
+#include "model/estimate.h"
 #include "model/json_file.h"
 #include "model/loader.h"
+#include "model/open_time.h"
 #include "segment/report.h"
 #include "tool.h"
 
@@ -118,8 +120,10 @@ static void load_hook(struct loader *loader, struct json_object *object,
 	model.ordinal = loader->is_merged ? (uint32_t)get_count(loader, object, "twin")
 					  : TABLE_GET(*namesakes, same, module)->count++;
 	model.hook = HASH_COUNT(loader->profile->hooks);
-	function = TABLE_GET(loader->profile->functions, model, ordinal);
-	function->has_items |= get_bool(loader, object, "items");
+	model.has_items = get_bool(loader, object, "items");
+	function = TABLE_GET(loader->profile->functions, model, has_items);
+	function->is_entry_only |= strcmp(hook.method, "entry-only") == 0;
+	function->is_rebuilt |= function->file->build_id != model.file->build_id;
 	hook.function = loader->hooks[loader->hook_count++] = function;
 	hook.reason = get_text(loader, object, "reason");
 	TABLE_GET(loader->profile->hooks, hook, reason);
@@ -153,7 +157,8 @@ static void load_process(struct loader *loader, struct json_object *object)
 		else if (given)
 			*(uint64_t *)to = get_count(loader, object, field->name);
 	}
-	loader->processes[loader->process_count++] = profile_add_process(loader->profile, process);
+	loader->processes[loader->process_count] = profile_add_process(loader->profile, process);
+	open_time_begin(loader->profile, loader->processes[loader->process_count++]);
 }
 
 static void load_command(struct loader *loader, struct json_object *words)
@@ -206,11 +211,20 @@ static void make_spreads(const struct loader *loader)
 	bool is_sampled = process_is_sampled(process);
 
 	TABLE_EACH(loader->shares, share) {
+		double read = (double)share->time.measured + (double)share->time.idle;
+		struct timing timing;
 		uint64_t self;
 
-		if (!share->measured)
+		if (!share->time.measured)
 			continue;
-		self = to_count(share->self * (is_sampled ? share->calls / share->read : 1));
+		sums_correct(&share->time);
+		if (share->figures.draws.is_given)
+			timing = estimate_from_draws(&share->figures, share->time,
+						     share->thread_time, false);
+		else
+			timing = estimate_by_scaling(
+				share->time, is_sampled ? (double)share->figures.calls / read : 1);
+		self = to_count(timing.self);
 		spread_add(&share->callee->spread, &(struct spread){1, self, self, self, process});
 	}
 }

@@ -1,5 +1,8 @@
 /* Loads one thread of a report: its call paths, and the figures of each. */
+#include <math.h>
+
 #include "model/loader.h"
+#include "model/open_time.h"
 #include "tool.h"
 
 /* A row of the file, while its path is being found. */
@@ -95,35 +98,109 @@ static struct sums read_sums(struct loader *loader, struct json_object *object)
 	return sums;
 }
 
-static void load_figures(struct loader *loader, struct figures *figures, struct json_object *object)
+static void load_open_time(struct loader *loader, const struct row *row, struct json_object *object)
 {
-	struct json_object *events = get(loader, object, "events", json_type_object), *value;
-	struct share model = {.callee = get_callee(loader, object)};
-	struct share *share = TABLE_GET(loader->shares, model, callee);
-	uint64_t calls = get_count(loader, object, "calls");
+	struct open_time time;
 
-	if (!add_count(&model.callee->all.calls, calls))
-		reject(loader, "calls");
-	add_count(&figures->calls, calls);
-	add_count(&figures->open, get_count(loader, object, "open"));
-	share->calls += (double)calls;
+	if (!object)
+		return;
+	time.self = get_count(loader, object, "self");
+	time.total = get_count(loader, object, "total");
+	time.total = PMS_MAX(time.total, time.self);
+	open_time_add(loader->profile, &loader->thread, row->node, time);
+}
+
+static void load_untimed(struct loader *loader, struct figures *figures, struct json_object *object)
+{
+	struct json_object_iter each;
+
+	if (!object)
+		return;
+	json_object_object_foreachC(object, each)
+		figures_add_untimed(figures, valid_text(loader->profile, each.key),
+				    as_count(loader, each.val, "untimed"));
+}
+
+/* `time` is the row's raw sums. Where it has no draws, its timed calls stand in for them. */
+static struct draws read_draws(struct loader *loader, struct json_object *row, uint64_t calls,
+			       struct sums time)
+{
+	struct json_object *object = get_optional(loader, row, "draws", json_type_object);
+	const struct process *process = loader->thread.process;
+	struct draws draws = {.is_given = object != NULL};
+
+	for (size_t i = 0; object && i < PMS_COUNT(draw_fields); i++)
+		if (has(object, draw_fields[i].name))
+			*draw_field(&draws, i) = get_count(loader, object, draw_fields[i].name);
+	sums_correct(&time);
+	if (!object && (process ? process_is_sampled(process) : loader->profile->is_sampled)) {
+		draws = (struct draws){.from = calls,
+				       .calls = time.measured + time.idle,
+				       .self = time.self,
+				       .total = time.total};
+		draws.norm =
+			draws.calls ? to_count((double)time.self / sqrt((double)draws.calls)) : 0;
+	} else if (!draws.from) {
+		draws.exact_self = time.self;
+		draws.exact_total = time.total;
+	}
+	return draws;
+}
+
+static void add_to_share(struct loader *loader, struct callee *callee, const struct figures *row,
+			 struct sums time)
+{
+	struct share model = {.callee = callee}, *share = TABLE_GET(loader->shares, model, callee);
+
+	figures_add(&share->figures, row);
+	for (size_t i = 0; i < PMS_COUNT(sum_fields); i++)
+		add_count(sum_field(&share->time, i), *sum_field(&time, i));
+	if (share->last_thread != loader->thread_number)
+		share->thread_time += loader->thread_time;
+	share->last_thread = loader->thread_number;
+}
+
+/* Returns the sums of time. */
+static struct sums load_events(struct loader *loader, struct figures *figures,
+			       struct callee *callee, struct json_object *events)
+{
+	struct sums time = {0};
+
 	for (size_t i = 0; i < loader->event_count; i++) {
 		int event = loader->events[i];
+		struct json_object *value;
 		struct sums sums;
 
 		if (!json_object_object_get_ex(events, loader->profile->events[event].name, &value))
 			continue;
 		sums = read_sums(loader, value);
 		figures_add_sums(figures, event, sums);
-		if (!figures_add_sums(&model.callee->all, event, sums))
+		if (!figures_add_sums(&callee->all, event, sums))
 			reject(loader, "events");
-		if (event == loader->time) {
-			share->measured |= sums.measured != 0;
-			share->read += (double)sums.measured + (double)sums.idle;
-			share->self += (double)sums.self - (double)sums.self_probe;
-		}
+		if (event == loader->time)
+			time = sums;
 	}
-	load_detail(loader, figures, object);
+	return time;
+}
+
+static void load_row(struct loader *loader, struct row *row, struct json_object *object)
+{
+	struct json_object *events = get(loader, object, "events", json_type_object);
+	struct callee *callee = get_callee(loader, object);
+	struct figures counts = {.calls = get_count(loader, object, "calls")};
+	struct sums time;
+
+	if (!add_count(&callee->all.calls, counts.calls))
+		reject(loader, "calls");
+	counts.open = get_count(loader, object, "open");
+	time = load_events(loader, &row->figures, callee, events);
+	counts.draws = read_draws(loader, object, counts.calls, time);
+	figures_add(&row->figures, &counts);
+	add_to_share(loader, callee, &counts, time);
+	load_open_time(loader, row, get_optional(loader, object, "open_time", json_type_object));
+	load_untimed(loader, &row->figures,
+		     get_optional(loader, object, "untimed", json_type_object));
+	load_detail(loader, &row->figures, object);
 }
 
 static const struct node *extend_path(struct loader *loader, const struct node *node,
@@ -141,7 +218,7 @@ static const struct node *extend_path(struct loader *loader, const struct node *
 		frame.ordinal = UINT64_MAX; /* distinct from every hooked function */
 		node = profile_node(profile, node,
 				    profile_callee(profile,
-						   TABLE_GET(profile->functions, frame, ordinal),
+						   TABLE_GET(profile->functions, frame, has_items),
 						   NULL));
 	}
 	return callee ? profile_node(profile, node, callee) : NULL;
@@ -198,8 +275,7 @@ static void load_rows(struct loader *loader, struct thread *thread, struct json_
 	for (size_t i = 0; i < count && !loader->bad_field; i++) {
 		find_path(loader, &places[i], named);
 		if (!loader->bad_field)
-			load_figures(loader, &thread_row(thread, places[i].node)->figures,
-				     places[i].object);
+			load_row(loader, thread_row(thread, places[i].node), places[i].object);
 	}
 	FREE_TABLE(named, (void)0);
 	free(places);
@@ -208,6 +284,7 @@ static void load_rows(struct loader *loader, struct thread *thread, struct json_
 static void load_thread_totals(struct loader *loader, struct thread *thread,
 			       struct json_object *events)
 {
+	loader->thread_time = 0;
 	for (size_t i = 0; i < loader->event_count; i++) {
 		const char *name = loader->profile->events[loader->events[i]].name;
 		struct json_object *object = get_optional(loader, events, name, json_type_object);
@@ -220,6 +297,8 @@ static void load_thread_totals(struct loader *loader, struct thread *thread,
 		total.covered = get_count(loader, object, "covered");
 		total.outside = total.lacks_outside ? 0 : get_count(loader, object, "outside");
 		thread_add_total(thread, loader->events[i], &total);
+		if (loader->events[i] == loader->time)
+			loader->thread_time = (double)total.total;
 	}
 }
 
@@ -235,6 +314,12 @@ void load_thread(struct loader *loader, struct json_object *object)
 	thread = profile_thread(loader->profile, model);
 	add_count(&thread->count, count);
 	add_count(&loader->profile->thread_count, count);
-	load_rows(loader, thread, get(loader, object, "rows", json_type_array));
+	loader->thread = model;
+	loader->thread_number++;
 	load_thread_totals(loader, thread, get_optional(loader, object, "whole", json_type_object));
+	if (!loader->thread_time) {
+		model.count = count;
+		loader->thread_time = thread_time(&model, loader->time);
+	}
+	load_rows(loader, thread, get(loader, object, "rows", json_type_array));
 }

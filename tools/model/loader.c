@@ -45,8 +45,7 @@ uint64_t as_count(struct loader *loader, struct json_object *value, const char *
 	return 0;
 }
 
-/* Escapes invalid UTF-8 as the library does, so that the views need not check for it. */
-static const char *valid_text(struct profile *profile, const char *text)
+const char *valid_text(struct profile *profile, const char *text)
 {
 	const char *at = text;
 	char *valid;

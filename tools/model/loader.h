@@ -10,8 +10,10 @@ struct share {
 	UT_hash_handle hh;
 	struct callee *callee;
 
-	double calls, read, self;
-	bool measured;
+	struct figures figures; /* only the calls and draws */
+	struct sums time;
+	double thread_time;
+	size_t last_thread; /* the number of the last that is in `thread_time` */
 };
 
 struct loader {
@@ -27,6 +29,10 @@ struct loader {
 	const struct function **hooks;
 	size_t hook_count;
 	struct share *shares;
+	/* The thread that is being loaded: its key, its number from 1, and how long it ran. */
+	struct thread thread;
+	size_t thread_number;
+	double thread_time;
 };
 
 /* A getter returns zero for a missing or mistyped field, and calls reject(), which keeps the name
@@ -38,6 +44,9 @@ struct json_object *get(struct loader *loader, struct json_object *object, const
 /* NULL when it is missing. */
 struct json_object *get_optional(struct loader *loader, struct json_object *object, const char *key,
 				 enum json_type type);
+/* Interns the text, with invalid UTF-8 escaped as the library does, so that the views need not
+ * check for it. */
+const char *valid_text(struct profile *profile, const char *text);
 /* These two convert a value; `field` names it in the error. */
 uint64_t as_count(struct loader *loader, struct json_object *value, const char *field);
 const char *as_text(struct loader *loader, struct json_object *value, const char *field);

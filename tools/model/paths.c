@@ -8,6 +8,7 @@
 #include "model/load.h"
 #include "model/overlap.h"
 #include "model/pipeline.h"
+#include "model/unlike.h"
 #include "tool.h"
 
 struct file {
@@ -164,6 +165,8 @@ bool load_paths(struct profile *profile, char **paths, size_t count)
 		walk.is_second_pass = true;
 		loaded = load_files(&walk);
 	}
+	if (loaded)
+		warn_of_unlike_runs(profile);
 	overlaps_free(&walk.overlaps);
 	FREE_TABLE(walk.files, free(element->input.path));
 	return loaded;

@@ -1,5 +1,6 @@
 #include "model/profile.h"
 
+#include <math.h>
 #include <strings.h>
 
 #include "tool.h"
@@ -160,6 +161,15 @@ void thread_add_total(struct thread *thread, size_t event, const struct thread_t
 	to->lacks_outside |= total->lacks_outside;
 }
 
+double thread_time(const struct thread *thread, int time)
+{
+	if ((size_t)time < thread->total_count && thread->totals[time].total)
+		return (double)thread->totals[time].total;
+	if (!thread->process || !thread->process->duration_ns)
+		return INFINITY;
+	return (double)thread->process->duration_ns * (double)PMS_MAX(thread->count, 1);
+}
+
 void spread_add(struct spread *to, const struct spread *from)
 {
 	if (!to->count || from->most > to->most ||
@@ -170,6 +180,19 @@ void spread_add(struct spread *to, const struct spread *from)
 	to->least = to->count ? PMS_MIN(to->least, from->least) : from->least;
 	add_count(&to->count, from->count);
 	add_count(&to->sum, from->sum);
+}
+
+const struct callee *profile_callee_with_items(const struct profile *profile,
+					       const struct callee *callee)
+{
+	struct function function = *callee->function;
+	struct callee model = {.key = callee->key};
+
+	if (function.has_items)
+		return NULL;
+	function.has_items = true;
+	model.function = TABLE_FIND(profile->functions, function, has_items);
+	return TABLE_FIND(profile->callees, model, key);
 }
 
 bool profile_has_latency(const struct profile *profile)
@@ -250,6 +273,7 @@ void profile_free(struct profile *profile)
 	FREE_TABLE(profile->units, free(element->values));
 	FREE_TABLE(profile->patterns, (void)0);
 	FREE_TABLE(profile->texts, (void)0);
+	FREE_TABLE(profile->latest_snapshots, free(element->additions));
 	free(profile->command);
 	*profile = (struct profile){.keeps_all_apart = profile->keeps_all_apart,
 				    .destination = profile->destination};

@@ -61,11 +61,13 @@ struct function {
 	UT_hash_handle hh;
 	const char *name, *symbol, *module;
 	uint64_t ordinal; /* among those of one module with the same symbol, in order of address */
+	uint64_t has_items; /* 0 or 1. Runs with and without items= are not summed */
 
 	const struct module *file; /* NULL for an unhooked frame */
 	const char *address;
-	size_t hook; /* the index of its first hook */
-	bool has_items;
+	size_t hook;	    /* the index of its first hook */
+	bool is_entry_only; /* in some report */
+	bool is_rebuilt;    /* its module has another build id in some report */
 };
 
 struct hook {
@@ -135,6 +137,17 @@ struct unit {
 	size_t value_count;
 };
 
+/* The latest snapshot of one process, and the open time that it added. See open_time.h. */
+struct latest_snapshot {
+	UT_hash_handle hh;
+	const char *host, *rank;
+	uint64_t pid, origin_ns;
+
+	uint64_t started_ns;
+	struct open_addition *additions;
+	size_t count;
+};
+
 struct pattern {
 	UT_hash_handle hh;
 	const char *text;
@@ -159,7 +172,7 @@ struct profile {
 	size_t command_count;
 	uint64_t thread_count;
 	bool is_sampled;	/* PMSHIM_SAMPLE=N: sums can be scaled up to all calls */
-	bool has_auto_sampling; /* PMSHIM_SAMPLE=auto: only the first calls, so no scaling */
+	bool has_auto_sampling; /* PMSHIM_SAMPLE=auto: only draws can be scaled */
 	bool has_paths, is_calibrated, is_folded;
 
 	struct event events[PROFILE_EVENTS_MAX];
@@ -175,6 +188,7 @@ struct profile {
 	struct unit *units;
 	struct pattern *patterns;
 	struct text *texts;
+	struct latest_snapshot *latest_snapshots;
 };
 
 /* Interns the string. The result is valid as long as the profile. */
@@ -196,10 +210,15 @@ void profile_free(struct profile *profile);
 /* Frees the thread's rows and totals, but not the thread. */
 void thread_free(struct thread *thread);
 void thread_add_total(struct thread *thread, size_t event, const struct thread_total *total);
+/* How long the thread ran, in nanoseconds, or else its process; infinite if neither is known. */
+double thread_time(const struct thread *thread, int time);
 void spread_add(struct spread *to, const struct spread *from);
 
 /* The index of the per-call event of this name, with or without :u; or -1. */
 int profile_find_event(const struct profile *profile, const char *name);
+/* For a callee without items, the same callee in the reports that give it items; otherwise NULL. */
+const struct callee *profile_callee_with_items(const struct profile *profile,
+					       const struct callee *callee);
 bool profile_has_latency(const struct profile *profile);
 /* False if the threads of many reports have been summed into one. */
 bool profile_is_all_apart(const struct profile *profile);

@@ -22,41 +22,89 @@ double rollup_scale(const struct rollup *rollup, const struct figures *figures, 
 	return PMS_MAX(scale, 1);
 }
 
+double rollup_idle_scale(const struct rollup *rollup, const struct figures *figures)
+{
+	struct sums time = figures_sums(figures, rollup->time);
+
+	if (!rollup->profile->is_sampled || !time.idle)
+		return 1;
+	return fmax((double)figures->calls / ((double)time.measured + (double)time.idle), 1);
+}
+
+bool rollup_is_noise(const struct rollup *rollup, double cost, double noise)
+{
+	return !rollup->query.raw && noise > 0 && cost <= noise;
+}
+
 static double scaled_self(const struct rollup *rollup, const struct line *line, int event)
 {
 	return (double)figures_sums(&line->figures, event).self *
 	       rollup_scale(rollup, &line->figures, event);
 }
 
+/* Adds the time of open calls to that of the calls that ended, which may be NAN. */
+static double with_open_time(double ended, uint64_t open, uint64_t earlier)
+{
+	return isnan(ended) ? (double)open : fmax(ended + (double)open - (double)earlier, 0);
+}
+
 double line_self(const struct rollup *rollup, const struct line *line, int event)
 {
-	double sum = line->callee ? scaled_self(rollup, line, event) : 0;
+	const struct figures *figures = &line->figures;
+	double sum;
 
+	if (event == rollup->time && isnan(line->timing.self) && !figures->open_time.total)
+		return NAN;
+	if (event == rollup->time)
+		return with_open_time(line->timing.self, figures->open_time.self,
+				      figures->earlier_time.self);
+	sum = line->callee ? scaled_self(rollup, line, event) : 0;
 	for (const struct line *part = line->parts; part; part = part->next_part)
 		sum += scaled_self(rollup, part, event);
-	return figures_sums(&line->figures, event).measured ? sum : NAN;
+	return figures_sums(figures, event).measured ? sum : NAN;
 }
 
 double line_total(const struct rollup *rollup, const struct line *line, int event)
 {
-	struct sums sums = figures_sums(&line->figures, event);
+	const struct figures *figures = &line->figures;
+	struct sums sums = figures_sums(figures, event);
 
-	return sums.outer ? (double)sums.total * rollup_scale(rollup, &line->figures, event) : NAN;
+	if (event != rollup->time)
+		return sums.outer ? (double)sums.total * rollup_scale(rollup, figures, event) : NAN;
+	if (isnan(line->timing.total) && (line->timing.is_sampled || !figures->open_time.total))
+		return NAN;
+	return fmax(with_open_time(line->timing.total, figures->open_time.total,
+				   figures->earlier_time.total),
+		    line_self(rollup, line, event));
 }
 
 bool line_is_estimate(const struct rollup *rollup, const struct line *line, int event)
 {
+	if (event == rollup->time)
+		return line->timing.is_estimate;
 	for (const struct line *part = line->parts; part; part = part->next_part)
 		if (rollup_scale(rollup, &part->figures, event) > 1)
 			return true;
 	return line->callee && rollup_scale(rollup, &line->figures, event) > 1;
 }
 
+double line_noise(const struct rollup *rollup, const struct line *line, int event)
+{
+	double sum = 0;
+
+	if (event == rollup->time)
+		return line->timing.noise;
+	for (const struct line *part = line->callee ? line : line->parts; part;
+	     part = line->callee ? NULL : part->next_part)
+		sum += (double)figures_sums(&part->figures, event).noise *
+		       rollup_scale(rollup, &part->figures, event);
+	return sum;
+}
+
 bool line_is_noise(const struct rollup *rollup, const struct line *line, int event)
 {
-	struct sums sums = figures_sums(&line->figures, event);
-
-	return !rollup->query.raw && sums.measured && sums.noise && sums.self <= sums.noise;
+	return rollup_is_noise(rollup, line_self(rollup, line, event),
+			       line_noise(rollup, line, event));
 }
 
 const struct line *section_line(const struct section *section, const struct callee *callee)
@@ -86,12 +134,15 @@ static struct section *section_for(struct rollup *rollup, const struct thread *t
 	return TABLE_GET(rollup->sections, model, tid);
 }
 
-static void add_row(struct line *line, const struct row *row, int time,
-		    const struct process *process)
+static void add_row(struct line *line, const struct row *row, int time, const struct thread *thread)
 {
+	const struct process *process = thread->process;
 	double seconds = process ? (double)process->duration_ns / PMS_NS_PER_SECOND : NAN;
 
 	figures_add(&line->figures, &row->figures);
+	if (line->last_thread != thread)
+		line->thread_time += thread_time(thread, time);
+	line->last_thread = thread;
 	line->call_rate += (double)row->figures.calls / seconds;
 	line->item_rate += (double)figures_sums(&row->figures, time).items / seconds;
 }
@@ -109,9 +160,8 @@ static void add_thread(struct section *section, const struct thread *thread, int
 				     .module = callee->function->module,
 				     .has_items = callee->function->has_items};
 
-		if (row->figures.calls)
-			add_row(TABLE_GET(section->callees, model, subject), row, time,
-				thread->process);
+		if (figures_are_used(&row->figures))
+			add_row(TABLE_GET(section->callees, model, subject), row, time, thread);
 	}
 }
 
@@ -129,7 +179,14 @@ static char *distinct_name(const struct callee *callee)
 	return format_text("%s@%s", callee->name, function->address);
 }
 
-static void label_callees(struct section *section)
+/* A function that has items in only some of the reports has two lines, which are one namesake. */
+static bool is_twin_without_items(const struct profile *profile, const struct section *section,
+				  const struct line *line)
+{
+	return section_line(section, profile_callee_with_items(profile, line->callee));
+}
+
+static void label_callees(const struct profile *profile, struct section *section)
 {
 	struct namesakes {
 		UT_hash_handle hh;
@@ -141,7 +198,8 @@ static void label_callees(struct section *section)
 	TABLE_EACH(section->callees, line) {
 		struct namesakes model = {.name = line->name, .module = line->module};
 
-		TABLE_GET(all, model, module)->count++;
+		TABLE_GET(all, model, module)->count +=
+			!is_twin_without_items(profile, section, line);
 	}
 	TABLE_EACH(section->callees, line) {
 		struct namesakes model = {.name = line->name, .module = line->module};
@@ -149,8 +207,22 @@ static void label_callees(struct section *section)
 		line->label = TABLE_GET(all, model, module)->count > 1
 				      ? distinct_name(line->callee)
 				      : format_text("%s", line->name);
+		if (is_twin_without_items(profile, section, line))
+			append_text(&line->label, " (no items)");
 	}
 	FREE_TABLE(all, (void)0);
+}
+
+static void add_timing(struct timing *to, const struct timing *from)
+{
+	if (!isnan(from->self))
+		to->self = (isnan(to->self) ? 0 : to->self) + from->self;
+	if (from->is_sampled)
+		to->error = to->is_sampled ? hypot(to->error, from->error) : from->error;
+	to->noise += from->noise;
+	to->is_sampled |= from->is_sampled;
+	to->is_estimate |= from->is_estimate;
+	to->is_lower_bound |= from->is_lower_bound;
 }
 
 static void add_to_module(struct section *section, struct line *part)
@@ -166,8 +238,12 @@ static void add_to_module(struct section *section, struct line *part)
 	for (struct sums *sums = line->figures.sums;
 	     sums && sums < line->figures.sums + line->figures.sum_count; sums++)
 		sums->total = sums->outer = sums->items = 0;
-	if (!line->label)
+	line->figures.open_time.total = line->figures.open_time.self;
+	if (!line->label) {
 		line->label = format_text("%s", line->name);
+		line->timing = estimate_by_scaling((struct sums){0}, 1);
+	}
+	add_timing(&line->timing, &part->timing);
 	part->next_part = line->parts;
 	line->parts = part;
 }
@@ -253,19 +329,36 @@ static void choose_lines(const struct rollup *rollup, struct section *section)
 	qsort_r(section->lines, section->line_count, sizeof(void *), compare_lines, &by_name);
 }
 
+static void finish_line(const struct rollup *rollup, struct line *line)
+{
+	struct figures *figures = &line->figures;
+	struct sums time = figures_sums(figures, rollup->time);
+
+	line->raw_time = time.self;
+	line->has_timed_callees = time.total != time.self || time.outer < time.measured ||
+				  figures->open_time.total != figures->open_time.self;
+	if (!rollup->query.raw)
+		figures_correct(figures);
+	time = figures_sums(figures, rollup->time);
+	line->timing =
+		figures->draws.is_given
+			? estimate_from_draws(figures, time, line->thread_time, rollup->query.raw)
+			: estimate_by_scaling(time, rollup_scale(rollup, figures, rollup->time));
+}
+
 static void finish_section(struct rollup *rollup, struct section *section)
 {
 	TABLE_EACH(section->callees, line) {
-		line->raw_time = figures_sums(&line->figures, rollup->time).self;
-		section->has_estimates |= line_is_estimate(rollup, line, rollup->time);
-		if (!rollup->query.raw)
-			figures_correct(&line->figures);
-		section->all_self += scaled_self(rollup, line, rollup->time);
+		finish_line(rollup, line);
+		section->has_estimates |= line->timing.is_estimate;
+		section->all_self += fmax(line_self(rollup, line, rollup->time), 0);
+		section->all_idle += (double)figures_sums(&line->figures, rollup->time).idle_total *
+				     rollup_idle_scale(rollup, &line->figures);
 		if (rollup->query.by == BY_MODULE)
 			add_to_module(section, line);
 	}
 	rollup->has_estimates |= section->has_estimates;
-	label_callees(section);
+	label_callees(rollup->profile, section);
 	choose_lines(rollup, section);
 }
 

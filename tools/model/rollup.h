@@ -3,6 +3,7 @@
  * for each callee or module. */
 #pragma once
 
+#include "model/estimate.h"
 #include "model/profile.h"
 
 enum grouping { BY_CALLEE, BY_MODULE, BY_THREAD, BY_PROCESS, BY_RANK };
@@ -24,6 +25,10 @@ struct line {
 	char *label; /* the name, told apart from its namesakes */
 	bool has_items;
 	struct figures figures;
+	struct timing timing;
+	double thread_time;		  /* how long the threads that called it ran */
+	const struct thread *last_thread; /* the last that is in `thread_time` */
+	bool has_timed_callees;
 	uint64_t raw_time;		/* self, with the probes' cost */
 	struct line *parts, *next_part; /* the callees of a module */
 	double call_rate, item_rate;	/* per second, each process over its own duration */
@@ -43,6 +48,7 @@ struct section {
 	struct line **lines; /* those that pass the filter, in order */
 	size_t line_count;
 	double all_self;    /* the self time of all lines, filtered out or not */
+	double all_idle;    /* the same for idle time, which has hooked callees in it */
 	bool has_estimates; /* some line's time is an estimate */
 };
 
@@ -65,9 +71,16 @@ const struct line *section_line(const struct section *section, const struct call
 /* The factor that scales a sum of the event up to all calls, when sampling or multiplexing measured
  * only some. If it is above 1, the result is an estimate. */
 double rollup_scale(const struct rollup *rollup, const struct figures *figures, int event);
-/* These two are scaled, and NAN when not measured. */
+/* The same for the idle calls and their time. */
+double rollup_idle_scale(const struct rollup *rollup, const struct figures *figures);
+/* Whether `noise` could be all of the cost. Never when the probes' cost is left in. */
+bool rollup_is_noise(const struct rollup *rollup, double cost, double noise);
+
+/* These two are estimates for all calls, and NAN when not measured. Time includes open calls. */
 double line_self(const struct rollup *rollup, const struct line *line, int event);
 double line_total(const struct rollup *rollup, const struct line *line, int event);
+/* Whether line_self() is an estimate. */
 bool line_is_estimate(const struct rollup *rollup, const struct line *line, int event);
-/* Whether the probes' noise could be all of its corrected self cost. */
+/* How far the probes can put line_self() off. */
+double line_noise(const struct rollup *rollup, const struct line *line, int event);
 bool line_is_noise(const struct rollup *rollup, const struct line *line, int event);

@@ -175,6 +175,30 @@ static void write_detail(struct pms_json *json, const struct profile *profile,
 	pms_json_close(json, ']');
 }
 
+static void write_open_time(struct pms_json *json, struct open_time time)
+{
+	pms_json_open(json, "open_time", '{');
+	pms_json_number(json, "self", time.self);
+	pms_json_number(json, "total", time.total);
+	pms_json_close(json, '}');
+}
+
+static void write_untimed(struct pms_json *json, const struct untimed *reasons)
+{
+	pms_json_open(json, "untimed", '{');
+	TABLE_EACH(reasons, untimed)
+		pms_json_number(json, untimed->reason, untimed->calls);
+	pms_json_close(json, '}');
+}
+
+static void write_draws(struct pms_json *json, struct draws draws)
+{
+	pms_json_open(json, "draws", '{');
+	for (size_t i = 0; i < PMS_COUNT(draw_fields); i++)
+		pms_json_number(json, draw_fields[i].name, *draw_field(&draws, i));
+	pms_json_close(json, '}');
+}
+
 static void write_figures(struct pms_json *json, const struct profile *profile,
 			  const struct figures *figures)
 {
@@ -192,6 +216,12 @@ static void write_figures(struct pms_json *json, const struct profile *profile,
 	pms_json_close(json, '}');
 	pms_json_number(json, "calls", figures->calls);
 	pms_json_number(json, "open", figures->open);
+	if (figures->open_time.total)
+		write_open_time(json, figures->open_time);
+	if (figures->untimed)
+		write_untimed(json, figures->untimed);
+	if (figures->draws.is_given)
+		write_draws(json, figures->draws);
 	if (figures->detail)
 		write_detail(json, profile, figures->detail);
 }

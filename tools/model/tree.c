@@ -43,6 +43,34 @@ static void share_out(uint64_t *part, uint64_t *parts, uint64_t *whole)
 	*part = share;
 }
 
+static uint64_t in_callees(const struct sums *sums)
+{
+	return sums->total - PMS_MIN(sums->total, sums->self);
+}
+
+/* Without recursion, what total has beyond self is shared out, so that neither passes the other. */
+static void share_out_sums(struct sums *part, struct sums *parts, struct sums *whole)
+{
+	uint64_t own = in_callees(part), theirs = in_callees(parts), its = in_callees(whole);
+
+	share_out(&part->self, &parts->self, &whole->self);
+	share_out(&part->idle_total, &parts->idle_total, &whole->idle_total);
+	if (whole->outer < whole->measured) {
+		share_out(&part->total, &parts->total, &whole->total);
+		return;
+	}
+	/* If the branches have less of it than the line, the first that was measured takes the
+	 * rest. */
+	if (part->outer && its > theirs) {
+		own += its - theirs;
+		theirs = its;
+	}
+	share_out(&own, &theirs, &its);
+	part->total = part->self + own;
+	parts->total = parts->self + theirs;
+	whole->total = whole->self + its;
+}
+
 /* Subtracts the probes' cost from each branch, stopping at zero. The callee's other branches are
  * then reduced in proportion, so that they still add up to its line. */
 static void correct(struct tree *tree)
@@ -56,7 +84,7 @@ static void correct(struct tree *tree)
 			continue;
 		figures_correct(&branch->figures);
 		balance = TABLE_GET(balances, model, line);
-		if (!balance->its.calls)
+		if (!figures_are_used(&balance->its))
 			figures_add(&balance->its, &branch->line->figures);
 		figures_add(&balance->theirs, &branch->figures);
 	}
@@ -64,31 +92,82 @@ static void correct(struct tree *tree)
 		struct balance model = {.line = branch->line};
 		struct balance *balance = TABLE_FIND(balances, model, line);
 
-		for (size_t i = 0; balance && i < branch->figures.sum_count; i++) {
-			struct sums *part = &branch->figures.sums[i];
-			struct sums *parts = &balance->theirs.sums[i];
-			struct sums *whole = &balance->its.sums[i];
-
-			share_out(&part->self, &parts->self, &whole->self);
-			share_out(&part->total, &parts->total, &whole->total);
-			share_out(&part->idle_total, &parts->idle_total, &whole->idle_total);
-		}
+		for (size_t i = 0; balance && i < branch->figures.sum_count; i++)
+			share_out_sums(&branch->figures.sums[i], &balance->theirs.sums[i],
+				       &balance->its.sums[i]);
 	}
 	FREE_TABLE(balances, (figures_free(&element->theirs), figures_free(&element->its)));
 }
 
-double branch_self(const struct rollup *rollup, const struct branch *branch, int event)
+/* The branch's self time, in proportion to its line's other branches. */
+static double time_weight(const struct rollup *rollup, const struct branch *branch, bool by_draws)
 {
-	return branch->line ? (double)figures_sums(&branch->figures, event).self *
-				      rollup_scale(rollup, &branch->line->figures, event)
-			    : 0;
+	return by_draws ? estimate_part(&branch->figures.draws, &branch->line->figures.draws)
+			: (double)figures_sums(&branch->figures, rollup->time).self;
 }
 
-void inclusive_add(struct inclusive *to, struct inclusive from)
+/* Divides each line's estimate among its branches: by their draws, or else by their sums. */
+static void share_time(const struct rollup *rollup, struct tree *tree)
+{
+	struct weights {
+		UT_hash_handle hh;
+		const struct line *line;
+
+		double of_draws, of_sums;
+	} *all = NULL;
+
+	TABLE_EACH(tree->table, branch) {
+		struct weights model = {.line = branch->line}, *sum = TABLE_GET(all, model, line);
+
+		sum->of_sums += time_weight(rollup, branch, false);
+		if (branch->line && branch->line->figures.draws.is_given &&
+		    branch->line->timing.is_estimate)
+			sum->of_draws += time_weight(rollup, branch, true);
+	}
+	TABLE_EACH(tree->table, branch) {
+		struct weights model = {.line = branch->line}, *sum = TABLE_GET(all, model, line);
+
+		if (sum->of_draws > 0)
+			branch->time_share = time_weight(rollup, branch, true) / sum->of_draws;
+		else if (sum->of_sums > 0)
+			branch->time_share = time_weight(rollup, branch, false) / sum->of_sums;
+	}
+	FREE_TABLE(all, (void)0);
+}
+
+struct cost branch_self(const struct rollup *rollup, const struct branch *branch, int event)
+{
+	const struct line *line = branch->line;
+	struct sums sums = figures_sums(&branch->figures, event);
+	struct cost cost = {0};
+
+	if (line && sums.measured) {
+		double scale = rollup_scale(rollup, &line->figures, event);
+		double all_noise = (double)figures_sums(&line->figures, event).noise;
+
+		cost.measured = true;
+		cost.is_estimate = line_is_estimate(rollup, line, event);
+		cost.value = event == rollup->time && cost.is_estimate
+				     ? line->timing.self * branch->time_share
+				     : (double)sums.self * scale;
+		if (sums.noise)
+			cost.noise =
+				line_noise(rollup, line, event) * (double)sums.noise / all_noise;
+	}
+	if (event == rollup->time && branch->figures.open_time.total) {
+		cost.value += (double)branch->figures.open_time.self;
+		cost.measured = cost.is_open = true;
+	}
+	return cost;
+}
+
+void cost_add(struct cost *to, struct cost from)
 {
 	to->value += from.value;
+	to->noise += from.noise;
 	to->measured |= from.measured;
 	to->is_estimate |= from.is_estimate;
+	to->is_open |= from.is_open;
 }
 
 /* Computes the branch's inclusive costs and weight. Call it for the children first. */
@@ -97,17 +176,13 @@ static void weigh(const struct rollup *rollup, struct branch *branch)
 	struct branch *parent = branch->parent;
 
 	for (int event = 0; event < (int)rollup->profile->event_count; event++) {
-		if (branch->line && figures_sums(&branch->figures, event).measured)
-			inclusive_add(
-				&branch->inclusive[event],
-				(struct inclusive){branch_self(rollup, branch, event), true,
-						   line_is_estimate(rollup, branch->line, event)});
+		cost_add(&branch->inclusive[event], branch_self(rollup, branch, event));
 		if (parent)
-			inclusive_add(&parent->inclusive[event], branch->inclusive[event]);
+			cost_add(&parent->inclusive[event], branch->inclusive[event]);
 	}
 	branch->size++;
 	add_count(&branch->all_calls, branch->figures.calls);
-	branch->weight += rollup->time >= 0 ? branch_self(rollup, branch, rollup->time)
+	branch->weight += rollup->time >= 0 ? branch_self(rollup, branch, rollup->time).value
 					    : (double)branch->figures.calls;
 	if (parent) {
 		parent->size += branch->size;
@@ -152,11 +227,12 @@ struct tree tree_make(const struct rollup *rollup, const struct section *section
 
 	for (size_t i = 0; i < section->thread_count; i++)
 		TABLE_EACH(section->threads[i]->rows, row)
-			if (row->figures.calls)
+			if (figures_are_used(&row->figures))
 				figures_add(&branch_for(&tree, section, row->node)->figures,
 					    &row->figures);
 	if (!rollup->query.raw)
 		correct(&tree);
+	share_time(rollup, &tree);
 	TABLE_EACH(tree.table, branch)
 		branch->inclusive = checked(
 			calloc(rollup->profile->event_count + 1, sizeof(*branch->inclusive)));

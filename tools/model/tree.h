@@ -4,6 +4,12 @@
 
 #include "model/rollup.h"
 
+/* A cost of one or more branches, scaled as in their lines. */
+struct cost {
+	double value, noise;
+	bool measured, is_estimate, is_open;
+};
+
 struct branch {
 	UT_hash_handle hh;
 	const struct node *node;
@@ -13,12 +19,9 @@ struct branch {
 	const char *label;
 	struct branch *parent;
 	struct figures figures;
-	/* By event: self over the subtree, scaled as in the lines. */
-	struct inclusive {
-		double value;
-		bool measured, is_estimate;
-	} * inclusive;
-	uint64_t all_calls; /* in the subtree */
+	double time_share;	/* its part of its line's self time, that of open calls aside */
+	struct cost *inclusive; /* by event: self over the subtree */
+	uint64_t all_calls;	/* in the subtree */
 	double weight; /* what it is ordered by: inclusive time, or else calls in the subtree */
 	size_t depth, index, size; /* its subtree is `size` entries of `branches` from `index` */
 	size_t rank;		   /* by weight, in the whole tree; greater than its parent's */
@@ -34,9 +37,9 @@ struct tree {
 struct tree tree_make(const struct rollup *rollup, const struct section *section);
 void tree_free(struct tree *tree);
 
-void inclusive_add(struct inclusive *to, struct inclusive from);
-/* The branch's self cost, scaled as its line is; 0 when not measured. */
-double branch_self(const struct rollup *rollup, const struct branch *branch, int event);
+void cost_add(struct cost *to, struct cost from);
+/* All zeros when not measured. Time includes open calls. */
+struct cost branch_self(const struct rollup *rollup, const struct branch *branch, int event);
 /* The labels from the root to the branch, in an allocated array. */
 const char **branch_labels(const struct branch *branch);
 /* The same as printable text, with semicolons between the labels and none in them. Allocated. */

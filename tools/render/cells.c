@@ -18,45 +18,59 @@ static double scale_of(const struct record *record)
 	return rollup_scale(&record->page->rollup, record->figures, record->event);
 }
 
+static bool is_time(const struct record *record)
+{
+	return record->event == record->page->rollup.time;
+}
+
 bool record_is_sampled(const struct record *record)
 {
-	return line_is_estimate(&record->page->rollup, record->line, record->page->rollup.time);
+	return record->line->timing.is_sampled;
 }
 
-/* Puts ? before a cost that is within the probes' noise. */
-static char *mark_noise(const struct record *record, char *text)
+/* Whether a sum has only the calls that were timed, because nothing could be scaled from them. */
+static bool is_lower_bound(const struct record *record)
 {
-	return mark_text(text, "?",
-			 line_is_noise(&record->page->rollup, record->line, record->event),
-			 &record->page->has_noise);
+	const struct page *page = record->page;
+
+	if (is_time(record) && record->line->timing.is_lower_bound)
+		return true;
+	if (is_time(record) && record->line->timing.is_sampled)
+		return false;
+	return page->profile->has_auto_sampling &&
+	       figures_sums(record->figures, page->rollup.time).measured &&
+	       figures_unread(record->figures, page->rollup.time);
 }
 
-/* A sum, after > if PMSHIM_SAMPLE=auto stopped timing the function, so that it is a lower bound. */
-static char *sum_text(const struct record *record, double sum, bool is_estimate)
+static char *sum_text(const struct record *record, double sum, bool is_estimate, double noise)
 {
 	struct page *page = record->page;
-	struct sums time = figures_sums(record->figures, page->rollup.time);
-	bool is_lower_bound =
-		page->profile->has_auto_sampling && time.measured && isfinite(sum) &&
-		record->figures->calls > time.measured + time.idle + record->figures->open;
+	char *text = cost_text(page, record->event, sum, is_estimate);
 
-	return mark_text(cost_text(page, record->event, sum, is_estimate), ">", is_lower_bound,
-			 &page->has_lower_bounds);
+	if (!isfinite(sum))
+		return text;
+	text = open_text(page, text, is_time(record) && record->figures->open_time.total);
+	text = mark_text(text, ">", is_lower_bound(record), &page->has_lower_bounds);
+	return noise_text(page, text, sum, noise);
 }
 
+/* The self cost of the calls that ended, for each of `divisor` in the measured calls. */
 static char *mean_self_text(const struct record *record, uint64_t divisor)
 {
+	const struct timing *timing = &record->line->timing;
 	struct sums sums = sums_of(record);
-	double mean = sums.measured && divisor ? (double)sums.self / (double)divisor : NAN;
+	double self = is_time(record) ? timing->mean * (double)sums.measured : (double)sums.self;
 
-	return mark_noise(record,
-			  cost_text(record->page, record->event, mean, record_is_sampled(record)));
+	if (!sums.measured || !divisor)
+		return cost_text(record->page, record->event, NAN, false);
+	return noise_text(record->page,
+			  cost_text(record->page, record->event, self / (double)divisor,
+				    is_time(record) ? timing->is_estimate : timing->is_sampled),
+			  self, (double)sums.noise);
 }
 
-static char *scaled_count_text(const struct record *record, uint64_t count)
+static char *scaled_count_text(const struct record *record, uint64_t count, double scale)
 {
-	double scale = scale_of(record);
-
 	return estimate_text(record->page,
 			     format_count(scale > 1 ? to_count((double)count * scale) : count),
 			     scale > 1);
@@ -86,8 +100,17 @@ char *self_cell(const struct record *record)
 {
 	const struct rollup *rollup = &record->page->rollup;
 
-	return mark_noise(record, sum_text(record, line_self(rollup, record->line, record->event),
-					   line_is_estimate(rollup, record->line, record->event)));
+	return sum_text(record, line_self(rollup, record->line, record->event),
+			line_is_estimate(rollup, record->line, record->event),
+			line_noise(rollup, record->line, record->event));
+}
+
+char *error_cell(const struct record *record)
+{
+	if (!record->figures->draws.is_given || !record_is_sampled(record))
+		return NULL;
+	record->page->has_errors = true;
+	return cost_text(record->page, record->event, record->line->timing.error, false);
 }
 
 /* If any line is an estimate, so is the table's sum, and so is every share of it. */
@@ -100,8 +123,12 @@ char *share_cell(const struct record *record)
 
 char *total_cell(const struct record *record)
 {
-	return sum_text(record, line_total(&record->page->rollup, record->line, record->event),
-			record_is_sampled(record));
+	const struct rollup *rollup = &record->page->rollup;
+	struct sums sums = sums_of(record);
+
+	sums.noise = to_count(line_noise(rollup, record->line, record->event));
+	return sum_text(record, line_total(rollup, record->line, record->event),
+			record_is_sampled(record), sums_total_noise(sums));
 }
 
 char *per_call_cell(const struct record *record)
@@ -132,7 +159,7 @@ char *items_cell(const struct record *record)
 
 	if (!record->line->has_items)
 		return NULL;
-	return sums.measured || sums.idle ? scaled_count_text(record, sums.items)
+	return sums.measured || sums.idle ? scaled_count_text(record, sums.items, scale_of(record))
 					  : cost_text(record->page, -1, NAN, false);
 }
 
@@ -149,7 +176,32 @@ char *batch_cell(const struct record *record)
 
 char *idle_cell(const struct record *record)
 {
-	return sums_of(record).idle ? scaled_count_text(record, sums_of(record).idle) : NULL;
+	double scale = rollup_idle_scale(&record->page->rollup, record->figures);
+
+	return sums_of(record).idle ? scaled_count_text(record, sums_of(record).idle, scale) : NULL;
+}
+
+/* A report has no noise for idle calls. It is at least a quarter of their probes' cost. */
+char *idle_time_cell(const struct record *record)
+{
+	double scale = rollup_idle_scale(&record->page->rollup, record->figures);
+	struct sums sums = sums_of(record);
+
+	if (!sums.idle)
+		return NULL;
+	record->page->has_idle_time = true;
+	return marked_text(record->page, record->event,
+			   (struct cost){.value = (double)sums.idle_total * scale,
+					 .noise = (double)sums.idle_probe / 4 * scale,
+					 .measured = true,
+					 .is_estimate = scale > 1});
+}
+
+char *open_time_cell(const struct record *record)
+{
+	struct open_time time = record->figures->open_time;
+
+	return time.total ? cost_text(record->page, record->event, (double)time.self, false) : NULL;
 }
 
 char *open_cell(const struct record *record)
@@ -159,10 +211,9 @@ char *open_cell(const struct record *record)
 
 char *untimed_cell(const struct record *record)
 {
-	struct sums sums = sums_of(record);
-	uint64_t read = sums.measured + sums.idle + record->figures->open;
+	uint64_t unread = figures_unread(record->figures, record->event);
 
-	return read < record->figures->calls ? format_count(record->figures->calls - read) : NULL;
+	return unread ? format_count(unread) : NULL;
 }
 
 /* The calls that a counter missed. Blank if the clock missed as many, or if the report has

@@ -1,6 +1,7 @@
 #include "render/columns.h"
 
 #include "render/cells.h"
+#include "render/time_values.h"
 #include "tool.h"
 
 static struct value count(bool is_known, uint64_t number)
@@ -299,7 +300,8 @@ static bool has_callers(const struct record *record)
 	TABLE_EACH(record->section->callees, line) {
 		struct sums sums = figures_sums(&line->figures, record->event);
 
-		if (sums.total != sums.self)
+		if (sums.total != sums.self ||
+		    line->figures.open_time.total != line->figures.open_time.self)
 			return is_of_callees(record);
 	}
 	return false;
@@ -319,18 +321,20 @@ static const struct column columns[] = {
 	 .table = {TABLE_ROW, 3, .title = "calls", .cell = calls_cell}},
 	{"measured", measured_value, .in_csv = true, .json = {JSON_EVENT, .place = 1}},
 	{"items", items_value, .in_csv = true, .json = {JSON_EVENT, .place = 3},
-	 .table = {TABLE_TIME, 10, .heading = "items", .title = "all", .cell = items_cell,
+	 .table = {TABLE_TIME, 11, .heading = "items", .title = "all", .cell = items_cell,
 		   .is_shown = shows_item_count}},
 	{"total", total_value, .in_csv = true, .json = {JSON_EVENT, .place = 4},
-	 .table = {TABLE_TIME, 7, .title = "total", .cell = total_cell, .is_shown = has_callers}},
+	 .table = {TABLE_TIME, 8, .title = "total", .cell = total_cell, .is_shown = has_callers}},
 	{"self", self_value, .in_csv = true, .json = {JSON_EVENT, .place = 5},
 	 .table = {TABLE_EVENT, 5, .title = "self", .cell = self_cell, .is_shown = shows_self}},
 	{"idle", idle_value, .in_csv = true, .json = {JSON_EVENT, .place = 6},
-	 .table = {TABLE_TIME, 13, .title = "idle", .cell = idle_cell, .is_shown = is_of_callees}},
-	{"idle_total", idle_total_value, .in_csv = true, .json = {JSON_EVENT, .place = 7}},
+	 .table = {TABLE_TIME, 14, .title = "idle", .cell = idle_cell, .is_shown = is_of_callees}},
+	{"idle_total", idle_total_value, .in_csv = true, .json = {JSON_EVENT, .place = 7},
+	 .table = {TABLE_TIME, 15, .title = "idle time", .cell = idle_time_cell,
+		   .is_shown = is_of_callees}},
 	{"outer", outer_value, .in_csv = true, .json = {JSON_EVENT, .place = 2}},
 	{"open", open_value, .in_csv = true, .json = {JSON_ROW, .place = 12},
-	 .table = {TABLE_TIME, 14, .title = "open", .cell = open_cell, .is_shown = is_of_callees}},
+	 .table = {TABLE_TIME, 16, .title = "open", .cell = open_cell, .is_shown = is_of_callees}},
 	{"symbol", symbol_value, .in_csv = true, .json = {JSON_ROW, .place = 3}},
 	{"address", address_value, .in_csv = true, .json = {JSON_ROW, .place = 4}},
 	{"pid", pid_value, .is_listed = names_processes, .in_csv = true,
@@ -363,29 +367,40 @@ static const struct column columns[] = {
 	 .json = {JSON_SPREAD, .place = 4, .key = "max"}},
 	{"slowest", slowest_value, .is_listed = lists_spread, .in_csv = true},
 	{"includes_probe", includes_probe_value, .in_csv = true, .json = {JSON_EVENT, .place = 10}},
+	{"noise", noise_value, .in_csv = true, .json = {JSON_EVENT, .place = 8}},
+	{"call_noise", call_noise_value, .in_csv = true,
+	 .json = {JSON_LATENCY, .place = 5, .key = "noise"}},
+	{"open_self", open_self_value, .in_csv = true, .json = {JSON_ROW, .place = 13},
+	 .table = {TABLE_TIME, 17, .title = "open self", .cell = open_time_cell}},
+	{"open_total", open_total_value, .in_csv = true, .json = {JSON_ROW, .place = 14}},
+	{"untimed_reasons", untimed_value, .in_csv = true},
+	{"self_estimate", self_estimate_value, .in_csv = true, .json = {JSON_ROW, .place = 15}},
+	{"self_error", self_error_value, .in_csv = true, .json = {JSON_ROW, .place = 16},
+	 .table = {TABLE_TIME, 6, .title = "±", .cell = error_cell}},
+	{"total_estimate", total_estimate_value, .in_csv = true, .json = {JSON_ROW, .place = 17}},
+	{"in_skipped", in_skipped_value, .in_csv = true, .json = {JSON_ROW, .place = 18}},
 
 	/* Not in CSV. JSON has "program" under --by thread too. */
 	{"program", program_value, .is_listed = names_processes, .json = {JSON_ROW, .place = 7}},
-	{"noise", noise_value, .json = {JSON_EVENT, .place = 8}},
 	{"covered", covered_value, .json = {JSON_EVENT, .place = 9},
-	 .table = {TABLE_EVENT, 17, .title = "covered", .cell = covered_cell,
+	 .table = {TABLE_EVENT, 20, .title = "covered", .cell = covered_cell,
 		   .is_shown = is_counter}},
 
 	/* Only on the terminal. */
 	{.table = {TABLE_ROW, 4, .title = "calls/s", .cell = call_rate_cell,
 		   .is_shown = shows_rates}},
-	{.table = {TABLE_TIME, 6, .title = "%", .cell = share_cell}},
-	{.table = {TABLE_EVENT, 8, .heading = "self time", .title = "/call", .cell = per_call_cell,
+	{.table = {TABLE_TIME, 7, .title = "%", .cell = share_cell}},
+	{.table = {TABLE_EVENT, 9, .heading = "self time", .title = "/call", .cell = per_call_cell,
 		   .is_shown = is_of_callees}},
-	{.table = {TABLE_EVENT, 9, .heading = "self time", .title = "/item", .cell = per_item_cell,
+	{.table = {TABLE_EVENT, 10, .heading = "self time", .title = "/item", .cell = per_item_cell,
 		   .is_shown = is_of_callees}},
-	{.table = {TABLE_TIME, 11, .heading = "items", .title = "/s", .cell = item_rate_cell,
+	{.table = {TABLE_TIME, 12, .heading = "items", .title = "/s", .cell = item_rate_cell,
 		   .is_shown = shows_item_rate}},
-	{.table = {TABLE_TIME, 12, .heading = "items", .title = "/call", .cell = batch_cell,
+	{.table = {TABLE_TIME, 13, .heading = "items", .title = "/call", .cell = batch_cell,
 		   .is_shown = is_of_callees}},
-	{.table = {TABLE_TIME, 15, .title = "untimed", .cell = untimed_cell,
+	{.table = {TABLE_TIME, 18, .title = "untimed", .cell = untimed_cell,
 		   .is_shown = is_of_callees}},
-	{.table = {TABLE_EVENT, 16, .title = "unread", .cell = unread_cell,
+	{.table = {TABLE_EVENT, 19, .title = "unread", .cell = unread_cell,
 		   .is_shown = shows_unread}},
 };
 

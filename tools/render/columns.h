@@ -9,15 +9,6 @@
 
 #include "render/record.h"
 
-struct value {
-	/* VALUE_NONE is empty in CSV and null in JSON. VALUE_BOOL is 1 or 0 in CSV. */
-	enum { VALUE_NONE, VALUE_COUNT, VALUE_BOOL, VALUE_TEXT } kind;
-	uint64_t number;
-	const char *text;
-	char *allocated;      /* for the caller to free, or NULL */
-	bool is_null_in_json; /* a count that does not apply, which CSV prints as 0 */
-};
-
 enum column_group {
 	/* The objects of a JSON row: itself, each of its "events", its "latency" and its
 	 * "spread". */

@@ -8,17 +8,6 @@
 /* Tables with several rows for a callee stop after this many callees. */
 #define DETAILED_CALLEES 10
 
-static bool is_sampled(const struct page *page, const struct line *line)
-{
-	return line_is_estimate(&page->rollup, line, page->rollup.time);
-}
-
-static void set_time(struct page *page, struct grid_column *column, size_t row, double time,
-		     bool is_estimate)
-{
-	grid_set(column, row, cost_text(page, page->rollup.time, time, is_estimate));
-}
-
 static void add_columns(struct grid *grid, const char *const *titles)
 {
 	for (; *titles; titles++)
@@ -45,9 +34,11 @@ void print_latency(struct page *page, const struct section *section)
 		grid_set(&grid.columns[0], row, format_text("%s", (*line)->label));
 		grid_set(&grid.columns[1], row, format_count(detail->calls));
 		for (size_t i = 0; i < PMS_COUNT(percentiles); i++)
-			set_time(page, &grid.columns[2 + i], row,
-				 (double)detail_percentile(detail, percentiles[i].thousandths),
-				 is_sampled(page, *line));
+			grid_set(&grid.columns[2 + i], row,
+				 call_time_text(page, *line,
+						(double)detail_percentile(
+							detail, percentiles[i].thousandths),
+						1));
 		row++;
 	}
 	print_title(page->view, format_text("Time of a call, with its callees"));
@@ -86,29 +77,34 @@ static void print_rows(struct page *page, const struct section *section, struct 
 		print_wrapped(page->view, format_text("--filter shows this for other callees."));
 }
 
+/* What an event read in one call. */
+static char *reading_text(struct page *page, const struct line *line, int event, uint64_t value)
+{
+	if (value == NOT_READ)
+		return cost_text(page, event, NAN, false);
+	return noise_text(page,
+			  page->profile->events[event].in_nanoseconds ? format_time((double)value)
+								      : format_count(value),
+			  (double)value, sums_call_noise(figures_sums(&line->figures, event)));
+}
+
 static void set_slow_call(struct page *page, struct grid *grid, size_t row, const struct line *line,
 			  const struct slow_call *call)
 {
 	struct grid_column *column = grid->columns;
 
 	grid_set(column++, row, format_text("%s", line->label));
-	set_time(page, column++, row, (double)call->time, false);
+	grid_set(column++, row, reading_text(page, line, page->rollup.time, call->time));
 	grid_set(column++, row, format_text("%.6f s", (double)call->at_ns / 1e9));
 	grid_set(column++, row, line->has_items ? format_count(call->items) : NULL);
 	grid_set(column++, row,
 		 page->profile->processes->hh.next ? process_label(page->profile, call->process)
 						   : NULL);
 	for (int event = 0; event < (int)page->profile->event_count; event++, column++) {
-		uint64_t value = slow_call_value(call, event);
-
 		if (event == page->rollup.time || !event_is_in_rows(&page->profile->events[event]))
 			continue;
-		if (value == NOT_READ || page->profile->events[event].in_nanoseconds)
-			grid_set(column, row,
-				 cost_text(page, event, value == NOT_READ ? NAN : (double)value,
-					   false));
-		else
-			grid_set(column, row, format_count(value));
+		grid_set(column, row,
+			 reading_text(page, line, event, slow_call_value(call, event)));
 	}
 }
 
@@ -140,15 +136,15 @@ static void set_batch(struct page *page, struct grid_column *columns, size_t row
 		      const struct line *line, size_t power)
 {
 	const struct batch *batch = &line->figures.detail->batches[power];
+	double calls = (double)batch->calls;
 
 	grid_set(&columns[0], row, format_text("%s", line->label));
 	grid_set(&columns[1], row, format_batch(power));
 	grid_set(&columns[2], row, format_count(batch->calls));
-	set_time(page, &columns[3], row, (double)batch->time / (double)batch->calls,
-		 is_sampled(page, line));
-	set_time(page, &columns[4], row,
-		 batch->items ? (double)batch->time / (double)batch->items : NAN,
-		 is_sampled(page, line));
+	grid_set(&columns[3], row, call_time_text(page, line, (double)batch->time / calls, 1));
+	grid_set(&columns[4], row,
+		 call_time_text(page, line, (double)batch->time / calls,
+				(double)batch->items / calls));
 }
 
 static size_t batch_rows(struct page *page, struct grid *grid, size_t row, const struct line *line)
@@ -185,8 +181,13 @@ static void set_spread(struct page *page, struct grid_column *columns, size_t ro
 
 	grid_set(&columns[1], row, format_count(spread->count));
 	for (size_t i = 0; i < PMS_COUNT(values); i++)
-		set_time(page, &columns[2 + i], row, spread->count ? values[i] : NAN,
-			 is_sampled(page, line));
+		grid_set(&columns[2 + i], row,
+			 marked_text(
+				 page, page->rollup.time,
+				 (struct cost){.value = values[i],
+					       .noise = line->timing.noise / (double)spread->count,
+					       .measured = spread->count,
+					       .is_estimate = line->timing.is_estimate}));
 	if (spread->count)
 		grid_set(&columns[5], row, process_label(page->profile, spread->slowest));
 }

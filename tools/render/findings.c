@@ -3,18 +3,22 @@
 #include <math.h>
 
 #include "config/glob.h"
+#include "render/doubts.h"
 #include "render/page.h"
 #include "render/units.h"
 #include "tool.h"
 
 /* The thresholds of the findings. docs/report.md quotes them. */
 #define DOMINANT_SHARE 0.4
+#define DOMINANT_LEAD 1.5
 #define NOTABLE_SHARE 0.05
 #define FEWEST_MISSES 100
 #define NS_PER_CACHE_MISS 250
 #define NS_PER_BRANCH_MISS 100
 #define TOP_DOWN_PERCENT 30
 #define LAG_FACTOR 1.25
+#define LEAST_COVERAGE 0.05
+#define STANDARD_ERRORS 2
 #define MOST_NAMED 3
 
 struct finder {
@@ -30,29 +34,129 @@ static double self_time(const struct finder *finder, const struct line *line)
 	return line_self(&finder->rollup, line, finder->rollup.time);
 }
 
+static double hooked_time(const struct finder *finder)
+{
+	return finder->all->all_self + finder->all->all_idle;
+}
+
 static bool is_notable(const struct finder *finder, const struct line *line)
 {
 	return self_time(finder, line) >= NOTABLE_SHARE * finder->all->all_self &&
 	       !line_is_noise(&finder->rollup, line, finder->rollup.time);
 }
 
+/* Whether the line's self costs are those of work that its function did. */
+static bool is_own_work(const struct finder *finder, const struct line *line)
+{
+	return !line->figures.draws.in_skipped && !line_mostly_waits(&finder->rollup, line) &&
+	       !line_untimed_callee(&finder->rollup, finder->all, line);
+}
+
+/* How far sampling can put the line's self time off; NAN if there are too few draws to tell. */
+static double margin_of(const struct line *line)
+{
+	return line->figures.draws.is_given && line->timing.is_sampled
+		       ? STANDARD_ERRORS * line->timing.error
+		       : 0;
+}
+
+/* Whether the first line is far ahead of the rest, wherever their true times lie. */
+static bool has_clear_lead(const struct finder *finder)
+{
+	struct line *const *lines = finder->all->lines;
+	double least = self_time(finder, lines[0]) - margin_of(lines[0]), all = hooked_time(finder);
+
+	for (size_t i = 1; i < finder->all->line_count; i++) {
+		const struct line *line = lines[i];
+
+		if (least < DOMINANT_LEAD * (self_time(finder, line) + fmax(margin_of(line), 0)))
+			return false;
+		/* Under PMSHIM_SAMPLE=N, a function that was never drawn may have all the rest. */
+		if (finder->profile->is_sampled && line->timing.is_lower_bound)
+			all = fmax(all, line->thread_time);
+	}
+	return least >= DOMINANT_SHARE * all;
+}
+
+/* Says why a lead in self time does not show that the function is costly; or returns NULL. */
+static char *doubt_of_lead(const struct finder *finder, const struct line *line)
+{
+	const struct line *callee = line_untimed_callee(&finder->rollup, finder->all, line);
+
+	if (line_mostly_waits(&finder->rollup, line))
+		return format_text(
+			"it waits, or is in the kernel; leave it out to see who does the work");
+	if (line->figures.draws.in_skipped ||
+	    (callee && finder->profile->has_auto_sampling &&
+	     figures_sums(&callee->figures, finder->rollup.time).measured))
+		return format_text(
+			"that may belong to callees that were only counted%s%s; set PMSHIM_SAMPLE=1 to time them all",
+			callee ? ", such as " : "", callee ? callee->label : "");
+	if (callee)
+		return format_text(
+			"that may belong to untimed calls of %s; hook the functions that it calls",
+			callee->label);
+	if (line_is_entry_point(line))
+		return format_text(
+			"that includes all that is inlined or not hooked; hook more functions");
+	return NULL;
+}
+
 static void find_dominant(const struct finder *finder)
 {
 	const struct line *line = finder->all->lines[0];
-	double self = self_time(finder, line), all = finder->all->all_self;
-	char *part, *whole;
+	double self = self_time(finder, line), all = hooked_time(finder);
+	const char *about = finder->all->has_estimates ? "about " : "";
+	char *part, *whole, *doubt;
 
-	if (finder->all->line_count < 2 || !is_notable(finder, line) ||
-	    self < DOMINANT_SHARE * all || self < 1.5 * self_time(finder, finder->all->lines[1]))
+	if (finder->all->line_count < 2 || !is_notable(finder, line) || !has_clear_lead(finder))
 		return;
 	part = format_time(self);
 	whole = format_time(all);
-	finder->say(finder->context,
-		    format_text("%s dominates: %s%.0f%% of the time in hooked calls, %s of %s.",
-				line->label, finder->all->has_estimates ? "about " : "",
-				100 * self / all, part, whole));
+	doubt = doubt_of_lead(finder, line);
+	finder->say(
+		finder->context,
+		doubt ? format_text(
+				"%s has %s%.0f%% of the time in hooked calls, %s of %s, but %s.",
+				line->label, about, 100 * self / all, part, whole, doubt)
+		      : format_text("%s dominates: %s%.0f%% of the time in hooked calls, %s of %s.",
+				    line->label, about, 100 * self / all, part, whole));
+	free(doubt);
 	free(part);
 	free(whole);
+}
+
+static void find_odd_items(const struct finder *finder, const struct line *line)
+{
+	struct sums time = figures_sums(&line->figures, finder->rollup.time);
+	double idle = (double)time.idle_total * rollup_idle_scale(&finder->rollup, &line->figures);
+	char *amount = NULL;
+
+	if (line_items_look_like_pointers(&finder->rollup, line)) {
+		amount = format_amount((double)time.items / (double)time.measured);
+		finder->say(
+			finder->context,
+			format_text(
+				"%s has %s items in a call, which looks like a pointer; give items= a count, or leave it out.",
+				line->label, amount));
+	} else if (time.idle && !time.measured && idle >= NOTABLE_SHARE * hooked_time(finder)) {
+		amount = format_time(idle);
+		finder->say(
+			finder->context,
+			format_text(
+				"%s was idle in every call, for %s in all; if its items= is a pointer or a status and not a count, leave it out.",
+				line->label, amount));
+	}
+	free(amount);
+}
+
+/* Whether the event saw enough of the line's time, and is clear of the probes' cost. */
+static bool is_well_measured(const struct finder *finder, const struct line *line, int event)
+{
+	double covered = (double)figures_sums(&line->figures, event).covered;
+
+	return !finder->profile->events[event].is_uncalibrated &&
+	       (!covered || covered >= LEAST_COVERAGE * (double)line->raw_time);
 }
 
 static double mean_of(const struct finder *finder, const struct line *line, int event)
@@ -75,7 +179,8 @@ static char *frequent_misses(const struct finder *finder, const struct line *lin
 			mean_of(finder, line, finder->rollup.time) / mean_of(finder, line, event);
 
 		if (figures_sums(&line->figures, event).self >= FEWEST_MISSES && apart <= most_ns &&
-		    !line_is_noise(&finder->rollup, line, event))
+		    !line_is_noise(&finder->rollup, line, event) &&
+		    is_well_measured(finder, line, event))
 			return format_text("%s once in %.0f ns",
 					   finder->profile->events[event].name, apart);
 	}
@@ -95,6 +200,10 @@ static char *lost_slots(const struct finder *finder, const struct line *line, co
 		evaluator_init(&evaluator, finder->profile, metric);
 		percent = evaluator_run_on_row(&evaluator, finder->profile, &line->figures,
 					       line->has_items);
+		for (size_t i = 0; i < evaluator.count; i++)
+			if (evaluator.steps[i].event >= 0 &&
+			    !is_well_measured(finder, line, evaluator.steps[i].event))
+				percent = NAN;
 		if (percent >= TOP_DOWN_PERCENT)
 			return format_text("%s is %.0f%%", metric->name, percent);
 	}
@@ -154,7 +263,9 @@ static void consider(const struct finder *finder, struct lag *worst, const struc
 	if (spread->count < 2 || !is_notable(finder, line) || pms_glob_match_any(waits, line->name))
 		return;
 	/* One slow call, scaled up, would look like a lag. */
-	if (line_is_estimate(&finder->rollup, line, finder->rollup.time))
+	if (line->timing.is_estimate || line->timing.is_lower_bound)
+		return;
+	if (!is_own_work(finder, line))
 		return;
 	lag.others = ((double)spread->sum - lag.most) / (double)(spread->count - 1);
 	if (lag.most >= LAG_FACTOR * lag.others &&
@@ -220,21 +331,61 @@ static void find_lagging_thread(const struct finder *finder)
 	rollup_free(&threads);
 }
 
+/* Self alone does not tell: it is also small in a long call that does all its work in callees. */
+static bool is_short(const struct finder *finder, const struct line *line)
+{
+	struct sums time = figures_sums(&line->figures, finder->rollup.time);
+
+	return line_is_noise(&finder->rollup, line, finder->rollup.time) &&
+	       !line->figures.open_time.total && (double)time.total <= sums_total_noise(time);
+}
+
+/* Names the lines that are within the probes' noise, and mostly timed or mostly not. */
+static char *name_noisy_lines(const struct finder *finder, bool mostly_timed, size_t *count)
+{
+	int time = finder->rollup.time;
+	char *text = NULL;
+
+	*count = 0;
+	for (size_t i = 0; i < finder->all->line_count; i++) {
+		const struct line *line = finder->all->lines[i];
+		bool is_mostly_timed =
+			figures_unread(&line->figures, time) <= line->figures.calls / 2;
+
+		if (is_short(finder, line) && is_mostly_timed == mostly_timed &&
+		    (*count)++ < MOST_NAMED)
+			append_text(&text, "%s%s", text ? ", " : "", line->label);
+	}
+	if (*count > MOST_NAMED)
+		append_text(&text, " and %zu more", *count - MOST_NAMED);
+	return text;
+}
+
 static void find_too_short(const struct finder *finder)
 {
-	char *text = NULL;
-	size_t count = 0;
+	size_t count;
+	char *text = name_noisy_lines(finder, true, &count);
 
-	for (size_t i = 0; i < finder->all->line_count; i++)
-		if (line_is_noise(&finder->rollup, finder->all->lines[i], finder->rollup.time) &&
-		    count++ < MOST_NAMED)
-			append_text(&text, "%s%s", text ? ", " : "", finder->all->lines[i]->label);
-	if (count > MOST_NAMED)
-		append_text(&text, " and %zu more", count - MOST_NAMED);
-	if (!count)
+	if (!text)
 		return;
 	append_text(&text, " %s too short to time: the probes' noise is as great; hook %s instead.",
 		    count == 1 ? "is" : "are", count == 1 ? "its caller" : "their callers");
+	finder->say(finder->context, text);
+}
+
+static void find_too_seldom_timed(const struct finder *finder)
+{
+	size_t count;
+	char *text = finder->profile->is_sampled || finder->profile->has_auto_sampling
+			     ? name_noisy_lines(finder, false, &count)
+			     : NULL;
+
+	if (!text)
+		return;
+	append_text(
+		&text,
+		" %s short in the calls that were timed, but most were not, and a slow one among those would be missed; set PMSHIM_SAMPLE=1 to time them all.",
+		count == 1 ? "was" : "were");
 	finder->say(finder->context, text);
 }
 
@@ -248,7 +399,8 @@ void find_findings(const struct profile *profile, bool raw, void (*say)(void *co
 	if (finder.all && finder.all->all_self > 0) {
 		find_dominant(&finder);
 		for (size_t i = 0; i < finder.all->line_count; i++) {
-			if (!is_notable(&finder, finder.all->lines[i]))
+			if (!is_notable(&finder, finder.all->lines[i]) ||
+			    !is_own_work(&finder, finder.all->lines[i]))
 				continue;
 			find_memory_bound(&finder, finder.all->lines[i]);
 			find_mispredicted(&finder, finder.all->lines[i]);
@@ -258,7 +410,11 @@ void find_findings(const struct profile *profile, bool raw, void (*say)(void *co
 		else if (finder.all->thread_count > 1)
 			find_lagging_thread(&finder);
 	}
-	if (finder.all)
+	for (size_t i = 0; finder.all && i < finder.all->line_count; i++)
+		find_odd_items(&finder, finder.all->lines[i]);
+	if (finder.all) {
 		find_too_short(&finder);
+		find_too_seldom_timed(&finder);
+	}
 	rollup_free(&finder.rollup);
 }

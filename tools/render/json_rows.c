@@ -98,10 +98,13 @@ static void add_metrics(struct json_object *to, const struct profile *profile,
 static struct json_object *add_row(struct json_object *rows, const struct record *record)
 {
 	const struct profile *profile = record->page->profile;
-	struct json_object *row = add_object(rows, NULL), *events;
+	struct json_object *row = add_object(rows, NULL), *events, *reasons;
 	struct record each = *record;
 
 	add_columns(row, record, JSON_ROW);
+	reasons = add_object(row, "untimed_reasons");
+	TABLE_EACH(record->figures->untimed, untimed)
+		add_integer(reasons, untimed->reason, true, untimed->calls);
 	events = add_object(row, "events");
 	for (each.event = 0; each.event < (int)profile->event_count; each.event++)
 		if (event_is_in_rows(&profile->events[each.event]))

@@ -8,21 +8,39 @@ static void say(const struct page *page, bool needed, const char *text)
 		print_wrapped(page->view, format_text("%s", text));
 }
 
+static bool has_skipped_callees(const struct page *page)
+{
+	TABLE_EACH(page->rollup.sections, section)
+		TABLE_EACH(section->callees, line)
+			if (line->figures.draws.in_skipped)
+				return true;
+	return false;
+}
+
 static void print_marks(const struct page *page)
 {
 	say(page, page->has_gaps, "A dash means not measured.");
 	say(page, page->has_estimates,
 	    "~ marks an estimate, scaled up from the part that was measured.");
-	say(page, page->rollup.has_estimates,
+	say(page, page->has_errors,
+	    "Calls were sampled; their counts are exact. ± is the standard error of self. A rare slow call can escape the sample; set PMSHIM_SAMPLE=1 to time them all.");
+	say(page, has_skipped_callees(page),
+	    "The estimated time of callees that were only counted is taken out of their callers' self.");
+	say(page, page->rollup.has_estimates && !page->has_errors && !has_skipped_callees(page),
 	    "Calls were sampled; their counts are exact. The cost of a call that was only counted is also in its caller's self, if the caller was measured.");
 	say(page, page->rollup.has_estimates && page->profile->has_paths,
 	    "A call that was only counted has no path, and stands at the root.");
 	say(page, page->has_lower_bounds,
 	    "> marks the cost of only the calls that were timed. The rest is in their callers' self; set PMSHIM_SAMPLE=1 to time them all.");
 	say(page, page->has_noise, "? marks a cost that is within the probes' own noise.");
+	say(page, page->has_open_time,
+	    "* marks a time that includes calls that are still open, as far as they have got.");
+	say(page, page->has_idle_time,
+	    "idle time: that of the calls that handled no items, with their callees. It is in no other column of their row.");
 	say(page, page->has_coverage,
 	    "covered: the share of a row's time in which the event was counting.");
 	say(page, page->has_outside, "outside: the share that was in no measured call.");
+	say(page, page->has_open_share, "open: the share that is the self time of open calls.");
 }
 
 static void print_metrics(const struct page *page)

@@ -68,6 +68,33 @@ char *cost_text(struct page *page, int event, double value, bool is_estimate)
 			     is_estimate);
 }
 
+char *noise_text(struct page *page, char *text, double cost, double noise)
+{
+	return mark_text(text, "?", rollup_is_noise(&page->rollup, cost, noise), &page->has_noise);
+}
+
+char *open_text(struct page *page, char *text, bool is_open)
+{
+	return mark_text(text, "*", is_open, &page->has_open_time);
+}
+
+char *marked_text(struct page *page, int event, struct cost cost)
+{
+	double value = cost.measured ? cost.value : NAN;
+	char *text = open_text(page, cost_text(page, event, value, cost.is_estimate), cost.is_open);
+
+	return noise_text(page, text, value, cost.noise);
+}
+
+char *call_time_text(struct page *page, const struct line *line, double time, double items)
+{
+	int event = page->rollup.time;
+
+	return noise_text(page, cost_text(page, event, time / items, line->timing.is_sampled),
+			  items > 0 ? time : NAN,
+			  sums_call_noise(figures_sums(&line->figures, event)));
+}
+
 char *percent_text(struct page *page, double part, double whole, bool is_estimate)
 {
 	if (isnan(part) || !(whole > 0))
@@ -94,7 +121,8 @@ bool view_lists_branch(const struct view *view, const struct branch *branch)
 {
 	const struct branch *named = view->focus == FOCUS_CALLEES ? branch->parent : branch;
 
-	if (!branch->figures.calls || !query_matches(&view->query, branch->callee->name))
+	if (!figures_are_used(&branch->figures) ||
+	    !query_matches(&view->query, branch->callee->name))
 		return false;
 	while (named && view->focus == FOCUS_CALLEES && !named->callee->function->file &&
 	       !branch_is_named(named, view->focus_name))

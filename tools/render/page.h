@@ -13,7 +13,7 @@ struct page {
 	bool has_latency, has_spread; /* whether the profile has such figures for this view */
 	/* The marks and columns printed so far, which the legend must explain. */
 	bool has_gaps, has_estimates, has_noise, has_lower_bounds, has_coverage, has_outside,
-		has_metrics;
+		has_metrics, has_open_time, has_open_share, has_idle_time, has_errors;
 };
 
 struct page page_make(const struct view *view, const struct profile *profile);
@@ -32,10 +32,19 @@ char *metric_text(struct page *page, const struct metric *metric, double value, 
 char *mark_text(char *text, const char *mark, bool applies, bool *was_used);
 /* The same, for the ~ of an estimate. */
 char *estimate_text(struct page *page, char *text, bool is_estimate);
+/* The same, for the ? of a cost that `noise` could be all of. */
+char *noise_text(struct page *page, char *text, double cost, double noise);
+/* The same, for the * of a time that includes open calls. */
+char *open_text(struct page *page, char *text, bool is_open);
+/* A cost with all its marks. */
+char *marked_text(struct page *page, int event, struct cost cost);
+/* The time of one of the line's calls with its callees, divided by `items`. */
+char *call_time_text(struct page *page, const struct line *line, double time, double items);
 
 /* Each of these prints nothing if it has nothing to show. */
 void print_heading(const struct page *page);
 void print_table(struct page *page, const struct section *section);
+void print_untimed(const struct page *page, const struct section *section);
 void print_tree(struct page *page, const struct section *section);
 void print_neighbours(struct page *page, const struct section *section);
 void print_latency(struct page *page, const struct section *section);

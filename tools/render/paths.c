@@ -16,7 +16,7 @@ struct entry {
 	char *label;
 	uint64_t calls;
 	bool is_hooked;
-	struct inclusive self, *inclusive;
+	struct cost self, *inclusive;
 	double weight;
 	size_t end; /* the index after the last subtree added to `inclusive` */
 };
@@ -30,21 +30,17 @@ static void add_branch(const struct page *page, struct entry *entry, const struc
 			checked(calloc(page->profile->event_count + 1, sizeof(*entry->inclusive)));
 	add_count(&entry->calls, branch->figures.calls);
 	entry->is_hooked |= branch->callee->function->file != NULL;
-	if (branch->line && figures_sums(&branch->figures, rollup->time).measured)
-		inclusive_add(
-			&entry->self,
-			(struct inclusive){branch_self(rollup, branch, rollup->time), true,
-					   line_is_estimate(rollup, branch->line, rollup->time)});
+	cost_add(&entry->self, branch_self(rollup, branch, rollup->time));
 	/* A recursive call lies in a subtree that has already been added. */
 	if (branch->index < entry->end)
 		return;
 	entry->end = branch->index + branch->size;
 	entry->weight += branch->weight;
 	for (size_t i = 0; i < page->profile->event_count; i++)
-		inclusive_add(&entry->inclusive[i], branch->inclusive[i]);
+		cost_add(&entry->inclusive[i], branch->inclusive[i]);
 }
 
-static double value_of(struct inclusive cost)
+static double value_of(struct cost cost)
 {
 	return cost.measured ? cost.value : NAN;
 }
@@ -56,12 +52,11 @@ static void add_costs(struct page *page, struct grid *grid, const struct entry *
 	struct grid_column *column = grid_add_column(grid, group, title, false);
 
 	for (size_t i = 0; i < grid->row_count; i++, entry = entry->hh.next) {
-		struct inclusive cost = event < 0 ? entry->self : entry->inclusive[event];
+		struct cost cost = event < 0 ? entry->self : entry->inclusive[event];
 
 		if (event >= 0 || entry->is_hooked)
 			grid_set(column, i,
-				 cost_text(page, event < 0 ? page->rollup.time : event,
-					   value_of(cost), cost.is_estimate));
+				 marked_text(page, event < 0 ? page->rollup.time : event, cost));
 	}
 }
 
@@ -108,7 +103,8 @@ static bool is_pathless(const struct page *page, const struct branch *branch)
 	struct sums time = figures_sums(&branch->figures, page->rollup.time);
 
 	return (page->profile->is_sampled || page->profile->has_auto_sampling) && branch->line &&
-	       !branch->parent && branch->size == 1 && !time.measured && !time.idle;
+	       !branch->parent && branch->size == 1 && !time.measured && !time.idle &&
+	       !branch->figures.open;
 }
 
 static char *indented(const struct page *page, const struct branch *branch)

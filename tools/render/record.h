@@ -1,4 +1,4 @@
-/* The input of every column and cell. */
+/* The input of every column and cell, and the exact value that a column gives for it. */
 #pragma once
 
 #include "render/page.h"
@@ -11,4 +11,13 @@ struct record {
 	const struct figures *figures; /* the line's, or those of one of its call paths */
 	const struct branch *branch;   /* that call path, or NULL */
 	int event;		       /* an index into the profile's events, or -1 */
+};
+
+struct value {
+	/* VALUE_NONE is empty in CSV and null in JSON. VALUE_BOOL is 1 or 0 in CSV. */
+	enum { VALUE_NONE, VALUE_COUNT, VALUE_BOOL, VALUE_TEXT } kind;
+	uint64_t number;
+	const char *text;
+	char *allocated;      /* for the caller to free, or NULL */
+	bool is_null_in_json; /* a count that does not apply, which CSV prints as 0 */
 };

@@ -1,4 +1,6 @@
 /* The main table: a line for each callee or module, with the fixed columns and then the metrics. */
+#include <math.h>
+
 #include "render/cells.h"
 #include "render/columns.h"
 #include "tool.h"
@@ -45,6 +47,16 @@ static void add_columns(struct table *table, enum column_group group, int event)
 			   event);
 }
 
+/* Whether one of the metric's events is within the probes' noise in this row. */
+static bool reads_noise(const struct evaluator *evaluator, const struct record *record)
+{
+	for (size_t i = 0; i < evaluator->count; i++)
+		if (evaluator->steps[i].event >= 0 &&
+		    line_is_noise(&record->page->rollup, record->line, evaluator->steps[i].event))
+			return true;
+	return false;
+}
+
 enum metric_rows { ALL_ROWS, ROWS_WITH_ITEMS, ROWS_WITHOUT_ITEMS };
 
 static void add_metric_column(struct table *table, const struct evaluator *evaluator,
@@ -58,14 +70,17 @@ static void add_metric_column(struct table *table, const struct evaluator *evalu
 		struct record record = record_at(table, i, table->page->rollup.time);
 		bool has_items = record.line->has_items;
 		double value;
+		char *text;
 
 		if (rows == (has_items ? ROWS_WITHOUT_ITEMS : ROWS_WITH_ITEMS))
 			continue;
 		value = evaluator_run_on_row(evaluator, table->page->profile, record.figures,
 					     has_items);
+		text = metric_text(table->page, evaluator->metric, value,
+				   record_is_sampled(&record));
 		grid_set(cells, i,
-			 metric_text(table->page, evaluator->metric, value,
-				     record_is_sampled(&record)));
+			 mark_text(text, "?", isfinite(value) && reads_noise(evaluator, &record),
+				   &table->page->has_noise));
 	}
 }
 
@@ -112,4 +127,5 @@ void print_table(struct page *page, const struct section *section)
 	if (page->rollup.query.by != BY_MODULE)
 		add_metrics(&table);
 	page_print(page, &table.grid, section->line_count);
+	print_untimed(page, section);
 }

@@ -14,6 +14,7 @@ struct totals_row {
 	char *label;
 	double values[PROFILE_EVENTS_MAX], outside[PROFILE_EVENTS_MAX];
 	bool is_estimate[PROFILE_EVENTS_MAX];
+	double open_time;
 };
 
 static struct totals_row *add_row(struct totals_row **rows, size_t *count, char *label)
@@ -68,6 +69,25 @@ static void add_metric(struct page *page, struct grid *grid, const struct totals
 	}
 }
 
+static void add_open_shares(struct page *page, struct grid *grid, const struct totals_row *rows)
+{
+	int time = page->rollup.time;
+	struct grid_column *column;
+	bool has_any = false;
+
+	for (size_t i = 0; i < grid->row_count; i++)
+		has_any |= rows[i].open_time > 0;
+	if (!has_any || time < 0)
+		return;
+	column = grid_add_column(grid, page->profile->events[time].name, "open %", false);
+	/* An open call may have begun before the last reset, and so before the thread's total. */
+	for (size_t i = 0; i < grid->row_count; i++)
+		grid_set(column, i,
+			 percent_text(page, fmin(rows[i].open_time, rows[i].values[time]),
+				      rows[i].values[time], false));
+	page->has_open_share = true;
+}
+
 /* Frees the rows. */
 static void print_rows(struct page *page, struct totals_row *rows, size_t count, bool is_system)
 {
@@ -89,17 +109,19 @@ static void print_rows(struct page *page, struct totals_row *rows, size_t count,
 		    !evaluator.lacks_event)
 			add_metric(page, &grid, rows, &evaluator);
 	}
+	add_open_shares(page, &grid, rows);
 	print_title(page->view, format_text(is_system ? "System-wide" : "Whole threads"));
 	page_print(page, &grid, 0);
 	free(rows);
 }
 
 static void fill_from_thread(const struct page *page, struct totals_row *row,
-			     const struct thread *thread)
+			     const struct thread *thread, double open_time)
 {
 	size_t time = page->rollup.time;
 	double lasted = time < thread->total_count ? (double)thread->totals[time].covered : 0;
 
+	row->open_time = open_time;
 	for (size_t i = 0; i < thread->total_count; i++) {
 		const struct thread_total *total = &thread->totals[i];
 
@@ -114,11 +136,21 @@ static void fill_from_thread(const struct page *page, struct totals_row *row,
 	}
 }
 
+static double open_time_of(const struct thread *thread)
+{
+	double sum = 0;
+
+	TABLE_EACH(thread->rows, row)
+		sum += (double)row->figures.open_time.self;
+	return sum;
+}
+
 void print_thread_totals(struct page *page, const struct section *section)
 {
 	size_t count = 0, threads = 0, most = PMS_MIN(page->view->row_limit, LISTED_THREADS);
 	struct totals_row *rows = NULL;
 	struct thread sum = {0};
+	double open_time = 0;
 
 	for (size_t i = 0; i < section->thread_count; i++) {
 		const struct thread *thread = section->threads[i];
@@ -128,14 +160,15 @@ void print_thread_totals(struct page *page, const struct section *section)
 		if (threads++ < most)
 			fill_from_thread(
 				page, add_row(&rows, &count, thread_label(page->profile, thread)),
-				thread);
+				thread, open_time_of(thread));
+		open_time += open_time_of(thread);
 		add_count(&sum.count, thread->count);
 		for (size_t event = 0; event < thread->total_count; event++)
 			thread_add_total(&sum, event, &thread->totals[event]);
 	}
 	if (threads > 1)
 		fill_from_thread(page, add_row(&rows, &count, format_text("all %lu", sum.count)),
-				 &sum);
+				 &sum, open_time);
 	if (count)
 		print_rows(page, rows, count, false);
 	free(sum.totals);

@@ -1,5 +1,7 @@
 #include "top/interval.h"
 
+#include <math.h>
+
 #include "model/load.h"
 #include "model/metric.h"
 #include "tool.h"
@@ -108,9 +110,33 @@ static void hold_back_open_calls(struct figures *figures)
 	figures->open = 0;
 }
 
+/* Time that was open earlier and no longer is has moved into the sums. */
+static void subtract_level(uint64_t *open, uint64_t *ended, uint64_t earlier)
+{
+	*ended = less(earlier, *open);
+	*open = less(*open, earlier);
+}
+
+static void subtract_draws(struct draws *from, struct draws *earlier)
+{
+	double norm = (double)from->norm, earlier_norm = (double)earlier->norm;
+
+	for (size_t i = 0; i < PMS_COUNT(draw_fields); i++)
+		*draw_field(from, i) = less(*draw_field(from, i), *draw_field(earlier, i));
+	from->norm = to_count(sqrt(fmax(norm * norm - earlier_norm * earlier_norm, 0)));
+}
+
 static void subtract(struct figures *from, struct figures *earlier)
 {
 	hold_back_open_calls(earlier);
+	subtract_level(&from->open_time.self, &from->earlier_time.self, earlier->open_time.self);
+	subtract_level(&from->open_time.total, &from->earlier_time.total, earlier->open_time.total);
+	subtract_draws(&from->draws, &earlier->draws);
+	TABLE_EACH(from->untimed, untimed) {
+		const struct untimed *old = TABLE_FIND(earlier->untimed, *untimed, reason);
+
+		untimed->calls = less(untimed->calls, old ? old->calls : 0);
+	}
 	for (size_t event = 0; event < PMS_MIN(from->sum_count, earlier->sum_count); event++) {
 		for (size_t i = 0; i < PMS_COUNT(sum_fields); i++) {
 			uint64_t *sum = sum_field(&from->sums[event], i);
@@ -141,16 +167,21 @@ static void keep_difference(struct interval *interval, struct thread *thread,
 			    const struct thread *earlier)
 {
 	struct thread model = *thread, *kept;
+	uint64_t longest = to_count(thread_time(thread, -1));
 
 	model.rows = NULL;
 	kept = TABLE_GET(interval->threads, model, state);
 	TABLE_EACH(thread->rows, row) {
 		struct row *old = earlier ? TABLE_FIND(earlier->rows, *row, node) : NULL;
+		struct open_time *open = &row->figures.open_time;
 
 		hold_back_open_calls(&row->figures);
 		if (old)
 			subtract(&row->figures, &old->figures);
-		if (row->figures.calls)
+		/* After a reset there is no earlier level to subtract. */
+		open->self = PMS_MIN(open->self, longest);
+		open->total = PMS_MAX(PMS_MIN(open->total, longest), open->self);
+		if (figures_are_used(&row->figures))
 			figures_add(&thread_row(kept, row->node)->figures, &row->figures);
 	}
 }
@@ -215,11 +246,13 @@ bool interval_add(struct interval *interval, const struct span *span)
 
 static bool measured_any(const struct profile *profile, int event)
 {
+	bool is_time = event == profile_find_event(profile, "time");
+
 	TABLE_EACH(profile->threads, thread) {
 		TABLE_EACH(thread->rows, row) {
 			struct sums sums = figures_sums(&row->figures, event);
 
-			if (sums.measured || sums.idle)
+			if (sums.measured || sums.idle || (is_time && row->figures.open_time.total))
 				return true;
 		}
 	}

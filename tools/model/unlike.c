@@ -1,0 +1,73 @@
+#include "model/unlike.h"
+
+#include "tool.h"
+
+static const struct setting {
+	const char *name;
+	size_t offset;
+	const char *effect;
+} settings[] = {
+	{"PMSHIM_SYMBOLS", offsetof(struct process, symbols),
+	 "a function's self time and items may not mean the same in each"},
+	{"PMSHIM_SAMPLE", offsetof(struct process, sample),
+	 "estimates favour the run that timed more of its calls"},
+	{"the CPU", offsetof(struct process, cpu), "the costs are a mean over unlike machines"},
+};
+
+static const char *value_in(const struct process *process, const struct setting *setting)
+{
+	return *(const char *const *)((const char *)process + setting->offset);
+}
+
+static void warn_of_setting(const struct profile *profile, const struct setting *setting)
+{
+	const char *first = value_in(profile->processes, setting);
+
+	TABLE_EACH(profile->processes, process) {
+		if (value_in(process, setting) == first)
+			continue;
+		complain(
+			"%s differs among the reports, '%.80s' against '%.80s', so %s; report them apart, or compare them with 'pmshim diff'",
+			setting->name, first, value_in(process, setting), setting->effect);
+		return;
+	}
+}
+
+static bool warn_of_items(const struct profile *profile)
+{
+	TABLE_EACH(profile->callees, callee) {
+		const struct callee *other = profile_callee_with_items(profile, callee);
+
+		if (callee->all.calls && other && other->all.calls) {
+			complain(
+				"%s: only some of the reports have its items=, so the two kinds of run are not summed; repeat the runs alike",
+				callee->name);
+			return true;
+		}
+	}
+	return false;
+}
+
+void warn_of_unlike_runs(const struct profile *profile)
+{
+	const struct function *rebuilt = NULL;
+	bool sums_any = false, items_differ;
+
+	if (!profile->processes || !profile->processes->hh.next)
+		return;
+	items_differ = warn_of_items(profile);
+	TABLE_EACH(profile->callees, callee) {
+		if (callee->spread.count < 2)
+			continue;
+		sums_any = true;
+		if (callee->function->is_rebuilt)
+			rebuilt = callee->function;
+	}
+	/* Different items imply a different PMSHIM_SYMBOLS, which needs no line of its own. */
+	for (size_t i = items_differ; sums_any && i < PMS_COUNT(settings); i++)
+		warn_of_setting(profile, &settings[i]);
+	if (rebuilt)
+		complain(
+			"%s: the reports are of different builds of it, which are summed; compare them with 'pmshim diff'",
+			rebuilt->module);
+}
