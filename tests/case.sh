@@ -10,9 +10,10 @@
 #   MEASURED    claims on `measured`; at least one must be above 0, for a function that was not refused
 #
 # and perhaps MAY_REFUSE (names that may be refused instead), SAYS (text on stderr), EVENTS,
-# ALSO_PRELOAD, NEEDS (see lib.sh), ONCE (no compiler variants), and a function `verify`.
+# ALSO_PRELOAD, NEEDS (see lib.sh), ONCE (no compiler variants), UNDER_RUN (`pmshim run` starts it, and
+# collects what it cannot report itself), and a function `verify`.
 
-# launch NAME [VARIABLE=VALUE...]: also waits for any child that still holds stdout.
+# launch NAME [VARIABLE=VALUE...] [COMMAND...]: also waits for any child that still holds stdout.
 launch() {
 	eval "$UNDER timeout -k 1 100 env \"\${@:2}\" $RUN 2>$1.err" </dev/null | timeout 250 cat >"$1.out"
 	return "${PIPESTATUS[0]}"
@@ -43,7 +44,7 @@ check_claims() {
 }
 
 run_case() {
-	local plain=0 hooked=0 words proven
+	local plain=0 hooked=0 words proven starter
 	# clang keeps functions in the order of the source without being asked.
 	# shellcheck disable=SC2034
 	[[ $CC == clang* ]] && IN_ORDER= || IN_ORDER=-fno-toplevel-reorder
@@ -58,11 +59,13 @@ run_case() {
 	needs "program:${CC%% *}" "${words[@]}"
 	eval "$BUILD" >build.log 2>&1 || fail "it does not build: $(tail -n 5 build.log)"
 	mkdir reports
+	starter=(LD_PRELOAD="$LIBRARY ${ALSO_PRELOAD-}")
+	[ -z "${UNDER_RUN-}" ] || starter=(pmshim run -q --)
 
 	launch plain LD_PRELOAD="${ALSO_PRELOAD-}" || plain=$?
 	((plain < 124 || plain > 127)) || fail "exit status $plain without the library"
-	launch hooked LD_PRELOAD="$LIBRARY ${ALSO_PRELOAD-}" PMSHIM_SYMBOLS="$HOOK" PMSHIM_EVENTS="${EVENTS-}" \
-		PMSHIM_OUTPUT="$PWD/reports/%p.json" || hooked=$?
+	launch hooked PMSHIM_SYMBOLS="$HOOK" PMSHIM_EVENTS="${EVENTS-}" PMSHIM_OUTPUT="$PWD/reports/%p.json" \
+		"${starter[@]}" || hooked=$?
 	expect_equal 'exit status' "$hooked" "$plain"
 	diff plain.out hooked.out >&2 || fail "stdout differs"
 	sed '/^pmshim:/d' hooked.err | diff plain.err - >&2 || fail "stderr differs"

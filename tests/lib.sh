@@ -46,6 +46,7 @@ needs() {
 	for need; do
 		case $need in
 		root) [ "$(on_target id -u)" = 0 ] || skip "only root can give up root" ;;
+		namespaces) on_target unshare -Urpmf true 2>/dev/null || skip "namespaces are not allowed here" ;;
 		program:*) command -v "${need#*:}" >/dev/null || skip "${need#*:} is not installed" ;;
 		library:*) has_library "${need#*:}" || skip "${need#*:} is not installed" ;;
 		cpu:*) on_target grep -qw "${need#*:}" /proc/cpuinfo || skip "this CPU or its kernel has no ${need#*:}" ;;

@@ -149,6 +149,8 @@ pmshim_SOURCES += \
 pmshim_SOURCES += \
 	tools/launch/amend.c \
 	tools/launch/amend.h \
+	tools/launch/collect.c \
+	tools/launch/collect.h \
 	tools/launch/launch.c \
 	tools/launch/launch.h \
 	tools/launch/program.c \

@@ -109,3 +109,11 @@ void pms_template_expand(struct pms_text *path, const char *form,
 				     *form);
 	}
 }
+
+bool pms_template_has(const char *form, size_t length, const char *letters)
+{
+	for (size_t i = 0; i + 1 < length; i++)
+		if (form[i] == '%' && strchr(letters, form[++i]))
+			return true;
+	return false;
+}

@@ -22,6 +22,10 @@ const char *pms_template_parse(const char *text, char **environment, struct pms_
 void pms_template_expand(struct pms_text *path, const char *form,
 			 const struct pms_template_values *values, bool as_glob);
 
+/* Whether the first `length` bytes of a parsed template have a placeholder with one of `letters`.
+ */
+bool pms_template_has(const char *form, size_t length, const char *letters);
+
 /* The value of a variable, or NULL when it is unset or empty. */
 const char *pms_environment_get(char **environment, const char *name, size_t length);
 /* The MPI or Slurm rank, or NULL. */

@@ -6,14 +6,14 @@ libpmshim_so_SOURCES += \
 	shim/life/ending.h \
 	shim/life/faults.c \
 	shim/life/faults.h \
+	shim/life/hold.c \
+	shim/life/hold.h \
 	shim/life/interpose.c \
 	shim/life/interpose.h \
 	shim/life/locking.c \
 	shim/life/locking.h \
 	shim/life/output.c \
 	shim/life/output.h \
-	shim/life/place.c \
-	shim/life/place.h \
 	shim/life/serve.c \
 	shim/life/signals.c \
 	shim/life/signals.h \

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <time.h>
 
+#include "life/hold.h"
 #include "life/output.h"
 #include "modules/loader.h"
 #include "modules/modules.h"
@@ -13,6 +14,7 @@
 #include "rt/stack.h"
 #include "rt/sys.h"
 #include "rt/text.h"
+#include "segment/report.h"
 #include "thread/registry.h"
 #include "thread/slow_section.h"
 #include "thread/totals.h"
@@ -36,19 +38,12 @@ struct ending {
  */
 static struct pms_stack stack;
 static uint64_t first_fork_generation;
+/* False after an attach: the program's destructors may then follow ours, and need their threads. */
+static bool is_last_to_exit;
 
-static bool any_calls(void)
+static bool is_final(const struct ending *ending)
 {
-	const struct pms_thread_record *thread;
-	const struct pms_hook_record *hook;
-
-	PMS_ARENA_EACH(&pms_arena, &pms_header->threads, thread, sizeof(*thread))
-		if (thread->rows.first)
-			return true;
-	PMS_ARENA_EACH(&pms_arena, &pms_header->hooks, hook, sizeof(*hook))
-		if (pms_load(&hook->unattributed))
-			return true;
-	return false;
+	return ending->finality >= PMS_ENDING_FINAL;
 }
 
 static bool has_library(int pid)
@@ -78,7 +73,7 @@ static bool is_first_process(void)
  */
 static bool worth_reporting(const struct ending *ending)
 {
-	return any_calls() || pms_output_exists() ||
+	return pms_report_has_calls(&pms_arena) || pms_output_exists() ||
 	       (strcmp(ending->how, "exec") != 0 && is_first_process() &&
 		!pms_output_exists_from_before());
 }
@@ -92,19 +87,17 @@ static void conclude_modules(void *data)
 				   pms_process.fork_generation == first_fork_generation);
 }
 
-static void write_report(struct ending *ending)
+/* Returns whether the report was delivered. */
+static bool write_report(struct ending *ending)
 {
 	struct pms_thread *self = ending->section.has_state ? ending->section.self : NULL;
 	uint64_t now = pms_sys_clock_ns(CLOCK_REALTIME);
-	bool settles;
+	bool settles, delivered;
 
 	if (self)
 		pms_totals_publish(self, true);
-	if (ending->finality != PMS_ENDING_MAYBE) {
-		pms_publish(&pms_process.stopped, true);
-		pms_process_bump_epoch();
+	if (is_final(ending))
 		pms_registry_await_probes(self);
-	}
 	pms_loader_try_run(conclude_modules, ending);
 	pms_registry_review();
 	if (!pms_header->cpu[0])
@@ -119,23 +112,42 @@ static void write_report(struct ending *ending)
 	settles = settles && self->cold->readings.paused;
 	if (settles)
 		pms_return_settle(self, 1);
+	if (is_final(ending))
+		pms_publish(&pms_header->control.progress, PMS_PROGRESS_CONCLUDED);
 	pms_lock(&pms_process.arena_lock);
-	pms_output_write();
+	delivered = pms_output_write();
 	pms_unlock(&pms_process.arena_lock);
-	if (settles) {
+	if (settles && !is_final(ending)) {
 		pms_return_settle(self, -1);
 		pms_nesting_tidy(self, 0);
 	}
+	return delivered;
+}
+
+static void stop_others(struct ending *ending)
+{
+	if (is_final(ending)) {
+		pms_publish(&pms_process.stopped, true);
+		pms_process_bump_epoch();
+	}
+	if (ending->finality == PMS_ENDING_FATAL || (ending->finality != PMS_ENDING_MAYBE && is_last_to_exit))
+		pms_hold_begin(&ending->section.signal_mask);
 }
 
 static void report_if_worth_it(void *ending)
 {
+	bool is_due;
+
 	if (!pms_process.fork_generation || pms_live_is_collected())
 		return;
+	is_due = !pms_settings.writes_no_report && worth_reporting(ending);
+	if (is_due)
+		stop_others(ending);
 	pms_live_begin_report(true);
-	if (!pms_settings.writes_no_report && worth_reporting(ending))
-		write_report(ending);
+	if (!is_due || write_report(ending) || !pms_live_can_be_recovered())
+		pms_live_discard();
 	pms_live_end_moving();
+	pms_hold_end();
 }
 
 /* Runs work(ending) under the ending lock, unless the final report has been written. */
@@ -150,7 +162,7 @@ static void run(void (*work)(void *), struct ending *ending)
 	 * used.
 	 */
 	pms_slow_section_begin(&ending->section, &pms_thread_muted,
-			       !pms_self->guard || ending->finality != PMS_ENDING_MAYBE);
+			       !pms_self->guard || is_final(ending));
 	pms_lock(&pms_process.ending_lock);
 	others_dying = pms_process.dying;
 	pms_process.dying |= ending->finality == PMS_ENDING_FATAL;
@@ -189,12 +201,12 @@ void pms_ending_before_exec(void)
 void pms_ending_before_exit(void)
 {
 	pms_ending_report("exit",
-			  pms_module_hooks_include_exit() ? PMS_ENDING_MAYBE : PMS_ENDING_FINAL);
+			  pms_module_hooks_include_exit() ? PMS_ENDING_SOON : PMS_ENDING_FINAL);
 }
 
 static void at_hooked_exit(void)
 {
-	pms_ending_report("exit", PMS_ENDING_MAYBE);
+	pms_ending_report("exit", PMS_ENDING_SOON);
 }
 
 const struct pms_ending_actions pms_ending_actions = {.on_exit = at_hooked_exit,
@@ -254,7 +266,7 @@ void pms_ending_init(void)
 	first_fork_generation = pms_process.fork_generation;
 	pms_output_init();
 	flush_streams = (uintptr_t)fcloseall;
-	on_exit(at_exit, NULL);
+	is_last_to_exit = on_exit(at_exit, NULL) == 0;
 	at_quick_exit(pms_ending_before_exit);
 }
 

@@ -1,6 +1,6 @@
 /*
  * life/ starts the library (start.c), wraps some functions of libc (interpose.h), catches fatal
- * signals (signals.h) and writes the report file (output.h, place.h).
+ * signals (signals.h) and writes the report file (output.h).
  *
  * This header covers the endings: an exit, an exec or a fatal signal. Each writes a report.
  * Context: signal.
@@ -11,6 +11,7 @@
 
 enum pms_finality {
 	PMS_ENDING_MAYBE, /* the process may continue, and write a later report */
+	PMS_ENDING_SOON,  /* the process is sure to end, but may write a later report first */
 	PMS_ENDING_FINAL,
 	PMS_ENDING_FATAL, /* final, and no thread may exit before the signal kills the process */
 };

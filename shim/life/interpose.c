@@ -29,6 +29,8 @@
 #define EACH_FORWARDED(X)                                                                          \
 	X(_exit, before_exit)                                                                      \
 	X(_Exit, before_exit)                                                                      \
+	X(abort, before_abort)                                                                     \
+	X(__assert_fail, before_abort)                                                             \
 	X(execl, before_exec)                                                                      \
 	X(execle, before_exec)                                                                     \
 	X(execlp, before_exec)                                                                     \
@@ -77,6 +79,12 @@ static void before_exit(const struct pms_regs *regs)
 {
 	(void)regs;
 	pms_ending_before_exit();
+}
+
+static void before_abort(const struct pms_regs *regs)
+{
+	(void)regs;
+	pms_signals_before_abort();
 }
 
 static void before_exec(const struct pms_regs *regs)
@@ -235,8 +243,10 @@ struct clone_start {
 static int run_clone(void *data)
 {
 	struct clone_start start = *(const struct clone_start *)data;
-	int status = start.function(start.argument);
+	int status;
 
+	pms_signals_after_fork();
+	status = start.function(start.argument);
 	pms_ending_before_exit();
 	return status;
 }

@@ -1,22 +1,30 @@
 #include "life/output.h"
 
+#include <sys/auxv.h>
 #include <time.h>
 #include <unistd.h>
 
-#include "config/template.h"
-#include "life/place.h"
 #include "rt/child.h"
 #include "rt/file.h"
 #include "rt/sys.h"
+#include "segment/name.h"
+#include "segment/place.h"
 #include "segment/process.h"
-#include "segment/report.h"
+
+enum destination { WANTED, FALLBACK, DESTINATIONS };
 
 static struct output {
 	uint64_t fork_generation; /* of the process that set the members below */
 	char path[PMS_PATH_MAX];
 	struct pms_held_file reserved;
-	bool reservation_is_new, told;
+	enum destination went_to; /* where `path` is */
+	bool reservation_is_new, told, is_delivered;
 } output = {.reserved.fd = -1};
+
+/* Bounds on the process's start time, which the kernel gives only to the nearest clock tick. */
+static uint64_t earliest_start, latest_start;
+/* The file system that each destination was on at the start, or 0. */
+static uint64_t devices[DESTINATIONS];
 
 static void drop_reservation(void)
 {
@@ -31,6 +39,7 @@ static void forget_parent(void)
 		drop_reservation();
 		output.fork_generation = pms_process.fork_generation;
 		output.path[0] = '\0';
+		output.went_to = WANTED;
 		output.told = false;
 	}
 }
@@ -41,41 +50,57 @@ bool pms_output_exists(void)
 	return output.path[0];
 }
 
-static void expand(char *path, const char *form)
+static void choose(struct pms_place *place, enum destination destination)
 {
-	struct pms_text text = pms_text_over(path, PMS_PATH_MAX);
-	char pid[16];
-
-	pms_format(pid, sizeof(pid), "%d", pms_process.pid);
-	pms_template_expand(
-		&text, form,
-		&(struct pms_template_values){pid, pms_arena_text(&pms_arena, pms_header->program),
-					      pms_arena_text(&pms_arena, pms_header->host)},
-		false);
+	pms_place_choose(place,
+			 destination == WANTED ? pms_settings.output : pms_settings.fallback_output,
+			 &pms_arena);
+	if (!place->owner.run) {
+		place->earliest_start = earliest_start;
+		place->latest_start = latest_start;
+	}
 }
 
 bool pms_output_exists_from_before(void)
 {
-	char path[PMS_PATH_MAX];
+	struct pms_place place;
 
-	expand(path, pms_settings.output);
-	return pms_report_owner(path).pid == (uint64_t)pms_process.pid && !pms_place_is_older(path);
+	choose(&place, WANTED);
+	return pms_report_owner(place.wanted).pid == place.owner.pid &&
+	       !pms_place_is_older(&place, place.wanted);
+}
+
+static void find_start(void)
+{
+	uint64_t tick = PMS_NS_PER_SECOND / PMS_MAX(getauxval(AT_CLKTCK), 1);
+	uint64_t ticks = pms_segment_start_ticks(0);
+
+	latest_start = pms_header->started_ns;
+	if (ticks) {
+		earliest_start = pms_sys_clock_ns(CLOCK_REALTIME) -
+				 pms_sys_clock_ns(CLOCK_BOOTTIME) + ticks * tick;
+		latest_start = PMS_MIN(latest_start, earliest_start + tick);
+	}
 }
 
 void pms_output_init(void)
 {
-	char path[PMS_PATH_MAX], fallback[PMS_PATH_MAX];
+	struct pms_place place, fallback;
 	int error;
 
-	pms_place_init();
-	expand(path, pms_settings.output);
-	error = pms_place_is_stream(path) ? 0 : pms_place_check(path);
-	if (error) {
-		expand(fallback, pms_settings.fallback_output);
+	if (!pms_settings.run_start)
+		find_start();
+	choose(&place, WANTED);
+	choose(&fallback, FALLBACK);
+	devices[WANTED] = pms_place_device(place.wanted);
+	devices[FALLBACK] = pms_place_device(fallback.wanted);
+	error = place.makes_directory || pms_place_is_stream(place.wanted)
+			? 0
+			: pms_place_check(place.wanted);
+	if (error)
 		pms_warn(
 			"%s: the report cannot be written there: %s; it will go to %s unless that is mended, or set PMSHIM_OUTPUT",
-			path, pms_error_text(error), fallback);
-	}
+			place.wanted, pms_error_text(error), fallback.wanted);
 }
 
 static int write_and_close(int fd)
@@ -89,21 +114,35 @@ static int write_and_close(int fd)
 	return error ? error : (int)closed;
 }
 
+/* Renames `temporary` into place, over this process's earlier report if it has one there. */
+static int publish(const struct pms_place *place, enum destination destination,
+		   const char *temporary)
+{
+	int error = output.path[0] && output.went_to == destination
+			    ? pms_place_republish(place, temporary, output.path)
+			    : pms_place_publish(place, temporary, output.path);
+
+	if (!error)
+		output.went_to = destination;
+	return error;
+}
+
 /*
- * Writes the report to a temporary file and renames it to `wanted`. Without `replacing`, a file
- * that is already there is preserved, as pms_place_publish() describes.
+ * In a sandbox the path may lead to a file system that goes with the process. A report that is
+ * written there does not count as delivered.
  */
-static int write_file(const char *wanted, bool replacing)
+static int write_file(const struct pms_place *place, enum destination destination)
 {
 	char temporary[PMS_PATH_MAX];
-	int fd = pms_place_create_temporary(temporary, wanted);
+	int fd = pms_place_create_temporary(place, temporary);
 	int error = fd < 0 ? fd : write_and_close(fd);
 
 	if (!error)
-		error = replacing ? pms_place_replace(temporary, wanted)
-				  : pms_place_publish(temporary, wanted, output.path);
+		error = publish(place, destination, temporary);
 	if (error && fd >= 0)
 		pms_sys(SYS_unlinkat, AT_FDCWD, temporary, 0);
+	output.is_delivered = !error && (!devices[destination] ||
+					 devices[destination] == pms_place_device(output.path));
 	return error;
 }
 
@@ -120,24 +159,36 @@ static int write_reserved(void)
 	return (int)error;
 }
 
-static int write_where_wanted(const char *wanted)
+static int write_stream(const char *path)
 {
-	int fd;
+	int fd = pms_file_open(path, O_WRONLY | O_APPEND | O_NONBLOCK);
+	int error = fd < 0 ? fd : pms_report_write(&pms_arena, fd, &(struct pms_report_options){0});
+
+	pms_file_close(fd);
+	return error;
+}
+
+static int write_where_wanted(const struct pms_place *place)
+{
+	int error;
 
 	if (pms_file_still_held(&output.reserved))
-		return write_reserved();
-	if (output.path[0])
-		return write_file(output.path, true);
-	if (!pms_place_is_stream(wanted))
-		return write_file(wanted, false);
-	fd = pms_file_open(wanted, O_WRONLY | O_APPEND | O_NONBLOCK);
-	if (fd >= 0) {
-		int error = pms_report_write(&pms_arena, fd, &(struct pms_report_options){0});
+		error = write_reserved();
+	else if (pms_place_is_stream(place->wanted))
+		error = write_stream(place->wanted);
+	else
+		return write_file(place, output.went_to);
+	output.is_delivered = !error;
+	return error;
+}
 
-		pms_file_close(fd);
-		return error;
-	}
-	return fd;
+/* Under `pmshim run` nothing is said, because the tool is about to write the report. */
+static void tell_of_segment(const char *path, const char *cause)
+{
+	(pms_settings.run_start ? pms_debug : pms_say)(
+		"%s: %s; the figures stay in " PMS_SEGMENT_DIRECTORY
+		", so get the report with 'pmshim recover %d -o OUT --remove'",
+		path, cause, pms_header->pid);
 }
 
 /*
@@ -146,29 +197,35 @@ static int write_where_wanted(const char *wanted)
  */
 static int write_somewhere(bool may_retry)
 {
-	char wanted[PMS_PATH_MAX], fallback[PMS_PATH_MAX];
-	int error, second_error;
+	struct pms_place place, fallback;
+	int error, second_error = 0;
 
-	if (output.path[0])
-		pms_format(wanted, sizeof(wanted), "%s", output.path);
-	else
-		expand(wanted, pms_settings.output);
-	error = write_where_wanted(wanted);
-	if (!error)
-		pms_debug("%s: report written", output.path[0] ? output.path : wanted);
-	if (!error || (error == -EMFILE && may_retry))
+	choose(&place, output.went_to);
+	error = write_where_wanted(&place);
+	if (error == -EMFILE && may_retry)
 		return error;
-
-	drop_reservation();
-	expand(fallback, pms_settings.fallback_output);
-	second_error = write_file(fallback, false);
-	if (!second_error)
-		pms_say("%s: %s; the report is in %s instead", wanted, pms_error_text(error),
+	if (error) {
+		drop_reservation();
+		choose(&fallback, FALLBACK);
+		second_error = write_file(&fallback, FALLBACK);
+	}
+	if (!output.is_delivered && pms_live_can_be_recovered()) {
+		if (!output.told)
+			tell_of_segment(place.wanted,
+					error ? pms_error_text(error)
+					      : "it is on another file system than at the start");
+		output.told = true;
+	} else if (!error) {
+		pms_debug("%s: report written", output.path[0] ? output.path : place.wanted);
+	} else if (!second_error) {
+		pms_say("%s: %s; the report is in %s instead", place.wanted, pms_error_text(error),
 			output.path);
-	else if (!output.told)
+	} else if (!output.told) {
 		pms_say("%s: %s, and for %s: %s; the report is lost, so set PMSHIM_OUTPUT to a place with room and rights",
-			wanted, pms_error_text(error), fallback, pms_error_text(second_error));
-	output.told = true;
+			place.wanted, pms_error_text(error), fallback.wanted,
+			pms_error_text(second_error));
+		output.told = true;
+	}
 	return second_error;
 }
 
@@ -184,24 +241,26 @@ static void write_from_child(void *unused)
 	write_somewhere(false);
 }
 
-void pms_output_write(void)
+bool pms_output_write(void)
 {
 	forget_parent();
 	if (write_somewhere(true) == -EMFILE &&
 	    pms_child_run(write_from_child, &output, sizeof(output)))
 		write_somewhere(false);
+	return output.is_delivered;
 }
 
 void pms_output_reserve(int owner)
 {
-	char wanted[PMS_PATH_MAX], temporary[PMS_PATH_MAX];
+	char temporary[PMS_PATH_MAX];
+	struct pms_place place;
 	int fd;
 
 	forget_parent();
-	expand(wanted, pms_settings.output);
-	if (pms_file_still_held(&output.reserved) || pms_place_is_stream(wanted))
+	choose(&place, output.went_to);
+	if (pms_file_still_held(&output.reserved) || pms_place_is_stream(place.wanted))
 		return;
-	fd = pms_place_create_temporary(temporary, output.path[0] ? output.path : wanted);
+	fd = pms_place_create_temporary(&place, temporary);
 	if (fd < 0)
 		return;
 	pms_place_stamp(fd);
@@ -212,8 +271,7 @@ void pms_output_reserve(int owner)
 	if (owner != -1)
 		pms_sys(SYS_fchown, fd, owner, -1);
 	fd = pms_file_move_high(fd);
-	if (fd >= 0 && (output.path[0] ? pms_place_replace(temporary, output.path)
-				       : pms_place_publish(temporary, wanted, output.path)) == 0) {
+	if (fd >= 0 && publish(&place, output.went_to, temporary) == 0) {
 		output.reserved = pms_file_hold(fd);
 		output.reservation_is_new = true;
 	} else {

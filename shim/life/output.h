@@ -8,8 +8,11 @@
 /* Context: setup. Warns at start-up if the report's path is not writable. */
 void pms_output_init(void);
 
-/* Context: signal. A later report of the same process replaces this one. */
-void pms_output_write(void);
+/*
+ * Context: signal. A later report of the same process replaces this one. Returns whether the report
+ * has reached a place where the user will find it.
+ */
+bool pms_output_write(void);
 /* Whether this process has a report on disk. */
 bool pms_output_exists(void);
 /* Whether this process wrote a report to the same path before it called exec. */

@@ -72,7 +72,7 @@ static bool hook(struct pms_remote_call *call)
 	if (pms_start_is_attached())
 		pms_signals_catch_own_faults();
 	else
-		pms_signals_init();
+		pms_signals_review_all();
 	return true;
 }
 

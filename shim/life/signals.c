@@ -1,5 +1,6 @@
 #include "life/signals.h"
 
+#include <pthread.h>
 #include <ucontext.h>
 
 #include "counters/counters.h"
@@ -8,38 +9,34 @@
 #include "probe/guard.h"
 #include "rt/sys.h"
 #include "rt/text.h"
+#include "rt/valgrind.h"
 #include "thread/lent_stack.h"
 #include "unwind/peek.h"
 
-#define FAULTS                                                                                     \
+/* An instruction that raises one of these raises it again when the handler returns. */
+#define REPEATING_FAULTS                                                                           \
 	(PMS_SIGNAL_BIT(SIGSEGV) | PMS_SIGNAL_BIT(SIGBUS) | PMS_SIGNAL_BIT(SIGILL) |               \
-	 PMS_SIGNAL_BIT(SIGFPE) | PMS_SIGNAL_BIT(SIGTRAP) | PMS_SIGNAL_BIT(SIGSYS))
+	 PMS_SIGNAL_BIT(SIGFPE))
+#define FAULTS (REPEATING_FAULTS | PMS_SIGNAL_BIT(SIGTRAP) | PMS_SIGNAL_BIT(SIGSYS))
+/* The signals that can be caught, and kill by default. */
 #define FATAL                                                                                      \
-	(FAULTS | PMS_SIGNAL_BIT(SIGABRT) | PMS_SIGNAL_BIT(SIGHUP) | PMS_SIGNAL_BIT(SIGINT) |      \
-	 PMS_SIGNAL_BIT(SIGQUIT) | PMS_SIGNAL_BIT(SIGTERM) | PMS_SIGNAL_BIT(SIGPIPE) |             \
-	 PMS_SIGNAL_BIT(SIGALRM) | PMS_SIGNAL_BIT(SIGUSR1) | PMS_SIGNAL_BIT(SIGUSR2) |             \
-	 PMS_SIGNAL_BIT(SIGXCPU) | PMS_SIGNAL_BIT(SIGXFSZ) | PMS_SIGNAL_BIT(SIGVTALRM) |           \
-	 PMS_SIGNAL_BIT(SIGPROF))
+	(~(PMS_SIGNAL_BIT(SIGKILL) | PMS_SIGNAL_BIT(SIGSTOP) | PMS_SIGNAL_BIT(SIGTSTP) |           \
+	   PMS_SIGNAL_BIT(SIGTTIN) | PMS_SIGNAL_BIT(SIGTTOU) | PMS_SIGNAL_BIT(SIGCONT) |           \
+	   PMS_SIGNAL_BIT(SIGCHLD) | PMS_SIGNAL_BIT(SIGURG) | PMS_SIGNAL_BIT(SIGWINCH)))
 #define SIGNALS 64
 
 typedef void (*full_handler)(int, siginfo_t *, void *);
 
 static struct pms_kernel_sigaction hidden[SIGNALS + 1];
+/* Whether the process is the first of its pid namespace, as in a container, and how it came to be.
+ */
+static enum role { NOT_INIT, STARTED_AS_INIT, FORKED_AS_INIT } role;
+static PMS_TLS bool is_aborting;
 
 static long change_action(int number, const struct pms_kernel_sigaction *to,
 			  struct pms_kernel_sigaction *from)
 {
 	return pms_sys(SYS_rt_sigaction, number, to, from, sizeof(uint64_t));
-}
-
-/*
- * Whether the signal's default action kills this process. Only faults kill pid 1, as in a
- * container.
- */
-static bool default_kills(int number)
-{
-	return FATAL & PMS_SIGNAL_BIT(number) &&
-	       (FAULTS & PMS_SIGNAL_BIT(number) || pms_sys_pid() != 1);
 }
 
 static void report(int number, enum pms_finality finality)
@@ -54,6 +51,20 @@ static bool may_be_ours(int number)
 {
 	return (number == PMS_ARCH_COUNTER_FAULT && pms_setup_uses_user_reads()) ||
 	       ((number == SIGSEGV || number == SIGBUS) && pms_peek_may_fault());
+}
+
+/*
+ * The kernel drops a signal to pid 1 that is at its default, unless a fault raised it. A handler
+ * would let the signal interrupt a system call.
+ */
+static bool wants_stand_in(int number)
+{
+	/* Valgrind keeps the last signal for itself, and warns of a handler for it. */
+	if (!(FATAL & PMS_SIGNAL_BIT(number)) ||
+	    (number == SIGNALS && pms_valgrind_ask(PMS_VALGRIND_IS_RUNNING, 0, 0)))
+		return false;
+	return role == NOT_INIT || may_be_ours(number) ||
+	       (role == STARTED_AS_INIT && REPEATING_FAULTS & PMS_SIGNAL_BIT(number));
 }
 
 /*
@@ -83,8 +94,12 @@ static void at_default(int number, siginfo_t *info, void *context)
 {
 	int pid = pms_sys_pid(), tid = pms_sys_tid();
 
-	if (skip_forbidden_read(number, info, context) || !default_kills(number))
+	if (skip_forbidden_read(number, info, context))
 		return;
+	if (pid == 1 && !(FAULTS & PMS_SIGNAL_BIT(number) && info && info->si_code > 0)) {
+		pms_signals_after_fork();
+		return;
+	}
 	report(number, PMS_ENDING_FATAL);
 	change_action(number, &(struct pms_kernel_sigaction){0}, NULL);
 	if (!info || pms_sys(SYS_rt_tgsigqueueinfo, pid, tid, number, info) < 0)
@@ -107,7 +122,10 @@ static void stand_in(int number, const struct pms_kernel_sigaction *action, uint
 static void around_handler(int number, siginfo_t *info, void *context)
 {
 	struct pms_kernel_sigaction action = hidden[number];
+	bool aborts = number == SIGABRT && is_aborting;
 
+	/* The handler may leave abort() by a jump. */
+	is_aborting &= !aborts;
 	if (skip_forbidden_read(number, info, context)) {
 		if (action.flags & SA_RESETHAND)
 			stand_in(number, &action, (uintptr_t)SIG_DFL);
@@ -129,7 +147,7 @@ static void around_handler(int number, siginfo_t *info, void *context)
 	 * again.
 	 */
 	if (number == SIGABRT)
-		report(number, PMS_ENDING_MAYBE);
+		report(number, aborts ? PMS_ENDING_SOON : PMS_ENDING_MAYBE);
 }
 
 /* Unless the fault concerns the library, this is a tail call and leaves no frame of its own. */
@@ -196,15 +214,43 @@ void pms_signals_review(int number)
 		pms_guard_note_undeferred_handler();
 	if (action.handler != (uintptr_t)SIG_DFL && action.flags & SA_ONSTACK)
 		pms_lent_stack_withdraw();
-	if (default_kills(number) || could_meet_lent_stack(&action))
+	if (wants_stand_in(number) || could_meet_lent_stack(&action))
 		stand_in(number, &action, action.handler);
+}
+
+void pms_signals_review_all(void)
+{
+	for (int number = 1; number <= SIGNALS; number++) {
+		struct pms_kernel_sigaction action = {0};
+
+		if (wants_stand_in(number))
+			pms_signals_review(number);
+		else if (change_action(number, NULL, &action) == 0 &&
+			 action.handler == (uintptr_t)at_default)
+			change_action(number, &hidden[number], NULL);
+	}
+}
+
+void pms_signals_after_fork(void)
+{
+	bool is_init = pms_sys_pid() == 1;
+
+	if (!pms_header || is_init == (role != NOT_INIT))
+		return;
+	role = is_init ? FORKED_AS_INIT : NOT_INIT;
+	pms_signals_review_all();
+}
+
+void pms_signals_before_abort(void)
+{
+	is_aborting = true;
 }
 
 void pms_signals_init(void)
 {
-	for (int number = 1; number <= SIGNALS; number++)
-		if (FATAL & PMS_SIGNAL_BIT(number))
-			pms_signals_review(number);
+	role = pms_sys_pid() == 1 ? STARTED_AS_INIT : NOT_INIT;
+	pthread_atfork(NULL, NULL, pms_signals_after_fork);
+	pms_signals_review_all();
 }
 
 void pms_signals_catch_own_faults(void)

@@ -158,7 +158,7 @@ static void set_up(const struct launch *launch)
 	if (!prepare(launch, &parser) || !pms_loader_init() || !pms_ending_map_stack() ||
 	    !pms_threads_init()) {
 		if (pms_header)
-			pms_live_begin_report(true);
+			pms_live_discard();
 		pms_header = NULL;
 		pms_say("%s: not profiled: out of memory or address space; raise 'ulimit -v'",
 			launch->path);
@@ -223,7 +223,7 @@ bool pms_start_attach(char **environment, const struct pms_event_list *list, con
 		": %s; give it a tmpfs with free space there, and raise 'ulimit -f' and 'ulimit -v'",
 		pms_error_text(pms_process.segment_error ? pms_process.segment_error : ENOMEM));
 	if (is_first && pms_header) {
-		pms_live_begin_report(true);
+		pms_live_discard();
 		pms_header = NULL;
 	}
 	return false;

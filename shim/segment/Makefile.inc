@@ -8,6 +8,8 @@ libcommon_a_SOURCES += \
 	shim/segment/json_out.h \
 	shim/segment/name.c \
 	shim/segment/name.h \
+	shim/segment/place.c \
+	shim/segment/place.h \
 	shim/segment/records.h \
 	shim/segment/remote.h \
 	shim/segment/report.c \

@@ -1,5 +1,6 @@
 #include "segment/live.h"
 
+#include <dirent.h>
 #include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -78,6 +79,8 @@ static void set_up_control(bool inherited)
 			pms_arena_at(&pms_arena, control->request, sizeof(*shared_request));
 	}
 	control->reading_until = control->moving_rows = control->ended = 0;
+	control->progress = PMS_PROGRESS_MEASURING;
+	control->pid_namespace = pms_arena.shared ? pms_segment_pid_namespace() : 0;
 	control->header_size = sizeof(*pms_header);
 	pms_format(control->version, sizeof(control->version), PACKAGE_VERSION);
 	pms_format(control->magic, sizeof(control->magic), PMS_SEGMENT_MAGIC);
@@ -175,22 +178,57 @@ void pms_live_end_moving(void)
 
 void pms_live_begin_report(bool for_good)
 {
-	if (for_good) {
+	if (for_good)
 		__atomic_store_n(&pms_header->control.ended, true, __ATOMIC_SEQ_CST);
-		remove_segment();
-	}
 	for (int step = 0; !pms_live_begin_moving() && step < READER_WAIT_STEPS; step++)
 		pms_sys_sleep_us(READER_STEP_US);
 }
 
-/*
- * Only a file's owner can remove it from /dev/shm, and after chroot() it is out of reach. So the
- * segment is given to the new user, or removed now.
- */
+bool pms_live_can_be_recovered(void)
+{
+	return path[0] && !pms_header->control.is_partial;
+}
+
+void pms_live_discard(void)
+{
+	pms_publish(&pms_header->control.progress, PMS_PROGRESS_REPORTED);
+	remove_segment();
+}
+
+static void remove_if_reported(int directory, const char *name)
+{
+	int fd = (int)pms_sys(SYS_openat, directory, name,
+			      O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+	struct pms_control control = {0};
+
+	if (fd >= 0 && pms_sys(SYS_pread64, fd, &control, sizeof(control), 0) == sizeof(control) &&
+	    control.header_size == sizeof(*pms_header) && control.progress == PMS_PROGRESS_REPORTED)
+		pms_sys(SYS_unlinkat, directory, name, 0);
+	pms_file_close(fd);
+}
+
+/* Each process that is about to lose sight of its segment clears up after those before it. */
+static void remove_reported_segments(void)
+{
+	int fd = pms_file_open(PMS_SEGMENT_DIRECTORY, O_RDONLY | O_DIRECTORY);
+	_Alignas(struct dirent64) char entries[2048] = {0};
+	const struct dirent64 *entry;
+	long size;
+
+	while (fd >= 0 && (size = pms_sys(SYS_getdents64, fd, entries, sizeof(entries))) > 0)
+		for (long at = 0; at < size; at += entry->d_reclen) {
+			entry = (const struct dirent64 *)(entries + at);
+			if (pms_starts_with(entry->d_name, PMS_SEGMENT_PREFIX))
+				remove_if_reported(fd, entry->d_name);
+		}
+	pms_file_close(fd);
+}
+
+/* Only a file's owner can remove it from /dev/shm, so the segment is given to the new user. */
 void pms_live_prepare_for_owner(int owner)
 {
 	if (owner == -1)
-		remove_segment();
+		remove_reported_segments();
 	else if (path[0])
 		pms_sys(SYS_fchownat, AT_FDCWD, path, owner, -1, AT_SYMLINK_NOFOLLOW);
 }

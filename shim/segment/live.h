@@ -45,10 +45,14 @@ bool pms_live_begin_moving(void);
 void pms_live_end_moving(void);
 /*
  * Call this before writing a report, and pms_live_end_moving() after it. It waits a while for the
- * tool to finish reading. With `for_good`, it also marks the process as ended and removes the
- * segment.
+ * tool to finish reading. With `for_good`, it also marks the process as ended.
  */
 void pms_live_begin_report(bool for_good);
+/* Whether the tool could write the report, if this process does not. */
+bool pms_live_can_be_recovered(void);
+/* Removes the segment, once the report has its final name or if none is due. */
+void pms_live_discard(void);
 
-/* Call this before the process changes its user id to `owner`, or with -1 before chroot(). */
+/* Call this before the process changes its user id to `owner`, or with -1 before /dev/shm goes out
+ * of its reach. */
 void pms_live_prepare_for_owner(int owner);

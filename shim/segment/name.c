@@ -17,3 +17,11 @@ uint64_t pms_segment_process_field(int pid, int field)
 		at = strchr(at + 1, ' ');
 	return at && pms_parse_number(at + 1, 10, &value) ? value : 0;
 }
+
+uint64_t pms_segment_pid_namespace(void)
+{
+	struct stat status;
+
+	pms_file_stat("/proc/self/ns/pid", 0, &status);
+	return status.st_ino;
+}

@@ -174,6 +174,14 @@ struct pms_mapping_record {
 
 #define PMS_SEGMENT_MAGIC "pmshim segment"
 
+/* How far a process came with its report, for a segment that outlives it. */
+enum pms_progress {
+	PMS_PROGRESS_MEASURING,
+	PMS_PROGRESS_CONCLUDED, /* the header has its ending and duration, and the totals are final
+				 */
+	PMS_PROGRESS_REPORTED,	/* nothing is owed, but the process could not remove the segment */
+};
+
 /* What the tool and a running process tell each other. docs/design.md has the protocol. */
 /* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): each side writes its own cache line */
 struct pms_control {
@@ -193,6 +201,8 @@ struct pms_control {
 	_Alignas(64) uint32_t moving_rows, ended;
 	uint32_t is_partial; /* part of the arena is in private memory */
 	pms_ref request;
+	uint32_t progress;	/* enum pms_progress */
+	uint64_t pid_namespace; /* its inode, or 0 if that is not known */
 };
 
 #define PMS_COMMAND (1ULL << 32)

@@ -43,7 +43,7 @@ static void write_process(const struct pms_writer *w)
 	const struct pms_header *header = w->header;
 	char run[24];
 
-	/* pms_report_owner() parses these four fields, so they must stay first. */
+	/* pms_report_owner() parses these fields, up to origin_ns, so they must stay first. */
 	pms_json_text(w->json, "format", PMS_REPORT_FORMAT);
 	pms_json_number(w->json, "version", PMS_REPORT_VERSION);
 	pms_json_number(w->json, "pid", (uint32_t)header->pid);
@@ -331,6 +331,23 @@ int pms_report_write(const struct pms_arena *arena, int fd, const struct pms_rep
 	return pms_json_finish(&json);
 }
 
+bool pms_report_has_calls(const struct pms_arena *arena)
+{
+	const struct pms_header *header = pms_arena_header(arena);
+	const struct pms_thread_record *thread;
+	const struct pms_hook_record *hook;
+	const struct pms_row *row;
+
+	PMS_ARENA_EACH(arena, &header->threads, thread, sizeof(*thread))
+		PMS_ARENA_EACH(arena, &thread->rows, row, sizeof(*row))
+			if (!(row->flags & PMS_ROW_THREAD))
+				return true;
+	PMS_ARENA_EACH(arena, &header->hooks, hook, sizeof(*hook))
+		if (pms_load(&hook->unattributed))
+			return true;
+	return false;
+}
+
 static uint64_t number_after(const char *text, const char *label)
 {
 	const char *found = strstr(text, label);
@@ -342,12 +359,13 @@ static uint64_t number_after(const char *text, const char *label)
 struct pms_report_owner pms_report_owner(const char *path)
 {
 	struct stat status;
-	char line[96];
+	char line[2048];
 
 	if (pms_file_stat(path, AT_SYMLINK_NOFOLLOW, &status) < 0 || !S_ISREG(status.st_mode) ||
 	    pms_file_read(path, line, sizeof(line)) < 0 ||
 	    !pms_starts_with(line, "{\"format\":\"" PMS_REPORT_FORMAT "\""))
 		return (struct pms_report_owner){0};
 	return (struct pms_report_owner){number_after(line, "\"pid\":"),
-					 number_after(line, "\"run\":\"")};
+					 number_after(line, "\"run\":\""),
+					 number_after(line, "\"origin_ns\":")};
 }

@@ -87,7 +87,7 @@ test_example() {
 
 test_exports_and_imports() {
 	nm -D --defined-only "$LIBRARY" | awk '{ print $3 }' | sort >exported
-	sed -n 's/^\t\([_a-zA-Z]*\);$/\1/p' "$TESTS/../shim/exports.map" | sort | diff - exported
+	sed -n 's/^\t\([_a-zA-Z0-9]*\);$/\1/p' "$TESTS/../shim/exports.map" | sort | diff - exported
 	# A probe could be running inside any of these, so the library has its own.
 	nm -D --undefined-only "$LIBRARY" >imported
 	! grep -E ' (__)?(mem[a-z]+|str[a-z]+|bcmp|mmap|read|write|open|getenv|qsort)(_chk)?@' imported ||

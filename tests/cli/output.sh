@@ -141,3 +141,63 @@ test_file_with_a_coarse_time_is_not_taken_for_older() {
 	[ ! -e r.json.old ] || fail 'it was moved aside'
 	expect_text r.1.json pmshim
 }
+
+test_repeated_pid_destroys_no_report() {
+	local run
+	needs namespaces
+	subject names
+	mkdir to
+	for run in 1 2 3; do
+		unshare -Urpf env LD_PRELOAD="$LIBRARY" PMSHIM_SYMBOLS=main PMSHIM_OUTPUT=to/r.%p ./names $run >out
+	done
+	expect_equal 'files' "$(listing to)" 'r.1 r.1.1.json r.1.2.json'
+	expect_text to/r.1 '"./names","3"'
+	expect_text to/r.1.1.json '"./names","1"'
+}
+
+test_pid_in_the_name_without_descriptors() {
+	local pid
+	subject endings
+	LD_PRELOAD=$LIBRARY PMSHIM_SYMBOLS=work ./endings no-descriptors &
+	pid=$!
+	capture wait $pid
+	load "pmshim.endings.$pid.json"
+}
+
+test_run_makes_the_directory() {
+	subject names
+	capture pmshim run -s main -o 'a/b/%e/r.json' -- ./names
+	expect_text err 'the report is in a/b/names/r.json'
+	capture pmshim run -s main -o c/ -- ./names
+	load c
+}
+
+# The report goes to a pipe that nobody reads, so the process is still writing when it is killed.
+test_killed_while_writing() {
+	local pid
+	subject names
+	mkfifo pipe
+	exec 3<>pipe
+	LD_PRELOAD=$LIBRARY PMSHIM_SYMBOLS='main,*@libc.so*' PMSHIM_OUTPUT=pipe TMPDIR=/missing ./names >out &
+	pid=$!
+	read -rn1 -u3
+	kill -KILL $pid || :
+	capture wait $pid
+	pmshim recover $pid -o r.json --remove
+	load r.json
+	expect_equal 'calls' "$(cell main measured)" 1
+}
+
+test_full_disk_leaves_the_segment() {
+	needs namespaces
+	subject names
+	mkdir small
+	capture unshare -Urm sh -c 'mount -t tmpfs -o size=4k none small && exec env "$@"' sh LD_PRELOAD="$LIBRARY" \
+		PMSHIM_SYMBOLS='main,str*@libc.so*' PMSHIM_OUTPUT=small/r.json TMPDIR="$PWD/small" ./names
+	expect_status 0
+	expect_one_line 'no space left on device; the figures stay in /dev/shm'
+	pmshim recover "$(grep -o 'recover [0-9]*' err | cut -d' ' -f2)" -o r.json --remove
+	expect_text r.json '"ending":"exit"'
+	load r.json
+	expect_equal 'calls' "$(cell main measured)" 1
+}

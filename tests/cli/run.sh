@@ -25,8 +25,7 @@ test_exit_status() {
 	expect_status 42
 	capture pmshim run -- sh -c 'kill -KILL $$'
 	expect_status 137
-	expect_one_line 'SIGKILL'
-	pmshim recover "$(grep -o 'recover [0-9]*' err | cut -d' ' -f2)" --remove
+	expect_text err 'recovered after it was killed'
 	capture pmshim run -- ./missing
 	expect_status 127
 	expect_one_line './missing: No such file'
@@ -59,7 +58,8 @@ test_bad_settings() {
 	expect_rejected "PMSHIM_EVENTS: 'instructons'" -e instructons
 	expect_rejected 'at most 48 events' -e "$(printf 'r%x,' {1..49})"
 	expect_rejected "PMSHIM_OUTPUT: '%x'" -o %x
-	expect_rejected 'missing/: no such file' -o missing/r.json
+	touch file
+	expect_rejected 'file/: not a directory' -o file/r.json
 	expect_rejected "'-z' is not one of its flags" -z
 	PMSHIM_LOG=loud expect_rejected "PMSHIM_LOG: 'loud'"
 	capture pmshim run

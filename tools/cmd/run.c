@@ -10,13 +10,14 @@
 #include "config/template.h"
 #include "inspect/rewrite.h"
 #include "launch/amend.h"
+#include "launch/collect.h"
 #include "launch/launch.h"
 #include "launch/program.h"
 #include "live/window.h"
 #include "model/load.h"
 #include "render/render.h"
 #include "rt/sys.h"
-#include "segment/report.h"
+#include "segment/place.h"
 #include "tool.h"
 
 #define SUMMARY_ROWS 25
@@ -64,66 +65,31 @@ static bool resolve_fields(const struct pms_selectors *list, const char *command
 	return resolved;
 }
 
-/* The path with a wildcard for each placeholder. */
-static char *wildcard_for(const char *form)
-{
-	char buffer[2 * PMS_PATH_MAX];
-	struct pms_text text = PMS_TEXT(buffer);
-
-	pms_template_expand(&text, form, &(struct pms_template_values){"*", "*", "*"}, true);
-	return format_text("%s", buffer);
-}
-
-/* Checked before the command starts, so that a long run is not lost for want of a directory. */
-static bool output_is_writable(const char *form)
+/*
+ * Done before the command starts, so that a long run is not lost for want of a directory. The part
+ * of it from the first placeholder on is left to each process.
+ */
+static bool prepare_directory(const struct pms_settings *settings)
 {
 	char buffer[PMS_PATH_MAX];
 	struct pms_text path = PMS_TEXT(buffer);
 	struct stat status;
+	int error;
 
-	pms_template_expand(&path, form, &(struct pms_template_values){"\n", "\n", "\n"}, false);
-	if (stat(buffer, &status) == 0 && !S_ISREG(status.st_mode))
+	pms_template_expand(&path, settings->output,
+			    &(struct pms_template_values){"\n", "\n", "\n"}, false);
+	if (!settings->values[PMS_SET_OUTPUT] ||
+	    (stat(buffer, &status) == 0 && !S_ISREG(status.st_mode)))
 		return true;
+	buffer[strcspn(buffer, "\n")] = '\0';
 	buffer[pms_base_name(buffer) - buffer] = '\0';
-	if (!getenv(pms_setting_name(PMS_SET_OUTPUT)) || strchr(buffer, '\n') ||
-	    access(buffer, W_OK | X_OK) == 0)
-		return true;
-	complain("PMSHIM_OUTPUT: %s: %s; make the directory, or choose another with -o", buffer,
-		 pms_error_text(errno));
-	return false;
-}
-
-static void find_reports(glob_t *found, const char *form)
-{
-	char *pattern = wildcard_for(form), *suffixed;
-	size_t stem = strlen(pattern);
-
-	if (stem > strlen(".json") && strcmp(pattern + stem - strlen(".json"), ".json") == 0)
-		stem -= strlen(".json");
-	suffixed = format_text("%.*s*%s", (int)stem, pattern, pattern + stem);
-	glob(suffixed, GLOB_PERIOD | (found->gl_pathv ? GLOB_APPEND : 0), NULL, found);
-	free(suffixed);
-	free(pattern);
-}
-
-/* Moves the reports of this run to the front, each once, and returns their number. */
-static size_t keep_own(glob_t *found, size_t first_fallback, uint64_t run)
-{
-	char **paths = found->gl_pathv;
-	size_t kept = 0;
-
-	for (size_t i = 0; i < found->gl_pathc; i++) {
-		bool own = pms_report_owner(paths[i]).run == run;
-		char *path = paths[i];
-
-		for (size_t k = 0; own && i >= first_fallback && k < kept; k++)
-			own = strcmp(paths[k], path) != 0;
-		if (own) {
-			paths[i] = paths[kept];
-			paths[kept++] = path;
-		}
-	}
-	return kept;
+	error = pms_place_make_directory(buffer);
+	if (!error)
+		error = pms_place_check(buffer);
+	if (error)
+		complain("PMSHIM_OUTPUT: %s: %s; choose another directory with -o", buffer,
+			 pms_error_text(error));
+	return !error;
 }
 
 static const char *shortened(const char *path, const char *directory)
@@ -158,27 +124,14 @@ static void print_summary(char **paths, size_t count, const char *directory)
 	profile_free(&profile);
 }
 
-/* Leaves the paths of this run's reports at the front of `found`, and returns their number. */
-static size_t find_own_reports(glob_t *found, const struct pms_settings *settings,
-			       struct pms_parser *parser)
+static void explain_no_report(const struct pms_settings *settings, int status)
 {
-	const char *given = settings->values[PMS_SET_OUTPUT];
-	const char *form = given ? pms_template_parse(given, NULL, parser) : settings->output;
-	size_t first_fallback;
-
-	find_reports(found, form ? form : settings->output);
-	first_fallback = found->gl_pathc;
-	find_reports(found, settings->fallback_output);
-	return keep_own(found, first_fallback, settings->run_start);
-}
-
-static void explain_no_report(const struct pms_settings *settings, int status, int pid)
-{
+	if (pms_starts_with(settings->output, "/dev/"))
+		return;
 	if (status == 128 + SIGKILL)
 		complain(
-			"no report: SIGKILL leaves no time to write one; get it with 'pmshim recover %d -o killed.json'",
-			pid);
-	else if (!pms_starts_with(settings->output, "/dev/"))
+			"no report: SIGKILL leaves no time to write one, and no figures were left in /dev/shm; -v shows why");
+	else
 		complain(
 			"no report: no process that has ended was profiled; a daemon writes its own when it exits, and -v shows what the library does");
 }
@@ -187,24 +140,27 @@ static int profile_command(char **command, const struct pms_settings *settings,
 			   const struct pms_event_list *events, struct pms_parser *parser)
 {
 	bool aloud = settings->log != PMS_LOG_QUIET;
+	struct collection run = {.settings = settings, .parser = parser};
 	struct system_counts system;
 	glob_t found = {0};
 	size_t count = 0;
-	int status, pid;
+	int status;
 
 	system_start(&system, events);
-	status = launch_command(command, &pid);
+	status = launch_command(command, &run.pid);
 	system_stop(&system);
 	/* A closed stderr must not replace the command's exit status with SIGPIPE. */
 	signal(SIGPIPE, SIG_IGN);
-	if (pid && (aloud || system.wanted))
-		count = find_own_reports(&found, settings, parser);
+	if (run.pid)
+		collect_reports(&run);
+	if (run.pid && (aloud || system.wanted))
+		count = collect_paths(&run, &found);
 	if (count && system.wanted)
-		amend_first_report(found.gl_pathv, count, pid, &system);
+		amend_first_report(found.gl_pathv, count, run.pid, &system);
 	if (count && aloud)
 		print_summary(found.gl_pathv, count, parser->directory);
-	else if (pid && aloud)
-		explain_no_report(settings, status, pid);
+	else if (run.pid && aloud)
+		explain_no_report(settings, status);
 	globfree(&found);
 	system_free(&system);
 	return status;
@@ -226,7 +182,7 @@ static int run_main(int count, char **operands)
 	pms_settings_read(&settings, environ, &parser);
 	pms_settings_parse(&settings, environ, &parser);
 	pms_events_from_settings(&events, &settings, environ, &parser);
-	if (parser.complaints || !settings.output || !output_is_writable(settings.output) ||
+	if (parser.complaints || !settings.output || !prepare_directory(&settings) ||
 	    !program_can_be_profiled(operands[0]) ||
 	    !resolve_fields(&settings.selectors, operands[0]) || !launch_preload() ||
 	    !window_open(&window, settings.run_start))

@@ -46,6 +46,16 @@ static bool has_expired(const struct segment *segment)
 	return expired;
 }
 
+/* Its process wrote the report, but could not remove the segment, as from inside a chroot. */
+static bool is_reported(struct segment *segment)
+{
+	bool reported = !segment_open(segment) &&
+			segment->header->control.progress == PMS_PROGRESS_REPORTED;
+
+	segment_close(segment);
+	return reported;
+}
+
 struct segments leftovers_list(void)
 {
 	struct segments all = segments_list();
@@ -53,7 +63,7 @@ struct segments leftovers_list(void)
 
 	for (struct segment *segment = all.items; segment < all.items + all.count; segment++) {
 		if (segment_is_live(segment) ||
-		    (has_expired(segment) && unlink(segment->path) == 0))
+		    ((is_reported(segment) || has_expired(segment)) && unlink(segment->path) == 0))
 			free(segment->path);
 		else
 			all.items[kept++] = *segment;

@@ -159,9 +159,18 @@ const char *snapshot_take(struct segment *segment, int fd, bool resets)
 	return problem;
 }
 
-/* The time of death is not known, so the report has no duration. */
+/* Unless the process came as far as its ending, the time of death, and so the duration, is not
+ * known. */
 const char *snapshot_recover(struct segment *segment, int fd)
 {
+	const struct pms_header *header = segment->header;
+	char ending[sizeof(header->ending)];
+
+	if (header->control.progress == PMS_PROGRESS_CONCLUDED) {
+		pms_format(ending, sizeof(ending), "%.*s", (int)sizeof(ending) - 1, header->ending);
+		return write_report(segment, fd, (struct pms_report_options){0}, ending,
+				    header->started_ns + header->duration_ns);
+	}
 	if (segment->header->control.moving_rows && !segment->header->control.ended)
 		complain(
 			"pid %d: it died while summing the rows of a thread that had exited; that thread's calls may be missing, or there twice",
