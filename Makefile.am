@@ -10,7 +10,7 @@ GUEST_CFLAGS = $(AM_CFLAGS) -fPIC -fvisibility=hidden -mgeneral-regs-only \
 noinst_LIBRARIES = libcommon.a
 libcommon_a_CFLAGS = $(GUEST_CFLAGS)
 libcommon_a_SOURCES =
-COMMON_LIBS = libcommon.a -liberty
+COMMON_LIBS = libcommon.a -liberty -l:liblzma.a
 
 # Bundles and presets are text files, compiled in.
 nodist_libcommon_a_SOURCES = built_in.c
@@ -25,6 +25,8 @@ shimexec_PROGRAMS = libpmshim.so
 libpmshim_so_CFLAGS = $(GUEST_CFLAGS)
 libpmshim_so_LDFLAGS = -shared -Wl,-soname,libpmshim.so -Wl,-z,now,-z,relro,-z,defs \
 	-Wl,-z,initfirst,-z,nodelete -Wl,--version-script=$(srcdir)/shim/exports.map
+# liblzma picks its checksum code in constructors. Linked first, they run before the library's own.
+libpmshim_so_LDFLAGS += -Wl,-u,lzma_stream_buffer_decode,-l:liblzma.a
 libpmshim_so_LDADD =
 EXTRA_libpmshim_so_DEPENDENCIES = shim/exports.map
 libpmshim_so_SOURCES =

@@ -55,6 +55,7 @@ PMS_NEED([perfmon/pfmlib_perf_event.h], [pfm], [pfm_get_os_event_encoding], [lib
 AS_IF([test $ARCH = x86_64],
 	[PMS_NEED([Zydis/Zydis.h], [Zydis], [ZydisDecoderDecodeInstruction], [libzydis-dev])])
 PMS_NEED([libiberty/demangle.h], [iberty], [rust_demangle_callback], [libiberty-dev])
+PMS_NEED([lzma.h], [:liblzma.a], [lzma_stream_buffer_decode], [liblzma-dev])
 PMS_NEED([json-c/json.h], [json-c], [json_object_get_uint64], [libjson-c-dev])
 PMS_NEED([elfutils/libdw.h], [dw], [dwarf_begin], [libdw-dev])
 PMS_NEED([curses.h], [ncursesw], [wget_wch], [libncurses-dev])

@@ -135,6 +135,8 @@ pmshim_SOURCES += \
 pmshim_SOURCES += \
 	tools/inspect/debug.c \
 	tools/inspect/debug.h \
+	tools/inspect/debug_file.c \
+	tools/inspect/debug_file.h \
 	tools/inspect/fields.c \
 	tools/inspect/fields.h \
 	tools/inspect/files.c \
@@ -142,8 +144,12 @@ pmshim_SOURCES += \
 	tools/inspect/hooks.c \
 	tools/inspect/hooks.h \
 	tools/inspect/program_file.h \
+	tools/inspect/resolver.c \
+	tools/inspect/resolver.h \
 	tools/inspect/rewrite.c \
-	tools/inspect/rewrite.h
+	tools/inspect/rewrite.h \
+	tools/inspect/unmatched.c \
+	tools/inspect/unmatched.h
 
 # Starting a program for `run`.
 pmshim_SOURCES += \

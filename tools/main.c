@@ -2,9 +2,11 @@
 #include <locale.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "cli/describe.h"
 #include "cli/flags.h"
+#include "elf/file.h"
 #include "tool.h"
 
 extern const struct command run_command, report_command, diff_command, merge_command,
@@ -70,6 +72,7 @@ int main(int count, char **arguments)
 
 	/* Only wcwidth() needs a locale. Reports are UTF-8 whatever the user's locale is. */
 	setlocale(LC_CTYPE, "C.UTF-8");
+	pms_elf_find_cache(environ);
 	if (!name) {
 		print_help(stderr);
 		return STATUS_BAD_INPUT;

@@ -51,6 +51,18 @@ char *pms_parse_cut(char **rest, const char *separators)
 	return start;
 }
 
+void pms_parse_drop_escapes(char *text)
+{
+	char *out = text;
+
+	for (; *text; text++) {
+		if (*text == '\\' && text[1])
+			text++;
+		*out++ = *text;
+	}
+	*out = '\0';
+}
+
 const char *pms_parse_integer(const char *text, uint64_t *value)
 {
 	return pms_starts_with_nocase(text, "0x") ? pms_parse_number(text + 2, 16, value)

@@ -28,6 +28,7 @@ PMS_PRINTF(2) const char *pms_parse_format(struct pms_parser *parser, const char
  * before it. Moves *rest past the separator, or to NULL at the end.
  */
 char *pms_parse_cut(char **rest, const char *separators);
+void pms_parse_drop_escapes(char *text);
 
 /* Reads a decimal number, or a hexadecimal one after 0x. Returns its end, or NULL. */
 const char *pms_parse_integer(const char *text, uint64_t *value);

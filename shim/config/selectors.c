@@ -2,7 +2,7 @@
 
 #include "config/files.h"
 #include "config/glob.h"
-#include "rt/text.h"
+#include "elf/spelling.h"
 
 /* Where an item came from, for messages. */
 struct origin {
@@ -24,21 +24,62 @@ static void reject(struct pms_parser *parser, struct origin origin, const char *
 		pms_parse_complain(parser, "%s: '%.*s': %s", origin.name, 200, item, problem);
 }
 
-static void drop_escapes(char *text)
+/* Whether the comma or slash after the word at `at` is the name of an operator. */
+static bool names_operator(const char *item, const char *at)
 {
-	char *out = text;
+	const char *sign = at + strlen("operator");
 
-	for (; *text; text++) {
-		if (*text == '\\' && text[1])
-			text++;
-		*out++ = *text;
+	return pms_starts_with(at, "operator") && (*sign == ',' || *sign == '/') &&
+	       (sign[1] == '(' || sign[1] == '=' || sign[1] == '<' ||
+		(strchr(",/@", sign[1]) && (*sign == '/' || (at > item && at[-1] == ':'))));
+}
+
+size_t pms_selector_pattern_length(const char *item)
+{
+	const char *at = item;
+
+	while (!strchr(",/@", *at)) {
+		size_t group = pms_spelling_group(at);
+
+		at += group ? group : pms_spelling_token(at) + names_operator(item, at);
 	}
-	*out = '\0';
+	return at - item;
+}
+
+/* As pms_parse_cut(), but it passes over the pattern that the text begins with. */
+static char *cut_after_pattern(char **rest, const char *separators)
+{
+	char *start = *rest;
+
+	*rest += pms_selector_pattern_length(start);
+	pms_parse_cut(rest, separators);
+	return start;
+}
+
+/* Whether the text is 0x and a hexadecimal number, and no more. */
+static bool is_address(const char *text, uint64_t *address)
+{
+	uint64_t value;
+	const char *end = pms_starts_with(text, "0x") ? pms_parse_integer(text, &value) : NULL;
+
+	if (end && !*end)
+		*address = value;
+	return end && !*end;
 }
 
 static const char *parse_pattern(struct pms_selector *selector, char *pattern)
 {
+	char *plus = strstr(pattern, "+0x");
+
 	selector->pattern = pattern;
+	if (plus && plus > pattern && is_address(plus + 1, &selector->address)) {
+		*plus = '\0';
+		selector->module = pattern;
+		selector->pattern = plus + 1;
+		selector->kind = PMS_PATTERN_ADDRESS;
+		selector->takes_symbol = true;
+		return NULL;
+	}
 	if (!*pattern)
 		return "there is no function name; write NAME, or *@MODULE for all of a module";
 	if (pattern[0] == '0' && pms_lower(pattern[1]) == 'x') {
@@ -50,7 +91,7 @@ static const char *parse_pattern(struct pms_selector *selector, char *pattern)
 	}
 	selector->kind = pms_glob_has_wildcard(pattern) ? PMS_PATTERN_GLOB : PMS_PATTERN_NAME;
 	if (selector->kind == PMS_PATTERN_NAME)
-		drop_escapes(pattern);
+		pms_parse_drop_escapes(pattern);
 	return NULL;
 }
 
@@ -59,8 +100,11 @@ static const char *parse_selector(struct pms_selector *selector, char *item, boo
 	char *module, *options = item + selector->excludes;
 	const char *problem;
 
-	module = pms_parse_cut(&options, "/");
-	problem = parse_pattern(selector, pms_trim(pms_parse_cut(&module, "@")));
+	module = cut_after_pattern(&options, "/");
+	problem = parse_pattern(selector, pms_trim(cut_after_pattern(&module, "@")));
+	if (module && selector->kind != PMS_PATTERN_ADDRESS &&
+	    is_address(pms_trim(module), &selector->address))
+		module = NULL;
 	if (!problem && module && !*(selector->module = pms_trim(module)))
 		problem = "there is no module after the @; name one, as in @libz*, or drop the @";
 	while (!problem && options) {
@@ -120,8 +164,13 @@ static void add_file(struct pms_selectors *list, char *item, struct origin origi
 		text = pms_files_read_text(path, PMS_SELECTOR_FILE_MAX, parser->pool, &problem);
 
 	if (text) {
+		unsigned before = list->count + parser->complaints;
+
 		parse_list(list, text, (struct origin){.name = name, .line = 1}, parser);
-	} else {
+		if (list->count + parser->complaints == before)
+			pms_text_add(&problem, "the file has no items; list some functions in it");
+	}
+	if (!text || problem.length) {
 		list->names_functions = true;
 		reject(parser, origin, item, cause);
 	}
@@ -153,7 +202,7 @@ static void parse_line(struct pms_selectors *list, char *line, struct origin ori
 		       struct pms_parser *parser)
 {
 	while (line) {
-		char *item = pms_trim(pms_parse_cut(&line, ","));
+		char *item = pms_trim(cut_after_pattern(&line, ","));
 		const char *problem;
 
 		if (*item == '@')

@@ -20,11 +20,13 @@ struct pms_selector {
 	const char *module;  /* a glob, or NULL */
 	const char *preset;  /* the item that brought it in, such as preset:redis, or NULL */
 	enum pms_pattern_kind kind;
-	uint64_t address;
+	uint64_t address;  /* of an address, or of the one function that NAME@0x1a40 means */
+	bool takes_symbol; /* an address that is written MODULE+0x1a40, and named by its symbol */
 	bool excludes, has_options;
 	bool has_fields; /* some options name fields, and are left out of `options` */
 	struct pms_options options;
-	bool matched; /* set by the planner when a function matches */
+	/* Set by the planner: a function matches; and a glob turns out to be a function's name. */
+	bool matched, is_literal;
 };
 
 struct pms_selectors {
@@ -33,6 +35,9 @@ struct pms_selectors {
 	/* An item other than an exclusion was given, even a bad one, so the default is not used. */
 	bool names_functions;
 };
+
+/* The length of the PATTERN that an item begins with. Its brackets may hold commas. */
+size_t pms_selector_pattern_length(const char *item);
 
 /* Whether the item has matched. For the first item of a preset: whether any of the preset has. */
 bool pms_selector_has_matched(const struct pms_selector *selector);

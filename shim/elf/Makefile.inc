@@ -10,7 +10,11 @@ libcommon_a_SOURCES += \
 	shim/elf/file.h \
 	shim/elf/image.c \
 	shim/elf/image.h \
+	shim/elf/minidebug.c \
+	shim/elf/minidebug.h \
 	shim/elf/names.c \
 	shim/elf/names.h \
+	shim/elf/spelling.c \
+	shim/elf/spelling.h \
 	shim/elf/symbols.c \
 	shim/elf/symbols.h

@@ -7,6 +7,8 @@
 #define DEBUG_ROOT "/usr/lib/debug"
 #define MOST_LINKS 8
 
+static char cache[PMS_PATH_MAX / 4];
+
 bool pms_elf_open(struct pms_image *file, const char *path)
 {
 	size_t size = 0;
@@ -168,11 +170,51 @@ static bool open_by_link(struct pms_image *debug, struct pms_bytes link, struct 
 	return false;
 }
 
+static const char *variable(char **environment, const char *prefix)
+{
+	for (; environment && *environment; environment++)
+		if (pms_starts_with(*environment, prefix) && (*environment)[strlen(prefix)])
+			return *environment + strlen(prefix);
+	return NULL;
+}
+
+/* The places and their order are libdebuginfod's. */
+void pms_elf_find_cache(char **environment)
+{
+	const char *given = variable(environment, "DEBUGINFOD_CACHE_PATH=");
+	const char *base = variable(environment, "XDG_CACHE_HOME=");
+	const char *home = variable(environment, "HOME=");
+	struct stat status;
+
+	if (given) {
+		pms_format(cache, sizeof(cache), "%s", given);
+		return;
+	}
+	pms_format(cache, sizeof(cache), "%s/.debuginfod_client_cache", home ? home : "");
+	if (pms_file_stat(cache, 0, &status) == 0)
+		return;
+	if (base)
+		pms_format(cache, sizeof(cache), "%s/debuginfod_client", base);
+	else
+		pms_format(cache, sizeof(cache), "%s/.cache/debuginfod_client", home ? home : "");
+}
+
+bool pms_elf_cached_path(char *path, struct pms_bytes id)
+{
+	struct pms_text text = pms_text_over(path, PMS_PATH_MAX);
+
+	pms_text_add(&text, "%s/", cache);
+	for (size_t i = 0; i < id.size && !text.cut; i++)
+		pms_text_add(&text, "%02x", id.data[i]);
+	pms_text_add(&text, "/debuginfo");
+	return *cache && id.size && !text.cut;
+}
+
 bool pms_elf_open_debug(struct pms_image *debug, const struct pms_image *loaded,
 			const struct pms_image *file, const char *path)
 {
 	struct pms_bytes id = pms_image_build_id(loaded);
-	char buffer[256];
+	char buffer[PMS_PATH_MAX];
 	struct pms_text by_id = PMS_TEXT(buffer);
 
 	pms_text_add(&by_id, DEBUG_ROOT "/.build-id/");
@@ -180,7 +222,8 @@ bool pms_elf_open_debug(struct pms_image *debug, const struct pms_image *loaded,
 		pms_text_add(&by_id, i ? "%02x" : "%02x/", id.data[i]);
 	pms_text_add(&by_id, ".debug");
 	return (id.size && open_if_it_belongs(debug, buffer, id, 0)) ||
-	       open_by_link(debug, pms_elf_section(file, ".gnu_debuglink"), id, path);
+	       open_by_link(debug, pms_elf_section(file, ".gnu_debuglink"), id, path) ||
+	       (pms_elf_cached_path(buffer, id) && open_if_it_belongs(debug, buffer, id, 0));
 }
 
 void pms_elf_real_path(char *real, const char *path)

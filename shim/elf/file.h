@@ -28,9 +28,13 @@ struct pms_symbol_table pms_elf_symbols(const struct pms_image *file);
 /* Whether the file is the one that was loaded, rather than one that has replaced it since. */
 bool pms_elf_is_loaded_as(const struct pms_image *file, const struct pms_image *loaded);
 
+/* Finds the directory in which debuginfod's clients keep what they have downloaded. */
+void pms_elf_find_cache(char **environment);
+/* Where that cache would have the debug file of a build id. `path` holds PMS_PATH_MAX bytes. */
+bool pms_elf_cached_path(char *path, struct pms_bytes id);
 /*
- * Opens the separate debug file of a module, by build id or by .gnu_debuglink. `file` may be
- * unopened; `path` is where the module really lies.
+ * Opens the separate debug file of a module: by build id, by .gnu_debuglink, or in the cache.
+ * `file` may be unopened; `path` is where the module really lies.
  */
 bool pms_elf_open_debug(struct pms_image *debug, const struct pms_image *loaded,
 			const struct pms_image *file, const char *path);

@@ -3,10 +3,12 @@
  *
  *   image.h     a module's segments, where it is loaded or in a mapped file
  *   file.h      sections and separate debug files, which only the disk has
+ *   minidebug.h the packed symbols of a stripped file
  *   dynamic.h   exports, imports and relocations
  *   cfi.h       unwind tables
  *   symbols.h   the functions, from every symbol table
  *   names.h     demangling, and the parts of a name
+ *   spelling.h  the shorter ways to write a name
  *   address.h   a name for an address
  *
  * Addresses are as in the file, unless stated. Input is not trusted: every access is checked

@@ -75,9 +75,8 @@ static bool may_be_rust(const char *stem, size_t length)
 	return stem[1] == 'R' || (length > 20 && pms_starts_with(stem + length - 20, "17h"));
 }
 
-bool pms_name_demangle(struct pms_text *out, const char *name, bool with_parameters)
+static bool demangle(struct pms_text *out, const char *name, int options)
 {
-	int options = DMGL_ANSI | (with_parameters ? DMGL_PARAMS : 0);
 	size_t length = pms_name_stem(name);
 	char stem[PMS_NAME_MAX];
 
@@ -86,6 +85,16 @@ bool pms_name_demangle(struct pms_text *out, const char *name, bool with_paramet
 		return false;
 	return (may_be_rust(stem, length) && try_demangler(out, stem, 0, rust_demangle_callback)) ||
 	       try_demangler(out, stem, options, cplus_demangle_v3_callback);
+}
+
+bool pms_name_demangle(struct pms_text *out, const char *name, bool with_parameters)
+{
+	return demangle(out, name, DMGL_ANSI | (with_parameters ? DMGL_PARAMS : 0));
+}
+
+bool pms_name_signature(struct pms_text *out, const char *name)
+{
+	return demangle(out, name, DMGL_ANSI | DMGL_PARAMS | DMGL_RET_DROP);
 }
 
 void pms_name_display(struct pms_text *out, const char *name)

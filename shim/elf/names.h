@@ -22,6 +22,8 @@ bool pms_name_is_mangled(const char *name);
  * there is none. Needs up to 256 KiB of stack, and calls libc.
  */
 bool pms_name_demangle(struct pms_text *out, const char *name, bool with_parameters);
+/* The same with parameters, but without the type that a template function returns. */
+bool pms_name_signature(struct pms_text *out, const char *name);
 /*
  * Appends the name as it is shown to users: demangled, without parameters, and with its clone
  * suffix.

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "elf/cfi.h"
+#include "elf/minidebug.h"
 #include "rt/sort.h"
 
 void pms_object_open(struct pms_object *object, const char *path)
@@ -16,7 +17,8 @@ void pms_object_open(struct pms_object *object, const char *path)
 	}
 	if (!pms_elf_symbols(&object->file).count) {
 		pms_elf_real_path(real, path);
-		pms_elf_open_debug(&object->debug, &object->image, &object->file, real);
+		if (!pms_elf_open_debug(&object->debug, &object->image, &object->file, real))
+			pms_minidebug_open(&object->debug, &object->file);
 	}
 }
 
@@ -29,6 +31,10 @@ static void add_table(struct pms_object *object, const struct pms_symbol_table *
 
 		if (symbol->st_shndx == SHN_UNDEF || symbol->st_shndx == SHN_ABS ||
 		    !symbol->st_name)
+			continue;
+		/* mold names each PLT stub, which only jumps to the real function. */
+		if (ELF64_ST_BIND(symbol->st_info) == STB_LOCAL && !symbol->st_size &&
+		    strstr(name, "$plt"))
 			continue;
 		/* Arm's mapping symbols, $x and $d, only mark where code and data begin. */
 		if (type != STT_FUNC && type != STT_GNU_IFUNC &&

@@ -123,6 +123,7 @@ static bool prepare(const struct launch *launch, struct pms_parser *parser)
 	pms_clock_init();
 	if (!pms_process_start())
 		return false;
+	pms_elf_find_cache(launch->environment);
 	pms_settings_parse(&pms_settings, launch->environment, parser);
 	pms_events_from_settings(&events, &pms_settings, launch->environment, parser);
 	pms_header->control.stopped = starts_stopped();

@@ -2,10 +2,12 @@
 
 #include "elf/address.h"
 #include "patch/inline.h"
+#include "plan/twins.h"
 #include "segment/process.h"
 
 /* Taking the arena lock costs a system call, but holding it for long would stall other threads. */
 #define HOOKS_PER_LOCK 64
+#define TWINS_SAID 5
 
 static uint32_t module_count;
 
@@ -147,6 +149,26 @@ static void record_outcome(struct pms_module *module, struct pms_module_hook *ho
 	}
 }
 
+static void note_twins(const struct pms_module *module, struct pms_hook_record *record,
+		       const struct pms_target *target)
+{
+	static unsigned said;
+	char buffer[384 + PMS_TWINS_TEXT_MAX];
+	struct pms_text reason = PMS_TEXT(buffer);
+	const char *known = record->reason ? pms_arena_text(&pms_arena, record->reason) : NULL;
+
+	if (known)
+		pms_text_add(&reason, "%s; ", known);
+	if (record->method == PMS_METHOD_REFUSED || (known && strstr(known, PMS_TWINS_OPENING)) ||
+	    !pms_twins_describe(&reason, &module->object, &module->names, target))
+		return;
+	record->reason = pms_process_add_text(buffer);
+	if (target->selector && target->selector->kind == PMS_PATTERN_NAME &&
+	    !target->selector->preset && said++ < TWINS_SAID)
+		pms_say("%s: %s; to tell them apart, link without --icf or hook their callers",
+			pms_arena_text(&pms_arena, record->name), buffer);
+}
+
 /* After a failed commit this is true only where the roll-back failed as well. */
 static bool is_patched(const struct pms_patch_set *set, struct pms_module_hook *hook)
 {
@@ -167,6 +189,7 @@ bool pms_install(struct pms_module *module, struct pms_targets *targets, struct 
 		    !is_patched(&module->patches, &module->hooks[i]))
 			target->not_inline = problem;
 		record_outcome(module, &module->hooks[i], target);
+		note_twins(module, module->hooks[i].scope.record, target);
 	}
 	return true;
 }

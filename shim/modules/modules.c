@@ -134,6 +134,19 @@ static uint64_t fingerprint(const struct dl_phdr_info *info)
 	return mix(hash, id.data, id.size);
 }
 
+static void add_soname(struct pms_module *module)
+{
+	struct pms_module_names *names = &module->names;
+
+	if (!names->soname && *module->object.dynamic.soname)
+		names->soname = pms_pool_copy(&pms_module_pool, module->object.dynamic.soname);
+	/* A library that is loaded through a descriptor would be named by its number. */
+	if (names->soname &&
+	    (pms_starts_with(module->path, "/dev/fd/") ||
+	     (pms_starts_with(module->path, "/proc/") && strstr(module->path, "/fd/"))))
+		names->name = names->soname;
+}
+
 static void add_module(const struct dl_phdr_info *info, const struct scan *scan)
 {
 	struct pms_image image = {info->dlpi_phdr, info->dlpi_phnum, info->dlpi_addr, NULL, 0};
@@ -151,6 +164,7 @@ static void add_module(const struct dl_phdr_info *info, const struct scan *scan)
 		return;
 	module->object = (struct pms_object){.image = image};
 	pms_dynamic_read(&module->object.dynamic, &image);
+	add_soname(module);
 	pms_images_publish(&module->listing, &image);
 	module->stage = PMS_MODULE_NEW;
 	module->low = low;

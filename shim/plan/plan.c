@@ -4,6 +4,7 @@
 #include "elf/names.h"
 #include "plan/body.h"
 #include "plan/inbound.h"
+#include "plan/runtimes.h"
 #include "plan/special.h"
 
 static const char too_short[] = "it is shorter than a jump, with no padding after it";
@@ -120,17 +121,19 @@ bool pms_plan(const struct pms_object *object, uint64_t entry_point, struct pms_
 	      struct pms_pool *scratch)
 {
 	struct pms_inspector *inspector = PMS_POOL_NEW(scratch, struct pms_inspector, 1);
-	const char *refusal = pms_arch_decoder_problem();
+	const struct pms_runtime *runtime = pms_runtime_find(object);
+	const char *problem = pms_arch_decoder_problem();
 
 	if (!inspector)
 		return false;
-	if (!refusal)
-		refusal = pms_special_runtime(object);
 	pms_inspector_init(inspector, object);
 	for (size_t i = 0; i < targets->count; i++) {
-		targets->items[i].refusal = refusal;
-		if (!refusal)
-			plan_one(inspector, &targets->items[i], entry_point);
+		struct pms_target *target = &targets->items[i];
+
+		target->refusal =
+			problem ? problem : pms_runtime_refusal(runtime, object, target->address);
+		if (!target->refusal)
+			plan_one(inspector, target, entry_point);
 	}
 	pms_inbound_branches_find(object, targets);
 	return true;

@@ -2,9 +2,12 @@
  * Planning decides which functions to hook, and how each can be hooked safely. It only reads, so
  * the tool runs it on a file, and the library on a loaded module.
  *
+ *   matcher.h   which items of PMSHIM_SYMBOLS match a symbol
  *   select.h    turns the items of PMSHIM_SYMBOLS into a module's targets (target.h)
  *   plan.h      places each target's patch, and runs the checks below
- *   special.h   functions and runtimes that are known by name to need care
+ *   twins.h     other functions at a target's address
+ *   special.h   functions that are known by name to need care
+ *   runtimes.h  language runtimes that cannot be hooked
  *   body.h      what the function's own code does
  *   inbound.h   other code that branches into the patch
  *   imports.h   how a module uses its GOT entries, for functions that cannot be patched

@@ -87,27 +87,3 @@ bool pms_special_is_go(const struct pms_image *image, const struct pms_image *fi
 	return pms_image_note(image, "Go", GO_BUILD_ID_NOTE).data ||
 	       pms_elf_section(file, ".go.buildinfo").data;
 }
-
-const char *pms_special_runtime(const struct pms_object *object)
-{
-	/* The start of a symbol that gives each runtime away, and the reason. */
-	static const char *const markers[][2] = {
-		{"caml_call_gc", "it is in OCaml code, whose runtime walks its own stacks"},
-		{"stg_returnToStackTop",
-		 "it is in Haskell code, whose runtime keeps its own stacks"},
-		{"JVM_GetStackAccessControlContext", "it is in a JVM, which walks its own stacks"},
-		{"_ZN2v87Isolate10Initialize", "it is in V8, which walks its own stacks"},
-	};
-
-	if (pms_special_is_go(&object->image, &object->file))
-		return "it is in Go code, whose runtime walks and moves its own stacks";
-	for (size_t i = 0; i < object->symbol_count; i++) {
-		const char *name = object->symbols[i].name;
-
-		for (size_t m = 0; m < PMS_COUNT(markers); m++)
-			if (name[0] == markers[m][0][0] && name[1] && name[1] == markers[m][0][1] &&
-			    pms_starts_with(name, markers[m][0]))
-				return markers[m][1];
-	}
-	return NULL;
-}

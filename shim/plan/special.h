@@ -7,8 +7,6 @@
 const char *pms_special_refusal(const char *name);
 /* Why it can only be counted, or NULL. With a reason, *role is set too. */
 const char *pms_special_entry_only(const char *name, enum pms_role *role);
-/* Why nothing in the module can be hooked, or NULL. Its symbols must have been listed. */
-const char *pms_special_runtime(const struct pms_object *object);
 
 /* Whether it depends on its return address, so that its tail callers can only be counted too. */
 bool pms_special_needs_real_caller(const char *name);

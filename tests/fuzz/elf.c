@@ -63,7 +63,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	pms_selectors_parse(&selectors, "*,ns::*,!send_reply,0x400,main/count", &parser);
 	if (pms_matcher_init(&matcher, &selectors, &pool) &&
-	    pms_matcher_select(&matcher, &object, &(struct pms_module_names){"a", "a", true},
+	    pms_matcher_select(&matcher, &object, &(struct pms_module_names){"a", "a", true, NULL},
 			       &targets, &pool) &&
 	    targets.count && pms_plan(&object, 0, &targets, &pool))
 		for (size_t i = 0; i < targets.count; i++)

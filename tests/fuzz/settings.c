@@ -39,6 +39,33 @@ static bool leaves_directory(const char *text)
 	       pms_starts_with(text, "PMSHIM_BUNDLE_PATH");
 }
 
+static void hear(struct pms_match_listener *listener, struct pms_selector *item, enum pms_fit fit)
+{
+	if (!listener->covers[item->position] || fit == PMS_FIT_NONE)
+		abort();
+}
+
+/* The pattern serves as a name too. Every name must fit itself. */
+static void match(const struct pms_matcher *matcher, const struct pms_selector *item)
+{
+	bool *covers = PMS_POOL_NEW(matcher->pool, bool, matcher->list->count);
+	char buffers[2][2 * PMS_SELECTOR_MAX];
+	struct pms_text simple = PMS_TEXT(buffers[0]), other = PMS_TEXT(buffers[1]);
+
+	pms_glob_match(item->pattern, item->text);
+	covers[item->position] = true;
+	pms_matcher_match(matcher,
+			  &(struct pms_symbol){.name = "_ZNK2ns2v25TableIiSsE4findEPKc.isra.0",
+					       .type = STT_FUNC},
+			  &(struct pms_match_listener){hear, covers});
+	pms_spelling_simplify(&simple, item->pattern);
+	pms_spelling_elide(&other, simple.data, 1);
+	pms_spelling_fit(other.data, simple.data);
+	pms_spelling_bare(&other, simple.data);
+	if (!pms_spelling_fit(simple.data, simple.data))
+		abort();
+}
+
 static void use(struct pms_settings *settings, struct pms_pool *pool)
 {
 	char buffer[PMS_PATH_MAX];
@@ -48,9 +75,10 @@ static void use(struct pms_settings *settings, struct pms_pool *pool)
 	pms_template_expand(&path, settings->output, &(struct pms_template_values){"1", "a", "b"},
 			    true);
 	pms_matcher_init(&matcher, &settings->selectors, pool);
-	pms_matcher_covers(&matcher, &(struct pms_module_names){"libz.so.1", "libz.so.1.2", false});
+	pms_matcher_covers(&matcher,
+			   &(struct pms_module_names){"libz.so.1", "libz.so.1.2", false, "z"});
 	for (const struct pms_selector *item = settings->selectors.first; item; item = item->next)
-		pms_glob_match(item->pattern, item->text);
+		match(&matcher, item);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

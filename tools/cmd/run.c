@@ -8,7 +8,7 @@
 #include "cli/flags.h"
 #include "config/settings.h"
 #include "config/template.h"
-#include "inspect/rewrite.h"
+#include "inspect/resolver.h"
 #include "launch/amend.h"
 #include "launch/collect.h"
 #include "launch/launch.h"
@@ -35,34 +35,6 @@ static void announce_run(void)
 	setenv(pms_setting_name(PMS_SET_RUN), run, 1);
 	free(run);
 	free(directory);
-}
-
-/* Rewrites names of parameters and fields in PMSHIM_SYMBOLS as loads at numeric offsets, because
- * the library reads no debug information. */
-static bool resolve_fields(const struct pms_selectors *list, const char *command)
-{
-	struct program_file *files;
-	char *plain, *path;
-	bool resolved;
-	struct pms_selectors check;
-	struct pms_pool pool = {0};
-	struct pms_parser parser = {.pool = &pool, .complain = complain_line};
-
-	/* A missing command is reported later, when exec fails. */
-	if (!rewrite_is_needed(list) || !(path = program_find(command)))
-		return true;
-	files = program_files_open(path);
-	plain = files ? rewrite_symbols(list, files) : NULL;
-	if (plain) {
-		pms_selectors_parse(&check, plain, &parser);
-		setenv(pms_setting_name(PMS_SET_SYMBOLS), plain, 1);
-	}
-	pms_pool_release(&pool);
-	program_files_close(files);
-	free(path);
-	resolved = plain && !parser.complaints;
-	free(plain);
-	return resolved;
 }
 
 /*
@@ -184,7 +156,7 @@ static int run_main(int count, char **operands)
 	pms_events_from_settings(&events, &settings, environ, &parser);
 	if (parser.complaints || !settings.output || !prepare_directory(&settings) ||
 	    !program_can_be_profiled(operands[0]) ||
-	    !resolve_fields(&settings.selectors, operands[0]) || !launch_preload() ||
+	    !resolver_start(&settings.selectors, operands[0]) || !launch_preload() ||
 	    !window_open(&window, settings.run_start))
 		return STATUS_RUN_FAILED;
 

@@ -2,10 +2,10 @@
 
 #include <dwarf.h>
 #include <stdlib.h>
-#include <sys/mman.h>
 #include <uthash.h>
 
 #include "config/glob.h"
+#include "inspect/debug_file.h"
 #include "tool.h"
 
 #define DEPTH_MAX 256
@@ -25,65 +25,35 @@ struct inlined {
 	UT_hash_handle hh;
 };
 
+/* The first definition of each name. */
+struct named {
+	Dwarf_Die die;
+	bool has_rival; /* a structure of the same name has another size */
+	UT_hash_handle hh;
+};
+
 struct debug_info {
-	struct pms_image image;
-	Elf *elf;
-	Dwarf *dwarf;
+	struct debug_file file;
 	struct pms_pool pool;
 	struct entry *entries;
 	struct inlined *inlined;
+	struct named *named[DEBUG_KINDS];
 	bool indexed;
 };
 
-typedef void visitor(void *context, Dwarf_Die *die);
-
-/* NOLINTNEXTLINE(misc-no-recursion): DEPTH_MAX bounds it. */
-static void walk_below(Dwarf_Die *parent, unsigned depth, visitor *visit, void *context)
-{
-	Dwarf_Die die;
-
-	if (depth == DEPTH_MAX || dwarf_child(parent, &die) != 0)
-		return;
-	do {
-		visit(context, &die);
-		walk_below(&die, depth + 1, visit, context);
-	} while (dwarf_siblingof(&die, &die) == 0);
-}
-
-static void walk(struct debug_info *info, visitor *visit, void *context)
-{
-	Dwarf_Die top, split;
-	uint8_t kind;
-
-	for (Dwarf_CU *unit = NULL;
-	     dwarf_get_units(info->dwarf, unit, &unit, NULL, &kind, &top, &split) == 0;)
-		walk_below(kind == DW_UT_skeleton && split.addr ? &split : &top, 0, visit, context);
-}
-
-static bool open_image(struct debug_info *info, const struct program_file *file)
-{
-	const struct pms_object *object = &file->object;
-
-	if (pms_elf_section(&object->image, ".debug_info").size)
-		return pms_elf_open(&info->image, file->path);
-	return pms_elf_open_debug(&info->image, &object->image, &object->image, file->real_path);
-}
-
 struct debug_info *debug_open(struct program_file *file)
 {
-	struct debug_info *info = file->debug;
-
-	if (!info) {
-		info = file->debug = checked(calloc(1, sizeof(*info)));
-		elf_version(EV_CURRENT);
-		/* libelf rewrites the header of a section that it decompresses. */
-		if (open_image(info, file) &&
-		    mprotect((void *)info->image.file, info->image.file_size,
-			     PROT_READ | PROT_WRITE) == 0)
-			info->elf = elf_memory((char *)info->image.file, info->image.file_size);
-		info->dwarf = info->elf ? dwarf_begin_elf(info->elf, DWARF_C_READ, NULL) : NULL;
+	if (!file->debug) {
+		file->debug = checked(calloc(1, sizeof(*file->debug)));
+		debug_file_open(&file->debug->file, file);
 	}
-	return info->dwarf ? info : NULL;
+	return file->debug->file.dwarf ? file->debug : NULL;
+}
+
+const char *debug_problem(struct program_file *file)
+{
+	debug_open(file);
+	return file->debug->file.problem;
 }
 
 void debug_close(struct debug_info *info)
@@ -92,10 +62,10 @@ void debug_close(struct debug_info *info)
 		return;
 	HASH_CLEAR(hh, info->entries);
 	HASH_CLEAR(hh, info->inlined);
+	for (unsigned kind = 0; kind < DEBUG_KINDS; kind++)
+		HASH_CLEAR(hh, info->named[kind]);
 	pms_pool_release(&info->pool);
-	dwarf_end(info->dwarf);
-	elf_end(info->elf);
-	pms_elf_close(&info->image);
+	debug_file_close(&info->file);
 	free(info);
 }
 
@@ -136,22 +106,87 @@ static void add_entries(struct debug_info *info, Dwarf_Die *function)
 	}
 }
 
-static void index_die(void *info, Dwarf_Die *die)
+static void add_named(struct debug_info *info, enum debug_kind kind, Dwarf_Die *die)
+{
+	const char *name = dwarf_diename(die);
+	struct named *named;
+
+	if (!name)
+		return;
+	HASH_FIND_STR(info->named[kind], name, named);
+	if (named) {
+		named->has_rival |= kind == DEBUG_STRUCTURE &&
+				    dwarf_bytesize(die) != dwarf_bytesize(&named->die);
+		return;
+	}
+	named = checked(PMS_POOL_NEW(&info->pool, struct named, 1));
+	named->die = *die;
+	HASH_ADD_KEYPTR(hh, info->named[kind], name, strlen(name), named);
+}
+
+static void index_die(struct debug_info *info, Dwarf_Die *die, Dwarf_Die *parent)
 {
 	struct inlined *inlined;
 
-	if (dwarf_tag(die) == DW_TAG_subprogram)
+	switch (dwarf_tag(die)) {
+	case DW_TAG_subprogram:
 		add_entries(info, die);
-	else if (dwarf_tag(die) == DW_TAG_inlined_subroutine &&
-		 (inlined = find_inlined(info, die, true)))
-		inlined->copies++;
+		break;
+	case DW_TAG_inlined_subroutine:
+		if ((inlined = find_inlined(info, die, true)))
+			inlined->copies++;
+		break;
+	case DW_TAG_structure_type:
+	case DW_TAG_class_type:
+	case DW_TAG_union_type:
+		if (!dwarf_hasattr(die, DW_AT_declaration))
+			add_named(info, DEBUG_STRUCTURE, die);
+		break;
+	case DW_TAG_typedef:
+		add_named(info, DEBUG_TYPEDEF, die);
+		break;
+	case DW_TAG_variable:
+		if (dwarf_tag(parent) == DW_TAG_compile_unit ||
+		    dwarf_tag(parent) == DW_TAG_partial_unit ||
+		    dwarf_tag(parent) == DW_TAG_namespace)
+			add_named(info, DEBUG_VARIABLE, die);
+		break;
+	default:
+		break;
+	}
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): DEPTH_MAX bounds it. */
+static void index_below(struct debug_info *info, Dwarf_Die *parent, unsigned depth)
+{
+	Dwarf_Die die;
+
+	if (depth == DEPTH_MAX || dwarf_child(parent, &die) != 0)
+		return;
+	do {
+		index_die(info, &die, parent);
+		index_below(info, &die, depth + 1);
+	} while (dwarf_siblingof(&die, &die) == 0);
+}
+
+static void index_units(struct debug_info *info, Dwarf *dwarf)
+{
+	Dwarf_Die top, split;
+	uint8_t kind;
+
+	for (Dwarf_CU *unit = NULL;
+	     dwarf && dwarf_get_units(dwarf, unit, &unit, NULL, &kind, &top, &split) == 0;)
+		index_below(info, kind == DW_UT_skeleton && split.addr ? &split : &top, 0);
 }
 
 static void build_index(struct debug_info *info)
 {
-	if (!info->indexed)
-		walk(info, index_die, info);
+	if (info->indexed)
+		return;
 	info->indexed = true;
+	index_units(info, info->file.dwarf);
+	/* dwz moves the types that several files share to a file of their own. */
+	index_units(info, dwarf_getalt(info->file.dwarf));
 }
 
 bool debug_function(struct debug_info *info, uint64_t address, Dwarf_Die *function)
@@ -174,47 +209,45 @@ size_t debug_inlined_copies(struct debug_info *info, Dwarf_Die *function)
 	return inlined ? inlined->copies : 0;
 }
 
-size_t debug_inlined_matches(struct debug_info *info, const char *glob)
+/* GCC and Clang write a template's arguments into its name. */
+static bool matches(const char *glob, const char *name)
 {
-	size_t copies = 0;
+	char *plain = format_text("%.*s", (int)strcspn(name, "<"), name);
+	bool result = pms_glob_match(glob, plain);
 
-	build_index(info);
-	for (const struct inlined *inlined = info->inlined; inlined; inlined = inlined->hh.next)
-		copies += pms_glob_match(glob, inlined->name) ? inlined->copies : 0;
-	return copies;
+	free(plain);
+	return result;
 }
 
-struct definition {
-	const char *name;
-	Dwarf_Die type;
-	bool found, has_rival;
-};
-
-static void consider_definition(void *context, Dwarf_Die *die)
+bool debug_is_only_inlined(struct debug_info *info, const char *glob)
 {
-	struct definition *search = context;
-	int tag = dwarf_tag(die);
-	const char *name;
+	const struct inlined *inlined;
 
-	if ((tag != DW_TAG_structure_type && tag != DW_TAG_class_type &&
-	     tag != DW_TAG_union_type) ||
-	    dwarf_hasattr(die, DW_AT_declaration) || !(name = dwarf_diename(die)) ||
-	    strcmp(name, search->name) != 0)
-		return;
-	search->has_rival |= search->found && dwarf_bytesize(die) != dwarf_bytesize(&search->type);
-	search->found = true;
-	search->type = *die;
+	build_index(info);
+	for (inlined = info->inlined; inlined && !matches(glob, inlined->name);)
+		inlined = inlined->hh.next;
+	for (struct entry *entry = info->entries; entry && inlined; entry = entry->hh.next)
+		if (dwarf_diename(&entry->function) &&
+		    matches(glob, dwarf_diename(&entry->function)))
+			return false;
+	return inlined;
+}
+
+bool debug_find(struct debug_info *info, enum debug_kind kind, const char *name, Dwarf_Die *die)
+{
+	const struct named *named;
+
+	build_index(info);
+	HASH_FIND_STR(info->named[kind], name, named);
+	if (!named || named->has_rival)
+		return false;
+	*die = named->die;
+	return true;
 }
 
 bool debug_complete_type(struct debug_info *info, Dwarf_Die *type)
 {
-	struct definition search = {.name = dwarf_diename(type)};
-
-	if (!dwarf_hasattr(type, DW_AT_declaration))
-		return true;
-	if (search.name)
-		walk(info, consider_definition, &search);
-	if (search.found && !search.has_rival)
-		*type = search.type;
-	return search.found && !search.has_rival;
+	return !dwarf_hasattr(type, DW_AT_declaration) ||
+	       (dwarf_diename(type) &&
+		debug_find(info, DEBUG_STRUCTURE, dwarf_diename(type), type));
 }

@@ -10,6 +10,7 @@
 
 #include "arch/arch.h"
 #include "inspect/debug.h"
+#include "inspect/debug_file.h"
 #include "launch/program.h"
 #include "tool.h"
 
@@ -28,9 +29,10 @@ static struct program_file *open_file(const char *path, bool is_program)
 		program_files_close(file);
 		return NULL;
 	}
-	file->names = (struct pms_module_names){pms_base_name(file->path),
-						pms_base_name(file->real_path), is_program};
 	pms_dynamic_read(&file->object.dynamic, image);
+	file->names =
+		(struct pms_module_names){pms_base_name(file->path), pms_base_name(file->real_path),
+					  is_program, file->object.dynamic.soname};
 	pms_object_open(&file->object, path);
 	return file;
 }
@@ -158,12 +160,27 @@ void program_files_close(struct program_file *files)
 	}
 }
 
+void program_file_fetch_symbols(struct program_file *file)
+{
+	struct pms_object *object = &file->object;
+
+	/* Opening the debug information leaves it in the cache, where the library looks too. */
+	if (debug_file_has_server() && !pms_elf_symbols(&object->file).count &&
+	    !object->debug.file && debug_open(file)) {
+		pms_object_close(object);
+		pms_object_open(object, file->path);
+	}
+}
+
 struct pms_targets program_file_choose(struct program_file *file, struct pms_matcher *matcher)
 {
 	struct pms_targets targets = {0};
 
-	if (pms_matcher_covers(matcher, &file->names) &&
-	    !pms_matcher_select(matcher, &file->object, &file->names, &targets, matcher->pool))
+	if (!pms_matcher_covers(matcher, &file->names))
+		return targets;
+	if (pms_matcher_wants_symbols(matcher, &file->names))
+		program_file_fetch_symbols(file);
+	if (!pms_matcher_select(matcher, &file->object, &file->names, &targets, matcher->pool))
 		checked(NULL);
 	return targets;
 }

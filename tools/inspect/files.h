@@ -8,5 +8,7 @@
 struct program_file *program_files_open(const char *command);
 void program_files_close(struct program_file *files);
 
+/* Downloads the debug file of a stripped file, if DEBUGINFOD_URLS names a server. */
+void program_file_fetch_symbols(struct program_file *file);
 /* The file's functions that the library would select. Call it for the program first. */
 struct pms_targets program_file_choose(struct program_file *file, struct pms_matcher *matcher);

@@ -8,8 +8,10 @@
 #include "elf/names.h"
 #include "inspect/debug.h"
 #include "inspect/rewrite.h"
+#include "inspect/unmatched.h"
 #include "launch/program.h"
 #include "plan/plan.h"
+#include "plan/twins.h"
 #include "tool.h"
 
 #define STUB_DISTANCE 0x10000
@@ -105,6 +107,16 @@ static void warn_of_copies(struct program_file *file, uint64_t address, struct p
 			note->length ? "; " : "", copies, copies == 1 ? "" : "s");
 }
 
+static void warn_of_twins(const struct program_file *file, const struct pms_target *target,
+			  struct pms_text *note)
+{
+	char buffer[PMS_TWINS_TEXT_MAX];
+	struct pms_text twins = PMS_TEXT(buffer);
+
+	if (pms_twins_describe(&twins, &file->object, &file->names, target))
+		pms_text_add(note, "%s%s", note->length ? "; " : "", buffer);
+}
+
 static void print_row(const char *method, const char *module, const char *name, const char *note)
 {
 	print_line("%-10s  %-20s  %-*s%s%s", method, module, *note ? 32 : 0, name,
@@ -122,11 +134,12 @@ static void list_file(struct listing *listing, struct program_file *file,
 		checked(NULL);
 	for (const struct pms_target *target = targets->items;
 	     target < targets->items + targets->count; target++) {
-		char name_buffer[PMS_NAME_MAX], note_buffer[512];
+		char name_buffer[PMS_NAME_MAX], note_buffer[512 + PMS_TWINS_TEXT_MAX];
 		struct pms_text name = PMS_TEXT(name_buffer), note = PMS_TEXT(note_buffer);
 		const char *method = describe(listing, &file->object, target, &note);
 
 		pms_target_name(&name, target);
+		warn_of_twins(file, target, &note);
 		warn_of_copies(file, target->address, &note);
 		if (!listing->count++)
 			print_row("Method", "Module", "Function", "Note");
@@ -134,22 +147,9 @@ static void list_file(struct listing *listing, struct program_file *file,
 	}
 }
 
-static size_t inlined_matches(const struct listing *listing, const struct pms_selector *item)
-{
-	const char *scope = strrchr(item->pattern, ':');
-	size_t copies = 0;
-
-	for (struct program_file *file = listing->files; file && !(scope && strchr(scope, '*'));
-	     file = file->next)
-		if (pms_selector_covers(item, &file->names) && debug_open(file))
-			copies += debug_inlined_matches(file->debug,
-							scope ? scope + 1 : item->pattern);
-	return copies;
-}
-
 static void tell_of_unmatched(const struct listing *listing, const char *program, bool is_stripped)
 {
-	const char *preset = NULL;
+	const char *preset = NULL, *cause;
 
 	for (const struct pms_selector *item = listing->selectors.first; item; item = item->next) {
 		bool is_told = item->excludes || (item->preset && item->preset == preset);
@@ -157,10 +157,8 @@ static void tell_of_unmatched(const struct listing *listing, const char *program
 		preset = item->preset;
 		if (is_told || pms_selector_has_matched(item))
 			continue;
-		if (!preset && inlined_matches(listing, item))
-			complain(
-				"'%s': it exists only as inlined copies; mark it noinline, or hook its caller",
-				item->text);
+		if ((cause = unmatched_inlined(item, listing->files)))
+			complain("'%s': %s", item->text, cause);
 		else
 			complain("'%s': no function of %s or its libraries matches; %s",
 				 preset ? preset : item->text, program,

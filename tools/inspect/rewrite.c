@@ -73,7 +73,8 @@ static bool add_option(const struct rewrite *rewrite, struct program_file *file,
 	if (expr)
 		pms_text_add(options, "/%s=%s", name, expr);
 	else
-		complain("PMSHIM_SYMBOLS: '%.200s': %s: %s", rewrite->item->text, buffer, problem);
+		complain("PMSHIM_SYMBOLS: '%.200s': %s: %s", rewrite->item->text, buffer,
+			 debug_problem(file) ? debug_problem(file) : problem);
 	free(expr);
 	free(problem);
 	return !problem;
@@ -176,15 +177,17 @@ static struct pms_selectors alone(const struct rewrite *rewrite, const struct pm
 static bool rewrite_item(struct rewrite *rewrite, const struct pms_selectors *list,
 			 struct program_file *files)
 {
-	char *options = copy_of(rewrite, rewrite->item->text),
-	     *module = pms_parse_cut(&options, "/");
+	char *pattern = copy_of(rewrite, rewrite->item->text);
+	char *options = pattern + pms_selector_pattern_length(pattern);
 	struct pms_selectors part = alone(rewrite, list);
 	const char *program = files->names.name;
 	struct pms_matcher matcher;
 	bool found = false;
 
+	pms_parse_cut(&options, "/");
+	pattern[pms_selector_pattern_length(pattern)] = '\0';
 	rewrite->options = options;
-	rewrite->pattern = pms_trim(pms_parse_cut(&module, "@"));
+	rewrite->pattern = pms_trim(pattern);
 	if (!pms_matcher_init(&matcher, &part, rewrite->pool))
 		checked(NULL);
 	for (struct program_file *file = files; file; file = file->next) {

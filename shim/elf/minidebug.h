@@ -1,0 +1,7 @@
+/* The symbols that Fedora and its kin leave in a stripped file, as an xz-packed ELF file. */
+#pragma once
+
+#include "elf/image.h"
+
+/* Unpacks the file's .gnu_debugdata section, if it has a sound one. pms_elf_close() frees it. */
+bool pms_minidebug_open(struct pms_image *debug, const struct pms_image *file);
