@@ -219,9 +219,9 @@ static bool make_rows(struct attempt *attempt)
 		if (!row)
 			return false;
 		*(attempt->rows[i] = row) = model;
-		/* No call is to be kept as one of the slowest. */
+		/* No call is to be kept as one of the slowest, or to be given a piece. */
 		if (pms_settings.detail)
-			pms_row_extremes(row)->floor = UINT64_MAX;
+			pms_row_detail(row)->floor = UINT64_MAX;
 	}
 	attempt->cache[0] = attempt->cache[1] = attempt->rows[PMS_TRIAL_LEAF];
 	thread->index =

@@ -4,20 +4,27 @@
 
 #include "probe/nesting.h"
 #include "thread/readings.h"
+#include "thread/slow_section.h"
 #include "thread/untimed.h"
 
 /* The call has just been closed, and so lies above the top. */
-static void keep_as_slowest(struct pms_thread *thread, uint64_t result)
+static PMS_NOINLINE void keep_as_slowest(struct pms_thread *thread, uint64_t result)
 {
 	const struct pms_counters *counters = &thread->cold->counters;
 	struct pms_call *call = pms_call_above(&thread->calls, thread->calls.top);
 	struct pms_credit credit = pms_credit_any(call, thread->calls.top, thread->reading, result);
+	bool allocates = pms_detail_lacks_pieces(&credit, &thread->shape, thread->overhead.costs);
+	struct pms_slow_section section;
 
+	if (allocates)
+		pms_slow_section_begin(&section, &pms_thread_counting, false);
 	pms_row_begin_update(call->row);
 	pms_detail_keep(&credit, &thread->shape, thread->overhead.costs,
 			counters->active->plan->has_shares ? 0 : counters->lane,
-			thread->reading[0] + pms_readings_overhead(thread, 0));
+			thread->reading[0] + pms_readings_overhead(thread, 0), allocates);
 	pms_row_end_update(call->row);
+	if (allocates)
+		pms_slow_section_end(&section);
 }
 
 static void resume_and_release(struct pms_thread *thread)

@@ -16,24 +16,9 @@
 #define CROWDED_SHARE 32
 #define ACCESS (PROT_READ | PROT_WRITE)
 
-static unsigned chunk_of(uint64_t offset)
-{
-	return 63 - __builtin_clzll(offset / PMS_ARENA_FIRST_CHUNK + 1);
-}
-
-static uint64_t chunk_start(unsigned chunk)
-{
-	return PMS_ARENA_FIRST_CHUNK * ((1ULL << chunk) - 1);
-}
-
 static size_t chunk_size(unsigned chunk)
 {
 	return PMS_ARENA_FIRST_CHUNK << chunk;
-}
-
-static char *address_of(const struct pms_arena *arena, uint64_t offset)
-{
-	return arena->chunks[chunk_of(offset)] + (offset - chunk_start(chunk_of(offset)));
 }
 
 /*
@@ -78,7 +63,7 @@ static bool commit(struct pms_arena *arena, uint64_t from, uint64_t to)
 {
 	for (from = pms_round_up(from, pms_page_size); arena->shared && from < to;
 	     from += pms_page_size) {
-		char *page = address_of(arena, from);
+		char *page = pms_arena_address(arena, from);
 
 		if (take_share(arena) && allocate_page(page))
 			continue;
@@ -115,7 +100,7 @@ static char *map_by_name(const struct pms_arena *arena, unsigned chunk)
 	int fd = pms_file_open(arena->path, O_RDWR | O_NOFOLLOW);
 	long start = fd < 0 ? fd
 			    : pms_sys(SYS_mmap, 0, chunk_size(chunk), ACCESS, MAP_SHARED, fd,
-				      chunk_start(chunk));
+				      pms_arena_chunk_start(chunk));
 
 	pms_file_close(fd);
 	return start > 0 ? (char *)start : NULL;
@@ -159,7 +144,7 @@ void pms_arena_view(struct pms_arena *arena, char *file)
 {
 	*arena = (struct pms_arena){0};
 	for (unsigned chunk = 0; chunk < PMS_ARENA_CHUNKS; chunk++)
-		arena->chunks[chunk] = file + chunk_start(chunk);
+		arena->chunks[chunk] = file + pms_arena_chunk_start(chunk);
 }
 
 /* `start` is page-aligned. */
@@ -167,13 +152,13 @@ static bool copy_range(struct pms_arena *to, const struct pms_arena *from, uint6
 		       uint64_t end)
 {
 	while (start < end) {
-		uint64_t stop = PMS_MIN(end, chunk_start(chunk_of(start) + 1));
+		uint64_t stop = PMS_MIN(end, pms_arena_chunk_start(pms_arena_chunk_of(start) + 1));
 		bool was_partial = pms_arena_header(to)->control.is_partial;
 
 		if (!commit(to, start, stop))
 			return false;
 		was_partial |= pms_arena_header(to)->control.is_partial;
-		memcpy(address_of(to, start), address_of(from, start), stop - start);
+		memcpy(pms_arena_address(to, start), pms_arena_address(from, start), stop - start);
 		pms_arena_header(to)->control.is_partial = was_partial;
 		start = stop;
 	}
@@ -237,10 +222,11 @@ static pms_ref reserve(struct pms_arena *arena, size_t size, size_t alignment)
 {
 	uint64_t at = pms_round_up(arena->used, alignment);
 
-	for (unsigned chunk = chunk_of(at); chunk < PMS_ARENA_CHUNKS; at = chunk_start(++chunk)) {
+	for (unsigned chunk = pms_arena_chunk_of(at); chunk < PMS_ARENA_CHUNKS;
+	     at = pms_arena_chunk_start(++chunk)) {
 		if (!arena->chunks[chunk] && !(arena->chunks[chunk] = map_chunk(arena, chunk)))
 			return 0;
-		if (size <= chunk_start(chunk + 1) - at) {
+		if (size <= pms_arena_chunk_start(chunk + 1) - at) {
 			exclude_from_fork(arena, pms_round_up(arena->used, pms_page_size),
 					  pms_round_down(at, pms_page_size));
 			pms_publish(&arena->used, (uint32_t)(at + size));
@@ -280,13 +266,13 @@ pms_ref pms_arena_take_for_row(struct pms_arena *arena, size_t size)
 static char *locate(const struct pms_arena *arena, pms_ref ref, size_t *room)
 {
 	uint64_t used = pms_arena_used(arena);
-	unsigned chunk = chunk_of(ref);
+	unsigned chunk = pms_arena_chunk_of(ref);
 
 	if (ref < sizeof(struct pms_header) || ref >= used || chunk >= PMS_ARENA_CHUNKS ||
 	    !arena->chunks[chunk])
 		return NULL;
-	*room = PMS_MIN(used, chunk_start(chunk + 1)) - ref;
-	return arena->chunks[chunk] + (ref - chunk_start(chunk));
+	*room = PMS_MIN(used, pms_arena_chunk_start(chunk + 1)) - ref;
+	return arena->chunks[chunk] + (ref - pms_arena_chunk_start(chunk));
 }
 
 void *pms_arena_at(const struct pms_arena *arena, pms_ref ref, size_t size)

@@ -52,6 +52,24 @@ static inline struct pms_header *pms_arena_header(const struct pms_arena *arena)
 	return (struct pms_header *)arena->chunks[0];
 }
 
+PMS_INLINE unsigned pms_arena_chunk_of(uint64_t offset)
+{
+	return 63 - __builtin_clzll(offset / PMS_ARENA_FIRST_CHUNK + 1);
+}
+
+PMS_INLINE uint64_t pms_arena_chunk_start(unsigned chunk)
+{
+	return PMS_ARENA_FIRST_CHUNK * ((1ULL << chunk) - 1);
+}
+
+/* The offset must be known to lie in a chunk that is mapped. */
+PMS_INLINE char *pms_arena_address(const struct pms_arena *arena, uint64_t offset)
+{
+	unsigned chunk = pms_arena_chunk_of(offset);
+
+	return arena->chunks[chunk] + (offset - pms_arena_chunk_start(chunk));
+}
+
 static inline uint32_t pms_arena_used(const struct pms_arena *arena)
 {
 	return pms_acquire(arena->used ? &arena->used : &pms_arena_header(arena)->used);

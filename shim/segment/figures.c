@@ -15,9 +15,7 @@
 
 static bool has_valid_sizes(const struct pms_row *head)
 {
-	size_t detail = head->flags & PMS_ROW_DETAIL ? sizeof(struct pms_detail) / 8 : 0;
-
-	return head->word_count > detail &&
+	return head->word_count &&
 	       (size_t)(pms_row_name(head) - (const char *)head) <= pms_row_size(head);
 }
 
@@ -28,18 +26,54 @@ struct pms_row *pms_figures_row(const struct pms_arena *arena, pms_ref ref)
 	return row && has_valid_sizes(row) ? pms_arena_at(arena, ref, pms_row_size(row)) : NULL;
 }
 
+static void copy_detail(struct pms_row_copy *copy, const struct pms_arena *arena,
+			const struct pms_detail *detail)
+{
+	memset(copy->piece_words, 0, sizeof(copy->piece_words));
+	memset(copy->slowest, 0, sizeof(copy->slowest));
+	for (size_t i = 0; i < PMS_HISTOGRAM_PIECES; i++) {
+		copy->pieces[i] = pms_piece_at(arena, pms_acquire(&detail->pieces[i]));
+		for (size_t word = 0; copy->pieces[i] && word < PMS_PIECE_WORDS; word++)
+			copy->piece_words[i][word] = pms_load(&copy->pieces[i]->words[word]) -
+						     copy->pieces[i]->baseline[word];
+	}
+	for (size_t i = 0; i < PMS_SLOW_CALLS; i++) {
+		const union pms_piece *piece =
+			pms_piece_at(arena, pms_acquire(&detail->slowest[i]));
+
+		if (piece)
+			memcpy(&copy->slowest[i], &piece->call, sizeof(piece->call));
+	}
+}
+
+static void reset_detail(const struct pms_row_copy *copy, const struct pms_arena *arena,
+			 struct pms_detail *detail)
+{
+	for (size_t i = 0; i < PMS_HISTOGRAM_PIECES; i++)
+		for (size_t word = 0; copy->pieces[i] && word < PMS_PIECE_WORDS; word++)
+			copy->pieces[i]->baseline[word] += copy->piece_words[i][word];
+	for (size_t i = 0; i < PMS_SLOW_CALLS; i++) {
+		union pms_piece *piece = pms_piece_at(arena, pms_acquire(&detail->slowest[i]));
+
+		if (piece)
+			memset(&piece->call, 0, sizeof(piece->call));
+	}
+	detail->floor = 0;
+}
+
 /*
  * Returns false if the row was updated during the copy. `calls` is read last, so that it is never
  * less than the number of measured calls.
  */
-static bool try_copy(struct pms_row_copy *copy, const struct pms_row *row, const void *extremes)
+static bool try_copy(struct pms_row_copy *copy, const struct pms_arena *arena,
+		     const struct pms_row *row, const struct pms_detail *detail)
 {
 	uint32_t sequence = pms_acquire(&row->sequence);
 
 	for (size_t i = 1; i < copy->head.word_count; i++)
 		pms_row_words(&copy->head)[i] = pms_load(&pms_row_words(row)[i]);
 	if (copy->head.flags & PMS_ROW_DETAIL)
-		memcpy(&copy->extremes, extremes, sizeof(copy->extremes));
+		copy_detail(copy, arena, detail);
 	__atomic_thread_fence(__ATOMIC_ACQUIRE);
 	copy->head.calls = pms_acquire(&row->calls);
 	copy->head.nesting.open = pms_acquire(&row->nesting.open);
@@ -86,6 +120,7 @@ bool pms_figures_copy(struct pms_row_copy *copy, const struct pms_arena *arena, 
 		      bool resets)
 {
 	struct pms_row *row = pms_arena_at(arena, ref, sizeof(*row)), *head = &copy->head;
+	struct pms_detail *detail;
 	uint64_t *baseline;
 
 	if (!row)
@@ -97,8 +132,9 @@ bool pms_figures_copy(struct pms_row_copy *copy, const struct pms_arena *arena, 
 	    head->word_count > PMS_COUNT(copy->words))
 		return false;
 	baseline = pms_row_words(row) + head->word_count;
-	for (int tries = 0; !try_copy(copy, row, baseline + head->word_count) &&
-			    (tries < QUICK_TRIES || copy->patience);
+	detail = (struct pms_detail *)(baseline + head->word_count);
+	for (int tries = 0;
+	     !try_copy(copy, arena, row, detail) && (tries < QUICK_TRIES || copy->patience);
 	     tries++) {
 		if (tries >= QUICK_TRIES) {
 			copy->patience--;
@@ -113,7 +149,7 @@ bool pms_figures_copy(struct pms_row_copy *copy, const struct pms_arena *arena, 
 	for (size_t i = 0; resets && i < head->word_count; i++)
 		baseline[i] += pms_row_words(head)[i];
 	if (resets && head->flags & PMS_ROW_DETAIL)
-		memset(baseline + head->word_count, 0, sizeof(copy->extremes));
+		reset_detail(copy, arena, detail);
 	return true;
 }
 

@@ -13,10 +13,14 @@ struct pms_row_copy {
 	unsigned patience; /* milliseconds left for waiting on rows that are in mid-update */
 	struct pms_row head;
 	uint64_t words[2 * PMS_LANES_MAX * PMS_LANE_WORDS(PMS_COUNTERS_MAX) +
-		       (sizeof(struct pms_unfinished) + sizeof(struct pms_draws) +
-			sizeof(struct pms_detail)) /
-			       8];
-	struct pms_extremes extremes;
+		       (sizeof(struct pms_unfinished) + sizeof(struct pms_draws)) / 8];
+	/* With PMS_ROW_DETAIL. What is missing in the row is zeros here, or NULL. */
+	union {
+		struct pms_histograms histograms;
+		uint64_t piece_words[PMS_HISTOGRAM_PIECES][PMS_PIECE_WORDS];
+	};
+	struct pms_slow_call slowest[PMS_SLOW_CALLS];
+	union pms_piece *pieces[PMS_HISTOGRAM_PIECES];
 	/* These point into `words`, or are NULL if the row has none. */
 	struct pms_unfinished *unfinished;
 	struct pms_draws *draws;

@@ -176,7 +176,7 @@ static void write_slow_call(const struct pms_writer *w, const struct pms_slow_ca
 	pms_json_close(w->json, '}');
 }
 
-static void write_latency(const struct pms_writer *w, const struct pms_detail *detail)
+static void write_latency(const struct pms_writer *w, const struct pms_histograms *detail)
 {
 	uint64_t longest = 0, highest = 0;
 
@@ -193,7 +193,7 @@ static void write_latency(const struct pms_writer *w, const struct pms_detail *d
 	}
 	pms_json_close(w->json, ']');
 	for (unsigned i = 0; i < PMS_SLOW_CALLS; i++)
-		longest = PMS_MAX(longest, w->copy->extremes.calls[i].values[0]);
+		longest = PMS_MAX(longest, w->copy->slowest[i].values[0]);
 	/*
 	 * Use the slowest call only if it agrees with the histogram: a reset may have cleared it
 	 * while it was being recorded.
@@ -206,13 +206,13 @@ static void write_latency(const struct pms_writer *w, const struct pms_detail *d
 
 static void write_detail(const struct pms_writer *w)
 {
-	const struct pms_detail *detail = pms_row_detail(&w->copy->head);
+	const struct pms_histograms *detail = &w->copy->histograms;
 
 	write_latency(w, detail);
 	pms_json_open(w->json, "slowest", '[');
 	for (unsigned i = 0; i < PMS_SLOW_CALLS; i++)
-		if (w->copy->extremes.calls[i].values[0])
-			write_slow_call(w, &w->copy->extremes.calls[i]);
+		if (w->copy->slowest[i].values[0])
+			write_slow_call(w, &w->copy->slowest[i]);
 	pms_json_close(w->json, ']');
 	if (!(w->copy->head.flags & PMS_ROW_IDLE))
 		return;

@@ -3,10 +3,10 @@
  * struct pms_row, which is followed by:
  *
  *   sums       64-bit words: `calls`, a struct pms_lane_sums for each lane, the same again for
- *              idle calls (with PMS_ROW_IDLE), a struct pms_unfinished, a struct pms_draws (with
- *              PMS_ROW_DRAWS), and a struct pms_detail (with PMS_ROW_DETAIL)
+ *              idle calls (with PMS_ROW_IDLE), a struct pms_unfinished, and a struct pms_draws
+ *              (with PMS_ROW_DRAWS)
  *   baseline   a copy of the sums as they were at the last reset
- *   extremes   the slowest calls (with PMS_ROW_DETAIL)
+ *   detail     a struct pms_detail, which leads to the histograms (with PMS_ROW_DETAIL)
  *   parts      the values that make up the key, and then the text of a name= key
  */
 #pragma once
@@ -113,20 +113,40 @@ struct pms_draws {
 #define PMS_BATCH_BUCKETS 32
 #define PMS_SLOW_CALLS 4
 
-struct pms_detail {
+struct pms_histograms {
 	uint64_t latencies[PMS_LATENCY_BUCKETS];
 	struct pms_batch {
-		uint64_t calls, items, time;
+		uint64_t calls, items, time, padding;
 	} batches[PMS_BATCH_BUCKETS];
 };
 
-struct pms_extremes {
-	uint64_t floor; /* the time that a call must exceed to be kept */
-	struct pms_slow_call {
-		uint64_t at, items;
-		uint8_t lanes[2]; /* the hardware and software lanes that measured it, or 0 */
-		uint64_t values[PMS_COLUMNS_MAX];
-	} calls[PMS_SLOW_CALLS];
+struct pms_slow_call {
+	uint64_t at, items;
+	uint8_t lanes[2]; /* the hardware and software lanes that measured it, or 0 */
+	uint64_t values[PMS_COLUMNS_MAX];
+};
+
+#define PMS_PIECE_WORDS 16
+#define PMS_HISTOGRAM_PIECES (sizeof(struct pms_histograms) / 8 / PMS_PIECE_WORDS)
+
+/*
+ * Most of a row's buckets stay empty. So its histograms are cut into pieces, and each piece is
+ * allocated when a call first falls into it. Each of the slowest calls takes a piece too.
+ */
+union pms_piece {
+	struct {
+		uint64_t words[PMS_PIECE_WORDS], baseline[PMS_PIECE_WORDS];
+	};
+	struct pms_slow_call call;
+	pms_ref next_free;
+};
+
+_Static_assert(sizeof(union pms_piece) % PMS_CACHE_LINE == 0, "pieces lie among rows");
+
+struct pms_detail {
+	uint64_t floor;		  /* the time that a call must exceed to be among the slowest */
+	struct pms_batch discard; /* takes what is added to a piece that is missing */
+	pms_ref pieces[PMS_HISTOGRAM_PIECES], slowest[PMS_SLOW_CALLS]; /* 0 where missing */
 };
 
 /* Values of pms_part.kind for call paths, in addition to those of enum pms_key_kind. */
@@ -184,17 +204,12 @@ PMS_INLINE uint64_t *pms_row_baseline(const struct pms_row *row)
 
 PMS_INLINE struct pms_detail *pms_row_detail(const struct pms_row *row)
 {
-	return (struct pms_detail *)pms_row_baseline(row) - 1;
-}
-
-PMS_INLINE struct pms_extremes *pms_row_extremes(const struct pms_row *row)
-{
-	return (struct pms_extremes *)(pms_row_baseline(row) + row->word_count);
+	return (struct pms_detail *)(pms_row_baseline(row) + row->word_count);
 }
 
 PMS_INLINE struct pms_part *pms_row_parts(const struct pms_row *row)
 {
-	return (struct pms_part *)(pms_row_extremes(row) + !!(row->flags & PMS_ROW_DETAIL));
+	return (struct pms_part *)(pms_row_detail(row) + !!(row->flags & PMS_ROW_DETAIL));
 }
 
 PMS_INLINE char *pms_row_name(const struct pms_row *row)
@@ -210,8 +225,7 @@ PMS_INLINE size_t pms_row_size(const struct pms_row *row)
 PMS_INLINE unsigned pms_row_words_for(unsigned flags, unsigned lane_words)
 {
 	return 1 + lane_words * (flags & PMS_ROW_IDLE ? 2 : 1) + sizeof(struct pms_unfinished) / 8 +
-	       (flags & PMS_ROW_DRAWS ? sizeof(struct pms_draws) / 8 : 0) +
-	       (flags & PMS_ROW_DETAIL ? sizeof(struct pms_detail) / 8 : 0);
+	       (flags & PMS_ROW_DRAWS ? sizeof(struct pms_draws) / 8 : 0);
 }
 
 PMS_INLINE unsigned pms_latency_bucket(uint64_t ticks)
@@ -228,19 +242,8 @@ PMS_INLINE uint64_t pms_latency_middle(unsigned bucket)
 	return ((uint64_t)(bucket - 16 * shift) << shift) + (1ULL << shift) / 2;
 }
 
-/* Replaces the fastest of the kept calls if `call` is slower, and updates `floor`. */
-static inline void pms_extremes_offer(struct pms_extremes *extremes,
-				      const struct pms_slow_call *call)
+/* NULL for a piece that is missing, or outside the arena. */
+static inline union pms_piece *pms_piece_at(const struct pms_arena *arena, pms_ref ref)
 {
-	struct pms_slow_call *fastest = extremes->calls;
-	uint64_t floor = UINT64_MAX;
-
-	for (unsigned i = 1; i < PMS_SLOW_CALLS; i++)
-		if (extremes->calls[i].values[0] < fastest->values[0])
-			fastest = &extremes->calls[i];
-	if (call->values[0] > fastest->values[0])
-		*fastest = *call;
-	for (unsigned i = 0; i < PMS_SLOW_CALLS; i++)
-		floor = PMS_MIN(floor, extremes->calls[i].values[0]);
-	extremes->floor = floor;
+	return pms_arena_at(arena, ref, sizeof(union pms_piece));
 }

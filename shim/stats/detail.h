@@ -4,22 +4,17 @@
  */
 #pragma once
 
+#include "segment/process.h"
 #include "stats/credit.h"
 
-/* This is worked out from private state, because the row's own size could be changed from outside.
- */
-PMS_INLINE size_t pms_detail_word_count(const struct pms_row_shape *shape,
-					const struct pms_call *call)
+/* This uses private state, because the row's own size could be changed from outside. */
+PMS_INLINE struct pms_detail *pms_detail_of(const struct pms_row_shape *shape,
+					    const struct pms_call *call)
 {
-	return pms_row_words_for(PMS_ROW_DETAIL | shape->flags, shape->idle_offset) +
-	       shape->idle_offset * (call->traits.flags & PMS_CALL_HAS_ITEMS);
-}
+	size_t word_count = pms_row_words_for(shape->flags, shape->idle_offset) +
+			    shape->idle_offset * (call->traits.flags & PMS_CALL_HAS_ITEMS);
 
-PMS_INLINE struct pms_extremes *pms_detail_extremes(const struct pms_row_shape *shape,
-						    const struct pms_call *call)
-{
-	return (struct pms_extremes *)(pms_row_words(call->row) +
-				       2 * pms_detail_word_count(shape, call));
+	return (struct pms_detail *)(pms_row_words(call->row) + 2 * word_count);
 }
 
 /* What the call cost in one column, with its callees and without any probe. */
@@ -35,27 +30,68 @@ PMS_INLINE uint64_t pms_detail_cost(const struct pms_credit *credit, const struc
 	return cost & ~(cost >> 63);
 }
 
+/* The word of struct pms_histograms at which the batch of that size begins. */
+PMS_INLINE unsigned pms_detail_batch_word(uint64_t items)
+{
+	unsigned size_class = 63 - __builtin_clzll(items | 1);
+
+	return PMS_LATENCY_BUCKETS +
+	       PMS_MIN(size_class, PMS_BATCH_BUCKETS - 1) * sizeof(struct pms_batch) / 8;
+}
+
 /*
- * Adds the call to the histograms, and returns whether it is one of the row's slowest. An idle call
- * adds nothing, in the same number of instructions.
+ * The address of a word of the histograms, without a branch. If its piece is missing, gives that of
+ * `discard`, and sets all the bits of *missing.
+ */
+PMS_INLINE uint64_t *pms_detail_word(struct pms_detail *detail, unsigned word, uint64_t *missing)
+{
+	/* The offset is not trusted. A batch that is aligned to its size lies within one chunk. */
+	uint64_t piece = pms_load(&detail->pieces[word / PMS_PIECE_WORDS]) & -PMS_CACHE_LINE;
+	uint64_t offset = piece + word % PMS_PIECE_WORDS * 8;
+
+	*missing = (uint64_t)((int64_t)((piece - 1) | (pms_arena.used - 1L - offset)) >> 63);
+	return (uint64_t *)pms_arch_select(
+		*missing, (uintptr_t)pms_arena_address(&pms_arena, offset & ~*missing),
+		(uintptr_t)&detail->discard);
+}
+
+PMS_INLINE void pms_batch_add(struct pms_batch *batch, const struct pms_credit *credit,
+			      uint64_t time)
+{
+	batch->calls += 1 + credit->idle;
+	batch->items += credit->items;
+	batch->time += time;
+}
+
+/*
+ * Adds the call to the histograms. Returns whether it needs pms_detail_keep(), because it is one of
+ * the row's slowest or a piece is missing. An idle call adds nothing, in the same number of
+ * instructions, and a call without items has no batch.
  */
 PMS_INLINE bool pms_detail_add(const struct pms_credit *credit, const struct pms_row_shape *shape,
 			       const struct pms_costs *costs)
 {
-	const struct pms_call *call = credit->call;
-	uint64_t *end = pms_row_words(call->row) + pms_detail_word_count(shape, call);
-	struct pms_detail *detail = (struct pms_detail *)end - 1;
+	struct pms_detail *detail = pms_detail_of(shape, credit->call);
 	uint64_t time = pms_detail_cost(credit, costs, 0) & ~credit->idle;
-	unsigned size_class = 63 - __builtin_clzll(credit->items | 1);
-	struct pms_batch *batch = &detail->batches[PMS_MIN(size_class, PMS_BATCH_BUCKETS - 1)];
+	uint64_t has_items = -(uint64_t)(credit->call->traits.flags & PMS_CALL_HAS_ITEMS);
+	uint64_t no_bucket, no_batch;
 
-	detail->latencies[pms_latency_bucket(time)] += 1 + credit->idle;
-	batch->calls += 1 + credit->idle;
-	batch->items += credit->items;
-	batch->time += time;
-	return time > pms_detail_extremes(shape, call)->floor;
+	*pms_detail_word(detail, pms_latency_bucket(time), &no_bucket) += 1 + credit->idle;
+	pms_batch_add((struct pms_batch *)pms_detail_word(
+			      detail, pms_detail_batch_word(credit->items), &no_batch),
+		      credit, time);
+	return (time | ((no_bucket | (no_batch & has_items)) & ~credit->idle)) > detail->floor;
 }
 
-/* Keeps the call among the slowest. `hardware_lane` is 0 if no counters are to be kept with it. */
+/* Whether pms_detail_keep() will allocate, and so needs signals blocked. */
+bool pms_detail_lacks_pieces(const struct pms_credit *credit, const struct pms_row_shape *shape,
+			     const struct pms_costs *costs);
+/*
+ * Adds the call to the pieces that were missing, and keeps it if it is among the slowest.
+ * `hardware_lane` is 0 if no counters are to be kept with it.
+ */
 void pms_detail_keep(const struct pms_credit *credit, const struct pms_row_shape *shape,
-		     const struct pms_costs *costs, unsigned hardware_lane, uint64_t ended_at);
+		     const struct pms_costs *costs, unsigned hardware_lane, uint64_t ended_at,
+		     bool may_allocate);
+/* For pms_fold_rows(): moves or adds the pieces of `from` to `to`, and frees the rest. */
+void pms_detail_fold(struct pms_detail *to, const struct pms_detail *from);

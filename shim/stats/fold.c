@@ -2,6 +2,7 @@
 
 #include "segment/figures.h"
 #include "segment/process.h"
+#include "stats/detail.h"
 
 static struct pms_row *row_at(pms_ref ref)
 {
@@ -31,8 +32,8 @@ static void add_to_sum(const struct pms_row *row)
 	/* The baseline follows the words, and is added too. */
 	for (size_t i = 0; i < 2UL * row->word_count; i++)
 		pms_row_words(sum)[i] += pms_row_words(row)[i];
-	for (unsigned i = 0; row->flags & PMS_ROW_DETAIL && i < PMS_SLOW_CALLS; i++)
-		pms_extremes_offer(pms_row_extremes(sum), &pms_row_extremes(row)->calls[i]);
+	if (row->flags & PMS_ROW_DETAIL)
+		pms_detail_fold(pms_row_detail(sum), pms_row_detail(row));
 }
 
 bool pms_fold_rows(struct pms_row_table *sums, struct pms_list *rows)

@@ -14,7 +14,7 @@ struct pms_row_entry {
 	UT_hash_handle hh;
 };
 
-/* Indexed by the number of cache lines in a row. */
+/* Indexed by the number of cache lines in a row or piece. */
 static pms_ref free_rows[1024];
 
 /* No scope's record lies at this offset. */
@@ -57,26 +57,33 @@ static void set_size(struct pms_row *model, unsigned lane_words, size_t name_siz
 		PMS_CACHE_LINE;
 }
 
-static pms_ref *free_list_for(const struct pms_row *row)
+static pms_ref *free_list_for(size_t size)
 {
-	return &free_rows[row->lines % PMS_COUNT(free_rows)];
+	return &free_rows[size / PMS_CACHE_LINE % PMS_COUNT(free_rows)];
+}
+
+pms_ref pms_rows_take(size_t size)
+{
+	pms_ref *free_list = free_list_for(size), *memory, ref;
+
+	pms_lock(&pms_process.arena_lock);
+	ref = *free_list ? *free_list : pms_arena_take_for_row(&pms_arena, size);
+	memory = pms_arena_at(&pms_arena, ref, size);
+	if (memory && *free_list) {
+		*free_list = *memory;
+		memset(memory, 0, size);
+	}
+	pms_unlock(&pms_process.arena_lock);
+	pms_process_check_segment();
+	return memory ? ref : 0;
 }
 
 /* The new row is on no list yet. */
 static struct pms_row *allocate(const struct pms_row *model)
 {
-	pms_ref *free_list = free_list_for(model), ref;
-	struct pms_row *row;
+	pms_ref ref = pms_rows_take(pms_row_size(model));
+	struct pms_row *row = pms_arena_at(&pms_arena, ref, pms_row_size(model));
 
-	pms_lock(&pms_process.arena_lock);
-	ref = *free_list ? *free_list : pms_arena_take_for_row(&pms_arena, pms_row_size(model));
-	row = pms_arena_at(&pms_arena, ref, pms_row_size(model));
-	if (row && *free_list) {
-		*free_list = row->next;
-		memset(row, 0, pms_row_size(model));
-	}
-	pms_unlock(&pms_process.arena_lock);
-	pms_process_check_segment();
 	if (row) {
 		*row = *model;
 		row->next = row->folded_into = row->sequence = row->calls = row->nesting.open = 0;
@@ -182,8 +189,18 @@ void pms_rows_clear_open(const struct pms_row_table *table)
 
 void pms_rows_free(struct pms_row *row)
 {
-	row->next = *free_list_for(row);
-	*free_list_for(row) = row->self;
+	row->next = *free_list_for(pms_row_size(row));
+	*free_list_for(pms_row_size(row)) = row->self;
+}
+
+void pms_rows_free_piece(pms_ref ref)
+{
+	union pms_piece *piece = pms_piece_at(&pms_arena, ref);
+
+	if (!piece)
+		return;
+	piece->next_free = *free_list_for(sizeof(*piece));
+	*free_list_for(sizeof(*piece)) = ref;
 }
 
 void pms_rows_forget_free(void)

@@ -74,6 +74,8 @@ struct pms_row *pms_rows_add_like(struct pms_row_table *table, const struct pms_
 /* Adds a row for the thread's totals, which no search finds. */
 struct pms_row *pms_rows_add_totals(struct pms_row_table *table, pms_ref setup,
 				    unsigned lane_words);
+/* Zeroed memory of whole cache lines, for a row or a piece; or 0. */
+pms_ref pms_rows_take(size_t size);
 void pms_rows_out_of_memory(void);
 
 /* Empties the index. It keeps the number of its slots. */
@@ -87,5 +89,6 @@ void pms_rows_grow_cache(struct pms_row_index *index, struct pms_pool *pool);
 
 /* With the arena lock. Keeps a row that is on no list, for the next of its size. */
 void pms_rows_free(struct pms_row *row);
+void pms_rows_free_piece(pms_ref ref);
 /* In a forked child, where another thread may have left the free lists half-changed. */
 void pms_rows_forget_free(void);

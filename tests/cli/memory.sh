@@ -44,9 +44,9 @@ test_rows_are_not_locked() {
 	local result before after
 	unprivileged
 	subject limited
-	profile 'keyed/key=arg1' PMSHIM_DETAIL=on ./limited memlock=8192 lock VmLck: keys=800 VmLck:
+	profile 'keyed/key=arg1' PMSHIM_DETAIL=on ./limited memlock=8192 lock VmLck: keys=9600 VmLck:
 	read -r result before after <out
-	expect_equal 'result and measured calls' "$result $(sum_of 'keyed:.*' measured)" '0/0 800'
+	expect_equal 'result and measured calls' "$result $(sum_of 'keyed:.*' measured)" '0/0 9600'
 	expect_equal 'KiB locked after 10 MiB of rows' "$after" "$before"
 }
 
@@ -55,8 +55,8 @@ test_most_of_a_small_shm_is_left() {
 	subject limited
 	printf '#!/bin/sh\nmount -t tmpfs -o size=8m none /dev/shm && exec "$@"\n' >small
 	chmod +x small
-	UNDER='unshare -rm ./small' profile 'keyed/key=arg1' PMSHIM_DETAIL=on ./limited keys=1000 shm=5800
-	expect_equal 'error, and measured calls' "$(cat out)$(sum_of 'keyed:.*' measured)" '0 1000'
+	UNDER='unshare -rm ./small' profile 'keyed/key=arg1' PMSHIM_DETAIL=on ./limited keys=12000 shm=5800
+	expect_equal 'error, and measured calls' "$(cat out)$(sum_of 'keyed:.*' measured)" '0 12000'
 	expect_one_line 'the rest is left to the program'
 }
 

@@ -10,6 +10,11 @@ test_one_event() {
 	expect_between 'raw instructions' "$(cell leaf_tiny self instructions)" $((20 * 30)) $((20 * 200))
 }
 
+test_histograms() {
+	simulate '' "$ALL_KINDS" PMSHIM_EVENTS=instructions PMSHIM_DETAIL=on leaves 20 kinds
+	expect_true_lengths
+}
+
 test_two_events() {
 	simulate '' "$ALL_KINDS" leaves 20 kinds
 	expect_true_lengths

@@ -113,10 +113,11 @@ static void test_layout(void)
 		CHECK((void *)pms_row_unfinished(row, LANE_WORDS, true) ==
 			      pms_row_lane(row, 1 + 2 * LANE_WORDS),
 		      "row %d: the unfinished calls do not follow the idle lane", i);
-		CHECK((void *)pms_row_detail(row) == pms_row_unfinished(row, LANE_WORDS, true) + 1,
-		      "row %d: the histograms do not follow the unfinished calls", i);
+		CHECK((void *)pms_row_baseline(row) ==
+			      pms_row_unfinished(row, LANE_WORDS, true) + 1,
+		      "row %d: the baseline does not follow the unfinished calls", i);
 		memset(pms_row_words(row), 0xff, 2 * sizeof(uint64_t) * row->word_count);
-		memset(pms_row_extremes(row), 0xff, sizeof(struct pms_extremes));
+		memset(pms_row_detail(row), 0xff, sizeof(struct pms_detail));
 		CHECK(parts[0].value == 7 && parts[2].value == 0x2000, "row %d", i);
 		CHECK(strcmp(pms_row_name(row), keys.name) == 0, "row %d", i);
 		CHECK(pms_row_name(row) + PMS_KEY_NAME_MAX <= (char *)row + pms_row_size(row),
