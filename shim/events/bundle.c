@@ -111,7 +111,7 @@ static const char *read_cpu(struct reader *reader, char *text)
 		if (pms_equal_nocase(word, "all"))
 			all = true;
 		else if (*word && !mask)
-			return "there is no such family; use skx, skl, icx, icl, spr, adl, tremont, zen2, zen3, zen4, arm, generic or all";
+			return "there is no such family; use skx, skl, icx, icl, spr, adl, gnr, tremont, zen2, zen3, zen4, zen5, arm, generic or all";
 		*(*word == '!' ? &unwanted : &wanted) |= mask;
 	}
 	/*

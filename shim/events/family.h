@@ -3,13 +3,13 @@
 
 #include "rt/base.h"
 
-#define PMS_FAMILIES 12
+#define PMS_FAMILIES 14
 #define PMS_EVERY_FAMILY ((1U << PMS_FAMILIES) - 1)
 #define PMS_FAMILY_GENERIC (PMS_FAMILIES - 1)
 
 struct pms_family {
 	const char *name;
-	const char *server;	      /* for a client CPU: the server family with the same core */
+	const char *server;	      /* the server family whose core it shares, or NULL */
 	const char *parts;	      /* its CPU models, in words */
 	const char *const *forced_by; /* globs for the values of LIBPFM_FORCE_PMU that select it */
 };

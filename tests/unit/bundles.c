@@ -24,10 +24,12 @@ static const struct {
 	{"icl", "icl", 0x3c, 0xc4, 0xc5},
 	{"spr", "spr", 0x3c, 0xc4, 0xc5},
 	{"adl", "spr", 0x3c, 0xc4, 0xc5},
+	{"gnr", "spr", 0x3c, 0xc4, 0xc5},
 	{"tremont", "tmt", 0x3c, 0xc4, 0xc5},
 	{"zen2", "amd64_fam17h_zen2", 0x76, 0xc2, 0xc3},
 	{"zen3", "amd64_fam19h_zen3", 0x76, 0xc2, 0xc3},
 	{"zen4", "amd64_fam19h_zen4", 0x76, 0xc2, 0xc3},
+	{"zen5", "amd64_fam19h_zen4", 0x76, 0xc2, 0xc3},
 };
 
 /* For each event that libpfm4 4.13 lacks or gets wrong. The first mask is the umask. */
@@ -35,20 +37,22 @@ static const struct vendor_code {
 	const char *families, *alias;
 	unsigned event, masks[3];
 } vendor_codes[] = {
-	{"icx icl spr adl", "slots-backend", 0xa4, {0x02}},
-	{"spr adl", "slots-mispredicted", 0xa4, {0x08}},
-	{"spr adl", "slots-memory", 0xa4, {0x10}},
-	{"spr adl", "baclears", 0x60, {0x01}},
+	{"icx icl spr adl gnr", "slots-backend", 0xa4, {0x02}},
+	{"spr adl gnr", "slots-mispredicted", 0xa4, {0x08}},
+	{"spr adl gnr", "slots-memory", 0xa4, {0x10}},
+	{"spr adl gnr", "baclears", 0x60, {0x01}},
 	{"tremont", "slots-retired", 0xc2, {0x00}},
 	{"tremont", "slots-wasted", 0x73, {0x06}},
 	{"tremont", "slots-frontend", 0x71, {0x00}},
 	{"tremont", "slots-backend", 0x74, {0x00}},
 	{"icx", "dram-reads", 0x04, {0x0f}},
 	{"icx", "dram-writes", 0x04, {0x30}},
-	{"spr", "dram-reads", 0x05, {0xcf}},
-	{"spr", "dram-writes", 0x05, {0xf0}},
-	{"zen4", "dram-reads", 0x0a, {1}},
-	{"zen4", "dram-writes", 0x0a, {2}},
+	{"spr gnr", "dram-reads", 0x05, {0xcf}},
+	{"spr gnr", "dram-writes", 0x05, {0xf0}},
+	{"gnr", "dram-reads-1", 0x06, {0xcf}},
+	{"gnr", "dram-writes-1", 0x06, {0xf0}},
+	{"zen4 zen5", "dram-reads", 0x0a, {1}},
+	{"zen4 zen5", "dram-writes", 0x0a, {2}},
 	{"icx", "dma-read-0", 0x83, {0x04, 1, 7}},
 	{"icx", "dma-write-0", 0x83, {0x01, 1, 7}},
 	{"skx icx", "dma-read-2", 0x83, {0x04, 4, 7}},
