@@ -15,9 +15,11 @@ tests_bin_bench_empty_SOURCES = tests/bench/empty.c
 tests_bin_bench_large_SOURCES = tests/bench/empty.c
 tests_bin_bench_large_CPPFLAGS = $(AM_CPPFLAGS) -DLARGE
 tests_bin_bench_launch_SOURCES = tests/bench/launch.c
-tests_bin_pmu_sim_SOURCES = tests/pmu/model.c tests/pmu/model.h tests/pmu/sim.c \
-	tests/pmu/syscalls.c tests/pmu/syscalls.h
-check_PROGRAMS += tests/bin/unit-bundles
+tests_bin_pmu_sim_SOURCES = tests/pmu/model.c tests/pmu/model.h tests/pmu/run.c tests/pmu/run.h \
+	tests/pmu/sim.c tests/pmu/syscalls.c tests/pmu/syscalls.h
+check_PROGRAMS += tests/bin/unit-bundles tests/bin/unit-families
+tests_bin_unit_families_SOURCES = tests/unit/families.c
+tests_bin_unit_families_LDADD = $(COMMON_LIBS)
 tests_bin_unit_bundles_SOURCES = tests/unit/bundles.c
 tests_bin_unit_bundles_LDADD = $(COMMON_LIBS) -lpfm
 tests_bin_pmu_sim_LDADD = -lZydis

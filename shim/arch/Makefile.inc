@@ -12,6 +12,7 @@ libcommon_a_SOURCES += \
 	shim/arch/x86_64/decode.c \
 	shim/arch/x86_64/decode.h \
 	shim/arch/x86_64/events.c \
+	shim/arch/x86_64/models.h \
 	shim/arch/x86_64/machine.h \
 	shim/arch/x86_64/name.c \
 	shim/arch/x86_64/pmu.c \

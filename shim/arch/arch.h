@@ -12,6 +12,8 @@
  *   PMS_ARCH_COUNTER_READ                 the instruction that reads a counter
  *   PMS_ARCH_COUNTER_FAULT                the signal that it raises when it is forbidden
  *   PMS_ARCH_INDEX_MAX                    the greatest index of a perf page that it can read
+ *   PMS_ARCH_COUNTER_NUMBER(selector)     a number below 64 for each counter, general ones first
+ *   PMS_ARCH_COMMON_FIXED_COUNTERS        by those numbers, the fixed ones that every core has
  *   PMS_ARCH_ALLOW_USER_READS             how to allow it
  *   PMS_ARCH_USER_READS_COMMAND           the same, as a shell command
  *   PMS_ARCH_COUNTER_WIDTH                the bits in every counter, or 0 if they differ
@@ -353,6 +355,8 @@ const char *pms_arch_usual_pmu_file(const char *path);
  */
 uint64_t pms_arch_slots_config(void);
 int pms_arch_share_byte(uint64_t config);
+/* The raw code that counts the same slots on a general counter. */
+uint64_t pms_arch_general_slots_config(void);
 /* Runs a loop of two instructions, one of them a branch. `iterations` must be at least 1. */
 void pms_arch_known_loop(uint64_t iterations);
 /* Stores the name of the hypervisor that the CPU reports, or an empty string. */

@@ -9,6 +9,9 @@
  */
 #define NEW_GENERATION 0x9e3779b97f4a7c15ULL
 
+/* The low three bits of the id of a thread's clock, as pthread_getcpuclockid() makes it. */
+#define THREAD_CPU_CLOCK 6
+
 static void tell_failure(int error)
 {
 	if (error == -EMFILE || error == -ENFILE)
@@ -57,11 +60,25 @@ static enum pms_group_mode open_hardware(struct pms_counters *counters,
 			pms_process_lose(
 				PMS_LOSS_USER_READS,
 				"counters: some threads use the slower read(): their pages exceed the limit on locked memory; raise 'ulimit -l'");
+		else if (group->got_uncommon_counter)
+			pms_setup_avoid_uncommon_counters();
 		else
 			pms_setup_give_up_user_reads();
 		mode = PMS_GROUP_SYSTEM_READS;
 	}
 	return counters->group_count ? mode : PMS_GROUP_CLOSED;
+}
+
+static void tell_of_trapped_reads(struct pms_choice *choice, const struct pms_counters *counters)
+{
+	uint64_t each = 0;
+
+	for (unsigned i = 0;
+	     i < counters->group_count && !each && !pms_load(&choice->reads_were_timed); i++)
+		each = pms_group_read_time(&counters->groups[i]);
+	if (each && !__atomic_exchange_n(&choice->reads_were_timed, true, __ATOMIC_RELAXED) &&
+	    each >= PMS_TRAPPED_NS)
+		pms_setup_note_trapped_reads(choice, each);
 }
 
 bool pms_counters_open(struct pms_counters *counters)
@@ -82,6 +99,12 @@ bool pms_counters_open(struct pms_counters *counters)
 				     pms_load(&choice->user_reads) ? PMS_GROUP_USER_READS
 								   : PMS_GROUP_SYSTEM_READS);
 		tell_failure(open_group(counters, &counters->software, &schedule->software, false));
+		if (choice->has_mixed_cores) {
+			counters->cpu_clock =
+				(int)(~(unsigned)pms_sys_tid() << 3 | THREAD_CPU_CLOCK);
+			counters->opened_at = pms_sys_clock_ns(counters->cpu_clock);
+		}
+		tell_of_trapped_reads(choice, counters);
 	}
 	counters->setup = pms_setup_for(choice, mode, counters->software.mode != PMS_GROUP_CLOSED);
 	return counters->setup;
@@ -100,6 +123,41 @@ void pms_counters_close_descriptors(struct pms_counters *counters)
 	for (unsigned i = 0; i < counters->group_count; i++)
 		pms_group_close_descriptors(&counters->groups[i]);
 	pms_group_close_descriptors(&counters->software);
+}
+
+bool pms_counters_totals(struct pms_counters *counters, unsigned index, bool own,
+			 struct pms_group_totals *totals)
+{
+	struct pms_group *group = &counters->groups[index];
+	uint64_t enabled = 0;
+
+	if (!pms_group_totals(group, own, totals))
+		return false;
+	if (group->mode != PMS_GROUP_USER_READS || group->plan->has_shares)
+		return true;
+	/*
+	 * A page's times are those of its last rewrite. The latest of any page will do, but on a
+	 * hybrid CPU a thread can spend any time on a kind of core that rewrites none.
+	 */
+	if (counters->setup->choice->has_mixed_cores) {
+		enabled = pms_sys_clock_ns(counters->cpu_clock);
+		enabled -= PMS_MIN(enabled, counters->opened_at);
+	}
+	for (unsigned i = 0; i < counters->group_count; i++)
+		enabled = PMS_MAX(enabled, counters->groups[i].pages[0]->time_enabled);
+	if (own && group->pages[0]->index)
+		totals->running += enabled - totals->enabled;
+	totals->enabled = enabled;
+	return true;
+}
+
+bool pms_counters_have_uncommon(const struct pms_counters *counters)
+{
+	for (unsigned i = 0; i < counters->group_count; i++)
+		if (counters->groups[i].mode == PMS_GROUP_USER_READS &&
+		    pms_group_has_uncommon_counter(&counters->groups[i]))
+			return true;
+	return false;
 }
 
 bool pms_counters_are_outdated(const struct pms_counters *counters)

@@ -20,6 +20,10 @@ struct pms_counters {
 	unsigned lane;		  /* the lane of `active`; PMS_LANE_TIME for `none` */
 	struct pms_setup *setup;
 	unsigned group_count;
+	/* On a hybrid CPU: the thread's clock of CPU time, and its value as the groups were opened.
+	 */
+	int cpu_clock;
+	uint64_t opened_at;
 	struct pms_group none, software, groups[PMS_GROUPS_MAX];
 };
 
@@ -33,8 +37,17 @@ void pms_counters_close_descriptors(struct pms_counters *counters);
 /* Whether the groups have to be opened again. */
 bool pms_counters_are_outdated(const struct pms_counters *counters);
 
+/*
+ * As pms_group_totals(), for a hardware group, with its times brought up to date. `enabled` is 0 if
+ * the pages tell of no time yet.
+ */
+bool pms_counters_totals(struct pms_counters *counters, unsigned index, bool own,
+			 struct pms_group_totals *totals);
+
 /* The functions below may be called on the hot path. */
 
+/* Whether a group that uses user reads has a counter that may not be read so. */
+bool pms_counters_have_uncommon(const struct pms_counters *counters);
 /*
  * The lane of the next group that is on the PMU, which may be the active one. PMS_LANE_TIME if
  * there is none.

@@ -2,6 +2,7 @@
 
 #include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <time.h>
 
 #include "rt/file.h"
 #include "rt/filter.h"
@@ -14,6 +15,9 @@
  */
 #define LEAST_SLOTS 200000
 #define LEAST_PART_OF_SLOTS 3
+
+#define MOST_GENERAL_COUNTERS 31
+#define TIMED_READS 32
 
 static int open_event(const struct perf_event_attr *attr, int leader)
 {
@@ -33,6 +37,35 @@ bool pms_group_may_open(void)
 	return pms_filter_survives(&trial);
 }
 
+static int open_branches(uint32_t type, int leader, bool disabled)
+{
+	return open_event(&(struct perf_event_attr){.size = sizeof(struct perf_event_attr),
+						    .config = PERF_COUNT_HW_BRANCH_INSTRUCTIONS |
+							      (uint64_t)type << 32,
+						    .disabled = disabled,
+						    .exclude_kernel = true},
+			  leader);
+}
+
+int pms_group_hold_pmu(void)
+{
+	return open_branches(0, -1, true);
+}
+
+/* No fixed counter counts branches, and the kernel refuses a group that could never fit. */
+unsigned pms_group_general_counters(uint32_t type)
+{
+	int fds[MOST_GENERAL_COUNTERS];
+	unsigned count = 0;
+
+	while (count < PMS_COUNT(fds) &&
+	       (fds[count] = open_branches(type, count ? fds[0] : -1, false)) >= 0)
+		count++;
+	for (unsigned i = count; i--;)
+		pms_file_close(fds[i]);
+	return count;
+}
+
 static int add(struct pms_group *group, const struct pms_event_code *code, bool user_reads)
 {
 	struct perf_event_attr attr = {
@@ -47,6 +80,8 @@ static int add(struct pms_group *group, const struct pms_event_code *code, bool 
 		.pinned = group->count == 0 && group->plan->pinned,
 		.exclude_user = !code->user,
 		.exclude_kernel = !code->kernel,
+		/* In an arm64 guest, the hypervisor's work would otherwise be counted too. */
+		.exclude_hv = code->scope == PMS_SCOPE_CORE,
 	};
 	int leader = group->count ? group->fds[0] : -1, fd = -EOPNOTSUPP;
 
@@ -146,6 +181,24 @@ static bool runs_with_no_index(const struct pms_group *group)
 	return !page->index && runs_by_system(group) && page->lock == sequence;
 }
 
+bool pms_group_was_evicted(const struct pms_group *group)
+{
+	struct pms_group_totals totals;
+
+	return !read_totals(group, &totals);
+}
+
+bool pms_group_has_uncommon_counter(const struct pms_group *group)
+{
+	for (unsigned i = 0; i < group->count && group->plan->uncommon_counters; i++) {
+		uint32_t index = group->pages[i]->index;
+
+		if (index && !pms_page_names_a_counter(index, group->plan->uncommon_counters))
+			return true;
+	}
+	return false;
+}
+
 static int start(struct pms_group *group, bool user_reads)
 {
 	long result;
@@ -156,14 +209,16 @@ static int start(struct pms_group *group, bool user_reads)
 	 */
 	user_reads = map_pages(group, user_reads ? 0 : 1);
 	result = pms_sys(SYS_ioctl, group->fds[0], PERF_EVENT_IOC_ENABLE, 0);
-	user_reads = user_reads && !runs_with_no_index(group);
+	group->got_uncommon_counter = user_reads && pms_group_has_uncommon_counter(group);
+	user_reads = user_reads && !group->got_uncommon_counter && !runs_with_no_index(group);
 	group->mode = user_reads ? PMS_GROUP_USER_READS : PMS_GROUP_SYSTEM_READS;
 
 	/*
 	 * Close each descriptor whose mapped page is enough. The leader's stays open for groups
-	 * that use read(), and for top-down shares, whose thread totals only read() gives.
+	 * that use read(), and for top-down shares, whose thread totals only read() gives. A
+	 * pinned group is only a trial, which is closed at once.
 	 */
-	for (unsigned i = 0; i < group->count && result == 0; i++) {
+	for (unsigned i = 0; i < group->count && result == 0 && !group->plan->pinned; i++) {
 		if (group->pages[i] && (i > 0 || (user_reads && !group->plan->has_shares))) {
 			pms_file_close(group->fds[i]);
 			group->fds[i] = -1;
@@ -193,7 +248,7 @@ int pms_group_open(struct pms_group *group, const struct pms_group_plan *plan, b
 bool pms_group_is_running(struct pms_group *group)
 {
 	if (group->mode == PMS_GROUP_USER_READS)
-		return group->pages[0]->index;
+		return group->pages[0]->index && !pms_group_has_uncommon_counter(group);
 	return group->mode == PMS_GROUP_SYSTEM_READS && still_ours(group, 0) &&
 	       runs_by_system(group);
 }
@@ -241,7 +296,8 @@ static uint64_t page_value(const volatile struct perf_event_mmap_page *page, uin
  * Returns PMS_UNREAD if the kernel rewrote a page meanwhile. It does not retry, because the retry's
  * cost would be charged to the open calls.
  */
-static uint64_t read_pages(const struct pms_group *group, uint64_t *values)
+PMS_INLINE uint64_t read_pages_but(const struct pms_group *group, uint64_t uncommon,
+				   uint64_t *values)
 {
 	uint32_t changes = count_changes(group);
 	uint64_t off_pmu = pms_group_time_off_pmu(group);
@@ -251,11 +307,20 @@ static uint64_t read_pages(const struct pms_group *group, uint64_t *values)
 	for (unsigned i = 0; i < group->count; i++) {
 		uint32_t index = group->pages[i]->index;
 
-		if (!pms_page_names_a_counter(index))
+		if (!pms_page_names_a_counter(index, uncommon))
 			return PMS_UNREAD;
 		values[i] = page_value(group->pages[i], index);
 	}
 	return count_changes(group) == changes ? off_pmu : PMS_UNREAD;
+}
+
+/* It is compiled twice, so that only a hybrid CPU pays for the check. */
+static uint64_t read_pages(const struct pms_group *group, uint64_t *values)
+{
+	uint64_t uncommon = group->plan->uncommon_counters;
+
+	return uncommon ? read_pages_but(group, uncommon, values)
+			: read_pages_but(group, 0, values);
 }
 
 /*
@@ -273,7 +338,7 @@ static uint64_t read_shares(const struct pms_group *group, uint64_t *values)
 		const volatile struct perf_event_mmap_page *page = group->pages[i];
 		uint32_t index = page->index;
 
-		if (!pms_page_names_a_counter(index))
+		if (!pms_page_names_a_counter(index, group->plan->uncommon_counters))
 			return PMS_UNREAD;
 		if (i == 0) {
 			values[i] = pms_arch_counter(index - 1) & ~0ULL >> (-page->pmc_width & 63);
@@ -296,6 +361,34 @@ uint64_t pms_group_read(struct pms_group *group, uint64_t *values)
 	return group->mode == PMS_GROUP_CLOSED ? PMS_UNREAD : read_by_system(group, values);
 }
 
+static PMS_NOINLINE uint64_t time_reads(uint32_t selector, unsigned rounds)
+{
+	uint64_t start = pms_sys_clock_ns(CLOCK_THREAD_CPUTIME_ID);
+
+	do {
+#pragma GCC unroll 32
+		for (unsigned i = 0; i < TIMED_READS; i++)
+			pms_arch_counter(selector);
+	} while (--rounds);
+	return pms_sys_clock_ns(CLOCK_THREAD_CPUTIME_ID) - start;
+}
+
+/* The difference of two runs cancels the clock's cost. An interrupt only adds to a run. */
+uint64_t pms_group_read_time(const struct pms_group *group)
+{
+	uint32_t index = group->mode == PMS_GROUP_USER_READS ? group->pages[0]->index : 0;
+	uint64_t least[2] = {UINT64_MAX, UINT64_MAX};
+
+	if (!pms_page_names_a_counter(index, group->plan->uncommon_counters))
+		return 0;
+	for (unsigned run = 0; run < 4; run++) {
+		uint64_t took = time_reads(index - 1, 1 + run % 2);
+
+		least[run % 2] = PMS_MIN(least[run % 2], took);
+	}
+	return least[1] > least[0] + TIMED_READS ? (least[1] - least[0]) / TIMED_READS : 1;
+}
+
 bool pms_group_resolves(const struct pms_group *group, uint64_t elapsed, uint64_t slots)
 {
 	return !group->plan->has_shares ||
@@ -304,24 +397,36 @@ bool pms_group_resolves(const struct pms_group *group, uint64_t elapsed, uint64_
 }
 
 /*
- * Reads the totals without a system call. While an event is off the PMU, its page's offset is its
- * full count.
+ * While an event is off the PMU, its page's offset is its full count. The kernel rewrites a group's
+ * pages one after another, so another thread can find only some of them so.
  */
+static bool read_resting_pages(const struct pms_group *group, uint64_t *values)
+{
+	for (unsigned i = 0; i < group->count; i++) {
+		const volatile struct perf_event_mmap_page *page = group->pages[i];
+		uint32_t sequence = pms_acquire(&page->lock), index = page->index;
+
+		values[i] = page->offset;
+		__atomic_thread_fence(__ATOMIC_ACQUIRE);
+		if (index || sequence % 2 || page->lock != sequence)
+			return false;
+	}
+	return true;
+}
+
+/* Reads the totals without a system call. */
 static bool totals_from_pages(const struct pms_group *group, bool own,
 			      struct pms_group_totals *totals)
 {
 	const volatile struct perf_event_mmap_page *leader = group->pages[0];
 	uint32_t sequence = pms_acquire(&leader->lock);
+	bool was_read;
 
 	totals->enabled = leader->time_enabled;
 	totals->running = leader->time_running;
-	if (leader->index)
-		return own && read_pages(group, totals->values) != PMS_UNREAD &&
-		       leader->lock == sequence;
-	for (unsigned i = 0; i < group->count; i++)
-		totals->values[i] = group->pages[i]->offset;
-	__atomic_thread_fence(__ATOMIC_ACQUIRE);
-	return leader->lock == sequence && sequence % 2 == 0;
+	was_read = leader->index ? own && read_pages(group, totals->values) != PMS_UNREAD
+				 : read_resting_pages(group, totals->values);
+	return was_read && leader->lock == sequence;
 }
 
 bool pms_group_totals(struct pms_group *group, bool own, struct pms_group_totals *totals)

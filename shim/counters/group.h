@@ -17,6 +17,11 @@ struct pms_group_plan {
 	unsigned count;
 	bool has_shares; /* it has top-down shares, and its leader is the slots event */
 	bool pinned;
+	/*
+	 * On a hybrid CPU, a bit for each PMS_ARCH_COUNTER_NUMBER that some kind of core lacks. The
+	 * thread can move to such a core in the middle of a reading, where the read would fault.
+	 */
+	uint64_t uncommon_counters;
 	uint8_t events[PMS_COUNTERS_MAX]; /* indexes into the pms_event_list */
 	struct pms_event_code codes[PMS_COUNTERS_MAX];
 };
@@ -35,7 +40,8 @@ struct pms_group {
 	uint64_t ids[PMS_COUNTERS_MAX];
 	uint64_t calibration[PMS_COUNTERS_MAX]; /* what calibration added to its counts */
 	int map_error;
-	bool lost; /* the program has closed its descriptor */
+	bool got_uncommon_counter; /* which is why it uses read() */
+	bool lost;		   /* the program has closed its descriptor */
 };
 
 /* The layout of the result of read() on a group. */
@@ -61,8 +67,22 @@ void pms_group_blank_pages(const struct pms_group *group);
 /* False if a seccomp filter would kill this thread for calling perf_event_open. */
 bool pms_group_may_open(void);
 
-/* Whether it is on the PMU at this moment. */
+/*
+ * Opens a hardware event that never counts, and returns its descriptor. The kernel sets the PMU up
+ * for its first event and takes that down after its last, so this spares it between others.
+ */
+int pms_group_hold_pmu(void);
+/* The number of general counters in the kind of core whose PMU has this type. */
+unsigned pms_group_general_counters(uint32_t type);
+
+/* Whether it is on the PMU at this moment, and can be read. */
 bool pms_group_is_running(struct pms_group *group);
+/* Whether a pinned group has failed to fit. On another kind of core it only waits. */
+bool pms_group_was_evicted(const struct pms_group *group);
+bool pms_group_has_uncommon_counter(const struct pms_group *group);
+/* The time of one user read, in nanoseconds. 0 unless the group is being read that way. */
+uint64_t pms_group_read_time(const struct pms_group *group);
+#define PMS_TRAPPED_NS 400 /* a read takes about 10 ns, and 1000 if a hypervisor traps it */
 /*
  * Reads the counts since the group was opened. `own` is true in the thread that opened it. In
  * another thread, this may fail unless the owner is off the CPU.
@@ -77,9 +97,11 @@ uint64_t pms_group_read(struct pms_group *group, uint64_t *values);
  */
 bool pms_group_resolves(const struct pms_group *group, uint64_t elapsed, uint64_t slots);
 
-PMS_INLINE bool pms_page_names_a_counter(uint32_t index)
+/* Whether a page's index may be read, given the plan's `uncommon_counters`. */
+PMS_INLINE bool pms_page_names_a_counter(uint32_t index, uint64_t uncommon)
 {
-	return index - 1 < PMS_ARCH_INDEX_MAX;
+	return index - 1 < PMS_ARCH_INDEX_MAX &&
+	       !(uncommon >> PMS_ARCH_COUNTER_NUMBER(index - 1) & 1);
 }
 
 /*

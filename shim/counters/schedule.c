@@ -15,6 +15,9 @@ const char pms_schedule_filter_kills[] =
 static const char counters_are_held[] =
 	"other users hold every counter that could count it; stop them, or run 'sudo sysctl kernel.nmi_watchdog=0'";
 
+static const char user_reads_are_off[] =
+	"user-space reads are off, so each reading is a system call; " PMS_ARCH_ALLOW_USER_READS;
+
 /* The state of packing events into groups, for one kind of core. */
 struct packing {
 	struct pms_schedule *schedule;
@@ -22,8 +25,9 @@ struct packing {
 	uint32_t type; /* the perf type of the core's PMU; 0 unless the CPU is hybrid */
 	/* No trial group runs, so any group that opens is assumed to fit. */
 	bool cannot_run_here;
-	bool reserves_a_counter; /* one counter is left free for the NMI watchdog */
-	int map_error;
+	bool slots_on_general_counter;
+	uint64_t uncommon_counters;
+	const char *why_system_reads; /* set by the first trial that could not have user reads */
 	uint64_t sets[PMS_GROUPS_MAX];
 	unsigned set_count;
 };
@@ -72,6 +76,8 @@ static void plan_event(struct pms_group_plan *plan, const struct packing *packin
 {
 	struct pms_event_code code = packing->list->events[event].code;
 
+	if (code.role == PMS_EVENT_SLOTS && packing->slots_on_general_counter && !plan->has_shares)
+		code.config = pms_arch_general_slots_config();
 	if (packing->type && code.any_core && code.type == PERF_TYPE_RAW)
 		code.type = packing->type;
 	else if (packing->type && code.any_core)
@@ -86,7 +92,8 @@ static bool plan_set(struct pms_group_plan *plan, const struct packing *packing,
 	uint64_t slots = with_role(packing->list, set, PMS_EVENT_SLOTS);
 
 	*plan = (struct pms_group_plan){.has_shares =
-						with_role(packing->list, set, PMS_EVENT_SHARE)};
+						with_role(packing->list, set, PMS_EVENT_SHARE),
+					.uncommon_counters = packing->uncommon_counters};
 	if (__builtin_popcountll(set) > PMS_COUNTERS_MAX || (plan->has_shares && !slots))
 		return false;
 	if (plan->has_shares) {
@@ -98,34 +105,6 @@ static bool plan_set(struct pms_group_plan *plan, const struct packing *packing,
 	return true;
 }
 
-/*
- * Opens a set as a trial group, and returns 0, NEVER_RUNS or -errno. The group is pinned, which
- * puts it ahead of all multiplexed groups: if it is not running now, it never would.
- */
-static int try_set(struct packing *packing, uint64_t set)
-{
-	struct pms_group group = {0};
-	struct pms_group_plan plan;
-	int error;
-
-	if (!plan_set(&plan, packing, set))
-		return -EINVAL;
-	if (packing->reserves_a_counter && plan.count < PMS_COUNTERS_MAX)
-		plan.codes[plan.count++] = (struct pms_event_code){
-			.config = PERF_COUNT_HW_CPU_CYCLES | (uint64_t)packing->type << 32,
-			.user = true};
-	plan.pinned = !packing->cannot_run_here;
-	error = pms_group_open(&group, &plan, packing->schedule->user_reads);
-	if (!error && !packing->cannot_run_here && !pms_group_is_running(&group))
-		error = NEVER_RUNS;
-	if (group.mode == PMS_GROUP_SYSTEM_READS && packing->schedule->user_reads) {
-		packing->schedule->user_reads = false;
-		packing->map_error = group.map_error;
-	}
-	pms_group_close(&group);
-	return error;
-}
-
 static bool watchdog_is_on(void)
 {
 	char value[8];
@@ -135,8 +114,61 @@ static bool watchdog_is_on(void)
 }
 
 /*
- * Tries each event alone, and returns those that run. If none runs, because the thread is on
- * another kind of core or others hold every counter, returns those that at least open.
+ * For a group that cannot be tried, because the thread is on another kind of core: whether it would
+ * fit beside the watchdog's event.
+ */
+static int try_beside_watchdog(const struct packing *packing, struct pms_group_plan *plan)
+{
+	struct pms_group group = {0};
+	int error;
+
+	if (plan->count == PMS_COUNTERS_MAX || !watchdog_is_on())
+		return 0;
+	plan->codes[plan->count++] = (struct pms_event_code){
+		.config = PERF_COUNT_HW_CPU_CYCLES | (uint64_t)packing->type << 32, .user = true};
+	error = pms_group_open(&group, plan, false);
+	pms_group_close(&group);
+	return error;
+}
+
+static const char *explain_system_reads(const struct pms_group *group)
+{
+	if (group->map_error)
+		return "its page cannot be mapped, so each reading is a system call; raise 'ulimit -l'";
+	return group->got_uncommon_counter ? PMS_UNCOMMON_COUNTER : user_reads_are_off;
+}
+
+/*
+ * Opens a set as a trial group, and returns 0, NEVER_RUNS or -errno. The group is pinned, which
+ * puts it ahead of all multiplexed groups: if it is not running now, it never would. On a hybrid
+ * CPU the thread can change its kind of core at any moment, so only an eviction shows that.
+ */
+static int try_set(struct packing *packing, uint64_t set)
+{
+	struct pms_group group = {0};
+	struct pms_group_plan plan;
+	bool is_elsewhere = false;
+	int error;
+
+	if (!plan_set(&plan, packing, set))
+		return -EINVAL;
+	plan.pinned = !packing->cannot_run_here;
+	error = pms_group_open(&group, &plan, packing->schedule->user_reads);
+	if (!error && plan.pinned && !pms_group_is_running(&group)) {
+		is_elsewhere = packing->type && !pms_group_was_evicted(&group);
+		error = NEVER_RUNS;
+	}
+	if (group.mode == PMS_GROUP_SYSTEM_READS && packing->schedule->user_reads) {
+		packing->schedule->user_reads = false;
+		packing->why_system_reads = explain_system_reads(&group);
+	}
+	pms_group_close(&group);
+	return is_elsewhere ? try_beside_watchdog(packing, &plan) : error;
+}
+
+/*
+ * Tries each event alone, and returns those that run. If none runs, because others hold every
+ * counter, returns those that at least open.
  */
 static uint64_t usable_events(struct packing *packing, uint64_t wanted)
 {
@@ -157,8 +189,7 @@ static uint64_t usable_events(struct packing *packing, uint64_t wanted)
 	if (running || !waiting)
 		return running;
 	packing->cannot_run_here = true;
-	packing->reserves_a_counter = packing->type && watchdog_is_on();
-	packing->schedule->overlaps |= !packing->type;
+	packing->schedule->overlaps = true;
 	return waiting;
 }
 
@@ -210,15 +241,19 @@ static void place_or_split(struct packing *packing, uint64_t set, uint64_t slots
 static void pack(struct packing *packing, uint64_t wanted)
 {
 	const struct pms_event_list *list = packing->list;
-	uint64_t shares = with_role(list, wanted, PMS_EVENT_SHARE), slots;
+	uint64_t shares = with_role(list, wanted, PMS_EVENT_SHARE);
+	uint64_t slots = with_role(list, wanted, PMS_EVENT_SLOTS);
 
+	/* The fixed counter of slots is not in every kind of core, nor in a KVM guest. */
+	packing->slots_on_general_counter =
+		slots && (packing->type || try_set(packing, slots & -slots) == -EINVAL);
 	if (!shares && !try_set(packing, wanted) &&
 	    packing->schedule->group_count < PMS_GROUPS_MAX) {
 		packing->sets[packing->set_count++] = wanted;
 		return;
 	}
 	wanted = usable_events(packing, wanted);
-	slots = with_role(list, wanted, PMS_EVENT_SLOTS);
+	slots &= wanted;
 	for (unsigned i = 0; i < list->set_count; i++)
 		place_or_split(packing, list->sets[i] & wanted,
 			       list->sets[i] & slots ? list->sets[i] & slots : slots);
@@ -247,21 +282,33 @@ static void keep_groups(const struct packing *packing)
 			 plan->count + __builtin_popcountll(packing->sets[!i]) > PMS_COUNTERS_MAX);
 		EACH_IN(packing->sets[i], event) {
 			schedule->fates[event].source = PMS_ARCH_COUNTER_READ;
-			schedule->fates[event].reason = packing->cannot_run_here && !packing->type
-								? counters_are_held
-								: NULL;
+			schedule->fates[event].reason =
+				packing->cannot_run_here ? counters_are_held : NULL;
 		}
 	}
+}
+
+/* See pms_group_plan. */
+static uint64_t find_uncommon_counters(const struct pms_event_list *list)
+{
+	uint64_t uncommon = 0;
+
+	for (unsigned kind = 0; kind < list->core_kinds; kind++)
+		uncommon |= UINT64_MAX << pms_group_general_counters(list->core_types[kind]);
+	return uncommon & ~PMS_ARCH_COMMON_FIXED_COUNTERS;
 }
 
 static void schedule_hardware(struct pms_schedule *schedule, const struct pms_event_list *list,
 			      uint64_t wanted)
 {
-	int map_error = 0;
+	const char *why_system_reads = user_reads_are_off;
+	int holder = pms_group_hold_pmu();
+	uint64_t uncommon = find_uncommon_counters(list);
 
-	schedule->user_reads = wanted && !pms_arch_user_reads_are_off();
+	schedule->user_reads = !pms_arch_user_reads_are_off();
 	for (unsigned kind = 0; kind < PMS_MAX(list->core_kinds, 1); kind++) {
-		struct packing packing = {.schedule = schedule, .list = list};
+		struct packing packing = {
+			.schedule = schedule, .list = list, .uncommon_counters = uncommon};
 		uint64_t here = wanted;
 
 		packing.type = list->core_kinds ? list->core_types[kind] : 0;
@@ -276,8 +323,10 @@ static void schedule_hardware(struct pms_schedule *schedule, const struct pms_ev
 		if (here)
 			pack(&packing, here);
 		keep_groups(&packing);
-		map_error |= packing.map_error;
+		if (packing.why_system_reads)
+			why_system_reads = packing.why_system_reads;
 	}
+	pms_file_close(holder);
 	schedule->user_reads &= schedule->group_count > 0;
 	EACH_IN(wanted, event) {
 		struct pms_fate *fate = &schedule->fates[event];
@@ -287,10 +336,7 @@ static void schedule_hardware(struct pms_schedule *schedule, const struct pms_ev
 		if (!fate->source || schedule->user_reads)
 			continue;
 		fate->source = "read";
-		fate->reason =
-			map_error
-				? "its page cannot be mapped, so each reading is a system call; raise 'ulimit -l'"
-				: "user-space reads are off, so each reading is a system call; " PMS_ARCH_ALLOW_USER_READS;
+		fate->reason = why_system_reads;
 	}
 }
 
@@ -364,5 +410,6 @@ void pms_schedule_make(struct pms_schedule *schedule, const struct pms_event_lis
 		else if (is_present(&event->code, fate))
 			hardware |= BIT(i);
 	}
-	schedule_hardware(schedule, list, hardware);
+	if (hardware)
+		schedule_hardware(schedule, list, hardware);
 }

@@ -31,6 +31,11 @@ struct pms_schedule {
 	} fates[PMS_CHOSEN_MAX];
 };
 
+/* Why read() is used on a hybrid CPU, and what to do. */
+#define PMS_UNCOMMON_COUNTER                                                                       \
+	"an event has a counter that another kind of core lacks, where " PMS_ARCH_COUNTER_READ     \
+	" would fault; read fewer events, and stop other users of the PMU"
+
 /* The reason given for every event when a seccomp filter would kill for perf_event_open. */
 extern const char pms_schedule_filter_kills[];
 

@@ -193,6 +193,27 @@ void pms_setup_mark_uncalibrated(const struct pms_setup *setup, unsigned lane)
 			pms_header->events[lanes[i].events[event]].uncalibrated = true;
 }
 
+void pms_setup_note_trapped_reads(const struct pms_choice *choice, uint64_t nanoseconds)
+{
+	const struct pms_schedule *schedule = &choice->schedule;
+	char text[256];
+	pms_ref reason;
+
+	pms_format(
+		text, sizeof(text),
+		"each read takes %lu ns, as when a hypervisor traps it, which slows the program and disturbs its cycles and misses; set PMSHIM_SAMPLE=100, or use a host that passes its PMU through",
+		nanoseconds);
+	reason = pms_process_add_text(text);
+	for (unsigned group = 0; group < schedule->group_count; group++) {
+		for (unsigned i = 0; i < schedule->groups[group].count; i++) {
+			unsigned event = choice->events[schedule->groups[group].events[i]];
+
+			if (event)
+				pms_publish(&pms_header->events[event].reason, reason);
+		}
+	}
+}
+
 void pms_setup_set_costs(struct pms_setup *setup, unsigned lane, const struct pms_costs *costs)
 {
 	struct pms_costs *kept;
@@ -214,12 +235,21 @@ bool pms_setup_uses_user_reads(void)
 	return pms_choice && pms_load(&pms_choice->user_reads);
 }
 
-void pms_setup_give_up_user_reads(void)
+static void move_to_system_reads(const char *why)
 {
 	if (__atomic_exchange_n(&pms_choice->user_reads, false, __ATOMIC_RELAXED)) {
-		pms_warn(
-			"counters: each reading is a system call from now on: user-space reads have been switched off; %s before the next run",
-			PMS_ARCH_ALLOW_USER_READS);
+		pms_warn("counters: each reading is a system call from now on: %s", why);
 		pms_process_bump_epoch();
 	}
+}
+
+void pms_setup_give_up_user_reads(void)
+{
+	move_to_system_reads("user-space reads have been switched off; " PMS_ARCH_ALLOW_USER_READS
+			     " before the next run");
+}
+
+void pms_setup_avoid_uncommon_counters(void)
+{
+	move_to_system_reads(PMS_UNCOMMON_COUNTER);
 }

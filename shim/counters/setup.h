@@ -21,7 +21,8 @@ struct pms_setup {
 struct pms_choice {
 	struct pms_schedule schedule;
 	bool timed, user_reads;
-	bool has_mixed_cores;		/* a counter of one kind of core may not exist on another */
+	bool has_mixed_cores; /* a counter of one kind of core may not exist on another */
+	bool reads_were_timed;
 	uint8_t events[PMS_CHOSEN_MAX]; /* each event's index in the header */
 	/* Indexed by the hardware groups' mode, and by whether the software group is open. */
 	struct pms_setup *setups[3][2];
@@ -43,9 +44,13 @@ struct pms_setup *pms_setup_for(struct pms_choice *choice, enum pms_group_mode m
  * probe's cost.
  */
 void pms_setup_mark_uncalibrated(const struct pms_setup *setup, unsigned lane);
+/* Gives that as the reason why the hardware events are read slowly. */
+void pms_setup_note_trapped_reads(const struct pms_choice *choice, uint64_t nanoseconds);
 /* Threads may calibrate a lane at the same time. The costs of the first to finish are kept. */
 void pms_setup_set_costs(struct pms_setup *setup, unsigned lane, const struct pms_costs *costs);
 
 /* Root can switch user-space reads off at any time. The threads then move to read(). */
 bool pms_setup_uses_user_reads(void);
 void pms_setup_give_up_user_reads(void);
+/* They do so too when a group is given one of its plan's `uncommon_counters`. */
+void pms_setup_avoid_uncommon_counters(void);

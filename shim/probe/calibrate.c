@@ -167,8 +167,8 @@ static void choose_size(struct attempt *attempt)
 	took = pms_clock_from_kernel() - took;
 	cpu_time = pms_sys_clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_time;
 	/* A thread that has just waited for the CPU is not slow, but one that is stepped is. */
-	if (took > STEPPED_NS && cpu_time < SLOW_NS * 5)
-		took = SLOW_NS / 2;
+	if (took > SLOW_NS)
+		took = cpu_time;
 	progress->rounds =
 		PMS_MAX(PMS_MIN(SAMPLE_NS / (took + 1), MOST_ROUNDS), took < SLOW_NS ? 4 : 1);
 	progress->samples = took > STEPPED_NS ? 1 : took > SLOW_NS ? 5 : MOST_SAMPLES;
@@ -212,7 +212,7 @@ static bool make_rows(struct attempt *attempt)
 					 (pms_settings.detail ? PMS_ROW_DETAIL : 0)};
 
 	model.word_count = pms_row_words_for(model.flags, thread->shape.idle_offset);
-	for (unsigned i = 0; i < PMS_COUNT(attempt->rows); i++) {
+	for (unsigned i = 0; i < PMS_TRIAL_ROWS + 1; i++) {
 		struct pms_row *row =
 			pms_pool_take(&thread->cold->pool, pms_row_name(&model) - (char *)&model);
 
@@ -225,7 +225,7 @@ static bool make_rows(struct attempt *attempt)
 	}
 	attempt->cache[0] = attempt->cache[1] = attempt->rows[PMS_TRIAL_LEAF];
 	thread->index =
-		(struct pms_row_index){attempt->rows, attempt->cache, PMS_COUNT(attempt->rows), 1};
+		(struct pms_row_index){attempt->rows, attempt->cache, PMS_TRIAL_ROWS + 1, 1};
 	return true;
 }
 
@@ -308,6 +308,11 @@ static struct pms_calibration *progress_of(struct pms_thread_cold *cold)
 	return *place;
 }
 
+static bool has_left_the_pmu(struct pms_counters *counters)
+{
+	return counters->active->count && !pms_group_is_running(counters->active);
+}
+
 enum pms_calibration_result pms_calibrate(struct pms_thread *thread)
 {
 	struct pms_counters *counters = &thread->cold->counters;
@@ -317,7 +322,7 @@ enum pms_calibration_result pms_calibrate(struct pms_thread *thread)
 	if (!progress)
 		return PMS_CALIBRATION_FAILING;
 	/* On the wrong kind of core, or between rotations, an attempt could only fail. */
-	if (counters->active->count && !pms_group_is_running(counters->active))
+	if (has_left_the_pmu(counters))
 		return PMS_CALIBRATION_STALLED;
 	first = progress->next_trial;
 	/* Once it is failing, each attempt waits twice as long as the last. */
@@ -325,9 +330,10 @@ enum pms_calibration_result pms_calibrate(struct pms_thread *thread)
 		make_attempt(thread, progress);
 	if (pms_acquire(&counters->setup->costs[counters->lane]))
 		return PMS_CALIBRATION_DONE;
-	if (progress->next_trial != first) {
-		progress->stalls = 0;
-		return PMS_CALIBRATION_ADVANCED;
-	}
-	return ++progress->stalls < MOST_STALLS ? PMS_CALIBRATION_STALLED : PMS_CALIBRATION_FAILING;
+	progress->stalls = progress->next_trial == first ? progress->stalls + 1 : 0;
+	if (progress->stalls >= MOST_STALLS)
+		return PMS_CALIBRATION_FAILING;
+	/* The next group's turn has just begun, so an attempt has the best chance now. */
+	return !progress->stalls || has_left_the_pmu(counters) ? PMS_CALIBRATION_CUT_SHORT
+							       : PMS_CALIBRATION_STALLED;
 }

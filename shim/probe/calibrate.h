@@ -5,10 +5,10 @@
 #include "thread/state.h"
 
 enum pms_calibration_result {
-	PMS_CALIBRATION_DONE,	  /* the setup has the lane's costs */
-	PMS_CALIBRATION_ADVANCED, /* some trials were finished before the group left the PMU */
-	PMS_CALIBRATION_STALLED,  /* none was */
-	PMS_CALIBRATION_FAILING,  /* none was, in many attempts */
+	PMS_CALIBRATION_DONE,	   /* the setup has the lane's costs */
+	PMS_CALIBRATION_CUT_SHORT, /* the group left the PMU, or some trials were finished */
+	PMS_CALIBRATION_STALLED,   /* no trial was finished for another reason */
+	PMS_CALIBRATION_FAILING,   /* none was, in many attempts */
 };
 
 /* Context: setup, before any call site has a thunk. */

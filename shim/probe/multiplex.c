@@ -8,7 +8,7 @@
 
 #define SLICE_NS 2000000
 #define WAITS_PER_UPDATE 4096
-/* How many rotations one switch may follow, while calibration is making progress. */
+/* How many rotations one switch may follow, to finish calibration. */
 #define MOST_ROTATIONS 64
 
 static const struct pms_costs no_costs;
@@ -102,9 +102,9 @@ static void choose_group(struct pms_thread *thread)
 {
 	struct pms_counters *counters = &thread->cold->counters;
 	struct pms_multiplex *multiplex = &thread->cold->multiplex;
-	enum pms_calibration_result result = PMS_CALIBRATION_ADVANCED;
+	enum pms_calibration_result result = PMS_CALIBRATION_CUT_SHORT;
 
-	for (int left = MOST_ROTATIONS; left && result == PMS_CALIBRATION_ADVANCED; left--) {
+	for (int left = MOST_ROTATIONS; left && result == PMS_CALIBRATION_CUT_SHORT; left--) {
 		unsigned lane = pms_counters_next_lane(counters);
 
 		result = lane == counters->lane && multiplex->is_ready ? PMS_CALIBRATION_DONE
@@ -135,11 +135,25 @@ static void charge_for_waiting(struct pms_thread *thread)
 	}
 }
 
+/* Other users of the PMU can push a group onto a counter that only some kinds of core have. */
+static void avoid_uncommon_counters(const struct pms_thread *thread)
+{
+	struct pms_slow_section section;
+
+	if (!pms_counters_have_uncommon(&thread->cold->counters))
+		return;
+	pms_slow_section_begin(&section, &pms_thread_counting, false);
+	pms_setup_avoid_uncommon_counters();
+	pms_slow_section_end(&section);
+}
+
 static void switch_while_paused(struct pms_thread *thread)
 {
 	struct pms_thread_cold *cold = thread->cold;
 
 	choose_group(thread);
+	if (cold->counters.setup->choice->has_mixed_cores)
+		avoid_uncommon_counters(thread);
 	if (cold->counters.lane != PMS_LANE_TIME || !cold->counters.group_count)
 		return;
 	if (cold->readings.paused)

@@ -41,7 +41,8 @@ PMS_INLINE bool pms_readings_fill_cache(struct pms_thread *thread, unsigned coun
 
 		locks += page->lock;
 		index = page->index;
-		if (pms_unlikely(!pms_page_names_a_counter(index) || !page->cap_user_rdpmc))
+		if (pms_unlikely(!pms_page_names_a_counter(index, group->plan->uncommon_counters) ||
+				 !page->cap_user_rdpmc))
 			return false;
 		cache->selectors[i] = index - 1;
 		if (!PMS_ARCH_COUNTER_WIDTH)

@@ -96,13 +96,9 @@ static bool publish_group(struct pms_thread *thread, unsigned index, bool own, u
 	struct pms_group_totals totals;
 	uint64_t enabled;
 
-	if (!pms_group_totals(group, own, &totals))
+	if (!pms_counters_totals(counters, index, own, &totals))
 		return false;
-	/* A page's times stand still while it is off the PMU, so the latest of any page is taken.
-	 */
 	enabled = totals.enabled;
-	for (unsigned i = 0; i < counters->group_count && group->mode == PMS_GROUP_USER_READS; i++)
-		enabled = PMS_MAX(enabled, counters->groups[i].pages[0]->time_enabled);
 	if (!enabled && (group == counters->active || totals.values[0]))
 		enabled = totals.running = 1;
 	if (counters->group_count == 1 && totals.running == enabled && !group->plan->has_shares) {

@@ -7,6 +7,11 @@ test_codes_agree_with_the_vendors() {
 	expect_between 'codes compared' "$(cat compared)" 500 5000
 }
 
+test_family_of_each_model() {
+	needs arch:x86_64
+	unit-families
+}
+
 test_manual_is_current() {
 	pmshim list bundles --markdown | diff - <(sed -n '/^## Families$/,$p' "$TESTS/../docs/bundles.md") ||
 		fail "docs/bundles.md is out of date; replace it from '## Families' on by 'pmshim list bundles --markdown'"

@@ -20,11 +20,25 @@ test_every_check_is_made() {
 	expect_text low 'fix: ulimit -n'
 }
 
+test_locked_memory_includes_the_allowance() {
+	local page allowance
+	[ "$(cat /proc/sys/kernel/perf_event_paranoid)" -ge 0 ] || skip "perf's pages have no limit here"
+	page=$(($(getconf PAGESIZE) / 1024))
+	allowance=$(($(cat /proc/sys/kernel/perf_event_mlock_kb) / page))
+	(ulimit -l 64 && pmshim doctor) >out
+	expect_text out " $((allowance * $(getconf _NPROCESSORS_ONLN) + 64 / page)) pages of locked"
+}
+
 test_known_loop() {
 	examine
 	expect_text out '10000 instructions counted, of 10000: the counter is right'
 	expect_text out '5000 branches counted, of 5000: the counter is right'
 	expect_text out 'rdpmc works'
+}
+
+test_trapped_reads() {
+	examine --trap 2000
+	grep -qE 'rdpmc works, in 2[0-9]{3} ns' out || fail "the time of a read is wrong: $(cat out)"
 }
 
 test_user_reads_are_off() {

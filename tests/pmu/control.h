@@ -12,6 +12,10 @@ enum sim_order {
 	SIM_MIGRATE,	     /* to the other kind of core */
 	SIM_STALL,	     /* from now on, the back end takes three of the slots that retired */
 	SIM_RETIRED,	     /* returns the instructions that this thread has run while counting */
+	SIM_MIGRATE_AT_READ, /* to the other kind of core, just before the next rdpmc */
+	SIM_HOLD_COUNTERS,   /* another user takes the two lowest counters of the first kind of core
+			      */
+	SIM_HALF_OFF_PMU, /* a context switch has rewritten the leaders' pages, and no other yet */
 };
 
 static inline int sim_order(enum sim_order order)

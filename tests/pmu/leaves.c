@@ -4,6 +4,7 @@
  * the last is a jump to leaf_long.
  *
  *   leaves CALLS [threads|fork|interrupted|kinds|rare|migrating|stalling]
+ *   leaves CALLS racing|racing-crowded|leaving|arriving|half-off
  *   leaves CALLS withdrawn|withdrawn-handled [SWITCH]    writes 0 to that file half-way
  */
 #include <fcntl.h>
@@ -121,6 +122,54 @@ static void exercise_and_withdraw(const char *path)
 		exit(1);
 }
 
+/* With SIGSEGV blocked, it moves to the other kind of core in the middle of a reading. */
+static void race(void)
+{
+	sigset_t all;
+
+	sigfillset(&all);
+	sigprocmask(SIG_BLOCK, &all, NULL);
+	parent();
+	if (in_mode("racing-crowded"))
+		sim_order(SIM_HOLD_COUNTERS);
+	parent();
+	sim_order(SIM_MIGRATE_AT_READ);
+	for (long i = 0; i < calls; i++)
+		parent();
+}
+
+/* The second half of its work is on the other kind of core, and ends there. */
+static void change_cores(void)
+{
+	if (in_mode("arriving"))
+		migrate();
+	parent();
+	long_call(calls);
+	migrate();
+	long_call(calls);
+	parent();
+}
+
+static void *stop_half_off(void *barrier)
+{
+	for (long i = 0; i < calls; i++)
+		parent();
+	sim_order(SIM_HALF_OFF_PMU);
+	pthread_barrier_wait(barrier);
+	pause();
+	return NULL;
+}
+
+static void exit_during_a_switch(void)
+{
+	static pthread_barrier_t barrier;
+	pthread_t thread;
+
+	pthread_barrier_init(&barrier, NULL, 2);
+	pthread_create(&thread, NULL, stop_half_off, &barrier);
+	pthread_barrier_wait(&barrier);
+}
+
 int main(int argc, char **argv)
 {
 	pthread_t threads[3];
@@ -134,6 +183,12 @@ int main(int argc, char **argv)
 			pthread_join(threads[i], NULL);
 		return 0;
 	}
+	if (strstr(mode, "racing"))
+		return race(), 0;
+	if (in_mode("leaving") || in_mode("arriving"))
+		return change_cores(), 0;
+	if (in_mode("half-off"))
+		return exit_during_a_switch(), 0;
 	if (strstr(mode, "withdrawn"))
 		exercise_and_withdraw(argv[3]);
 	exercise(NULL);

@@ -11,15 +11,30 @@
 #define SLOTS_COUNTER 0x40000003
 #define SHARES_COUNTER 0x20000000
 #define SLOTS_WEIGHT 10
+#define READ_NS 10
 
 struct machine machine = {.counters = 4, .width = 48, .turn = 20000, .page_limit = ~0U};
 struct statistics statistics;
+struct thread *threads;
+
+/* The second kind of core has two counters fewer, and no slots. */
+static unsigned counters_on(unsigned core)
+{
+	return machine.counters - 2 * core;
+}
+
+static unsigned held_on(unsigned core)
+{
+	return machine.held + (core ? 0 : machine.held_on_first_kind);
+}
 
 /* Any raw code opens, and one that means nothing stays at zero. */
 static unsigned raw_weight(uint64_t config)
 {
 	if ((config & ~0xff00ULL) == 0xc0)
 		return 1 + (config >> 8);
+	if (config == 0x01a4)
+		return SLOTS_WEIGHT;
 	return config == 0x02c2 ? 4 : config == 0x02a4 ? 3 : config == 0x019c ? 2 : 0;
 }
 
@@ -39,7 +54,9 @@ static bool describe(struct event *event, const struct perf_event_attr *attr)
 				? 3
 				: generic == PERF_COUNT_HW_INSTRUCTIONS || event->kind == BRANCHES;
 		return event->weight;
-	} else if (attr->type == PERF_TYPE_RAW || event->core) {
+	} else if (event->core) {
+		event->weight = raw_weight(attr->config);
+	} else if (attr->type == PERF_TYPE_RAW) {
 		event->kind = attr->config == 0x400		     ? SLOTS
 			      : (attr->config & ~0x700ULL) == 0x8000 ? SHARE
 								     : PLAIN;
@@ -62,10 +79,12 @@ static unsigned counters_of(const struct event *leader)
 
 static int check_group(const struct event *event, const struct event *leader)
 {
+	if (event->kind == SLOTS && machine.lacks_slots)
+		return EINVAL;
 	if (event->kind == SHARE)
 		return leader && leader->kind == SLOTS ? 0 : EINVAL;
 	if (leader && (leader->core != event->core ||
-		       (event->kind < SLOTS && counters_of(leader) >= machine.counters)))
+		       (event->kind < SLOTS && counters_of(leader) >= counters_on(leader->core))))
 		return EINVAL;
 	return 0;
 }
@@ -77,6 +96,7 @@ struct event *model_open(struct thread *thread, const struct perf_event_attr *at
 			      .read_format = attr->read_format,
 			      .enabled = !attr->disabled,
 			      .pinned = attr->pinned,
+			      .counts_hypervisor = !attr->exclude_hv,
 			      .readable = !machine.deny_user_reads,
 			      .process = thread->process,
 			      .descriptors = 1},
@@ -90,19 +110,22 @@ struct event *model_open(struct thread *thread, const struct perf_event_attr *at
 	*event = model;
 	event->leader = leader ? leader : event;
 	event->id = ++statistics.opens;
+	statistics.first_opens += !thread->events;
+	if (machine.migrate_at_open && statistics.opens % machine.migrate_at_open == 0)
+		model_migrate(thread);
 	return event;
 }
 
 static bool is_due(const struct event *event)
 {
 	return event->enabled && event->leader->enabled && event->kind != UNCORE &&
-	       !event->thread->off_pmu;
+	       !event->thread->off_pmu && !event->leader->evicted;
 }
 
 /* Like the kernel: from the group whose turn it is, until one does not fit. */
 static void choose_groups(struct thread *thread)
 {
-	unsigned room = machine.counters - machine.held, count = 0;
+	unsigned room = counters_on(thread->core) - held_on(thread->core), count = 0;
 	struct event *leaders[256];
 
 	for (struct event *event = thread->events; event; event = event->next) {
@@ -117,7 +140,9 @@ static void choose_groups(struct thread *thread)
 
 		leader->counting = counters_of(leader) <= room;
 		room -= leader->counting ? counters_of(leader) : 0;
-		if (!leader->counting)
+		if (!leader->counting && leader->pinned)
+			leader->evicted = true;
+		else if (!leader->counting)
 			thread->next_turn = thread->retired + machine.turn;
 	}
 }
@@ -146,8 +171,11 @@ static void publish(const struct event *event)
 /* Gives each event a counter and a raw value afresh, as a context switch does. */
 static void schedule(struct thread *thread)
 {
-	uint32_t next = random_below(machine.counters);
+	/* The kernel gives out the lowest free counters, which matters where kinds of core differ.
+	 */
+	uint32_t next = machine.hybrid ? held_on(thread->core) : random_below(machine.counters);
 
+	thread->reads_in_turn = 0;
 	choose_groups(thread);
 	zero_slots(thread);
 	for (struct event *event = thread->events; event; event = event->next) {
@@ -160,7 +188,11 @@ static void schedule(struct thread *thread)
 							: next % machine.counters;
 		next += event->counting && event->kind < SLOTS;
 		event->offset = (int64_t)(event->count + (event->kind < SLOTS ? below : 0));
-		publish(event);
+		/* The kernel rewrites a page as its event leaves, and not on another kind of core.
+		 */
+		if ((event->core == thread->core || event->page->index) &&
+		    (event->leader == event || !thread->half_off_pmu))
+			publish(event);
 	}
 	thread->next_churn = thread->retired + machine.churn / 2 + random_below(machine.churn + 1);
 }
@@ -172,6 +204,7 @@ void model_attach(struct event *event)
 	while (*link)
 		link = &(*link)->next;
 	*link = event;
+	publish(event);
 	schedule(event->thread);
 }
 
@@ -217,7 +250,7 @@ void model_set_off_pmu(struct thread *thread, bool off)
 {
 	/* No instruction is counted meanwhile, so the time off the PMU is made up. */
 	for (struct event *event = thread->events; event && thread->off_pmu; event = event->next)
-		event->time_enabled += 1000;
+		event->time_enabled += 1000 * STEP_NS;
 	thread->off_pmu = off;
 	schedule(thread);
 }
@@ -228,12 +261,10 @@ void model_migrate(struct thread *thread)
 	schedule(thread);
 }
 
-bool model_counts_branches(const struct thread *thread)
+void model_hold_counters(struct thread *thread)
 {
-	for (const struct event *event = thread->events; event; event = event->next)
-		if (event->kind == BRANCHES)
-			return true;
-	return false;
+	machine.held_on_first_kind = 2;
+	schedule(thread);
 }
 
 bool model_is_counting(const struct thread *thread)
@@ -244,11 +275,29 @@ bool model_is_counting(const struct thread *thread)
 	return false;
 }
 
-void model_retire(struct thread *thread)
+uint64_t model_undisturbed(const struct thread *thread)
+{
+	uint64_t next = machine.churn && thread->next_churn < thread->next_turn ? thread->next_churn
+										: thread->next_turn;
+
+	return next > thread->retired ? next - thread->retired : 0;
+}
+
+static void pass_time(struct thread *thread, uint64_t nanoseconds)
+{
+	thread->cpu_time += nanoseconds;
+	for (struct event *event = thread->events; event; event = event->next) {
+		event->time_enabled += is_due(event) ? nanoseconds : 0;
+		event->time_running += event->counting ? nanoseconds : 0;
+	}
+}
+
+static void retire(struct thread *thread, uint64_t nanoseconds)
 {
 	/* Retiring, bad speculation, front end, back end; and a part of each. */
 	static const unsigned shares[2][8] = {{4, 1, 2, 3, 1, 1, 1, 2}, {1, 1, 2, 6, 1, 1, 1, 5}};
 
+	pass_time(thread, nanoseconds);
 	thread->retired++;
 	thread->slots += SLOTS_WEIGHT;
 	for (unsigned i = 0; i < 8; i++)
@@ -258,13 +307,11 @@ void model_retire(struct thread *thread)
 				  : event->kind == BRANCHES ? thread->at_a_branch
 							    : event->weight;
 
-		event->time_enabled += is_due(event);
 		if (!event->counting)
 			continue;
 		statistics.wraps += event->offset > (int64_t)event->count &&
 				    event->offset <= (int64_t)(event->count + weight);
 		event->count += weight;
-		event->time_running++;
 	}
 	if (thread->retired >= thread->next_turn) {
 		thread->turn++;
@@ -273,6 +320,22 @@ void model_retire(struct thread *thread)
 		statistics.churns++;
 		schedule(thread);
 	}
+}
+
+void model_retire(struct thread *thread)
+{
+	retire(thread, STEP_NS);
+}
+
+/* On arm64, an event without exclude_hv also counts what the hypervisor does. */
+static void retire_read(struct thread *thread)
+{
+	for (struct event *event = thread->events; event && machine.trap_ns; event = event->next)
+		if (event->counting && event->counts_hypervisor)
+			event->count += 500 + random_below(500);
+	if (++thread->reads_in_turn == machine.turn_reads && thread->next_turn != UINT64_MAX)
+		thread->next_turn = 0;
+	retire(thread, READ_NS + machine.trap_ns);
 }
 
 static uint64_t shares_register(const struct thread *thread)
@@ -287,6 +350,9 @@ static uint64_t shares_register(const struct thread *thread)
 bool model_rdpmc(struct thread *thread, uint32_t counter, uint64_t *value)
 {
 	statistics.rdpmc++;
+	if (thread->migrates_at_read)
+		model_migrate(thread);
+	thread->migrates_at_read = false;
 	/* A counter that is someone else's by now still reads as something. */
 	*value = random_below(MASK);
 	for (const struct event *event = thread->events; event; event = event->next)
@@ -298,8 +364,11 @@ bool model_rdpmc(struct thread *thread, uint32_t counter, uint64_t *value)
 	if (counter == SHARES_COUNTER)
 		*value = shares_register(thread);
 	if (!machine.deny_user_reads && !machine.hide_indexes &&
-	    (counter < machine.counters || counter == SLOTS_COUNTER || counter == SHARES_COUNTER))
+	    (counter < counters_on(thread->core) ||
+	     (!thread->core && (counter == SLOTS_COUNTER || counter == SHARES_COUNTER)))) {
+		retire_read(thread);
 		return true;
+	}
 	statistics.bad_rdpmc++;
 	return false;
 }
@@ -310,6 +379,8 @@ unsigned model_read(struct event *event, uint64_t *words)
 	unsigned count = 0;
 
 	statistics.reads++;
+	if (event->evicted)
+		return 0;
 	if (event->kind == UNCORE) {
 		event->count += 1000;
 		event->time_running = event->time_enabled += 1000000;

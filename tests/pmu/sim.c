@@ -1,10 +1,9 @@
 /*
  * Runs an unchanged program on a simulated PMU. A thread that has an event counting is
- * single-stepped, which counts its instructions exactly, and its rdpmc is emulated. The events are
+ * stepped (run.h), which counts its instructions exactly, and its rdpmc is emulated. The events are
  * instructions, branches, cycles (two for each instruction, and four on the second kind of core),
  * ref-cycles (three), rNNc0 (NN + 1), and Intel's for top-down, with ten slots an instruction.
  */
-#include <Zydis/Zydis.h>
 #include <err.h>
 #include <getopt.h>
 #include <sched.h>
@@ -18,14 +17,17 @@
 
 #include "syscalls.h"
 
-enum { RDPMC = 0x330f, SYSCALL = 0x050f };
-
 static const char usage[] =
 	"usage: pmu-sim [FLAG...] COMMAND...\n"
 	"  --counters N       size of the PMU (4)\n"
 	"  --held N           counters that others hold, as the watchdog does\n"
 	"  --turn N           instructions in a turn, when groups do not fit together (20000)\n"
-	"  --hybrid           two kinds of core, whose PMUs have the types 4 and 10\n"
+	"  --turn-reads N     a turn also ends after N rdpmc\n"
+	"  --trap NS          a hypervisor traps rdpmc, and is counted without exclude_hv\n"
+	"  --no-slots         no fixed counter of slots, as in a KVM guest\n"
+	"  --hybrid           two kinds of core, whose PMUs have the types 4 and 10; the second\n"
+	"                     has two counters fewer, and no slots\n"
+	"  --migrate-at-open N  move to the other kind of core at every Nth perf_event_open\n"
 	"  --sysfs DIR        stands in for /sys/bus/event_source\n"
 	"  --churn N          move indexes and offsets, and wrap, about every N instructions\n"
 	"  --deny-user-reads  as with rdpmc switched off\n"
@@ -35,8 +37,6 @@ static const char usage[] =
 	"  --fail ERRNO       perf_event_open fails for hardware events\n"
 	"  --fail-software    and for software events too\n"
 	"  --statistics FILE  what the program did, as NAME VALUE lines\n";
-
-static struct thread *threads;
 
 static pid_t process_of(pid_t tid)
 {
@@ -73,30 +73,20 @@ static struct thread *thread_of(pid_t tid)
 	return threads = thread;
 }
 
-static bool is_a_branch(pid_t tid, uintptr_t address)
-{
-	long code[] = {ptrace(PTRACE_PEEKTEXT, tid, address, 0),
-		       ptrace(PTRACE_PEEKTEXT, tid, address + 8, 0)};
-	ZydisDecodedInstruction instruction;
-	ZydisDecoder decoder;
-
-	ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
-	return ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(&decoder, NULL, code, sizeof(code),
-							  &instruction)) &&
-	       instruction.meta.branch_type != ZYDIS_BRANCH_TYPE_NONE;
-}
-
-/* Emulates what the thread is about to run, while that is rdpmc. Returns a signal to give it. */
+/*
+ * Emulates what the thread is about to run, while that is rdpmc, and plans the run after it.
+ * Returns a signal to give it.
+ */
 static int emulate(struct thread *thread, struct user_regs_struct *regs, bool *changed)
 {
 	for (;;) {
-		uint16_t opcode = (uint16_t)ptrace(PTRACE_PEEKTEXT, thread->tid, regs->rip, 0);
+		enum run_start start =
+			run_plan(&thread->run, thread->tid, regs, model_undisturbed(thread));
 		uint64_t value;
 
-		statistics.system_calls += opcode == SYSCALL;
-		thread->at_a_branch =
-			model_counts_branches(thread) && is_a_branch(thread->tid, regs->rip);
-		if (opcode != RDPMC)
+		statistics.system_calls += start == RUN_AT_SYSCALL;
+		thread->at_a_branch = thread->run.is_branch[0];
+		if (start != RUN_AT_RDPMC)
 			return 0;
 		if (!model_rdpmc(thread, (uint32_t)regs->rcx, &value)) {
 			ptrace(PTRACE_SETSIGINFO, thread->tid, 0,
@@ -107,27 +97,37 @@ static int emulate(struct thread *thread, struct user_regs_struct *regs, bool *c
 		regs->rdx = value >> 32;
 		regs->rip += 2;
 		*changed = true;
-		model_retire(thread);
 	}
 }
 
-static int after_step(struct thread *thread)
+/* A signal may have stopped the thread short of the run's end. */
+static void finish_run(struct thread *thread, uintptr_t rip)
+{
+	unsigned done = run_progress(&thread->run, rip);
+
+	for (unsigned i = 0; i < done; i++) {
+		thread->at_a_branch = thread->run.is_branch[i];
+		model_retire(thread);
+	}
+	thread->run.length = 0;
+	thread->rip = rip;
+}
+
+static int after_step(struct thread *thread, struct user_regs_struct *regs)
 {
 	bool changed = thread->pending >= 0;
-	struct user_regs_struct regs;
 	int signal = 0;
 
-	ptrace(PTRACE_GETREGS, thread->tid, 0, &regs);
 	if (changed)
-		syscalls_exit(thread, &regs);
+		syscalls_exit(thread, regs);
 	/* A string instruction stops once for each turn, and retires once. */
-	if (regs.rip != thread->rip)
+	if (regs->rip != thread->rip)
 		model_retire(thread);
 	if (model_is_counting(thread))
-		signal = emulate(thread, &regs, &changed);
-	thread->rip = regs.rip;
+		signal = emulate(thread, regs, &changed);
+	thread->rip = regs->rip;
 	if (changed)
-		ptrace(PTRACE_SETREGS, thread->tid, 0, &regs);
+		ptrace(PTRACE_SETREGS, thread->tid, 0, regs);
 	return signal;
 }
 
@@ -136,21 +136,27 @@ static void on_stop(struct thread *thread, int status)
 	struct user_regs_struct regs;
 	int signal = WSTOPSIG(status), event = status >> 16;
 
+	ptrace(PTRACE_GETREGS, thread->tid, 0, &regs);
+	if (thread->run.length)
+		finish_run(thread, regs.rip);
 	if (event == PTRACE_EVENT_SECCOMP) {
-		ptrace(PTRACE_GETREGS, thread->tid, 0, &regs);
 		syscalls_enter(thread, &regs);
 		ptrace(PTRACE_SETREGS, thread->tid, 0, &regs);
 	} else if (event == PTRACE_EVENT_EXEC) {
 		model_end_thread(thread);
+		run_clear_breakpoint(&thread->run, thread->tid);
 	}
 	if (event || (signal == SIGSTOP && !thread->started))
 		signal = 0;
 	else if (signal == SIGTRAP && thread->stepping)
-		signal = after_step(thread);
+		signal = after_step(thread, &regs);
 
 	thread->started = true;
 	thread->stepping = thread->pending >= 0 || model_is_counting(thread);
-	ptrace(thread->stepping ? PTRACE_SINGLESTEP : PTRACE_CONT, thread->tid, 0, signal);
+	if (!thread->stepping)
+		run_clear_breakpoint(&thread->run, thread->tid);
+	ptrace(thread->stepping && !thread->run.length ? PTRACE_SINGLESTEP : PTRACE_CONT,
+	       thread->tid, 0, signal);
 }
 
 static int trace(pid_t first)
@@ -187,7 +193,8 @@ static void write_statistics(const char *path)
 	fprintf(file, "opens %lu\nrdpmc %lu\nbad_rdpmc %lu\nreads %lu\nsystem_calls %lu\n",
 		statistics.opens, statistics.rdpmc, statistics.bad_rdpmc, statistics.reads,
 		statistics.system_calls);
-	fprintf(file, "churns %lu\nwraps %lu\n", statistics.churns, statistics.wraps);
+	fprintf(file, "churns %lu\nwraps %lu\nfirst_opens %lu\n", statistics.churns,
+		statistics.wraps, statistics.first_opens);
 	fclose(file);
 }
 
@@ -197,6 +204,10 @@ static const char *parse_flags(int argc, char **argv)
 		{"counters", required_argument, NULL, 'c'},
 		{"held", required_argument, NULL, 'h'},
 		{"turn", required_argument, NULL, 't'},
+		{"turn-reads", required_argument, NULL, 'e'},
+		{"trap", required_argument, NULL, 'a'},
+		{"no-slots", no_argument, NULL, 'n'},
+		{"migrate-at-open", required_argument, NULL, 'm'},
 		{"hybrid", no_argument, NULL, 'y'},
 		{"sysfs", required_argument, NULL, 'r'},
 		{"fail-software", no_argument, NULL, 'o'},
@@ -220,6 +231,14 @@ static const char *parse_flags(int argc, char **argv)
 			machine.held = number;
 		else if (flag == 't' && number)
 			machine.turn = number;
+		else if (flag == 'e')
+			machine.turn_reads = number;
+		else if (flag == 'a')
+			machine.trap_ns = number;
+		else if (flag == 'n')
+			machine.lacks_slots = true;
+		else if (flag == 'm')
+			machine.migrate_at_open = number;
 		else if (flag == 'y')
 			machine.hybrid = true;
 		else if (flag == 'r')

@@ -47,6 +47,28 @@ test_threads_and_children() {
 	expect_leaves_differ_by instructions 100
 }
 
+test_thread_caught_in_a_context_switch() {
+	simulate '' 'leaf_*' leaves 5 half-off
+	expect_equal 'measured' "$(cell leaf_long measured cycles)" 5
+	expect_equal "the thread's cycles" "$(whole cycles total)" ''
+}
+
+test_trapped_reads() {
+	simulate '--trap 2000' 'leaf_*' leaves 5
+	expect_silence
+	expect_cost leaf_long self instructions 111 0
+	pmshim report reports | tr -s ' \n' ' ' >table
+	grep -qE 'read with rdpmc: each read takes 2[0-9]{3} ns.*PMSHIM_SAMPLE' table || fail "the trap is not told of: $(cat table)"
+	simulate '' 'leaf_*' leaves 1
+	! grep -q 'read takes' reports/* || fail 'a read of 10 ns is said to be trapped'
+}
+
+# Once for all the trials, and once for the thread.
+test_the_pmu_is_set_up_twice() {
+	simulate '' leaf_long PMSHIM_EVENTS=r00c0,r01c0,r02c0,r03c0,r04c0 leaves 1
+	expect_equal 'opens with no other event open' "$(statistic first_opens)" 2
+}
+
 test_user_reads_denied() {
 	simulate --deny-user-reads 'leaf_*' leaves 5
 	expect_equal 'source and rdpmc' "$(source_of cycles) $(statistic rdpmc)" 'read 0'

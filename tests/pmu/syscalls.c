@@ -13,6 +13,7 @@
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "control.h"
@@ -44,6 +45,7 @@ void syscalls_install_filter(void)
 		TRACE(SYS_mmap),
 		TRACE(SYS_munmap),
 		TRACE(SYS_prctl),
+		TRACE(SYS_clock_gettime),
 		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
 	};
 	struct sock_fprog filter = {sizeof(rules) / sizeof(*rules), rules};
@@ -150,14 +152,19 @@ static long obey(struct thread *thread, enum sim_order order)
 {
 	if (order == SIM_RETIRED)
 		return (long)thread->retired;
+	thread->half_off_pmu = order == SIM_HALF_OFF_PMU;
 	if (order == SIM_DENY_USER_READS)
 		machine.deny_user_reads = true;
 	else if (order == SIM_MIGRATE)
 		model_migrate(thread);
+	else if (order == SIM_MIGRATE_AT_READ)
+		thread->migrates_at_read = true;
+	else if (order == SIM_HOLD_COUNTERS)
+		model_hold_counters(thread);
 	else if (order == SIM_STALL)
 		thread->stalled = true;
 	else
-		model_set_off_pmu(thread, order == SIM_OFF_PMU);
+		model_set_off_pmu(thread, order != SIM_ON_PMU);
 	return 0;
 }
 
@@ -209,6 +216,24 @@ static void enter_prctl(struct user_regs_struct *regs)
 		answer(regs, 0);
 }
 
+/* Once a thread has been stepped, its CPU time is the model's, as its events' times are. */
+static void enter_clock(const struct thread *thread, struct user_regs_struct *regs)
+{
+	enum { OF_A_THREAD = 6, KIND_BITS = 3 }; /* below the complement of its id */
+	int clock = (int)regs->rdi;
+	const struct thread *owner = clock == CLOCK_THREAD_CPUTIME_ID ? thread : NULL;
+
+	for (const struct thread *other = threads; other; other = other->next)
+		if (clock == (int)(~(unsigned)other->tid << KIND_BITS | OF_A_THREAD))
+			owner = other;
+	if (owner && owner->cpu_time) {
+		struct timespec now = {(time_t)(owner->cpu_time / 1000000000),
+				       (long)(owner->cpu_time % 1000000000)};
+
+		answer(regs, copy_out(thread, regs->rsi, &now, sizeof(now)) < 0 ? -EFAULT : 0);
+	}
+}
+
 static void enter_unmap(const struct thread *thread, uintptr_t start, uint64_t size)
 {
 	for (unsigned i = 0; i < event_count; i++) {
@@ -255,6 +280,8 @@ void syscalls_enter(struct thread *thread, struct user_regs_struct *regs)
 		enter_with_path(thread, regs);
 	else if (regs->orig_rax == SYS_prctl)
 		enter_prctl(regs);
+	else if (regs->orig_rax == SYS_clock_gettime)
+		enter_clock(thread, regs);
 	else if (regs->orig_rax == SYS_munmap)
 		enter_unmap(thread, regs->rdi, regs->rsi);
 	else if (regs->orig_rax == SYS_ioctl && regs->rsi == SIM_REQUEST)

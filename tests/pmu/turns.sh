@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# More events than counters, counters that others hold, two kinds of core, and top-down.
+# More events than counters, counters that others hold, and top-down.
 # shellcheck source=tests/pmu/simulate.bash
 . "$TESTS/pmu/simulate.bash"
 
@@ -15,9 +15,9 @@ expect_each_of_eight() {
 }
 
 test_eight_events_on_four_counters() {
-	simulate '--turn 9000' leaf_long PMSHIM_EVENTS=$EIGHT leaves 80
+	simulate '--turn 9000' leaf_long PMSHIM_EVENTS=$EIGHT leaves 160
 	expect_silence
-	expect_each_of_eight 80
+	expect_each_of_eight 160
 }
 
 # expect_exact_in_rotation EVENTS INSTRUCTIONS CALLS: the groups of that many events rotate after so
@@ -32,8 +32,8 @@ expect_exact_in_rotation() {
 	done
 }
 
-test_exact_when_groups_rotate_every_10000_instructions() {
-	expect_exact_in_rotation 8 10000 100
+test_exact_when_groups_rotate_every_7000_instructions() {
+	expect_exact_in_rotation 8 7000 100
 }
 
 test_exact_when_groups_rotate_every_30000_instructions() {
@@ -43,6 +43,14 @@ test_exact_when_groups_rotate_every_30000_instructions() {
 # A group leaves the PMU before its calibration is done, and stays away for seven turns.
 test_calibration_outlasts_a_turn() {
 	expect_exact_in_rotation 32 20000 1000
+}
+
+# A turn of 1 ms holds 333 reads of 3 us. A stepped thread takes a fifth of a real one's samples.
+test_calibration_with_trapped_reads() {
+	simulate '--turn 10000000 --turn-reads 66' leaf_long PMSHIM_EVENTS=$EIGHT leaves 40
+	expect_silence
+	expect_cost leaf_long self r00c0 111 0
+	expect_cost leaf_long self r07c0 888 0
 }
 
 test_turns_by_system_reads() {
@@ -68,21 +76,15 @@ test_every_counter_is_held() {
 	expect_text table 'kernel.nmi_watchdog=0'
 }
 
-test_two_kinds_of_core() {
-	mkdir -p sysfs/devices/cpu_{core,atom}
-	echo 4 >sysfs/devices/cpu_core/type
-	echo 10 >sysfs/devices/cpu_atom/type
-	echo 0 | tee sysfs/devices/cpu_{core,atom}/cpus >/dev/null
-	simulate '--hybrid --sysfs sysfs' 'leaf_long,migrate' leaves 16 migrating
-	expect_equal 'measured' "$(cell leaf_long measured cycles) $(cell migrate measured) $(cell migrate measured cycles)" '16 4 0'
-	expect_cost leaf_long self instructions 111 5
-	expect_cost leaf_long self cycles 333 10
-}
-
 test_top_down_from_ordinary_counters() {
 	simulate '--counters 8' leaf_long LIBPFM_FORCE_PMU=icx PMSHIM_BUNDLE=topdown-level1 leaves 10
-	pmshim report reports >table
-	grep -qE '^leaf_long .* 40(\.0)? +10(\.0)? +20(\.0)? +30(\.0)?$' table || fail "the shares are wrong: $(cat table)"
+	expect_top_down
+}
+
+test_top_down_without_the_counter_of_slots() {
+	simulate --no-slots leaf_long LIBPFM_FORCE_PMU=icx PMSHIM_BUNDLE=topdown-level1 leaves 10
+	expect_silence
+	expect_top_down
 }
 
 # Since the registers were zeroed, a fifth of the slots retired. In the second call, a tenth did.

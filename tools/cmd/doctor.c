@@ -7,6 +7,7 @@
 
 #include "arch/arch.h"
 #include "cli/flags.h"
+#include "counters/group.h"
 #include "events/family.h"
 #include "machine/selftest.h"
 #include "rt/file.h"
@@ -15,9 +16,8 @@
 #include "tool.h"
 
 #define CLOCKS "/sys/devices/system/clocksource/clocksource0/"
-#define TRAPPED_NS 400 /* a counter read takes about 10 ns natively, and 1000 if it traps */
 #define ENOUGH_DESCRIPTORS 8192
-#define ENOUGH_LOCKED (8 * PMS_MIB)
+#define ENOUGH_PAGES 1000 /* for 250 threads with four events */
 
 enum grade { OK, NOTE, WARN, FAIL };
 
@@ -120,7 +120,7 @@ static void check_hypervisor(struct findings *findings)
 		say(findings, NOTE, "hypervisor",
 		    "%s; given a PMU, it may trap every " PMS_ARCH_COUNTER_READ,
 		    findings->hypervisor);
-	} else if (loop->read_ns < TRAPPED_NS) {
+	} else if (loop->read_ns < PMS_TRAPPED_NS) {
 		say(findings, OK, "hypervisor", "%s; it does not trap " PMS_ARCH_COUNTER_READ,
 		    findings->hypervisor);
 	} else {
@@ -245,25 +245,37 @@ static void check_clock(struct findings *findings)
 			   " is not trusted)");
 }
 
-static void check_limits(struct findings *findings)
+static void check_descriptors(struct findings *findings)
 {
-	struct rlimit files = {0}, locked = {0};
+	struct rlimit files = {0};
 
 	getrlimit(RLIMIT_NOFILE, &files);
-	getrlimit(RLIMIT_MEMLOCK, &locked);
 	say(findings, files.rlim_cur < ENOUGH_DESCRIPTORS ? NOTE : OK, "limits",
 	    "%lu descriptors; pmshim takes at most an eighth, for threads that use read()",
 	    files.rlim_cur);
 	if (files.rlim_cur < ENOUGH_DESCRIPTORS)
 		fix("ulimit -n 8192   (in a unit, LimitNOFILE=8192)");
-	if (locked.rlim_cur == RLIM_INFINITY)
+}
+
+/* The kernel first charges a page to an allowance of the user's, which grows with the CPUs. */
+static void check_locked_memory(struct findings *findings)
+{
+	uint64_t allowance =
+		strtoul(contents("/proc/sys/kernel/perf_event_mlock_kb"), NULL, 10) * PMS_KIB;
+	uint64_t page = sysconf(_SC_PAGESIZE), pages;
+	struct rlimit locked = {0};
+
+	getrlimit(RLIMIT_MEMLOCK, &locked);
+	if (locked.rlim_cur == RLIM_INFINITY ||
+	    strcmp(contents("/proc/sys/kernel/perf_event_paranoid"), "-1") == 0) {
 		say(findings, OK, "limits", "locked memory has none");
-	else
-		say(findings, locked.rlim_cur < ENOUGH_LOCKED ? NOTE : OK, "limits",
-		    "%lu KiB of locked memory; each thread takes a page for each event",
-		    locked.rlim_cur / PMS_KIB);
-	if (locked.rlim_cur < ENOUGH_LOCKED)
-		fix("sudo prlimit --pid $$ --memlock=8388608   (in a unit, LimitMEMLOCK=8M)");
+		return;
+	}
+	pages = allowance / page * sysconf(_SC_NPROCESSORS_ONLN) + locked.rlim_cur / page;
+	say(findings, pages < ENOUGH_PAGES ? NOTE : OK, "limits",
+	    "%lu pages of locked memory; each thread takes one for each event", pages);
+	if (pages < ENOUGH_PAGES)
+		fix("sudo prlimit --pid $$ --memlock=67108864   (in a unit, LimitMEMLOCK=64M)");
 }
 
 static void check_count(struct findings *findings, const char *event,
@@ -298,7 +310,8 @@ static void check_all(struct findings *findings)
 	check_watchdog(findings);
 	check_patching(findings);
 	check_clock(findings);
-	check_limits(findings);
+	check_descriptors(findings);
+	check_locked_memory(findings);
 	if (!loop->faulted && (!findings->opening.hardware || loop->instructions.source)) {
 		check_count(findings, "instructions", &loop->instructions,
 			    2UL * SELFTEST_ITERATIONS);

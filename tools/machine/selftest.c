@@ -1,7 +1,6 @@
 #include "machine/selftest.h"
 
 #include <sys/mman.h>
-#include <time.h>
 
 #include "counters/schedule.h"
 #include "rt/child.h"
@@ -11,7 +10,6 @@
 
 #define SHORT_ITERATIONS 100
 #define TRIES 3
-#define TIMED_READS 16
 
 static int try_open(uint32_t type, uint64_t config, bool in_kernel)
 {
@@ -60,21 +58,6 @@ static uint64_t least_count(struct pms_group *group, uint64_t iterations)
 	return least;
 }
 
-static uint64_t time_of_a_read(struct pms_group *group)
-{
-	uint64_t least = UINT64_MAX, values[PMS_COUNTERS_MAX];
-
-	for (int try = 0; try < TRIES; try++) {
-		uint64_t start = pms_sys_clock_ns(CLOCK_MONOTONIC), elapsed;
-
-		for (int i = 0; i < TIMED_READS; i++)
-			pms_group_read(group, values);
-		elapsed = pms_sys_clock_ns(CLOCK_MONOTONIC) - start;
-		least = PMS_MIN(least, elapsed);
-	}
-	return least / TIMED_READS;
-}
-
 /* Counts a long loop and a short one. Their difference cancels the cost of reading the counter. */
 static void count_in(struct pms_group *group, struct selftest_count *result,
 		     struct selftest_loop *loop)
@@ -86,7 +69,7 @@ static void count_in(struct pms_group *group, struct selftest_count *result,
 	result->count = more > fewer ? more - fewer : 0;
 	if (result == &loop->instructions) {
 		loop->user_reads = group->mode == PMS_GROUP_USER_READS;
-		loop->read_ns = time_of_a_read(group);
+		loop->read_ns = pms_group_read_time(group);
 	}
 }
 

@@ -32,6 +32,11 @@ uint64_t pms_arch_slots_config(void)
 	return 0;
 }
 
+uint64_t pms_arch_general_slots_config(void)
+{
+	return 0;
+}
+
 int pms_arch_share_byte(uint64_t config)
 {
 	(void)config;

@@ -2,9 +2,11 @@
 #include <cpuid.h>
 
 #include "arch/arch.h"
+#include "arch/x86_64/models.h"
 #include "rt/text.h"
 
 #define SLOTS 0x400
+#define SLOTS_ON_GENERAL_COUNTER 0x1a4
 #define FIRST_SHARE 0x8000
 #define LAST_SHARE 0x8700
 
@@ -12,30 +14,31 @@ static const struct {
 	const char *family;
 	uint8_t models[7];
 } intel_parts[] = {
-	{"skx", {0x55}},
-	{"skl", {0x4e, 0x5e, 0x8e, 0x9e, 0xa5, 0xa6}},
-	{"icx", {0x6a, 0x6c}},
-	{"icl", {0x7d, 0x7e, 0x8c, 0x8d, 0xa7}},
-	{"spr", {0x8f, 0xcf}},
-	{"adl", {0x97, 0x9a, 0xb7, 0xba, 0xbf}},
-	{"tremont", {0x86, 0x96, 0x9c}},
+	{"skx", {0x55}},       {"skl", {0x4e, 0x5e, 0x8e, 0x9e, 0xa5, 0xa6}},
+	{"icx", {0x6a, 0x6c}}, {"icl", {0x7d, 0x7e, 0x8c, 0x8d, 0xa7}},
+	{"spr", {0x8f, 0xcf}}, {"adl", {0x97, 0x9a, 0xb7, 0xba, 0xbf, 0xaa, 0xac}},
+	{"gnr", {0xad, 0xae}}, {"tremont", {0x86, 0x96, 0x9c}},
 };
 
-static const char *intel_family(unsigned model)
+const char *pms_x86_intel_family(unsigned family, unsigned model)
 {
 	for (size_t i = 0; i < PMS_COUNT(intel_parts); i++)
-		if (model &&
+		if (family == 6 && model &&
 		    memchr(intel_parts[i].models, (int)model, sizeof(intel_parts[i].models)))
 			return intel_parts[i].family;
 	return "generic";
 }
 
-static const char *amd_family(unsigned family, unsigned model)
+const char *pms_x86_amd_family(unsigned family, unsigned model)
 {
 	if (family == 0x17 && model >= 0x30 && (model < 0x50 || model >= 0x60))
 		return "zen2";
 	if (family == 0x19)
 		return model < 0x10 || (model >= 0x20 && model < 0x60) ? "zen3" : "zen4";
+	/* The other models of this family are Zen 6. */
+	if (family == 0x1a &&
+	    (model < 0x50 || pms_within(model, 0x60, 0x20) || pms_within(model, 0xd0, 8)))
+		return "zen5";
 	return "generic";
 }
 
@@ -47,9 +50,9 @@ const char *pms_arch_cpu_family(void)
 	__cpuid(1, a, b, c, d);
 	family = (a >> 8 & 0xf) + (a >> 20 & 0xff);
 	model = (a >> 4 & 0xf) | (a >> 12 & 0xf0);
-	if (vendor == signature_INTEL_ebx && family == 6)
-		return intel_family(model);
-	return vendor == signature_AMD_ebx ? amd_family(family, model) : "generic";
+	if (vendor == signature_INTEL_ebx)
+		return pms_x86_intel_family(family, model);
+	return vendor == signature_AMD_ebx ? pms_x86_amd_family(family, model) : "generic";
 }
 
 const char *pms_arch_main_core_pmu(void)
@@ -90,6 +93,11 @@ const char *pms_arch_usual_pmu_file(const char *path)
 uint64_t pms_arch_slots_config(void)
 {
 	return SLOTS;
+}
+
+uint64_t pms_arch_general_slots_config(void)
+{
+	return SLOTS_ON_GENERAL_COUNTER;
 }
 
 int pms_arch_share_byte(uint64_t config)
