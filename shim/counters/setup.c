@@ -235,6 +235,11 @@ bool pms_setup_uses_user_reads(void)
 	return pms_choice && pms_load(&pms_choice->user_reads);
 }
 
+bool pms_setup_reads_may_fault(void)
+{
+	return pms_choice && pms_choice->schedule.user_reads;
+}
+
 static void move_to_system_reads(const char *why)
 {
 	if (__atomic_exchange_n(&pms_choice->user_reads, false, __ATOMIC_RELAXED)) {

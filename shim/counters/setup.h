@@ -52,5 +52,7 @@ void pms_setup_set_costs(struct pms_setup *setup, unsigned lane, const struct pm
 /* Root can switch user-space reads off at any time. The threads then move to read(). */
 bool pms_setup_uses_user_reads(void);
 void pms_setup_give_up_user_reads(void);
-/* They do so too when a group is given one of its plan's `uncommon_counters`. */
+/* This stays true after that, because readings that have begun go on. */
+bool pms_setup_reads_may_fault(void);
+/* The threads also move to read() when a group is given one of its plan's `uncommon_counters`. */
 void pms_setup_avoid_uncommon_counters(void);

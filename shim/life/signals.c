@@ -49,7 +49,7 @@ static void report(int number, enum pms_finality finality)
 
 static bool may_be_ours(int number)
 {
-	return (number == PMS_ARCH_COUNTER_FAULT && pms_setup_uses_user_reads()) ||
+	return (number == PMS_ARCH_COUNTER_FAULT && pms_setup_reads_may_fault()) ||
 	       ((number == SIGSEGV || number == SIGBUS) && pms_peek_may_fault());
 }
 
