@@ -58,6 +58,7 @@ PMS_NEED([libiberty/demangle.h], [iberty], [rust_demangle_callback], [libiberty-
 PMS_NEED([lzma.h], [:liblzma.a], [lzma_stream_buffer_decode], [liblzma-dev])
 PMS_NEED([json-c/json.h], [json-c], [json_object_get_uint64], [libjson-c-dev])
 PMS_NEED([elfutils/libdw.h], [dw], [dwarf_begin], [libdw-dev])
+PMS_NEED([libunwind.h], [unwind], [backtrace], [libunwind-dev])
 PMS_NEED([curses.h], [ncursesw], [wget_wch], [libncurses-dev])
 dnl Most distributions keep the terminal database's functions in a library of their own.
 AC_CHECK_LIB([tinfow], [tigetstr], [TINFO_LIBS=-ltinfow],

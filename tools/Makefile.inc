@@ -2,7 +2,7 @@
 bin_PROGRAMS = pmshim
 pmshim_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/tools -DPMS_LIBDIR='"$(libdir)"'
 pmshim_LDFLAGS = -Wl,--as-needed -pthread
-pmshim_LDADD = $(COMMON_LIBS) -ldw -lelf -ljson-c -lncursesw $(TINFO_LIBS) -lz -lm
+pmshim_LDADD = $(COMMON_LIBS) -ldw -lelf -lunwind-generic -lunwind -ljson-c -lncursesw $(TINFO_LIBS) -lz -lm
 pmshim_SOURCES = tools/main.c tools/output.c tools/output.h tools/tool.c tools/tool.h
 
 # Parsing flags, and describing them for --help, the manual page and completion.
@@ -18,6 +18,7 @@ pmshim_SOURCES += \
 	tools/cmd/ctl.c \
 	tools/cmd/diff.c \
 	tools/cmd/doctor.c \
+	tools/cmd/explore.c \
 	tools/cmd/export.c \
 	tools/cmd/list.c \
 	tools/cmd/merge.c \
@@ -59,6 +60,9 @@ pmshim_SOURCES += \
 	tools/model/profile.h \
 	tools/model/rollup.c \
 	tools/model/rollup.h \
+	tools/model/sampling.h \
+	tools/model/sampling_file.c \
+	tools/model/sampling_file.h \
 	tools/model/save.c \
 	tools/model/save.h \
 	tools/model/tree.c \
@@ -81,6 +85,8 @@ pmshim_SOURCES += \
 	tools/render/doubts.h \
 	tools/render/findings.c \
 	tools/render/findings.h \
+	tools/render/first_look.c \
+	tools/render/first_look.h \
 	tools/render/grid.c \
 	tools/render/grid.h \
 	tools/render/grid_data.h \
@@ -90,11 +96,15 @@ pmshim_SOURCES += \
 	tools/render/legend.c \
 	tools/render/markup.c \
 	tools/render/markup.h \
+	tools/render/next_step.c \
+	tools/render/next_step.h \
 	tools/render/page.c \
 	tools/render/page.h \
 	tools/render/paths.c \
 	tools/render/record.h \
 	tools/render/render.h \
+	tools/render/samples.c \
+	tools/render/samples.h \
 	tools/render/summary.c \
 	tools/render/table.c \
 	tools/render/time_values.c \
@@ -157,10 +167,46 @@ pmshim_SOURCES += \
 	tools/launch/amend.h \
 	tools/launch/collect.c \
 	tools/launch/collect.h \
+	tools/launch/destination.c \
+	tools/launch/destination.h \
 	tools/launch/launch.c \
 	tools/launch/launch.h \
 	tools/launch/program.c \
 	tools/launch/program.h
+
+# Sampling a program for `explore`.
+pmshim_SOURCES += \
+	tools/explore/code.c \
+	tools/explore/code.h \
+	tools/explore/explore.c \
+	tools/explore/explore.h \
+	tools/explore/frame_index.c \
+	tools/explore/frame_index.h \
+	tools/explore/inlines.c \
+	tools/explore/inlines.h \
+	tools/explore/jit.c \
+	tools/explore/jit.h \
+	tools/explore/paths.c \
+	tools/explore/paths.h \
+	tools/explore/records.c \
+	tools/explore/records.h \
+	tools/explore/registers.h \
+	tools/explore/result.c \
+	tools/explore/result.h \
+	tools/explore/sampler.c \
+	tools/explore/sampler.h \
+	tools/explore/space.c \
+	tools/explore/space.h \
+	tools/explore/subject.c \
+	tools/explore/subject.h \
+	tools/explore/survey.c \
+	tools/explore/survey.h \
+	tools/explore/tasks.c \
+	tools/explore/tasks.h \
+	tools/explore/unwinder.c \
+	tools/explore/unwinder.h \
+	tools/explore/waiting.c \
+	tools/explore/waiting.h
 
 # What this machine can count.
 pmshim_SOURCES += \

@@ -9,13 +9,15 @@
 #include "elf/file.h"
 #include "tool.h"
 
-extern const struct command run_command, report_command, diff_command, merge_command,
-	export_command, list_command, doctor_command, top_command, ctl_command, recover_command;
+extern const struct command explore_command, run_command, report_command, diff_command,
+	merge_command, export_command, list_command, doctor_command, top_command, ctl_command,
+	recover_command;
 
 /* In the order of --help. */
 static const struct command *const commands[] = {
-	&run_command,  &report_command, &diff_command, &merge_command, &export_command,
-	&list_command, &doctor_command, &top_command,  &ctl_command,   &recover_command,
+	&explore_command, &run_command,	   &report_command,  &diff_command,
+	&merge_command,	  &export_command, &list_command,    &doctor_command,
+	&top_command,	  &ctl_command,	   &recover_command,
 };
 
 static void print_help(FILE *out)
@@ -23,7 +25,8 @@ static void print_help(FILE *out)
 	fputs("usage: pmshim COMMAND [ARGUMENT...]\n\n", out);
 	for (size_t i = 0; i < PMS_COUNT(commands); i++) /* NOLINT(bugprone-sizeof-expression) */
 		fprintf(out, "  %-8s %s\n", commands[i]->name, commands[i]->summary);
-	fputs("\nExample: pmshim run -s 'parse_*' -- ./server\n"
+	fputs("\nExample: pmshim explore -- ./server\n"
+	      "         pmshim run -s 'parse_*' -- ./server\n"
 	      "'pmshim COMMAND --help' lists a command's flags.\n",
 	      out);
 }

@@ -101,6 +101,11 @@ static void warn_of_events(const struct profile *one, const struct profile *othe
 			complain(
 				"diff: %s was measured only in %s, and is left out; repeat the runs alike",
 				event->name, is_old ? "OLD" : "NEW");
+		else if (is_old && counterpart == profile_samples(other) &&
+			 strcmp(event->reason, other->events[counterpart].reason) != 0)
+			complain(
+				"diff: the rates of samples differ, %s against %s, so their numbers do too; repeat the runs with one -F",
+				event->reason, other->events[counterpart].reason);
 		else if (is_old && strcmp(event->source, other->events[counterpart].source) != 0)
 			complain(
 				"diff: the source of %s differs, %s against %s, which can change costs by itself; repeat the runs alike",
@@ -122,7 +127,7 @@ static bool judge_change(const struct change *change, const struct gate *gate)
 		return false;
 	rise = format_change(change->percent);
 	complain("%s: %s for each %s rose from %.6g to %.6g (%s), %s %g%%; %s", label, gate->event,
-		 change->per_item ? "item" : "call", change->costs[OLD], change->costs[NEW], rise,
+		 change_unit(change), change->costs[OLD], change->costs[NEW], rise,
 		 change->verdict == ROSE ? "which is above" : "but noise could make that pass",
 		 gate->percent,
 		 change->verdict == ROSE ? "the gate fails"

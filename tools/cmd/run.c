@@ -8,6 +8,7 @@
 #include "cli/flags.h"
 #include "config/settings.h"
 #include "config/template.h"
+#include "explore/survey.h"
 #include "inspect/resolver.h"
 #include "launch/amend.h"
 #include "launch/collect.h"
@@ -24,6 +25,7 @@
 #define NAMED_REPORTS 3
 
 static struct window window;
+static struct survey *survey;
 
 /* Sets PMSHIM_RUN, which the library copies into each report, so that this run's can be found. */
 static void announce_run(void)
@@ -87,6 +89,7 @@ static void print_summary(char **paths, size_t count, const char *directory)
 		     pattern = pattern->hh.next)
 			if (!pattern->matched)
 				complain("'%s': %s", pattern->text, pattern->advice);
+		survey_advise(survey, &profile);
 	}
 	for (size_t i = 0; i < PMS_MIN(count, NAMED_REPORTS); i++)
 		complain("the report is in %s", shortened(paths[i], directory));
@@ -118,9 +121,12 @@ static int profile_command(char **command, const struct pms_settings *settings,
 	size_t count = 0;
 	int status;
 
+	if (aloud && !settings->selectors.names_functions)
+		survey = survey_begin(command);
 	system_start(&system, events);
 	status = launch_command(command, &run.pid);
 	system_stop(&system);
+	survey_stop(survey);
 	/* A closed stderr must not replace the command's exit status with SIGPIPE. */
 	signal(SIGPIPE, SIG_IGN);
 	if (run.pid)
@@ -134,6 +140,7 @@ static int profile_command(char **command, const struct pms_settings *settings,
 	else if (run.pid && aloud)
 		explain_no_report(settings, status);
 	globfree(&found);
+	survey_free(survey);
 	system_free(&system);
 	return status;
 }

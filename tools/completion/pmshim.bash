@@ -63,14 +63,14 @@ _pmshim_offer_program() {
 # _pmshim_offer_operand OPERAND...: the one that follows those.
 _pmshim_offer_operand() {
 	case $command:$#:${1-}:${2-} in
-	run:0:*) _pmshim_offer_program ;;
+	run:0:* | explore:0:*) _pmshim_offer_program ;;
 	top:0:* | ctl:0:*) _pmshim_offer_pids top ;;
 	recover:0:*) _pmshim_offer_pids recover ;;
 	ctl:1:*) _pmshim_offer start stop reset snapshot ;;
 	ctl:2:*:start | list:*:bundles:*) _pmshim_offer_listed bundles ;;
 	list:0:*) _pmshim_offer bundles events presets symbols ;;
 	list:*:events:* | list:1:presets:) _pmshim_offer_listed "$1" ;;
-	list:1:symbols: | run:* | report:* | diff:* | merge:* | export:*) _pmshim_offer_files ;;
+	list:1:symbols: | run:* | explore:* | report:* | diff:* | merge:* | export:*) _pmshim_offer_files ;;
 	esac
 }
 
@@ -105,7 +105,7 @@ _pmshim() {
 	for ((i = 2; i < ${#words[@]}; i++)); do
 		if [[ $flags_ended || ${words[i]} != -* ]]; then
 			operands+=("${words[i]}")
-			[ "$command" != run ] || flags_ended=yes
+			[[ $command != run && $command != explore ]] || flags_ended=yes
 		elif [ "${words[i]}" = -- ]; then
 			flags_ended=yes
 		elif _pmshim_find_value "${words[i]}" && ((++i == ${#words[@]})); then

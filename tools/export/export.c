@@ -24,7 +24,7 @@ void export_begin(struct export_context *context, const struct profile *profile,
 		if (measured_anything(context, event))
 			context->events[context->event_count++] = event;
 	context->events[context->event_count++] = EVENT_CALLS;
-	context->chosen = context->events[0];
+	context->chosen = context->all->all_samples ? context->rollup.samples : context->events[0];
 }
 
 void export_end(struct export_context *context)

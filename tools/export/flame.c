@@ -43,7 +43,8 @@ static char *describe(const struct flame *flame, const struct branch *branch)
 	if (branch->callee->function->file) {
 		struct source source = source_of(flame->sources, branch->callee->function);
 
-		append_text(&text, ", %s call%s", calls, plural(branch->figures.calls));
+		if (flame->context->rollup.samples < 0 || event != flame->context->rollup.samples)
+			append_text(&text, ", %s call%s", calls, plural(branch->figures.calls));
 		if (branch->figures.open)
 			append_text(&text, ", %lu still open", branch->figures.open);
 		if (source.file)

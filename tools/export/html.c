@@ -3,6 +3,7 @@
 
 #include "export/charts.h"
 #include "render/markup.h"
+#include "render/samples.h"
 #include "tool.h"
 
 #define MOST_ROWS 2000
@@ -129,6 +130,7 @@ static void put_body(struct page *page, struct export_context *context)
 		print_table(page, all);
 	}
 	draw_flame_graph(page, context);
+	print_waits(page);
 	draw_top_down(page, all);
 	draw_histograms(page, all);
 	draw_batches(page, all);

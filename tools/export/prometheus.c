@@ -79,6 +79,7 @@ static void put_series(const struct export_context *context, const struct family
 	bool is_time = event == context->rollup.time;
 
 	if (!*(uint64_t *)((char *)&sums + family->condition) ||
+	    (family->events == ALL && event == context->rollup.samples) ||
 	    (family->events != ALL && is_time != (family->events == TIME)))
 		return;
 	begin_series(context, family->name, "_total", line);
@@ -163,6 +164,8 @@ static void export_prometheus(struct export_context *context)
 
 	put_heading(context->out, "calls", "Every entry.");
 	for (size_t i = 0; i < all->line_count; i++) {
+		if (!line_has_calls(&context->rollup, all->lines[i]))
+			continue;
 		begin_series(context, "calls", "_total", all->lines[i]);
 		end_series(context->out, all->lines[i]->figures.calls, false);
 	}

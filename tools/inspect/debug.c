@@ -56,6 +56,11 @@ const char *debug_problem(struct program_file *file)
 	return file->debug->file.problem;
 }
 
+Dwarf *debug_dwarf(const struct debug_info *info)
+{
+	return info->file.dwarf;
+}
+
 void debug_close(struct debug_info *info)
 {
 	if (!info)

@@ -11,6 +11,7 @@ struct debug_info *debug_open(struct program_file *file);
 /* Why DWARF that the file does have cannot all be read, with the next step; or NULL. */
 const char *debug_problem(struct program_file *file);
 void debug_close(struct debug_info *info);
+Dwarf *debug_dwarf(const struct debug_info *info);
 
 enum debug_kind { DEBUG_STRUCTURE, DEBUG_TYPEDEF, DEBUG_VARIABLE, DEBUG_KINDS };
 

@@ -1,5 +1,6 @@
 /* Tells a change in a callee's cost from noise. */
 #include <math.h>
+#include <strings.h>
 
 #include "model/compare.h"
 #include "tool.h"
@@ -66,6 +67,24 @@ static struct sample sample_of(const struct comparison *comparison, const struct
 	return sample;
 }
 
+/* Samples belong to no call, so they are compared by the run. Their count is Poisson. */
+static struct sample sample_of_samples(const struct comparison *comparison,
+				       const struct tally *tally, int side)
+{
+	int event = profile_samples(comparison->profiles[side]);
+	double runs = (double)PMS_MAX(comparison->run_counts[side], 1), mean = 0;
+	double total = (double)figures_sums(&tally->all, event).total;
+	/* The two sides' noise is added, which for like counts comes to 1.96 standard errors. */
+	struct sample sample = {total / runs, 1, .probe_noise = 1.39 * sqrt(total + 1) / runs};
+
+	for (size_t i = 0; i < comparison->run_counts[side]; i++)
+		add_run(&sample, &mean,
+			i < tally->run_count ? (double)figures_sums(&tally->runs[i], event).total
+					     : 0);
+	sample.variance = sample.runs > 1 ? sample.variance / (sample.runs - 1) : NAN;
+	return sample;
+}
+
 /* The half-width of Welch's 95% interval. A side with one run is assumed to have the other's
  * variance. */
 static double run_noise(const struct sample *a, const struct sample *b)
@@ -114,13 +133,17 @@ struct change compare_pair(const struct comparison *comparison, const struct pai
 
 	for (int side = OLD; side < SIDES; side++)
 		change.per_item &= !pair->sides[side].lacks_items;
+	change.per_run = !event || strcasecmp(event, SAMPLES_EVENT) == 0;
 	for (int side = OLD; side < SIDES; side++) {
-		samples[side] = sample_of(comparison, &change, side, event);
+		samples[side] = event && change.per_run
+					? sample_of_samples(comparison, &pair->sides[side], side)
+					: sample_of(comparison, &change, side, event);
 		change.costs[side] = samples[side].cost;
 	}
-	if (pair->sides[OLD].all.calls && pair->sides[NEW].all.calls) {
+	if ((event && change.per_run) ||
+	    (pair->sides[OLD].all.calls && pair->sides[NEW].all.calls)) {
 		judge(&change, &samples[OLD], &samples[NEW]);
-	} else {
+	} else if (pair_has_calls(comparison, pair, OLD) && pair_has_calls(comparison, pair, NEW)) {
 		const struct sample *only = &samples[pair->sides[OLD].all.calls ? OLD : NEW];
 
 		change.verdict = only == &samples[OLD] ? VANISHED : APPEARED;

@@ -49,15 +49,25 @@ static struct pair identify(struct comparison *comparison, int side, const struc
 	/* The old and the new executable often have different names. */
 	if (function->module == comparison->profiles[side]->longest->program)
 		module = 0;
-	pair.name =
-		text_of(comparison, format_text("%.*s%s%.*s", without_clone_suffix(function->name),
-						function->name, callee->key ? ":" : "",
-						without_clone_suffix(key), key));
+	pair.name = text_of(comparison,
+			    format_text("%.*s%s%.*s%s", without_clone_suffix(function->name),
+					function->name, callee->key ? ":" : "",
+					without_clone_suffix(key), key,
+					function->is_inlined ? " (inlined)" : ""));
 	pair.module_stem = text_of(comparison, format_text("%.*s", (int)module, function->module));
 	pair.symbol_stem =
 		text_of(comparison, format_text("%.*s", (int)pms_name_stem(function->symbol),
 						function->symbol));
 	return pair;
+}
+
+/* A call that is still open has no cost yet. */
+static bool is_compared(const struct figures *figures)
+{
+	struct figures ended = *figures;
+
+	ended.open_time.total = 0;
+	return figures_are_used(&ended);
 }
 
 static void find_namesakes(struct comparison *comparison, int side, struct namesakes **all)
@@ -66,7 +76,7 @@ static void find_namesakes(struct comparison *comparison, int side, struct names
 		struct pair pair = identify(comparison, side, callee), *first;
 		struct namesakes model = {.name = pair.name}, *same;
 
-		if (!callee->all.calls)
+		if (!is_compared(&callee->all))
 			continue;
 		same = TABLE_GET(*all, model, name);
 		first = &same->first[side];
@@ -109,6 +119,7 @@ static struct pair *pair_for(struct comparison *comparison, int side, const stru
 	pair = TABLE_GET(comparison->pairs, model, ordinal);
 	if (!pair->label)
 		pair->label = label_of(pair);
+	pair->sides[side].was_hooked |= callee->function->was_hooked;
 	pair->sides[side].lacks_items |= !callee->function->has_items;
 	return pair;
 }
@@ -157,7 +168,7 @@ static void add_side(struct comparison *comparison, int side, const struct names
 			struct match model = {.callee = row->node->callee}, *match;
 			struct figures figures = row->figures;
 
-			if (!figures.calls)
+			if (!is_compared(&figures))
 				continue;
 			match = TABLE_GET(matches, model, callee);
 			if (!match->tally)

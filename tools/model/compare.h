@@ -9,6 +9,7 @@ struct tally {
 	struct figures all; /* without detail */
 	struct figures *runs;
 	size_t run_count;
+	bool was_hooked;
 	bool lacks_items; /* in some run */
 };
 
@@ -36,8 +37,8 @@ enum verdict { UNMEASURED, UNCHANGED, WITHIN_NOISE, ROSE, FELL, APPEARED, VANISH
 struct change {
 	const struct pair *pair;
 	enum verdict verdict;
-	bool per_item;
-	double costs[SIDES]; /* `total` for each item or outer call; NAN when not measured */
+	bool per_item, per_run;
+	double costs[SIDES]; /* `total` for each item, outer call or run; NAN if not measured */
 	double percent;	     /* infinite for a rise from zero */
 	double margin;	     /* the change in percent that noise could cause; NAN when unknown */
 	double weight;	     /* the change summed over a run, for sorting */
@@ -47,6 +48,13 @@ struct change {
 void comparison_make(struct comparison *comparison, const struct profile *old,
 		     const struct profile *new, bool raw);
 void comparison_free(struct comparison *comparison);
+/* Whether the side knows how often the callee was called. Samples do not tell. */
+static inline bool pair_has_calls(const struct comparison *comparison, const struct pair *pair,
+				  int side)
+{
+	return pair->sides[side].was_hooked || profile_samples(comparison->profiles[side]) < 0;
+}
+
 /* Compares the pair's cost in the named event; with NULL, its number of calls in a run. */
 struct change compare_pair(const struct comparison *comparison, const struct pair *pair,
 			   const char *event);

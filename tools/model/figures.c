@@ -95,6 +95,9 @@ bool figures_have_latency(const struct figures *figures)
 
 bool figures_are_used(const struct figures *figures)
 {
+	for (size_t i = 0; i < figures->sum_count; i++)
+		if (figures->sums[i].measured)
+			return true;
 	return figures->calls || figures->open_time.total;
 }
 

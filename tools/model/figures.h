@@ -74,7 +74,7 @@ void figures_free(struct figures *figures);
 /* All zeros for an event that the row lacks, and for the event -1. */
 struct sums figures_sums(const struct figures *figures, int event);
 bool figures_have_latency(const struct figures *figures);
-/* Whether there is anything to show: calls, or the time of a call that began earlier. */
+/* Whether there is anything to show: calls, samples, or the time of a call that began earlier. */
 bool figures_are_used(const struct figures *figures);
 /* The calls that the event did not read and that are not open. */
 uint64_t figures_unread(const struct figures *figures, int event);

@@ -4,6 +4,7 @@
 #include "model/json_file.h"
 #include "model/loader.h"
 #include "model/open_time.h"
+#include "model/sampling_file.h"
 #include "segment/report.h"
 #include "tool.h"
 
@@ -126,7 +127,7 @@ static void load_hook(struct loader *loader, struct json_object *object,
 	function->is_rebuilt |= function->file->build_id != model.file->build_id;
 	hook.function = loader->hooks[loader->hook_count++] = function;
 	hook.reason = get_text(loader, object, "reason");
-	TABLE_GET(loader->profile->hooks, hook, reason);
+	profile_add_hook(loader->profile, hook);
 }
 
 static void load_hooks(struct loader *loader, struct json_object *report)
@@ -238,6 +239,7 @@ static void load_parts(struct loader *loader, struct json_object *report)
 	each(loader, get_optional(loader, report, "metrics", json_type_array), load_metric);
 	each(loader, get_optional(loader, report, "system", json_type_array), load_unit);
 	each(loader, get(loader, report, "patterns", json_type_array), load_pattern);
+	sampling_load(loader, report);
 	load_hooks(loader, report);
 	each(loader, get(loader, report, "threads", json_type_array), load_thread);
 	if (loader->is_merged)

@@ -109,6 +109,22 @@ const struct process *profile_add_process(struct profile *profile, struct proces
 	return process;
 }
 
+void profile_add_hook(struct profile *profile, struct hook hook)
+{
+	struct function *function = (struct function *)hook.function;
+
+	function->is_inlined |= strcmp(hook.method, METHOD_INLINED) == 0;
+	function->is_unnamed |= strcmp(hook.method, METHOD_UNNAMED) == 0;
+	if (strcmp(hook.method, METHOD_UNHOOKED) == 0)
+		function->is_too_hot = true;
+	else if (!function->is_inlined && !function->is_unnamed &&
+		 strcmp(hook.method, METHOD_SAMPLED) != 0 && strcmp(hook.method, "refused") != 0)
+		function->was_hooked = true;
+	else if (*hook.reason || function->is_unnamed)
+		function->obstacle = hook.reason;
+	TABLE_GET(profile->hooks, hook, reason);
+}
+
 struct callee *profile_callee(struct profile *profile, const struct function *function,
 			      const char *key)
 {
@@ -235,6 +251,15 @@ int profile_find_event(const struct profile *profile, const char *name)
 	return found;
 }
 
+int profile_samples(const struct profile *profile)
+{
+	for (size_t i = 0; i < profile->event_count; i++)
+		if (event_is_in_rows(&profile->events[i]) &&
+		    strcmp(profile->events[i].name, SAMPLES_EVENT) == 0)
+			return (int)i;
+	return -1;
+}
+
 int process_compare(const struct process *a, const struct process *b)
 {
 	int order;
@@ -272,6 +297,7 @@ void profile_free(struct profile *profile)
 	FREE_TABLE(profile->threads, thread_free(element));
 	FREE_TABLE(profile->units, free(element->values));
 	FREE_TABLE(profile->patterns, (void)0);
+	FREE_TABLE(profile->sampling.waits, (void)0);
 	FREE_TABLE(profile->texts, (void)0);
 	FREE_TABLE(profile->latest_snapshots, free(element->additions));
 	free(profile->command);

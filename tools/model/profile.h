@@ -11,6 +11,7 @@
 
 #include "model/figures.h"
 #include "model/hash.h"
+#include "model/sampling.h"
 
 #define PROFILE_EVENTS_MAX 256
 /* Past this many reports, threads are summed, so that memory does not grow with the input. */
@@ -67,7 +68,10 @@ struct function {
 	const char *address;
 	size_t hook;	    /* the index of its first hook */
 	bool is_entry_only; /* in some report */
-	bool is_rebuilt;    /* its module has another build id in some report */
+	/* What the methods of its hooks say, in any report. See sampling.h. */
+	bool was_hooked, is_inlined, is_unnamed, is_too_hot;
+	const char *obstacle; /* why it cannot be hooked, or NULL */
+	bool is_rebuilt;      /* its module has another build id in some report */
 };
 
 struct hook {
@@ -188,6 +192,7 @@ struct profile {
 	struct unit *units;
 	struct pattern *patterns;
 	struct text *texts;
+	struct sampling sampling;
 	struct latest_snapshot *latest_snapshots;
 };
 
@@ -197,6 +202,8 @@ void profile_add_note(struct profile *profile, const char *note);
 /* The index of the event, or -1 when there are too many. */
 int profile_add_event(struct profile *profile, const struct event *event);
 const struct process *profile_add_process(struct profile *profile, struct process model);
+/* Adds the hook unless it is there, and notes in its function what its method says. */
+void profile_add_hook(struct profile *profile, struct hook hook);
 /* Each of these finds the element, or adds it. */
 struct callee *profile_callee(struct profile *profile, const struct function *function,
 			      const char *key);
@@ -219,6 +226,8 @@ int profile_find_event(const struct profile *profile, const char *name);
 /* For a callee without items, the same callee in the reports that give it items; otherwise NULL. */
 const struct callee *profile_callee_with_items(const struct profile *profile,
 					       const struct callee *callee);
+/* The index of the samples of 'pmshim explore', or -1. */
+int profile_samples(const struct profile *profile);
 bool profile_has_latency(const struct profile *profile);
 /* False if the threads of many reports have been summed into one. */
 bool profile_is_all_apart(const struct profile *profile);

@@ -13,7 +13,7 @@ double rollup_scale(const struct rollup *rollup, const struct figures *figures, 
 	struct sums sums = figures_sums(figures, event), time = figures_sums(figures, rollup->time);
 	double scale;
 
-	if (!sums.measured || !time.measured)
+	if (!sums.measured || !time.measured || event == rollup->samples)
 		return 1;
 	scale = sums.items ? (double)time.items / (double)sums.items
 			   : (double)time.measured / (double)sums.measured;
@@ -76,6 +76,12 @@ double line_total(const struct rollup *rollup, const struct line *line, int even
 	return fmax(with_open_time(line->timing.total, figures->open_time.total,
 				   figures->earlier_time.total),
 		    line_self(rollup, line, event));
+}
+
+bool line_has_calls(const struct rollup *rollup, const struct line *line)
+{
+	return rollup->samples < 0 || line->figures.calls ||
+	       (line->callee && line->callee->function->was_hooked);
 }
 
 bool line_is_estimate(const struct rollup *rollup, const struct line *line, int event)
@@ -199,14 +205,18 @@ static void label_callees(const struct profile *profile, struct section *section
 		struct namesakes model = {.name = line->name, .module = line->module};
 
 		TABLE_GET(all, model, module)->count +=
-			!is_twin_without_items(profile, section, line);
+			!is_twin_without_items(profile, section, line) &&
+			!line->callee->function->is_inlined;
 	}
 	TABLE_EACH(section->callees, line) {
 		struct namesakes model = {.name = line->name, .module = line->module};
 
-		line->label = TABLE_GET(all, model, module)->count > 1
-				      ? distinct_name(line->callee)
-				      : format_text("%s", line->name);
+		if (line->callee->function->is_inlined)
+			line->label = format_text("%s (inlined)", line->name);
+		else
+			line->label = TABLE_GET(all, model, module)->count > 1
+					      ? distinct_name(line->callee)
+					      : format_text("%s", line->name);
 		if (is_twin_without_items(profile, section, line))
 			append_text(&line->label, " (no items)");
 	}
@@ -257,11 +267,13 @@ static double order_of(const struct rollup *rollup, const struct line *line)
 	const struct metric *metric = metric_find(rollup->profile, key);
 	struct evaluator evaluator;
 
-	if (strcasecmp(key, "self") == 0 || event >= 0)
-		return line_self(rollup, line, event >= 0 ? event : rollup->time);
+	if (strcasecmp(key, "self") == 0)
+		return line_self(rollup, line, rollup->lead) + (double)line->inlined;
+	if (event >= 0)
+		return line_self(rollup, line, event);
 	if (strcasecmp(key, "total") == 0)
-		return line->callee ? line_total(rollup, line, rollup->time)
-				    : line_self(rollup, line, rollup->time);
+		return line->callee ? line_total(rollup, line, rollup->lead)
+				    : line_self(rollup, line, rollup->lead);
 	if (strcasecmp(key, "calls") == 0)
 		return (double)line->figures.calls;
 	if (strcasecmp(key, "items") == 0)
@@ -346,8 +358,30 @@ static void finish_line(const struct rollup *rollup, struct line *line)
 			: estimate_by_scaling(time, rollup_scale(rollup, figures, rollup->time));
 }
 
+/* As for a hook, and in perf, a function's self includes the code that was inlined into it. */
+static void credit_host(struct section *section, const struct row *row, int samples)
+{
+	uint64_t self = figures_sums(&row->figures, samples).self;
+	const struct node *node = row->node;
+	struct line *host, *inlined;
+
+	add_count(&section->all_samples, self);
+	while (node->parent && node->callee->function->is_inlined)
+		node = node->parent;
+	host = (struct line *)section_line(section, node->callee);
+	inlined = (struct line *)section_line(section, row->node->callee);
+	if (!self || !host || !inlined || host == inlined)
+		return;
+	figures_add_sums(&host->figures, samples, sums_of_samples(self, 0));
+	inlined->figures.sums[samples].self -= self;
+	inlined->inlined += self;
+}
+
 static void finish_section(struct rollup *rollup, struct section *section)
 {
+	for (size_t i = 0; rollup->samples >= 0 && i < section->thread_count; i++)
+		TABLE_EACH(section->threads[i]->rows, row)
+			credit_host(section, row, rollup->samples);
 	TABLE_EACH(section->callees, line) {
 		finish_line(rollup, line);
 		section->has_estimates |= line->timing.is_estimate;
@@ -372,8 +406,10 @@ static int compare_sections(const struct section *a, const struct section *b)
 
 struct rollup rollup_make(const struct profile *profile, struct query query)
 {
-	struct rollup rollup = {profile, query, profile_find_event(profile, "time"), NULL, false};
+	struct rollup rollup = {profile, query, profile_find_event(profile, "time"),
+				.samples = profile_samples(profile)};
 
+	rollup.lead = rollup.samples >= 0 ? rollup.samples : rollup.time;
 	TABLE_EACH(profile->threads, thread)
 		add_thread(section_for(&rollup, thread), thread, rollup.time);
 	TABLE_EACH(rollup.sections, section)

@@ -32,6 +32,7 @@ struct line {
 	uint64_t raw_time;		/* self, with the probes' cost */
 	struct line *parts, *next_part; /* the callees of a module */
 	double call_rate, item_rate;	/* per second, each process over its own duration */
+	uint64_t inlined; /* an inlined function's own samples, which are in its hosts' self */
 	double order;
 };
 
@@ -47,8 +48,9 @@ struct section {
 	struct line *callees, *modules;
 	struct line **lines; /* those that pass the filter, in order */
 	size_t line_count;
-	double all_self;    /* the self time of all lines, filtered out or not */
-	double all_idle;    /* the same for idle time, which has hooked callees in it */
+	double all_self; /* the self time of all lines, filtered out or not */
+	double all_idle; /* the same for idle time, which has hooked callees in it */
+	uint64_t all_samples;
 	bool has_estimates; /* some line's time is an estimate */
 };
 
@@ -58,6 +60,8 @@ struct rollup {
 	int time; /* the index of the event `time`, or -1 */
 	struct section *sections;
 	bool has_estimates;
+	int samples; /* the same for `samples` */
+	int lead;    /* the event that lines are ranked by: samples, or else time */
 };
 
 /* Returns false, after printing an error, if the profile lacks the query's sort key. */
@@ -79,6 +83,8 @@ bool rollup_is_noise(const struct rollup *rollup, double cost, double noise);
 /* These two are estimates for all calls, and NAN when not measured. Time includes open calls. */
 double line_self(const struct rollup *rollup, const struct line *line, int event);
 double line_total(const struct rollup *rollup, const struct line *line, int event);
+/* False for what was only sampled, whose calls are not known. */
+bool line_has_calls(const struct rollup *rollup, const struct line *line);
 /* Whether line_self() is an estimate. */
 bool line_is_estimate(const struct rollup *rollup, const struct line *line, int event);
 /* How far the probes can put line_self() off. */

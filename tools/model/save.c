@@ -1,5 +1,6 @@
 #include "model/save.h"
 
+#include "model/sampling_file.h"
 #include "segment/json_out.h"
 #include "segment/report.h"
 #include "tool.h"
@@ -321,6 +322,7 @@ int save_profile(const struct profile *profile, int fd)
 	WRITE_TABLE("metrics", profile->metrics, true, write_metric(json, item));
 	WRITE_TABLE("patterns", profile->patterns, true, write_pattern(json, item));
 	WRITE_TABLE("processes", profile->processes, true, write_process(json, item));
+	sampling_save(json, profile);
 	WRITE_TABLE("modules", profile->modules, true, write_module(json, item));
 	WRITE_TABLE("hooks", profile->hooks, true, write_hook(json, item, index));
 	WRITE_TABLE("system", profile->units, true, write_unit(json, profile, item));

@@ -73,7 +73,7 @@ static void share_out_sums(struct sums *part, struct sums *parts, struct sums *w
 
 /* Subtracts the probes' cost from each branch, stopping at zero. The callee's other branches are
  * then reduced in proportion, so that they still add up to its line. */
-static void correct(struct tree *tree)
+static void correct(const struct rollup *rollup, struct tree *tree)
 {
 	struct balance *balances = NULL;
 
@@ -93,8 +93,9 @@ static void correct(struct tree *tree)
 		struct balance *balance = TABLE_FIND(balances, model, line);
 
 		for (size_t i = 0; balance && i < branch->figures.sum_count; i++)
-			share_out_sums(&branch->figures.sums[i], &balance->theirs.sums[i],
-				       &balance->its.sums[i]);
+			if ((int)i != rollup->samples)
+				share_out_sums(&branch->figures.sums[i], &balance->theirs.sums[i],
+					       &balance->its.sums[i]);
 	}
 	FREE_TABLE(balances, (figures_free(&element->theirs), figures_free(&element->its)));
 }
@@ -182,7 +183,7 @@ static void weigh(const struct rollup *rollup, struct branch *branch)
 	}
 	branch->size++;
 	add_count(&branch->all_calls, branch->figures.calls);
-	branch->weight += rollup->time >= 0 ? branch_self(rollup, branch, rollup->time).value
+	branch->weight += rollup->lead >= 0 ? branch_self(rollup, branch, rollup->lead).value
 					    : (double)branch->figures.calls;
 	if (parent) {
 		parent->size += branch->size;
@@ -231,7 +232,7 @@ struct tree tree_make(const struct rollup *rollup, const struct section *section
 				figures_add(&branch_for(&tree, section, row->node)->figures,
 					    &row->figures);
 	if (!rollup->query.raw)
-		correct(&tree);
+		correct(rollup, &tree);
 	share_time(rollup, &tree);
 	TABLE_EACH(tree.table, branch)
 		branch->inclusive = checked(

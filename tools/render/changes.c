@@ -44,8 +44,11 @@ struct change *list_changes(const struct view *view, const struct comparison *co
 
 	*count = 0;
 	TABLE_EACH(comparison->pairs, pair)
-		if (query_matches(&view->query, pair->name))
-			changes[(*count)++] = compare_pair(comparison, pair, event);
+		if (query_matches(&view->query, pair->name)) {
+			changes[*count] = compare_pair(comparison, pair, event);
+			*count += changes[*count].per_run || pair->sides[OLD].all.calls ||
+				  pair->sides[NEW].all.calls;
+		}
 	qsort(changes, *count, sizeof(*changes), weightiest_first);
 	return changes;
 }
@@ -75,9 +78,9 @@ static void show_events(struct listing listing, void (*show)(const struct listin
 		show_event(listing, show);
 }
 
-static const char *unit_of(const struct listing *listing, const struct change *change)
+const char *change_unit(const struct change *change)
 {
-	return !listing->event ? "run" : change->per_item ? "item" : "call";
+	return change->per_run ? "run" : change->per_item ? "item" : "call";
 }
 
 char *format_change(double percent)
@@ -104,8 +107,11 @@ static void set_row(const struct listing *listing, struct grid_column *column, s
 
 	grid_set(column++, row, format_text("%s", change->pair->label));
 	for (int side = OLD; side < SIDES; side++)
-		grid_set(column++, row, format_count(change->pair->sides[side].all.calls));
-	grid_set(column++, row, format_text("%s", unit_of(listing, change)));
+		grid_set(column++, row,
+			 pair_has_calls(listing->comparison, change->pair, side)
+				 ? format_count(change->pair->sides[side].all.calls)
+				 : NULL);
+	grid_set(column++, row, format_text("%s", change_unit(change)));
 	for (int side = OLD; side < SIDES; side++)
 		grid_set(column++, row, cost_cell(listing, change->costs[side]));
 	grid_set(column++, row, isnan(change->percent) ? NULL : format_change(change->percent));
@@ -178,8 +184,12 @@ static void show_csv(const struct listing *listing)
 		csv_text(out, change->pair->module);
 		fputc(',', out);
 		csv_text(out, listing->event ? listing->event->name : "");
-		fprintf(out, ",%s,%lu,%lu,", unit_of(listing, change),
-			change->pair->sides[OLD].all.calls, change->pair->sides[NEW].all.calls);
+		fprintf(out, ",%s,", change_unit(change));
+		for (int side = OLD; side < SIDES; side++)
+			fprintf(out,
+				pair_has_calls(listing->comparison, change->pair, side) ? "%lu,"
+											: ",",
+				change->pair->sides[side].all.calls);
 		put_number(out, change->costs[OLD]);
 		put_number(out, change->costs[NEW]);
 		put_number(out, change->percent);
@@ -204,9 +214,13 @@ static void show_json(const struct listing *listing)
 		add_text(row, "callee", change->pair->label);
 		add_text(row, "module", change->pair->module);
 		add_text(row, "event", listing->event ? listing->event->name : NULL);
-		add_text(row, "per", unit_of(listing, change));
-		add_integer(row, "old_calls", true, change->pair->sides[OLD].all.calls);
-		add_integer(row, "new_calls", true, change->pair->sides[NEW].all.calls);
+		add_text(row, "per", change_unit(change));
+		add_integer(row, "old_calls",
+			    pair_has_calls(listing->comparison, change->pair, OLD),
+			    change->pair->sides[OLD].all.calls);
+		add_integer(row, "new_calls",
+			    pair_has_calls(listing->comparison, change->pair, NEW),
+			    change->pair->sides[NEW].all.calls);
 		add_number(row, "old", change->costs[OLD]);
 		add_number(row, "new", change->costs[NEW]);
 		add_number(row, "change", change->percent);

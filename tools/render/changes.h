@@ -14,3 +14,5 @@ char *format_change(double percent);
 void render_changes(const struct view *view, const struct comparison *comparison);
 void render_changes_csv(const struct view *view, const struct comparison *comparison);
 void render_changes_json(const struct view *view, const struct comparison *comparison);
+/* What its costs are for: "item", "call" or "run". */
+const char *change_unit(const struct change *change);

@@ -29,6 +29,12 @@ static bool is_time(const struct record *record)
 	return record->event == record->page->rollup.time;
 }
 
+/* Whether the record's event counts calls, which samples do not. */
+static bool is_of_calls(const struct record *record)
+{
+	return record->event < 0 || record->event != record->page->rollup.samples;
+}
+
 static bool has_spread(const struct record *record)
 {
 	return is_time(record) && record->line->callee->spread.count;
@@ -57,17 +63,18 @@ VALUE(event_value)
 
 VALUE(calls_value)
 {
-	return count(true, record->figures->calls);
+	return count(line_has_calls(&record->page->rollup, record->line), record->figures->calls);
 }
 
 VALUE(measured_value)
 {
-	return count(true, sums_of(record).measured);
+	return count(is_of_calls(record), sums_of(record).measured);
 }
 
 VALUE(items_value)
 {
-	struct value items = count(record->line->callee, sums_of(record).items);
+	struct value items =
+		count(record->line->callee && is_of_calls(record), sums_of(record).items);
 
 	items.is_null_in_json = !record->line->has_items;
 	return items;
@@ -75,37 +82,38 @@ VALUE(items_value)
 
 VALUE(total_value)
 {
-	return count(sums_of(record).outer, sums_of(record).total);
+	return count(sums_of(record).outer || (!is_of_calls(record) && record->line->callee),
+		     sums_of(record).total);
 }
 
 VALUE(self_value)
 {
-	return count(sums_of(record).measured, sums_of(record).self);
+	return count(sums_of(record).measured || !is_of_calls(record), sums_of(record).self);
 }
 
 VALUE(idle_value)
 {
-	return count(true, sums_of(record).idle);
+	return count(is_of_calls(record), sums_of(record).idle);
 }
 
 VALUE(idle_total_value)
 {
-	return count(true, sums_of(record).idle_total);
+	return count(is_of_calls(record), sums_of(record).idle_total);
 }
 
 VALUE(outer_value)
 {
-	return count(record->line->callee, sums_of(record).outer);
+	return count(record->line->callee && is_of_calls(record), sums_of(record).outer);
 }
 
 VALUE(open_value)
 {
-	return count(true, record->figures->open);
+	return count(line_has_calls(&record->page->rollup, record->line), record->figures->open);
 }
 
 VALUE(noise_value)
 {
-	return count(sums_of(record).measured, sums_of(record).noise);
+	return count(sums_of(record).measured && is_of_calls(record), sums_of(record).noise);
 }
 
 VALUE(covered_value)
@@ -203,14 +211,27 @@ VALUE(includes_probe_value)
 {
 	const struct profile *profile = record->page->profile;
 
-	if (!sums_of(record).measured && !sums_of(record).idle)
+	if (!is_of_calls(record) || (!sums_of(record).measured && !sums_of(record).idle))
 		return (struct value){0};
 	return (struct value){.kind = VALUE_BOOL,
 			      .number = record->page->view->query.raw || !profile->is_calibrated ||
 					profile->events[record->event].is_uncalibrated};
 }
 
+VALUE(inlined_value)
+{
+	return count(record->line->callee && record->line->callee->function->is_inlined,
+		     record->branch
+			     ? figures_sums(record->figures, record->page->rollup.samples).self
+			     : record->line->inlined);
+}
+
 /* Which views have a column in CSV and JSON. */
+
+static bool lists_samples(const struct page *page)
+{
+	return page->rollup.samples >= 0;
+}
 
 static bool is_by_thread(const struct page *page)
 {
@@ -379,6 +400,8 @@ static const struct column columns[] = {
 	 .table = {TABLE_TIME, 6, .title = "±", .cell = error_cell}},
 	{"total_estimate", total_estimate_value, .in_csv = true, .json = {JSON_ROW, .place = 17}},
 	{"in_skipped", in_skipped_value, .in_csv = true, .json = {JSON_ROW, .place = 18}},
+	{"inlined", inlined_value, .is_listed = lists_samples, .in_csv = true,
+	 .json = {JSON_ROW, .place = 30}},
 
 	/* Not in CSV. JSON has "program" under --by thread too. */
 	{"program", program_value, .is_listed = names_processes, .json = {JSON_ROW, .place = 7}},

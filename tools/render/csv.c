@@ -67,7 +67,9 @@ static void put_records(struct record record)
 	for (record.event = 0; record.event < (int)profile->event_count; record.event++) {
 		if (!event_is_in_rows(&profile->events[record.event]))
 			continue;
-		put_record(&record);
+		if (record.event == record.page->rollup.samples ||
+		    line_has_calls(&record.page->rollup, record.line))
+			put_record(&record);
 		any = true;
 	}
 	record.event = -1;

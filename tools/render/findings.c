@@ -395,7 +395,9 @@ void find_findings(const struct profile *profile, bool raw, void (*say)(void *co
 	struct finder finder = {profile, rollup_make(profile, (struct query){.raw = raw}), NULL,
 				say, context};
 
-	finder.all = finder.rollup.sections;
+	/* Beside samples, the hooks are of a few functions for a part of the run, and rank nothing.
+	 */
+	finder.all = finder.rollup.samples < 0 ? finder.rollup.sections : NULL;
 	if (finder.all && finder.all->all_self > 0) {
 		find_dominant(&finder);
 		for (size_t i = 0; i < finder.all->line_count; i++) {

@@ -1,5 +1,6 @@
 /* The notes under the tables: what the marks mean, how events were read, and what was lost. */
 #include "render/page.h"
+#include "render/samples.h"
 #include "tool.h"
 
 static void say(const struct page *page, bool needed, const char *text)
@@ -121,8 +122,8 @@ static void print_accuracy(const struct page *page)
 	bool has_counters = false;
 
 	for (int i = 0; i < (int)page->profile->event_count; i++)
-		has_counters |=
-			i != page->rollup.time && event_is_in_rows(&page->profile->events[i]);
+		has_counters |= i != page->rollup.time && i != page->rollup.samples &&
+				event_is_in_rows(&page->profile->events[i]);
 	say(page, !is_corrected, "Costs include the probes' own.");
 	say(page, is_corrected,
 	    "The probes' own cost is taken out; that is exact only for instructions and branches.");
@@ -168,12 +169,15 @@ void print_legend(const struct page *page)
 {
 	const struct profile *profile = page->profile;
 
-	say(page, !profile->callees, "No hooked function was called.");
+	say(page, !profile->callees && page->rollup.samples < 0, "No hooked function was called.");
+	print_sample_legend(page);
 	print_marks(page);
 	print_metrics(page);
-	if ((profile->callees || profile->units) && profile->event_count) {
+	if ((profile->callees || profile->units) &&
+	    profile->event_count > (page->rollup.samples >= 0)) {
 		for (size_t i = 0; i < profile->event_count; i++)
-			print_source(page, &profile->events[i]);
+			if ((int)i != page->rollup.samples)
+				print_source(page, &profile->events[i]);
 		print_accuracy(page);
 	}
 	print_hook_tally(page);

@@ -14,6 +14,7 @@ struct page {
 	/* The marks and columns printed so far, which the legend must explain. */
 	bool has_gaps, has_estimates, has_noise, has_lower_bounds, has_coverage, has_outside,
 		has_metrics, has_open_time, has_open_share, has_idle_time, has_errors;
+	bool has_inlined, has_call_times, has_unhooked;
 };
 
 struct page page_make(const struct view *view, const struct profile *profile);

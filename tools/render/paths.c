@@ -30,7 +30,7 @@ static void add_branch(const struct page *page, struct entry *entry, const struc
 			checked(calloc(page->profile->event_count + 1, sizeof(*entry->inclusive)));
 	add_count(&entry->calls, branch->figures.calls);
 	entry->is_hooked |= branch->callee->function->file != NULL;
-	cost_add(&entry->self, branch_self(rollup, branch, rollup->time));
+	cost_add(&entry->self, branch_self(rollup, branch, rollup->lead));
 	/* A recursive call lies in a subtree that has already been added. */
 	if (branch->index < entry->end)
 		return;
@@ -56,19 +56,22 @@ static void add_costs(struct page *page, struct grid *grid, const struct entry *
 
 		if (event >= 0 || entry->is_hooked)
 			grid_set(column, i,
-				 marked_text(page, event < 0 ? page->rollup.time : event, cost));
+				 marked_text(page, event < 0 ? page->rollup.lead : event, cost));
 	}
 }
 
 static void add_shares(struct page *page, struct grid *grid, const struct entry *entry,
 		       const struct section *section)
 {
-	struct grid_column *column = grid_add_column(grid, "time", "%", false);
+	bool of_samples = page->rollup.samples >= 0;
+	struct grid_column *column =
+		grid_add_column(grid, page->profile->events[page->rollup.lead].name, "%", false);
 
 	for (size_t i = 0; i < grid->row_count; i++, entry = entry->hh.next)
 		grid_set(column, i,
-			 percent_text(page, value_of(entry->inclusive[page->rollup.time]),
-				      section->all_self, section->has_estimates));
+			 percent_text(page, value_of(entry->inclusive[page->rollup.lead]),
+				      of_samples ? (double)section->all_samples : section->all_self,
+				      !of_samples && section->has_estimates));
 }
 
 /* Frees the entries. */
@@ -76,21 +79,25 @@ static void print_entries(struct page *page, const struct section *section, stru
 			  const char *title, size_t all_rows)
 {
 	struct grid grid = {.row_count = PMS_MIN(HASH_COUNT(entries), page->view->row_limit)};
+	int samples = page->rollup.samples, lead = page->rollup.lead;
 	const struct entry *entry = entries;
 
 	grid_add_column(&grid, "", title, true);
 	grid_add_column(&grid, "", "calls", false);
 	for (size_t i = 0; i < grid.row_count; i++, entry = entry->hh.next) {
 		grid_set(&grid.columns[0], i, format_text("%s", entry->label));
-		grid_set(&grid.columns[1], i, entry->is_hooked ? format_count(entry->calls) : NULL);
+		if (entry->is_hooked && samples < 0)
+			grid_set(&grid.columns[1], i, format_count(entry->calls));
 	}
-	if (page->rollup.time >= 0)
-		add_costs(page, &grid, entries, -1, "time", "self");
+	if (lead >= 0)
+		add_costs(page, &grid, entries, -1, page->profile->events[lead].name, "self");
 	for (int event = 0; event < (int)page->profile->event_count; event++) {
-		if (event_is_in_rows(&page->profile->events[event]))
+		/* Beside samples, calls and their events have no paths. */
+		if (samples >= 0 ? event == samples
+				 : event_is_in_rows(&page->profile->events[event]))
 			add_costs(page, &grid, entries, event, page->profile->events[event].name,
 				  "inclusive");
-		if (event == page->rollup.time)
+		if (event == lead)
 			add_shares(page, &grid, entries, section);
 	}
 	page_print(page, &grid, all_rows);
@@ -118,16 +125,24 @@ static char *indented(const struct page *page, const struct branch *branch)
 	return label;
 }
 
+/* Beside samples, a branch without any only holds its function's calls. */
+static bool is_drawn(const struct page *page, const struct branch *branch)
+{
+	return page->rollup.samples < 0 || branch->weight > 0;
+}
+
 /* Marks, by rank, the costliest branches that match the filter or lead to a match, up to the row
  * limit. *count is their number before the limit. */
-static bool *choose_branches(const struct view *view, const struct tree *tree, size_t *count)
+static bool *choose_branches(const struct page *page, const struct tree *tree, size_t *count)
 {
+	const struct view *view = page->view;
 	bool *chosen = checked(calloc(tree->count + 1, sizeof(*chosen)));
 
 	for (size_t i = tree->count; i--;) {
 		const struct branch *branch = tree->branches[i];
 
-		chosen[branch->rank] |= query_matches(&view->query, branch->callee->name);
+		chosen[branch->rank] |=
+			is_drawn(page, branch) && query_matches(&view->query, branch->callee->name);
 		if (branch->parent)
 			chosen[branch->parent->rank] |= chosen[branch->rank];
 	}
@@ -142,7 +157,7 @@ void print_tree(struct page *page, const struct section *section)
 	struct tree tree = tree_make(&page->rollup, section);
 	struct entry *entries = NULL;
 	size_t count;
-	bool *chosen = choose_branches(page->view, &tree, &count);
+	bool *chosen = choose_branches(page, &tree, &count);
 
 	for (size_t i = 0; i < tree.count; i++) {
 		struct entry model = {.subject = tree.branches[i]}, *entry;
@@ -179,10 +194,12 @@ void print_neighbours(struct page *page, const struct section *section)
 		const struct branch *other = upwards ? branch->parent : branch;
 		struct entry model = {.subject = other ? other->callee : NULL}, *entry;
 		const char *label = other			? other->label
+				    : page->rollup.samples >= 0 ? "(none)"
 				    : page->profile->is_sampled ? "(none, or not sampled)"
 								: "(no hooked caller)";
 
-		if (!named || !branch_is_named(named, view->focus_name) ||
+		if (!named || !is_drawn(page, branch) ||
+		    !branch_is_named(named, view->focus_name) ||
 		    !query_matches(&view->query, label))
 			continue;
 		entry = TABLE_GET(entries, model, subject);

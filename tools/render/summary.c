@@ -1,6 +1,8 @@
 /* The views for people: a heading, the tables, the findings and the legend. */
 #include "render/findings.h"
+#include "render/next_step.h"
 #include "render/page.h"
+#include "render/samples.h"
 #include "render/units.h"
 #include "rt/text.h"
 #include "tool.h"
@@ -13,15 +15,16 @@ void print_heading(const struct page *page)
 				 ? format_text("recovered after it was killed")
 				 : format_time((double)longest->duration_ns);
 	char *who = profile->processes->hh.next
-			    ? format_text("%u reports", HASH_COUNT(profile->processes))
+			    ? format_text(page->rollup.samples < 0 ? "%u reports" : "%u processes",
+					  HASH_COUNT(profile->processes))
 			    : format_text("pid %lu", longest->pid);
 	bool killed = pms_starts_with(longest->ending, "signal");
 
 	print_wrapped(page->view,
-		      format_text("%s (%s): %lu thread%s, %s%s%s, on %s", longest->program, who,
-				  profile->thread_count, plural(profile->thread_count), duration,
-				  killed ? " until " : "", killed ? longest->ending : "",
-				  longest->cpu));
+		      format_text("%s (%s): %lu %sthread%s, %s%s%s, on %s", longest->program, who,
+				  profile->thread_count, page->rollup.samples < 0 ? "" : "active ",
+				  plural(profile->thread_count), duration, killed ? " until " : "",
+				  killed ? longest->ending : "", longest->cpu));
 	free(who);
 	free(duration);
 }
@@ -73,7 +76,8 @@ static void print_section(struct page *page, const struct section *section)
 {
 	print_table(page, section);
 	print_spread(page, section);
-	if (page->profile->has_paths && page->view->query.by != BY_MODULE)
+	if (page->profile->has_paths && page->rollup.samples < 0 &&
+	    page->view->query.by != BY_MODULE)
 		print_tree(page, section);
 	print_latency(page, section);
 	print_slowest(page, section);
@@ -119,12 +123,16 @@ void render_summary(const struct view *view, const struct profile *profile)
 	}
 	if (view->focus == FOCUS_NONE)
 		print_system(&page);
+	if (view->focus == FOCUS_NONE)
+		print_waits(&page);
 	if (view->focus == FOCUS_NONE && !view->query.filter)
 		print_findings(&page);
 	print_gap(view);
 	if (!any && view->query.filter)
 		print_wrapped(view, format_text("No name matches '%s'.", view->query.filter));
 	print_legend(&page);
+	if (view->focus == FOCUS_NONE && !view->query.filter)
+		print_next_step(&page);
 	page_free(&page);
 }
 

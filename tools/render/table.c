@@ -3,6 +3,7 @@
 
 #include "render/cells.h"
 #include "render/columns.h"
+#include "render/samples.h"
 #include "tool.h"
 
 struct table {
@@ -116,16 +117,21 @@ static void add_metrics(struct table *table)
 void print_table(struct page *page, const struct section *section)
 {
 	struct table table = {page, section, {.row_count = page_rows(page, section)}};
-	int time = page->rollup.time;
+	int time = page->rollup.time, samples = page->rollup.samples;
 
-	add_columns(&table, TABLE_ROW, time);
-	if (time >= 0)
+	if (samples >= 0)
+		add_sample_columns(page, section, &table.grid);
+	else
+		add_columns(&table, TABLE_ROW, time);
+	if (time >= 0 && samples < 0)
 		add_columns(&table, TABLE_TIME, time);
 	for (int event = 0; event < (int)page->profile->event_count; event++)
-		if (event != time && event_is_in_rows(&page->profile->events[event]))
+		if (event != time && event != samples &&
+		    event_is_in_rows(&page->profile->events[event]))
 			add_columns(&table, TABLE_EVENT, event);
 	if (page->rollup.query.by != BY_MODULE)
 		add_metrics(&table);
 	page_print(page, &table.grid, section->line_count);
-	print_untimed(page, section);
+	if (samples < 0)
+		print_untimed(page, section);
 }

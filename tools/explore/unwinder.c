@@ -1,0 +1,276 @@
+#include "explore/unwinder.h"
+
+#include <dwarf.h>
+#include <libunwind.h>
+#include <stdlib.h>
+
+#include "arch/arch.h"
+#include "tool.h"
+
+/* Where libunwind is told that a frame_index lies. No process has such an address. */
+#define INDEX_ADDRESS (1ULL << 62)
+
+/* libunwind exports this for remote unwinders, but no header declares it. */
+#define search_unwind_table UNW_OBJ(dwarf_search_unwind_table)
+int search_unwind_table(unw_addr_space_t space, unw_word_t ip, unw_dyn_info_t *table,
+			unw_proc_info_t *info, int needs_rules, void *argument);
+
+struct known_site {
+	UT_hash_handle hh;
+	uint64_t index;
+
+	uint64_t site;
+};
+
+/* The argument of the accessors. */
+struct walk {
+	struct unwinder *unwinder;
+	struct space *space;
+	const struct stack_copy *copy;
+	struct call_stack *stack;
+	struct registers registers; /* those that the cursor started from */
+	/* The module of the frame that is being left. */
+	const struct code_module *module;
+	uint64_t bias;
+};
+
+/* A measured function returns into a thunk, which leaves the stack as it was. So where the stack
+ * has an address in a thunk, the walk can read that thunk's call site instead. */
+static uint64_t without_thunk(struct walk *walk, uint64_t word)
+{
+	struct unwinder *unwinder = walk->unwinder;
+	struct known_site model = {.index = (word - unwinder->thunks) / PMS_THUNK_SIZE}, *known;
+
+	if (!unwinder->thunks || model.index >= PMS_SITES ||
+	    word % PMS_THUNK_SIZE != PMS_ARCH_THUNK_RETURN)
+		return word;
+	walk->stack->is_in_hooked_call = true;
+	known = TABLE_GET(unwinder->known_sites, model, index);
+	if (!known->site)
+		space_peek(walk->space, unwinder->sites + model.index * sizeof(word), &known->site,
+			   sizeof(word));
+	return known->site;
+}
+
+static bool read_stack(struct walk *walk, uint64_t address, uint64_t *word)
+{
+	uint64_t offset = address - walk->copy->registers.values[REGISTER_SP];
+
+	if (offset >= walk->copy->size || walk->copy->size - offset < sizeof(*word))
+		return false;
+	memcpy(word, walk->copy->bytes + offset, sizeof(*word));
+	*word = without_thunk(walk, *word);
+	return true;
+}
+
+static struct pms_bytes index_bytes(const struct frame_index *index, uint64_t offset)
+{
+	size_t size = index->count * sizeof(*index->entries);
+
+	return offset < size
+		       ? (struct pms_bytes){(const uint8_t *)index->entries + offset, size - offset}
+		       : (struct pms_bytes){0};
+}
+
+static int access_memory(MAYBE_UNUSED unw_addr_space_t space, unw_word_t address, unw_word_t *word,
+			 int writes, void *argument)
+{
+	struct walk *walk = argument;
+	struct pms_bytes bytes = {0};
+
+	if (!writes && read_stack(walk, address, word))
+		return 0;
+	if (!writes && walk->module)
+		bytes = pms_image_bytes(&walk->module->file.object.image, address - walk->bias);
+	if (!writes && walk->module && address >= INDEX_ADDRESS)
+		bytes = index_bytes(&walk->module->frames, address - INDEX_ADDRESS);
+	if (!bytes.size)
+		return -UNW_EINVAL;
+	*word = 0;
+	memcpy(word, bytes.data, PMS_MIN(bytes.size, sizeof(*word)));
+	return 0;
+}
+
+static int access_register(MAYBE_UNUSED unw_addr_space_t space, unw_regnum_t number,
+			   unw_word_t *value, int writes, void *argument)
+{
+	struct walk *walk = argument;
+
+	if (writes || number < 0 || number >= REGISTER_COUNT ||
+	    !(walk->registers.known >> register_place(number) & 1))
+		return -UNW_EBADREG;
+	*value = without_thunk(walk, walk->registers.values[register_place(number)]);
+	return 0;
+}
+
+/* The start of .eh_frame_hdr, in the only encoding that linkers write. */
+struct table_header {
+	uint8_t version, pointer_encoding, count_encoding, table_encoding;
+	uint32_t pointer, count;
+};
+
+static int find_procedure(unw_addr_space_t space, unw_word_t ip, unw_proc_info_t *info,
+			  int needs_rules, void *argument)
+{
+	struct walk *walk = argument;
+	const struct pms_image *image = &walk->module->file.object.image;
+	const struct frame_index *index = &walk->module->frames;
+	const Elf64_Phdr *segment = pms_image_segment(image, PT_GNU_EH_FRAME);
+	const struct table_header *header =
+		segment ? PMS_IMAGE_ARRAY(image, segment->p_vaddr, struct table_header, 1) : NULL;
+	/* The length is in words, and an entry is one word. */
+	unw_dyn_info_t table = {.start_ip = ip,
+				.end_ip = ip + 1,
+				.format = UNW_INFO_FORMAT_REMOTE_TABLE,
+				.u.rti = {.segbase = walk->bias + index->base,
+					  .table_data = INDEX_ADDRESS,
+					  .table_len = index->count}};
+
+	if (header && header->count_encoding == DW_EH_PE_udata4 &&
+	    header->table_encoding == (DW_EH_PE_datarel | DW_EH_PE_sdata4)) {
+		table.u.rti.segbase = walk->bias + segment->p_vaddr;
+		table.u.rti.table_data = table.u.rti.segbase + sizeof(*header);
+		table.u.rti.table_len = header->count;
+	}
+	return search_unwind_table(space, ip, &table, info, needs_rules, argument);
+}
+
+static void release_procedure(MAYBE_UNUSED unw_addr_space_t space,
+			      MAYBE_UNUSED unw_proc_info_t *info, MAYBE_UNUSED void *argument)
+{
+}
+
+static int find_no_dynamic_list(MAYBE_UNUSED unw_addr_space_t space,
+				MAYBE_UNUSED unw_word_t *address, MAYBE_UNUSED void *argument)
+{
+	return -UNW_ENOINFO;
+}
+
+static void prepare_cache(struct unwinder *unwinder, const struct space *space)
+{
+	static unw_accessors_t accessors = {.find_proc_info = find_procedure,
+					    .put_unwind_info = release_procedure,
+					    .get_dyn_info_list_addr = find_no_dynamic_list,
+					    .access_mem = access_memory,
+					    .access_reg = access_register};
+
+	if (!unwinder->cache) {
+		unwinder->cache = checked(unw_create_addr_space(&accessors, 0));
+		unw_set_caching_policy(unwinder->cache, UNW_CACHE_GLOBAL);
+	}
+	if (unwinder->serial != space->serial)
+		unw_flush_cache(unwinder->cache, 0, 0);
+	unwinder->serial = space->serial;
+}
+
+static void push(struct call_stack *stack, struct code_function *function)
+{
+	if (stack->count < STACK_DEPTH_MAX)
+		stack->functions[stack->count++] = function;
+}
+
+/* Whether all that has been found so far could be the library's use of libc. */
+static bool has_only_system_frames(const struct call_stack *stack)
+{
+	for (size_t i = 0; i < stack->count; i++)
+		if (stack->functions[i]->module->role != MODULE_SYSTEM)
+			return false;
+	return true;
+}
+
+/* Adds the functions at the address. Returns whether an unwind table covers it. */
+static bool add_frame(struct walk *walk, const struct mapping *mapping, uint64_t address)
+{
+	struct code_module *module = mapping->module;
+	struct space *space = walk->space;
+	const struct location *location;
+
+	if (module->role == MODULE_JIT) {
+		push(walk->stack, code_jit_function(space->code, module,
+						    jit_name(&space->jit, space->pid, address,
+							     walk->copy->time)));
+		return false;
+	}
+	walk->module = module;
+	walk->bias = mapping_bias(mapping);
+	location = code_locate(space->code, module, address - walk->bias);
+	if (module->role == MODULE_PMSHIM)
+		walk->stack->is_in_pmshim = has_only_system_frames(walk->stack);
+	else
+		for (size_t i = location->count; i--;)
+			push(walk->stack, location->functions[i]);
+	return location->has_unwind_table;
+}
+
+/*
+ * libunwind can follow a frame pointer too, but it then guesses the stack pointer, which breaks the
+ * next frame that has a table. So the cursor starts afresh, inside the caller's call instruction.
+ */
+static int step_by_frame_pointer(struct walk *walk, unw_cursor_t *cursor)
+{
+	unw_word_t frame, below, caller_frame, caller;
+	int number = 0;
+
+	while (register_place(number) != REGISTER_FP)
+		number++;
+	if (unw_get_reg(cursor, number, &frame) < 0 || unw_get_reg(cursor, UNW_REG_SP, &below) < 0)
+		return -1;
+	if (frame < below || !read_stack(walk, frame, &caller_frame) ||
+	    !read_stack(walk, frame + sizeof(frame), &caller))
+		return -1;
+	walk->registers.known = 0;
+	register_set(&walk->registers, REGISTER_IP, caller - 1);
+	register_set(&walk->registers, REGISTER_SP, frame + 2 * sizeof(frame));
+	register_set(&walk->registers, REGISTER_FP, caller_frame);
+	return unw_init_remote(cursor, walk->unwinder->cache, walk) < 0 ? -1 : 1;
+}
+
+/* Where a thread starts in code that has no unwind table to say so. */
+static bool is_at_start(const struct call_stack *stack)
+{
+	static const char *const starts[] = {"_start", "_dl_start_user", "runtime.goexit.abi0"};
+
+	for (size_t i = 0; stack->count && i < PMS_COUNT(starts); i++)
+		if (strcmp(stack->functions[stack->count - 1]->symbol, starts[i]) == 0)
+			return true;
+	return false;
+}
+
+void unwind_stack(struct unwinder *unwinder, struct space *space, const struct stack_copy *copy,
+		  struct call_stack *stack)
+{
+	struct walk walk = {unwinder, space, copy, stack, copy->registers, NULL, 0};
+	unw_word_t address = copy->registers.values[REGISTER_IP];
+	const struct mapping *mapping;
+	unw_cursor_t cursor;
+	bool can_step;
+
+	stack->count = 0;
+	stack->is_complete = stack->is_in_pmshim = stack->is_in_hooked_call = false;
+	prepare_cache(unwinder, space);
+	can_step = unw_init_remote(&cursor, unwinder->cache, &walk) == 0;
+	for (int depth = 0; depth < STACK_DEPTH_MAX && (mapping = space_find(space, address));
+	     depth++) {
+		bool has_table = add_frame(&walk, mapping, address);
+		int result;
+
+		stack->is_complete = is_at_start(stack);
+		if (!can_step || stack->is_complete || stack->is_in_pmshim ||
+		    stack->count == STACK_DEPTH_MAX)
+			return;
+		result = has_table ? unw_step(&cursor) : step_by_frame_pointer(&walk, &cursor);
+		stack->is_complete = result == 0;
+		if (result <= 0 || unw_get_reg(&cursor, UNW_REG_IP, &address) < 0)
+			return;
+		/* A return address may lie past the end of the function that made the call. */
+		if (has_table && unw_is_signal_frame(&cursor) <= 0)
+			address--;
+	}
+}
+
+void unwinder_free(struct unwinder *unwinder)
+{
+	if (unwinder->cache)
+		unw_destroy_addr_space(unwinder->cache);
+	FREE_TABLE(unwinder->known_sites, (void)0);
+}

@@ -1,0 +1,9 @@
+/* What to do after a first look: a command that measures the top functions exactly. */
+#pragma once
+
+#include "render/page.h"
+
+/* Prints nothing for a profile without samples. */
+void print_next_step(const struct page *page);
+/* Up to `count` words, or to a NULL, each after a space and quoted for a shell. Allocated. */
+char *quote_command(const char *const *words, size_t count);

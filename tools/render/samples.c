@@ -1,0 +1,271 @@
+#include "render/samples.h"
+
+#include <math.h>
+
+#include "render/units.h"
+#include "tool.h"
+
+#define FEW_SAMPLES 200
+#define MOST_WAITS 5
+#define NAME_WIDTH 72
+/* Smaller shares get no line in the legend. */
+#define NOTABLE_SHARE 0.01
+#define NOTABLE_KERNEL_SHARE 0.1
+/* Of the run, for one thread. */
+#define NOTABLE_WAIT 0.05
+
+enum {
+	NAME,
+	MODULE,
+	SELF,
+	SELF_ERROR,
+	TOTAL,
+	TOTAL_ERROR,
+	RATE,
+	MEAN,
+	P99,
+};
+
+static char *share_text(uint64_t part, uint64_t all, bool is_bracketed)
+{
+	return format_text(is_bracketed ? "(%.1f)" : "%.1f",
+			   all ? 100 * (double)part / (double)all : 0);
+}
+
+/* The standard error of a share, with the Agresti-Coull correction for few samples. */
+static char *error_text(uint64_t part, uint64_t all)
+{
+	double count = (double)all + 4, share = ((double)PMS_MIN(part, all) + 2) / count;
+
+	return format_text("%.1f", 100 * sqrt(share * (1 - share) / count));
+}
+
+static void set_calls(struct page *page, struct grid_column *columns, size_t row,
+		      const struct line *line)
+{
+	struct sums time = figures_sums(&line->figures, page->rollup.time);
+	const struct figures *figures = &line->figures;
+
+	/* The probes slowed such a function down, so it is called more often than this without. */
+	if (line->callee->function->is_too_hot) {
+		grid_set(&columns[RATE], row,
+			 mark_text(cost_text(page, -1, line->call_rate, false), ">", true,
+				   &page->has_unhooked));
+		return;
+	}
+	page->has_call_times = true;
+	grid_set(&columns[RATE], row, cost_text(page, -1, line->call_rate, false));
+	grid_set(&columns[MEAN], row,
+		 call_time_text(page, line, time.outer ? (double)time.total : NAN,
+				(double)time.outer));
+	if (figures_have_latency(figures))
+		grid_set(&columns[P99], row,
+			 call_time_text(page, line, (double)detail_percentile(figures->detail, 990),
+					1));
+}
+
+static void set_row(struct page *page, const struct section *section, struct grid_column *columns,
+		    size_t row)
+{
+	const struct line *line = section->lines[row];
+	struct sums samples = figures_sums(&line->figures, page->rollup.samples);
+	bool is_inlined = line->callee && line->callee->function->is_inlined;
+	uint64_t self = is_inlined ? line->inlined : samples.self;
+
+	page->has_inlined |= is_inlined;
+	grid_set(&columns[MODULE], row, format_text("%s", line->module));
+	grid_set(&columns[SELF], row, share_text(self, section->all_samples, is_inlined));
+	grid_set(&columns[SELF_ERROR], row, error_text(self, section->all_samples));
+	if (!line->callee)
+		return;
+	grid_set(&columns[NAME], row, format_text("%s", line->label));
+	grid_set(&columns[TOTAL], row, share_text(samples.total, section->all_samples, false));
+	grid_set(&columns[TOTAL_ERROR], row, error_text(samples.total, section->all_samples));
+	if (line->figures.calls)
+		set_calls(page, columns, row, line);
+}
+
+void add_sample_columns(struct page *page, const struct section *section, struct grid *grid)
+{
+	grid_add_column(grid, "", "function", true);
+	grid_add_column(grid, "", "module", true);
+	grid_add_column(grid, "% of CPU", "self", false);
+	grid_add_column(grid, "% of CPU", "±", false);
+	grid_add_column(grid, "% of CPU", "total", false);
+	grid_add_column(grid, "% of CPU", "±", false);
+	grid_add_column(grid, "while hooked", "calls/s", false);
+	grid_add_column(grid, "while hooked", "/call", false);
+	grid_add_column(grid, "while hooked", "p99", false);
+	for (size_t row = 0; row < grid->row_count; row++)
+		set_row(page, section, grid->columns, row);
+	/* A template's name can fill a screen, and would push the figures out of a log. */
+	if (page->view->row_limit != SIZE_MAX)
+		grid->columns[NAME].width = PMS_MIN(grid->columns[NAME].width, NAME_WIDTH);
+}
+
+/* The longest wait that comes after `previous`, which may be NULL. */
+static const struct wait *next_wait(const struct profile *profile, const struct wait *previous)
+{
+	const struct wait *next = NULL;
+	bool is_past = false;
+
+	TABLE_EACH(profile->sampling.waits, wait) {
+		if ((!previous || wait->ns < previous->ns ||
+		     (is_past && wait->ns == previous->ns)) &&
+		    (!next || wait->ns > next->ns))
+			next = wait;
+		is_past |= wait == previous;
+	}
+	return next;
+}
+
+void print_waits(const struct page *page)
+{
+	double duration = (double)page->profile->longest->duration_ns;
+	const struct wait *waits[MOST_WAITS], *wait = NULL;
+	struct grid grid = {0};
+	size_t count = 0;
+
+	while (count < MOST_WAITS && (wait = next_wait(page->profile, wait)) &&
+	       (double)wait->ns >= NOTABLE_WAIT * duration)
+		waits[count++] = wait;
+	if (!count)
+		return;
+	grid.row_count = count;
+	grid_add_column(&grid, "", "function", true);
+	grid_add_column(&grid, "", "waits in", true);
+	grid_add_column(&grid, "", "thread", true);
+	grid_add_column(&grid, "", "time", false);
+	for (size_t i = 0; i < count; i++) {
+		char *time = format_time((double)waits[i]->ns);
+
+		grid_set(&grid.columns[0], i,
+			 format_text("%s", *waits[i]->caller ? waits[i]->caller : "(unknown)"));
+		grid_set(&grid.columns[1], i, format_text("%s", waits[i]->call));
+		grid_set(&grid.columns[2], i, format_text("%s", waits[i]->thread));
+		grid_set(&grid.columns[3], i, format_text("~%s", time));
+		free(time);
+	}
+	print_title(page->view, format_text("Waiting, off the CPU, summed over threads"));
+	grid_print(&grid, page->view);
+	grid_free(&grid);
+}
+
+static uint64_t samples_of(const struct page *page, const struct callee *callee)
+{
+	return figures_sums(&callee->all, page->rollup.samples).self;
+}
+
+static double percent(uint64_t part, uint64_t all)
+{
+	return 100 * (double)part / (double)PMS_MAX(all, 1);
+}
+
+static void print_count(const struct page *page, uint64_t all)
+{
+	const struct sampling *sampling = &page->profile->sampling;
+	char *count = format_count(all), *cpu = format_time((double)sampling->cpu_ns), *text;
+
+	if (!all)
+		text = format_text(
+			"No samples, in %s of CPU time; run it for longer, or sample more often with -F.",
+			cpu);
+	else if (all < FEW_SAMPLES)
+		text = format_text(
+			"Only %s sample%s, in %s of CPU time, so the shares are rough; run it for longer, or sample more often with -F. ± is the standard error.",
+			count, plural(all), cpu);
+	else
+		text = format_text("%s samples, in %s of CPU time. ± is the standard error.", count,
+				   cpu);
+	if (all &&
+	    (double)sampling->user_ns < (1 - NOTABLE_KERNEL_SHARE) * (double)sampling->cpu_ns)
+		append_text(
+			&text,
+			" The shares are of user space: %.0f%% of the time was in the kernel, or in threads too brief to sample.",
+			100 - percent(sampling->user_ns, sampling->cpu_ns));
+	print_wrapped(page->view, text);
+	free(count);
+	free(cpu);
+}
+
+static void print_hooking(const struct page *page, uint64_t all)
+{
+	const struct sampling *sampling = &page->profile->sampling;
+
+	if (sampling->in_hooked_calls || sampling->in_pmshim)
+		print_wrapped(
+			page->view,
+			format_text(
+				"%.0f%% of the samples were inside hooked calls. pmshim's own code added %.1f%%, which is in no row.",
+				percent(sampling->in_hooked_calls, all),
+				percent(sampling->in_pmshim, all)));
+	if (page->has_call_times)
+		print_wrapped(
+			page->view,
+			format_text("/call and p99 are the time of a call, with its callees."));
+	if (page->has_unhooked)
+		print_wrapped(
+			page->view,
+			format_text(
+				"> marks a function that was unhooked, because timing its calls would pass the budget."));
+}
+
+/* The samples whose stacks could not be followed to the start of their thread. */
+static uint64_t count_incomplete(const struct page *page)
+{
+	uint64_t count = 0;
+
+	TABLE_EACH(page->profile->threads, thread) {
+		TABLE_EACH(thread->rows, row) {
+			const struct node *root = row->node;
+
+			while (root->parent)
+				root = root->parent;
+			if (strcmp(root->callee->name, UNKNOWN_CALLERS) == 0)
+				add_count(&count,
+					  figures_sums(&row->figures, page->rollup.samples).self);
+		}
+	}
+	return count;
+}
+
+static void print_gaps(const struct page *page, uint64_t all)
+{
+	uint64_t incomplete = count_incomplete(page), lost = page->profile->sampling.lost;
+	double notable = NOTABLE_SHARE * (double)all;
+
+	TABLE_EACH(page->profile->callees, callee)
+		if (callee->function->is_unnamed && (double)samples_of(page, callee) > notable)
+			print_wrapped(page->view, format_text("%s: %s.", callee->name,
+							      callee->function->obstacle));
+	if ((double)incomplete > notable)
+		print_wrapped(
+			page->view,
+			format_text(
+				"%.0f%% of the stacks were too deep, or lacked unwind tables, so the outermost functions' totals are too low.",
+				percent(incomplete, all)));
+	if ((double)lost > notable)
+		print_wrapped(
+			page->view,
+			format_text(
+				"%lu more sample%s came faster than they could be read; sample less often with -F.",
+				lost, plural(lost)));
+}
+
+void print_sample_legend(const struct page *page)
+{
+	uint64_t all = 0;
+
+	if (page->rollup.samples < 0)
+		return;
+	TABLE_EACH(page->profile->callees, callee)
+		add_count(&all, samples_of(page, callee));
+	print_count(page, all);
+	if (page->has_inlined)
+		print_wrapped(
+			page->view,
+			format_text(
+				"A share in brackets is inlined code, and is also in the self of the functions that hold it."));
+	print_hooking(page, all);
+	print_gaps(page, all);
+}
