@@ -7,6 +7,18 @@ unprivileged() {
 	UNDER='unshare -U --map-current-user'
 }
 
+test_a_thousand_threads_in_little_address_space() {
+	local plain before after count
+	subject limited
+	read -r before count after < <(./limited call as=524288 VmSize: threads=1000 VmSize:)
+	plain=$((after - before))
+	profile 'work_*' ./limited call as=524288 VmSize: threads=1000 VmSize:
+	read -r before count after <out
+	expect_equal 'threads, and measured calls' "$count $(sum_of 'work_.' measured)" '1000 10010'
+	expect_between 'KiB of address space for each' $(((after - before - plain) / 1000)) 1 128
+	expect_silence
+}
+
 test_locked_threads() {
 	local plain result count resident
 	subject limited
@@ -58,6 +70,21 @@ test_most_of_a_small_shm_is_left() {
 	UNDER='unshare -rm ./small' profile 'keyed/key=arg1' PMSHIM_DETAIL=on ./limited keys=12000 shm=5800
 	expect_equal 'error, and measured calls' "$(cat out)$(sum_of 'keyed:.*' measured)" '0 12000'
 	expect_one_line 'the rest is left to the program'
+}
+
+# With some of these sizes there is room for the thread's state and rows, but not for calibration too.
+test_calibration_without_address_space() {
+	local spare marks seen=
+	subject limited
+	for spare in 40 56 72 88 104 120 4096; do
+		profile work_0 ./limited spare=$spare call
+		[ "$(has_row work_0 && cell work_0 measured)" = 1 ] || continue
+		marks=$(cell work_0 includes_probe)
+		marks+=$(grep -cE '"uncalibrated": ?true' reports/* || :)
+		marks+=$(grep -c "calibration: some figures include the probes' own cost" err || :)
+		seen+="$marks "
+	done
+	[[ $seen =~ ^(111\ )+(000\ )+$ ]] || fail "marks in the CSV, the report and stderr, as room grows: $seen"
 }
 
 test_command_inside_a_handler() {
