@@ -26,14 +26,16 @@ skip() {
 
 on_target() {
 	if [ -n "${SYSROOT-}" ]; then
-		"$TESTS/arm64/lab" run env PATH="$TARGET:$BIN:/usr/bin:/bin" "$@"
+		"$TESTS/arm64/lab" run env PATH="$TARGET:$BIN:/bin:/usr/bin" "$@"
 	else
 		"$@"
 	fi
 }
 
 has_library() {
-	if [ -n "${SYSROOT-}" ]; then
+	if [ -n "${LAB_SYSROOT-}" ]; then
+		[ -e "/usr/lib/aarch64-linux-gnu/$1" ]
+	elif [ -n "${SYSROOT-}" ]; then
 		[ -e "$SYSROOT/usr/lib/aarch64-linux-gnu/$1" ]
 	else
 		PATH=$PATH:/sbin ldconfig -p | grep -F "$1 " >/dev/null
@@ -50,7 +52,7 @@ needs() {
 		program:*) command -v "${need#*:}" >/dev/null || skip "${need#*:} is not installed" ;;
 		library:*) has_library "${need#*:}" || skip "${need#*:} is not installed" ;;
 		cpu:*) on_target grep -qw "${need#*:}" /proc/cpuinfo || skip "this CPU or its kernel has no ${need#*:}" ;;
-		native) [ -z "${SYSROOT-}" ] || skip "it cannot be cross-compiled with what is installed" ;;
+		native) [ -z "${SYSROOT-}${LAB_SYSROOT-}" ] || skip "it cannot be cross-compiled with what is installed" ;;
 		local-files) [ -z "${SYSROOT-}" ] || skip "the guest's file system loses an open file that is renamed" ;;
 		no-signing) [[ $CC != *-mbranch-protection* ]] || skip "this unwinder or compiler mishandles signed return addresses" ;;
 		arch:*) [ "$ARCH" = "${need#*:}" ] || skip "it is for ${need#*:} only" ;;

@@ -70,6 +70,19 @@ test_snapshots_with_reset_add_up() {
 	expect_equal 'calls' "$(cell work calls) $(cell dispatch calls) $(cell work measured) $(cell doze calls)" "$answer $answer $answer 1"
 }
 
+# This one is quick enough for an emulated guest.
+test_snapshots_of_busy_threads_add_up() {
+	serve work
+	order spin 2
+	mkdir parts
+	pmshim ctl "$pid" snapshot --reset --every 1ms --count 20 -o parts/part.json
+	order rest
+	finish
+	load parts reports
+	expect_between 'calls that were made' "$answer" 100 10000000000
+	expect_equal 'calls and measured' "$(cell work calls) $(cell work measured)" "$answer $answer"
+}
+
 test_recover_after_kill() {
 	serve 'dispatch/callee=arg1,keyed/key=arg1'
 	order churn 200
