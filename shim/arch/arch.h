@@ -8,6 +8,8 @@
  *   PMS_ARCH_THUNK_RETURN                 where in a thunk its call returns to
  *   PMS_ARCH_PATCH_MAX, PMS_ARCH_STUB_MAX, PMS_ARCH_REACH, PMS_ARCH_SHORT_REACH
  *   PMS_ARCH_CLOCKSOURCE                  the kernel's name for the source of pms_arch_ticks()
+ *   PMS_ARCH_STRICT_MODE_STOPS_TICKS      whether that faults under SECCOMP_MODE_STRICT
+ *   PMS_ARCH_VFORK_CALL                   the system call that vfork() makes
  *   PMS_ARCH_VDSO_CLOCK                   the vDSO's name for clock_gettime
  *   PMS_ARCH_COUNTER_READ                 the instruction that reads a counter
  *   PMS_ARCH_COUNTER_FAULT                the signal that it raises when it is forbidden

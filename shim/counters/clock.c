@@ -21,6 +21,9 @@ bool pms_clock_uses_ticks;
 static int (*vdso_clock)(clockid_t, struct timespec *);
 static struct instant origin;
 static const char *not_ticks;
+/* If the ticks were given up midway: when, and the nanoseconds in 2^32 of them until then. */
+static struct instant departure;
+static uint64_t last_rate;
 
 static void find_vdso_clock(void)
 {
@@ -39,11 +42,28 @@ static void find_vdso_clock(void)
 
 uint64_t pms_clock_from_kernel(void)
 {
+	int (*read_clock)(clockid_t, struct timespec *) = pms_load(&vdso_clock);
 	struct timespec now;
 
-	if (!vdso_clock || vdso_clock(CLOCK_MONOTONIC_RAW, &now) != 0)
+	/* With some clock sources the vDSO makes the system call itself. */
+	if (!read_clock || !pms_clock_is_readable() || read_clock(CLOCK_MONOTONIC_RAW, &now) != 0)
 		return pms_sys_clock_ns(CLOCK_MONOTONIC_RAW);
 	return now.tv_sec * PMS_NS_PER_SECOND + now.tv_nsec;
+}
+
+bool pms_clock_is_readable(void)
+{
+	return pms_clock_uses_ticks ||
+	       pms_seccomp_will_allow(SYS_clock_gettime, CLOCK_MONOTONIC_RAW, 1);
+}
+
+uint64_t pms_clock_without_ticks(void)
+{
+	uint64_t ns = pms_clock_from_kernel();
+
+	if (!pms_acquire(&last_rate))
+		return ns;
+	return departure.ticks + pms_clock_span_of(ns - PMS_MIN(ns, departure.ns));
 }
 
 /*
@@ -88,8 +108,33 @@ void pms_clock_init(void)
 {
 	not_ticks = why_not_ticks();
 	pms_clock_uses_ticks = !not_ticks;
-	if (pms_clock_uses_ticks)
-		origin = both_clocks();
+	if (!pms_clock_uses_ticks)
+		return;
+	origin = both_clocks();
+	pms_sys_vdso_clock = vdso_clock;
+}
+
+static uint64_t rate_until(struct instant now)
+{
+	return ((unsigned __int128)(now.ns - origin.ns) << 32) /
+	       PMS_MAX(now.ticks - origin.ticks, 1);
+}
+
+bool pms_clock_leave_ticks(struct pms_header *header)
+{
+	if (!pms_clock_uses_ticks && !vdso_clock)
+		return false;
+	if (pms_clock_uses_ticks) {
+		departure = both_clocks();
+		pms_publish(&last_rate, PMS_MAX(rate_until(departure), 1));
+	}
+	pms_publish(&vdso_clock, NULL);
+	pms_publish(&pms_sys_vdso_clock, NULL);
+	pms_publish(&pms_clock_uses_ticks, false);
+	not_ticks = "the program forbade reading the CPU's ticks while it ran";
+	if (header && header->event_count)
+		pms_clock_describe(&header->events[0]);
+	return true;
 }
 
 void pms_clock_describe(struct pms_event_record *record)
@@ -99,7 +144,7 @@ void pms_clock_describe(struct pms_event_record *record)
 		.source = pms_process_add_text(not_ticks ? "clock_gettime" : PMS_ARCH_CLOCKSOURCE),
 		.reason = pms_process_add_text(not_ticks),
 		.in_nanoseconds = true,
-		.in_ticks = pms_clock_uses_ticks,
+		.in_ticks = pms_clock_uses_ticks || last_rate,
 	};
 }
 
@@ -108,7 +153,7 @@ uint64_t pms_clock_span_of(uint64_t nanoseconds)
 	struct instant now;
 
 	if (!pms_clock_uses_ticks)
-		return nanoseconds;
+		return last_rate ? ((unsigned __int128)nanoseconds << 32) / last_rate : nanoseconds;
 	now = both_clocks();
 	return (unsigned __int128)nanoseconds * (now.ticks - origin.ticks) /
 	       PMS_MAX(now.ns - origin.ns, 1);
@@ -127,14 +172,8 @@ static void store_origin(struct pms_header *header)
 
 void pms_clock_publish(struct pms_header *header)
 {
-	struct instant now;
-
-	if (!header->origin_clock)
+	if (!header->origin_clock && pms_clock_is_readable())
 		store_origin(header);
-	if (!pms_clock_uses_ticks)
-		return;
-	now = both_clocks();
 	pms_publish(&header->clock_rate,
-		    (uint64_t)(((unsigned __int128)(now.ns - origin.ns) << 32) /
-			       PMS_MAX(now.ticks - origin.ticks, 1)));
+		    pms_clock_uses_ticks ? rate_until(both_clocks()) : last_rate);
 }

@@ -28,6 +28,8 @@ static void attempt_open(void *unused)
 {
 	(void)unused;
 	open_event(NULL, -1);
+	pms_sys(SYS_ioctl, -1, PERF_EVENT_IOC_ID);
+	pms_sys(SYS_close, -1);
 }
 
 bool pms_group_may_open(void)

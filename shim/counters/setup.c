@@ -129,6 +129,21 @@ bool pms_setup_choose(const struct pms_event_list *list)
 	return choice;
 }
 
+void pms_setup_renew(void)
+{
+	struct pms_choice *choice;
+
+	pms_lock(&pms_process.arena_lock);
+	choice = PMS_POOL_NEW(&pool, struct pms_choice, 1);
+	if (choice) {
+		*choice = *pms_choice;
+		memset(choice->setups, 0, sizeof(choice->setups));
+		pms_publish(&pms_choice, choice);
+	}
+	pms_unlock(&pms_process.arena_lock);
+	pms_process_bump_epoch();
+}
+
 static void add_events(struct pms_lane *lane, const struct pms_choice *choice,
 		       const uint8_t *events, unsigned count)
 {

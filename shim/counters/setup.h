@@ -35,6 +35,8 @@ extern PMS_HIDDEN struct pms_choice *pms_choice;
  * pms_choice. Needs the module lock.
  */
 bool pms_setup_choose(const struct pms_event_list *list);
+/* Keeps the events, but has the threads open them and calibrate again. */
+void pms_setup_renew(void);
 /*
  * The setup for reading `choice` in this way, which is created on first use. NULL without memory.
  */

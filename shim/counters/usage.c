@@ -38,6 +38,8 @@ bool pms_usage_read(const uint8_t *kinds, unsigned count, uint64_t *values)
 		else
 			values[i] = (kinds[i] == PMS_USAGE_MAJOR_FAULTS ? 0 : usage.ru_minflt) +
 				    (kinds[i] == PMS_USAGE_MINOR_FAULTS ? 0 : usage.ru_majflt);
+		if (kinds[i] == PMS_USAGE_CPU_TIME && !values[i])
+			return false;
 		/* NOLINTEND(clang-analyzer-core.*) */
 	}
 	return true;

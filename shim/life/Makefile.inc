@@ -14,6 +14,8 @@ libpmshim_so_SOURCES += \
 	shim/life/locking.h \
 	shim/life/output.c \
 	shim/life/output.h \
+	shim/life/sandbox.c \
+	shim/life/sandbox.h \
 	shim/life/serve.c \
 	shim/life/signals.c \
 	shim/life/signals.h \

@@ -1,5 +1,6 @@
 #include "life/ending.h"
 
+#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
@@ -130,7 +131,8 @@ static void stop_others(struct ending *ending)
 		pms_publish(&pms_process.stopped, true);
 		pms_process_bump_epoch();
 	}
-	if (ending->finality == PMS_ENDING_FATAL || (ending->finality != PMS_ENDING_MAYBE && is_last_to_exit))
+	if (ending->finality == PMS_ENDING_FATAL ||
+	    (ending->finality != PMS_ENDING_MAYBE && is_last_to_exit))
 		pms_hold_begin(&ending->section.signal_mask);
 }
 
@@ -179,10 +181,19 @@ static void run(void (*work)(void *), struct ending *ending)
 	pms_slow_section_end(&ending->section);
 }
 
+/* Only its pid tells a vfork child from its parent, whose measuring the child must not end. */
+static bool could_be_unseen_child(void)
+{
+	return !pms_seccomp_allows(SYS_getpid) &&
+	       (pms_seccomp_allows(PMS_ARCH_VFORK_CALL, CLONE_VM | CLONE_VFORK | SIGCHLD));
+}
+
 void pms_ending_report(const char *how, enum pms_finality finality)
 {
 	struct ending ending = {.how = how, .finality = finality};
 
+	if (finality != PMS_ENDING_FATAL && could_be_unseen_child())
+		ending.finality = PMS_ENDING_MAYBE;
 	/*
 	 * The stack pointer shows which open calls are still running, except in the handler of a
 	 * fatal signal, which runs on another stack.

@@ -73,13 +73,23 @@ static void on_signal(int number, siginfo_t *info, void *context)
 	is_exempt = true;
 }
 
+/* A thread that could not block signals might be held with one of the library's locks. */
+static bool filters_allow_holding(void)
+{
+	return pms_seccomp_all_allow(SYS_getpid) &&
+	       pms_seccomp_all_allow(SYS_kill, pms_sys_pid(), HOLD_SIGNAL) &&
+	       pms_seccomp_all_allow(SYS_futex, 1, FUTEX_WAIT_PRIVATE, 0, 1) &&
+	       pms_seccomp_all_allow(SYS_rt_sigprocmask, SIG_BLOCK, 1, 1, 8) &&
+	       pms_seccomp_all_allow(SYS_rt_sigreturn);
+}
+
 void pms_hold_begin(uint64_t *mask)
 {
 	struct pms_kernel_sigaction action = {.handler = (uintptr_t)on_signal,
 					      .flags = SA_SIGINFO | SA_ONSTACK | SA_RESTART,
 					      .mask = ~0ULL};
 
-	if (__libc_single_threaded)
+	if (__libc_single_threaded || !filters_allow_holding())
 		return;
 	is_exempt = true;
 	pms_publish(&is_writing, true);

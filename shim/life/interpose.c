@@ -11,10 +11,12 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "life/ending.h"
 #include "life/locking.h"
+#include "life/sandbox.h"
 #include "life/signals.h"
 #include "probe/leaving.h"
 #include "probe/nesting.h"
@@ -67,7 +69,18 @@
 	X(seteuid)                                                                                 \
 	X(setreuid)                                                                                \
 	X(setresuid)                                                                               \
-	X(chroot)
+	X(chroot)                                                                                  \
+	X(pivot_root)                                                                              \
+	X(unshare)                                                                                 \
+	X(setns)                                                                                   \
+	X(_Fork)                                                                                   \
+	X(setrlimit)                                                                               \
+	X(setrlimit64)                                                                             \
+	X(prlimit)                                                                                 \
+	X(prlimit64)
+
+/* libc has this, but no header declares it. */
+int pivot_root(const char *root, const char *old);
 
 struct forward {
 	struct pms_probe probe;
@@ -102,6 +115,32 @@ static void before_daemon(const struct pms_regs *regs)
 	pms_ending_report("daemon", PMS_ENDING_MAYBE);
 }
 
+static void send_to(const struct pms_regs *regs, uintptr_t function)
+{
+	pms_regs_at(pms_regs_frame(regs))->resume = function;
+}
+
+static long watched_syscall(long number, long a, long b, long c, long d, long e, long f);
+
+/* A child with another stack, or with its parent's, could not return through a wrapper. */
+static bool returns_in_place(int number, const struct pms_regs *regs)
+{
+	enum { FLAGS_WORD = 0, STACK_WORD = 5 }; /* of struct clone_args */
+	uint64_t flags = pms_regs_argument(regs, 1), stack = pms_regs_argument(regs, 2);
+
+	if (number == SYS_clone3) {
+		const uint64_t *words = (const uint64_t *)flags;
+
+		if (!pms_sys_readable((uintptr_t)&words[FLAGS_WORD]) ||
+		    !pms_sys_readable((uintptr_t)&words[STACK_WORD]))
+			return false;
+		flags = words[FLAGS_WORD];
+		stack = words[STACK_WORD];
+	}
+	return (number != SYS_clone && number != SYS_clone3) ||
+	       (!stack && !(flags & (CLONE_VM | CLONE_SETTLS)));
+}
+
 static void before_syscall(const struct pms_regs *regs)
 {
 	int number = (int)pms_regs_argument(regs, 0);
@@ -112,6 +151,8 @@ static void before_syscall(const struct pms_regs *regs)
 		pms_ending_report("exit", PMS_ENDING_MAYBE);
 	else if (number == SYS_execve || number == SYS_execveat)
 		pms_ending_before_exec();
+	else if (pms_sandbox_watches(number) && returns_in_place(number, regs))
+		send_to(regs, (uintptr_t)watched_syscall);
 }
 
 static void before_switch(const struct pms_regs *regs)
@@ -134,7 +175,7 @@ static void run_forward(struct pms_probe *probe, const struct pms_regs *regs)
 {
 	const struct forward *forward = (const struct forward *)probe;
 
-	find_real(&probe->resume, forward->name);
+	send_to(regs, find_real(&probe->resume, forward->name));
 	forward->before(regs);
 }
 
@@ -150,9 +191,20 @@ EACH_FORWARDED(DEFINE_FORWARD)
 EACH_WRAPPED(DEFINE_REAL)
 #define REAL(function) ((__typeof__(&(function)))find_real(&real_##function, #function))
 
+/* glibc tells debuggers where a thread's descriptor has its id: the bits, the count and the offset.
+ */
+static bool find_tid(void)
+{
+	const uint32_t *field = dlsym(RTLD_NEXT, "_thread_db_pthread_tid");
+
+	if (field)
+		pms_sys_find_tid_at((const int *)(pthread_self() + field[2]));
+	return field;
+}
+
 void pms_interpose_init(void)
 {
-	bool found = true;
+	bool found = find_tid();
 
 #define FIND_FORWARDED(function, before)                                                           \
 	found &= !!find_real(&forward_##function.probe.resume, #function);
@@ -218,7 +270,7 @@ DEFINE_HANDLER_CHANGER(sigset)
 PMS_EXPORT int sigaltstack(const stack_t *stack, stack_t *old)
 {
 	/* Copy *stack first, because `old` may point to the same object. */
-	bool readable = stack && pms_sys_readable((uintptr_t)stack);
+	bool readable = stack && pms_sys_may_be_readable((uintptr_t)stack);
 	stack_t wanted = readable ? *stack : (stack_t){0};
 	int result = REAL(sigaltstack)(stack, old);
 
@@ -299,47 +351,71 @@ PMS_EXPORT int pthread_setname_np(pthread_t thread, const char *name)
 
 PMS_EXPORT int prctl(int option, ...)
 {
-	unsigned long values[4];
+	struct pms_sandbox_call call = {.number = SYS_prctl, .arguments = {option}};
+	long *values = call.arguments + 1;
 	va_list rest;
 	int result;
 
 	va_start(rest, option);
-	for (size_t i = 0; i < PMS_COUNT(values); i++)
-		values[i] = va_arg(rest, unsigned long);
+	for (size_t i = 0; i < 4; i++)
+		values[i] = va_arg(rest, long);
 	va_end(rest);
+	pms_sandbox_before(&call);
 	result = REAL(prctl)(option, values[0], values[1], values[2], values[3]);
+	pms_sandbox_after(&call, result);
 	if (option == PR_SET_NAME)
 		after_naming();
 	return result;
 }
 
-/* Changes of user, group or root directory */
+/* Sandboxes */
 
-#define DEFINE_RIGHTS_CHANGER(function, at_risk, owner, parameters, arguments)                     \
+/* The arguments after `parameters` and `arguments` are the system call that the function makes. */
+#define DEFINE_WATCHED(function, parameters, arguments, number, ...)                               \
 	PMS_EXPORT int function parameters                                                         \
 	{                                                                                          \
-		bool risky = (at_risk);                                                            \
+		struct pms_sandbox_call call = {number, {__VA_ARGS__}, false, false, {0}};         \
 		int result;                                                                        \
                                                                                                    \
-		if (risky)                                                                         \
-			pms_ending_before_losing_rights((int)(owner));                             \
+		pms_sandbox_before(&call);                                                         \
 		result = REAL(function) arguments;                                                 \
-		if (risky)                                                                         \
-			pms_ending_after_losing_rights();                                          \
+		pms_sandbox_after(&call, result);                                                  \
 		return result;                                                                     \
 	}
 
-static bool changes_user(uid_t user)
-{
-	return user && user != (uid_t)-1 && user != (uid_t)pms_sys(SYS_geteuid);
-}
+DEFINE_WATCHED(setuid, (uid_t user), (user), SYS_setuid, user)
+DEFINE_WATCHED(seteuid, (uid_t user), (user), SYS_setuid, user)
+DEFINE_WATCHED(setreuid, (uid_t real, uid_t user), (real, user), SYS_setreuid, real, user)
+DEFINE_WATCHED(setresuid, (uid_t real, uid_t user, uid_t saved), (real, user, saved), SYS_setresuid,
+	       real, user)
+DEFINE_WATCHED(chroot, (const char *path), (path), SYS_chroot, 0)
+DEFINE_WATCHED(pivot_root, (const char *root, const char *old), (root, old), SYS_pivot_root, 0)
+DEFINE_WATCHED(unshare, (int flags), (flags), SYS_unshare, flags)
+DEFINE_WATCHED(setns, (int fd, int flags), (fd, flags), SYS_setns, fd, flags)
+DEFINE_WATCHED(_Fork, (void), (), SYS_clone, 0)
+DEFINE_WATCHED(setrlimit, (__rlimit_resource_t resource, const struct rlimit *limit),
+	       (resource, limit), SYS_setrlimit, resource, (long)limit)
+DEFINE_WATCHED(setrlimit64, (__rlimit_resource_t resource, const struct rlimit64 *limit),
+	       (resource, limit), SYS_setrlimit, resource, (long)limit)
+DEFINE_WATCHED(prlimit,
+	       (pid_t pid, __rlimit_resource_t resource, const struct rlimit *limit,
+		struct rlimit *old),
+	       (pid, resource, limit, old), SYS_prlimit64, pid, resource, (long)limit)
+DEFINE_WATCHED(prlimit64,
+	       (pid_t pid, __rlimit_resource_t resource, const struct rlimit64 *limit,
+		struct rlimit64 *old),
+	       (pid, resource, limit, old), SYS_prlimit64, pid, resource, (long)limit)
 
-DEFINE_RIGHTS_CHANGER(setuid, changes_user(user), user, (uid_t user), (user))
-DEFINE_RIGHTS_CHANGER(seteuid, changes_user(user), user, (uid_t user), (user))
-DEFINE_RIGHTS_CHANGER(setreuid, changes_user(user), user, (uid_t real, uid_t user), (real, user))
-DEFINE_RIGHTS_CHANGER(setresuid, changes_user(user), user, (uid_t real, uid_t user, uid_t saved),
-		      (real, user, saved))
-DEFINE_RIGHTS_CHANGER(chroot, true, -1, (const char *path), (path))
+static long watched_syscall(long number, long a, long b, long c, long d, long e, long f)
+{
+	struct pms_sandbox_call call = {.number = (int)number, .arguments = {a, b, c, d, e, f}};
+	long result;
+
+	pms_sandbox_before(&call);
+	result = ((__typeof__(&syscall))forward_syscall.probe.resume)(number, a, b, c, d, e, f);
+	pms_sandbox_after(&call, result);
+	return result;
+}
 
 /* GCC's shared ASan otherwise exits on finding a library preloaded ahead of it. */
 PMS_EXPORT const char *__asan_default_options(void) /* NOLINT(bugprone-reserved-identifier) */

@@ -146,15 +146,17 @@ static int write_file(const struct pms_place *place, enum destination destinatio
 	return error;
 }
 
+/* The file is cut to size last, so that the tool can tell whose it is if the writing stops halfway.
+ */
 static int write_reserved(void)
 {
 	int fd = output.reserved.fd;
-	long error = pms_sys(SYS_ftruncate, fd, 0);
+	long error = pms_sys(SYS_lseek, fd, 0, SEEK_SET);
 
 	if (!error)
-		error = pms_sys(SYS_lseek, fd, 0, SEEK_SET);
-	if (!error)
 		error = pms_report_write(&pms_arena, fd, &(struct pms_report_options){0});
+	if (!error)
+		error = pms_sys(SYS_ftruncate, fd, pms_sys(SYS_lseek, fd, 0, SEEK_CUR));
 	pms_place_stamp(fd);
 	return (int)error;
 }

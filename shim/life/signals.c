@@ -53,6 +53,15 @@ static bool may_be_ours(int number)
 	       ((number == SIGSEGV || number == SIGBUS) && pms_peek_may_fault());
 }
 
+/* A stand-in needs these calls to let the signal kill. Without them the kernel is left to it. */
+static bool filters_allow_stand_in(int number)
+{
+	return !pms_seccomp_is_used() ||
+	       (pms_seccomp_all_allow(SYS_rt_sigaction, number, 1, 0, sizeof(uint64_t)) &&
+		pms_seccomp_all_allow(SYS_tgkill, pms_sys_pid(), pms_sys_tid(), number) &&
+		pms_seccomp_all_allow(SYS_rt_sigreturn));
+}
+
 /*
  * The kernel drops a signal to pid 1 that is at its default, unless a fault raised it. A handler
  * would let the signal interrupt a system call.
@@ -60,7 +69,7 @@ static bool may_be_ours(int number)
 static bool wants_stand_in(int number)
 {
 	/* Valgrind keeps the last signal for itself, and warns of a handler for it. */
-	if (!(FATAL & PMS_SIGNAL_BIT(number)) ||
+	if (!(FATAL & PMS_SIGNAL_BIT(number)) || !filters_allow_stand_in(number) ||
 	    (number == SIGNALS && pms_valgrind_ask(PMS_VALGRIND_IS_RUNNING, 0, 0)))
 		return false;
 	return role == NOT_INIT || may_be_ours(number) ||
@@ -97,7 +106,8 @@ static void at_default(int number, siginfo_t *info, void *context)
 	if (skip_forbidden_read(number, info, context))
 		return;
 	if (pid == 1 && !(FAULTS & PMS_SIGNAL_BIT(number) && info && info->si_code > 0)) {
-		pms_signals_after_fork();
+		if (role == NOT_INIT)
+			pms_signals_after_fork();
 		return;
 	}
 	report(number, PMS_ENDING_FATAL);
@@ -214,7 +224,9 @@ void pms_signals_review(int number)
 		pms_guard_note_undeferred_handler();
 	if (action.handler != (uintptr_t)SIG_DFL && action.flags & SA_ONSTACK)
 		pms_lent_stack_withdraw();
-	if (wants_stand_in(number) || could_meet_lent_stack(&action))
+	if (action.handler == (uintptr_t)SIG_DFL
+		    ? wants_stand_in(number)
+		    : FATAL & PMS_SIGNAL_BIT(number) || could_meet_lent_stack(&action))
 		stand_in(number, &action, action.handler);
 }
 
@@ -233,12 +245,11 @@ void pms_signals_review_all(void)
 
 void pms_signals_after_fork(void)
 {
-	bool is_init = pms_sys_pid() == 1;
+	enum role before = role;
 
-	if (!pms_header || is_init == (role != NOT_INIT))
-		return;
-	role = is_init ? FORKED_AS_INIT : NOT_INIT;
-	pms_signals_review_all();
+	role = pms_sys_pid() == 1 ? FORKED_AS_INIT : NOT_INIT;
+	if (pms_header && role != before)
+		pms_signals_review_all();
 }
 
 void pms_signals_before_abort(void)

@@ -213,7 +213,7 @@ static bool is_same_copy(const struct pms_module *module, const struct dl_phdr_i
 		return false;
 	patch = pms_patch_set_find_applied(&module->patches, PMS_EVERY_PROBE);
 	if (patch)
-		return pms_sys_readable(patch->at) && pms_patch_matches_memory(patch);
+		return pms_sys_may_be_readable(patch->at) && pms_patch_matches_memory(patch);
 	return module->hook_count == 0 && module->identity == identify(module->path);
 }
 

@@ -23,9 +23,9 @@ static void count_call(const struct pms_probe *probe, struct pms_row *row)
 static struct pms_call *go_on_unmeasured(struct pms_probe *probe, uintptr_t frame)
 {
 	if (probe->action) {
-		probe->action(probe, pms_regs_at(frame));
-		/* An interposed function may only now have found the real one. */
+		/* The action of an interposed function may send the call elsewhere. */
 		pms_regs_at(frame)->resume = probe->resume;
+		probe->action(probe, pms_regs_at(frame));
 	}
 	return NULL;
 }

@@ -18,7 +18,7 @@ static bool probe_is_on_stack(const struct pms_thread *thread, uintptr_t frame)
 {
 	const struct pms_regs *regs = pms_regs_at(frame);
 
-	return pms_sys_readable((uintptr_t)&regs->thread) && regs->thread == thread;
+	return pms_sys_may_be_readable((uintptr_t)&regs->thread) && regs->thread == thread;
 }
 
 static bool handler_could_be_at(const struct pms_thread *thread, uintptr_t here, uintptr_t guard)
@@ -42,8 +42,8 @@ static bool handler_could_be_running(void)
 {
 	uint64_t blocked = 0;
 
-	pms_sys(SYS_rt_sigprocmask, SIG_BLOCK, 0, &blocked, 8);
-	return blocked || pms_load(&undeferred_handlers);
+	return pms_sys(SYS_rt_sigprocmask, SIG_BLOCK, 0, &blocked, 8) < 0 || blocked ||
+	       pms_load(&undeferred_handlers);
 }
 
 bool pms_guard_is_held(struct pms_thread *thread, uintptr_t here)

@@ -48,9 +48,9 @@ void pms_update_counters(struct pms_thread *thread, bool stopped)
 		stopped = true;
 	}
 	thread->mode.stopped = stopped;
-	if (stopped || counters->setup != before)
+	if (stopped || !before || counters->setup != before)
 		leave_setup(thread);
-	if (stopped || !counters->setup->choice->timed)
+	if (stopped || !counters->setup->choice->timed || !pms_clock_is_readable())
 		return;
 	pms_multiplex_start(thread);
 	pms_mode_follow_slots(thread);

@@ -3,6 +3,8 @@ libcommon_a_SOURCES += \
 	shim/rt/assert.c \
 	shim/rt/assert.h \
 	shim/rt/base.h \
+	shim/rt/bpf.c \
+	shim/rt/bpf.h \
 	shim/rt/child.c \
 	shim/rt/child.h \
 	shim/rt/file.c \
@@ -12,10 +14,14 @@ libcommon_a_SOURCES += \
 	shim/rt/hash.h \
 	shim/rt/lock.c \
 	shim/rt/lock.h \
+	shim/rt/maps.c \
+	shim/rt/maps.h \
 	shim/rt/memory.c \
 	shim/rt/memory.h \
 	shim/rt/pool.c \
 	shim/rt/pool.h \
+	shim/rt/seccomp.c \
+	shim/rt/seccomp.h \
 	shim/rt/sort.c \
 	shim/rt/sort.h \
 	shim/rt/stack.c \

@@ -9,3 +9,8 @@
  * back. Returns -EINTR if it was killed, or -errno if it could not be started.
  */
 int pms_child_run(void (*work)(void *data), void *data, size_t size);
+/*
+ * No child is started in a pid namespace other than the caller's. /proc tells, and for where there
+ * is none, call this when the program may have entered one.
+ */
+void pms_child_suspect_namespace(void);

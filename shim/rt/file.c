@@ -12,6 +12,9 @@
 
 int pms_file_open(const char *path, int flags)
 {
+	/* A descriptor that stayed open would change the numbers that the program gets. */
+	if (!pms_seccomp_allows(SYS_close, HIGHEST_FD))
+		return -EPERM;
 	return (int)pms_sys(SYS_openat, AT_FDCWD, path, flags | O_CLOEXEC | O_NOCTTY, 0666);
 }
 
@@ -67,10 +70,19 @@ static bool wait_until_writable(int fd)
 	return pms_sys(SYS_ppoll, &wanted, 1, &(struct timespec){.tv_sec = 1}, 0, 8) > 0;
 }
 
+/* Under a filter, a signal that a write raises might not be taken back. */
+static bool may_write(int fd)
+{
+	return pms_seccomp_allows(SYS_write, fd, 1, 1) && pms_sys_can_block_signals() &&
+	       pms_seccomp_allows(SYS_rt_sigtimedwait, 1, 0, 1, 8);
+}
+
 int pms_file_write(int fd, const void *data, size_t size)
 {
 	uint64_t pending = 0;
 
+	if (!may_write(fd))
+		return -EPERM;
 	pms_sys(SYS_rt_sigpending, &pending, 8);
 	for (size_t done = 0; done < size;) {
 		long result = pms_sys(SYS_write, fd, (const char *)data + done, size - done);

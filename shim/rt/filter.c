@@ -9,6 +9,8 @@
 
 #define STATUS_SIZE (16 * PMS_KIB)
 
+static uint64_t frozen;
+
 bool pms_filter_present(void)
 {
 	long mode = pms_sys(SYS_prctl, PR_GET_SECCOMP);
@@ -31,17 +33,41 @@ static uint64_t count_filters(void)
 	return count;
 }
 
+/* A number that changes with the filters that were not seen being installed, or 0 if there are
+ * none. */
+static uint64_t unseen_filters(void)
+{
+	return pms_seccomp_is_used() ? frozen : pms_filter_present() ? count_filters() + 1 : 0;
+}
+
+void pms_filter_freeze(void)
+{
+	frozen = unseen_filters();
+}
+
+static bool survives_unseen(struct pms_filter_trial *trial)
+{
+	uint64_t filters = unseen_filters(), verdict = pms_load(&trial->verdict);
+	char nothing = 0;
+	int error;
+
+	/* If the filters can no longer be counted, as after chroot(), the last answer stands. */
+	if (!filters || verdict >> 1 == filters || (verdict && filters == 1))
+		return !filters || verdict & 1;
+	error = pms_child_run(trial->attempt, &nothing, 1);
+	if (!error || error == -EINTR)
+		pms_publish(&trial->verdict, filters << 1 | !error);
+	return !error;
+}
+
 bool pms_filter_survives(struct pms_filter_trial *trial)
 {
-	uint64_t filters, verdict = pms_load(&trial->verdict);
-	char nothing = 0;
+	unsigned refusals;
 
-	if (!pms_filter_present())
-		return true;
-	filters = count_filters() + 1;
-	if (verdict >> 1 != filters) {
-		verdict = filters << 1 | (pms_child_run(trial->attempt, &nothing, 1) == 0);
-		pms_publish(&trial->verdict, verdict);
-	}
-	return verdict & 1;
+	if (!survives_unseen(trial))
+		return false;
+	refusals = pms_seccomp_refusals();
+	if (pms_seccomp_is_used() && !trial->can_do_without)
+		trial->attempt(NULL);
+	return pms_seccomp_refusals() == refusals;
 }

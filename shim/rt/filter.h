@@ -1,6 +1,6 @@
 /*
- * Finds out whether a seccomp filter would kill the process for a system call, by making the call
- * in a forked child.
+ * Finds out whether seccomp forbids a system call. For a filter that the library has not seen being
+ * installed, as by a service manager, it makes the call in a forked child.
  */
 #pragma once
 
@@ -9,11 +9,15 @@
 struct pms_filter_trial {
 	/* Makes the system calls in question. Their results do not matter. */
 	void (*attempt)(void *unused);
+	bool can_do_without; /* the calls may fail, so long as they do not kill */
 	/* The cached answer: (number of filters + 1) << 1, with bit 0 set if the child survived. */
 	uint64_t verdict;
 };
 
-/* Whether this thread would survive the attempt. Forks again only if a filter has been added. */
+/* Whether this thread may make the calls. Forks again only if an unseen filter has been added. */
 bool pms_filter_survives(struct pms_filter_trial *trial);
+/* Call this before the program installs a filter in sight: those that are there now are the unseen.
+ */
+void pms_filter_freeze(void);
 /* Whether this thread has any filter. */
 bool pms_filter_present(void);

@@ -6,12 +6,14 @@
 
 #include "rt/sys.h"
 
+#define SPINS_PER_MS 4096
+
 bool pms_lock_within(struct pms_lock *lock, unsigned milliseconds)
 {
-	uint32_t self = pms_sys_tid();
+	uint32_t self = pms_sys_tid(), spins = 0;
 
 	for (;;) {
-		struct timespec pause = {.tv_nsec = 1000000};
+		struct timespec pause = {.tv_nsec = milliseconds == UINT_MAX ? 20000000 : 1000000};
 		uint32_t owner = 0;
 		long result;
 
@@ -22,10 +24,13 @@ bool pms_lock_within(struct pms_lock *lock, unsigned milliseconds)
 			return true;
 		}
 		__atomic_fetch_add(&lock->waiters, 1, __ATOMIC_SEQ_CST);
-		result = pms_sys(SYS_futex, &lock->owner, FUTEX_WAIT_PRIVATE, owner,
-				 milliseconds == UINT_MAX ? NULL : &pause);
+		/* The wait is always timed, since a filter may forbid the owner to wake it. */
+		result = pms_sys(SYS_futex, &lock->owner, FUTEX_WAIT_PRIVATE, owner, &pause);
 		__atomic_fetch_sub(&lock->waiters, 1, __ATOMIC_SEQ_CST);
-		if (result == -ETIMEDOUT && milliseconds-- == 0)
+		/* A thread that may not wait spins, and a millisecond is then so many turns. */
+		if (result == -EPERM && ++spins % SPINS_PER_MS == 0)
+			result = -ETIMEDOUT;
+		if (result == -ETIMEDOUT && milliseconds != UINT_MAX && milliseconds-- == 0)
 			return false;
 	}
 }

@@ -11,6 +11,7 @@
 static struct pms_range listed[MOST_LISTED];
 static unsigned listed_count;
 static bool expects_locking;
+static struct pms_range spare;
 
 static void list(uintptr_t start, size_t size)
 {
@@ -110,10 +111,35 @@ void *pms_sys_mmap(uintptr_t at, size_t size, int protection, int flags, int fd,
 	return (void *)result;
 }
 
+static void *take_from_spare(size_t size)
+{
+	uintptr_t end = pms_acquire(&spare.end), start = pms_load(&spare.start);
+
+	size = pms_round_up(size, pms_page_size);
+	while (end && size <= end - start)
+		if (__atomic_compare_exchange_n(&spare.start, &start, start + size, false,
+						__ATOMIC_RELAXED, __ATOMIC_RELAXED))
+			return (void *)start;
+	return NULL;
+}
+
 void *pms_sys_map(size_t size)
 {
-	return pms_sys_mmap(0, size, PROT_READ | PROT_WRITE,
-			    MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, NULL);
+	void *start = pms_sys_mmap(0, size, PROT_READ | PROT_WRITE,
+				   MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, NULL);
+
+	return start ? start : take_from_spare(size);
+}
+
+void pms_memory_set_aside(size_t size)
+{
+	void *start = spare.end ? NULL : pms_sys_map(size);
+
+	if (!start)
+		return;
+	pms_sys(SYS_madvise, start, size, MADV_NOHUGEPAGE);
+	spare.start = (uintptr_t)start;
+	pms_publish(&spare.end, spare.start + size);
 }
 
 void pms_sys_unmap(const void *start, size_t size)

@@ -18,3 +18,6 @@ void pms_memory_keep_lowest(struct pms_range *lowest, struct pms_range range, ui
 void pms_memory_find_own(struct pms_range *lowest, uintptr_t from);
 /* Call this when a mapping is moved away. pms_sys_unmap() does so itself. */
 void pms_memory_forget(const void *start, size_t size);
+
+/* Maps memory, once, that pms_sys_map() hands out when a filter or a limit lets it map no more. */
+void pms_memory_set_aside(size_t size);

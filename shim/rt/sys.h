@@ -1,7 +1,7 @@
 /*
  * All that the library needs from the kernel, without libc: libc's wrappers write errno, are
  * cancellation points, and may be hooked or interposed. Safe in every context. Failure is a
- * negative errno.
+ * negative errno: -EPERM for a call that the program has forbidden (rt/seccomp.h).
  */
 #pragma once
 
@@ -10,10 +10,11 @@
 #include <sys/syscall.h>
 
 #include "arch/arch.h"
+#include "rt/seccomp.h"
 
 #define pms_sys(...) PMS_SYS_PADDED(__VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
 #define PMS_SYS_PADDED(number, a, b, c, d, e, f, ...)                                              \
-	pms_arch_syscall(number, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))
+	pms_seccomp_call(number, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))
 
 #define PMS_SIGNAL_BIT(number) (1ULL << ((number)-1))
 
@@ -27,8 +28,12 @@ void *pms_sys_mmap(uintptr_t at, size_t size, int protection, int flags, int fd,
 void pms_sys_unmap(const void *start, size_t size);
 /* mprotect, on every page that the range touches. */
 int pms_sys_protect(uintptr_t start, size_t size, int protection);
-/* Asks the kernel whether the eight bytes at `address` can be read. */
+/* Asks the kernel whether the eight bytes at `address` can be read. False if it may not be asked.
+ */
 bool pms_sys_readable(uintptr_t address);
+bool pms_sys_can_check_addresses(void);
+/* For an address that is expected to be good: true unless the kernel says otherwise. */
+bool pms_sys_may_be_readable(uintptr_t address);
 
 /*
  * Blocks every asynchronous signal and returns the previous mask. Faults and traps stay unblocked,
@@ -36,9 +41,25 @@ bool pms_sys_readable(uintptr_t address);
  */
 uint64_t pms_sys_block_signals(void);
 void pms_sys_restore_signals(uint64_t mask);
+/* Where a filter forbids it, those two do nothing. */
+bool pms_sys_can_block_signals(void);
+/* Whether some thread is between the two. */
+bool pms_sys_any_thread_blocks(void);
 
+/* Set where the vDSO can read the system-wide clocks with no system call. */
+struct timespec;
+extern int (*pms_sys_vdso_clock)(int clock, struct timespec *now);
+
+/* Returns 0 if the clock may not be read. */
 uint64_t pms_sys_clock_ns(int clock);
 void pms_sys_sleep_us(unsigned microseconds);
+
+/*
+ * Given where glibc keeps this thread's id, and a call in each child of fork(), the ids can be had
+ * under any filter.
+ */
+void pms_sys_find_tid_at(const int *own_tid);
+void pms_sys_after_fork(void);
 int pms_sys_pid(void);
 int pms_sys_tid(void);
 

@@ -11,6 +11,7 @@
 
 #define RECORD_ALIGNMENT 8
 #define BLOCK_SIZE_MAX (32 * PMS_MIB)
+#define ROOM_FOR_NOTES (16 * PMS_KIB)
 #define SHARE_STEP (128 * PMS_KIB) /* the file system is looked at again after this much */
 #define LEFT_FREE_MAX (1024 * PMS_MIB)
 #define CROWDED_SHARE 32
@@ -65,7 +66,7 @@ static bool commit(struct pms_arena *arena, uint64_t from, uint64_t to)
 	     from += pms_page_size) {
 		char *page = pms_arena_address(arena, from);
 
-		if (take_share(arena) && allocate_page(page))
+		if (from < arena->committed || (take_share(arena) && allocate_page(page)))
 			continue;
 		if (!pms_sys_mmap((uintptr_t)page, pms_page_size, ACCESS,
 				  MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, NULL))
@@ -106,14 +107,18 @@ static char *map_by_name(const struct pms_arena *arena, unsigned chunk)
 	return start > 0 ? (char *)start : NULL;
 }
 
+static char *map_shared(const struct pms_arena *arena, unsigned chunk)
+{
+	if (!arena->shared || arena->share.is_spent)
+		return NULL;
+	return pms_valgrind_ask(PMS_VALGRIND_IS_RUNNING, 0, 0) ? map_by_name(arena, chunk)
+							       : map_after_previous(arena, chunk);
+}
+
 static char *map_chunk(struct pms_arena *arena, unsigned chunk)
 {
-	char *start = NULL;
+	char *start = map_shared(arena, chunk);
 
-	if (arena->shared && !arena->share.is_spent)
-		start = pms_valgrind_ask(PMS_VALGRIND_IS_RUNNING, 0, 0)
-				? map_by_name(arena, chunk)
-				: map_after_previous(arena, chunk);
 	if (start)
 		return start;
 	pms_arena_header(arena)->control.is_partial = arena->shared;
@@ -138,6 +143,26 @@ bool pms_arena_create(struct pms_arena *arena, int fd, const char *path)
 		return false;
 	pms_arena_header(arena)->used = arena->used;
 	return true;
+}
+
+void pms_arena_set_aside(struct pms_arena *arena, size_t size, bool commits)
+{
+	uint64_t at = pms_round_up(arena->used, pms_page_size);
+	uint64_t end = PMS_MIN(at + size, PMS_ARENA_SIZE);
+
+	if (!arena->shared || pms_arena_header(arena)->control.is_partial || arena->committed)
+		return;
+	for (unsigned chunk = 1; pms_arena_chunk_start(chunk) < end; chunk++)
+		if (!arena->chunks[chunk] && !(arena->chunks[chunk] = map_shared(arena, chunk)))
+			end = pms_arena_chunk_start(chunk);
+	if (commits) {
+		while (at < end && take_share(arena) && allocate_page(pms_arena_address(arena, at)))
+			at += pms_page_size;
+		arena->committed = end = at;
+		arena->rest_of_block = (struct pms_block){0};
+	}
+	arena->limit = end;
+	arena->block_size = 0;
 }
 
 void pms_arena_view(struct pms_arena *arena, char *file)
@@ -201,7 +226,7 @@ bool pms_arena_leave_parent(struct pms_arena *arena, int fd)
 	arena->shared = copy.shared;
 	arena->share = copy.share;
 	arena->rest_of_block = (struct pms_block){0};
-	arena->block_size = 0;
+	arena->block_size = arena->limit = arena->committed = 0;
 	if (copied)
 		pms_arena_header(arena)->used = arena->used;
 	return copied;
@@ -224,7 +249,8 @@ static pms_ref reserve(struct pms_arena *arena, size_t size, size_t alignment)
 
 	for (unsigned chunk = pms_arena_chunk_of(at); chunk < PMS_ARENA_CHUNKS;
 	     at = pms_arena_chunk_start(++chunk)) {
-		if (!arena->chunks[chunk] && !(arena->chunks[chunk] = map_chunk(arena, chunk)))
+		if ((arena->limit && at + size > arena->limit) ||
+		    (!arena->chunks[chunk] && !(arena->chunks[chunk] = map_chunk(arena, chunk))))
 			return 0;
 		if (size <= pms_arena_chunk_start(chunk + 1) - at) {
 			exclude_from_fork(arena, pms_round_up(arena->used, pms_page_size),
@@ -251,12 +277,16 @@ pms_ref pms_arena_take_for_row(struct pms_arena *arena, size_t size)
 				    pms_page_size);
 
 	if (size > rest->end - rest->start) {
+		/* Some room is left for the notes that say what was lost. */
+		if (arena->limit && arena->limit - arena->used < block + ROOM_FOR_NOTES)
+			return 0;
 		rest->end = rest->start = reserve(arena, block, pms_page_size);
 		if (!rest->start)
 			return 0;
 		rest->end += block;
 		exclude_from_fork(arena, rest->start, rest->end);
-		arena->block_size = PMS_MIN(2 * block, BLOCK_SIZE_MAX);
+		arena->block_size =
+			PMS_MIN(2 * block, arena->limit ? PMS_ARENA_FIRST_CHUNK : BLOCK_SIZE_MAX);
 	}
 	rest->start += size;
 	return commit(arena, rest->start - size, rest->start) ? rest->start - size : 0;

@@ -35,6 +35,8 @@ struct pms_arena {
 		pms_ref start, end;
 	} blocks[PMS_ARENA_BLOCKS], rest_of_block;
 	uint32_t block_count, block_size;
+	/* If not 0: where the room that was set aside ends, and how much of it has its pages. */
+	uint32_t limit, committed;
 };
 
 /* `fd` is an empty file of PMS_ARENA_SIZE bytes at `path`, or -1. It is not needed afterwards. */
@@ -44,6 +46,12 @@ bool pms_arena_create(struct pms_arena *arena, int fd, const char *path);
  * the same addresses. Rows are not copied.
  */
 bool pms_arena_leave_parent(struct pms_arena *arena, int fd);
+/*
+ * For a process that is about to lose the means to extend its segment: maps `size` more bytes now,
+ * and with `commits` allocates their pages too. The arena never grows past those, and so stays
+ * whole.
+ */
+void pms_arena_set_aside(struct pms_arena *arena, size_t size, bool commits);
 /* For a reader, which has mapped the whole file. */
 void pms_arena_view(struct pms_arena *arena, char *file);
 

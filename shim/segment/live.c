@@ -39,14 +39,14 @@ static void attempt_calls(void *unused)
  */
 static int create_segment(void)
 {
-	static struct pms_filter_trial trial = {.attempt = attempt_calls};
+	static struct pms_filter_trial trial = {.attempt = attempt_calls, .can_do_without = true};
 	struct rlimit limit = {0};
 	int fd, error;
 
 	pms_sys(SYS_prlimit64, 0, RLIMIT_FSIZE, 0, &limit);
 	if (limit.rlim_cur < PMS_ARENA_SIZE)
 		return -EFBIG;
-	if (!pms_filter_survives(&trial))
+	if (!pms_filter_survives(&trial) || !pms_seccomp_allows(SYS_close))
 		return -EPERM;
 	pms_format(path, sizeof(path), PMS_SEGMENT_DIRECTORY "/" PMS_SEGMENT_PREFIX "%d.%lu.%lx",
 		   pms_sys_pid(), pms_segment_start_ticks(0), pms_sys_clock_ns(CLOCK_REALTIME));

@@ -96,6 +96,8 @@ int pms_place_create_temporary(const struct pms_place *place, char *temporary)
 			directory_length(place->wanted), place->wanted, place->owner.pid,
 			place->owner.origin_ns))
 		return -ENAMETOOLONG;
+	if (!pms_seccomp_allows(SYS_unlinkat, AT_FDCWD, 1))
+		return -EPERM;
 	if (place->makes_directory)
 		pms_place_make_directory(place->wanted);
 	pms_sys(SYS_unlinkat, AT_FDCWD, temporary, 0);
@@ -120,7 +122,7 @@ static int rename_if_free(const char *from, const char *to)
 	long error = pms_sys(SYS_renameat2, AT_FDCWD, from, AT_FDCWD, to, RENAME_NOREPLACE);
 	struct stat status;
 
-	if (error != -EINVAL && error != -ENOSYS)
+	if (error != -EINVAL && error != -ENOSYS && error != -EPERM)
 		return (int)error;
 	/*
 	 * NFS lacks RENAME_NOREPLACE, but link() is atomic there. Some file systems have neither.

@@ -45,8 +45,10 @@ void pms_process_bump_epoch(void)
 
 static void begin_fork_generation(void)
 {
+	long parent = pms_sys(SYS_getppid);
+
 	pms_header->pid = pms_process.pid = pms_sys_pid();
-	pms_header->parent = (int)pms_sys(SYS_getppid);
+	pms_header->parent = parent > 0 ? (int)parent : 0;
 	pms_header->origin_ns = pms_header->started_ns = pms_sys_clock_ns(CLOCK_REALTIME);
 	pms_header->origin_clock = 0;
 	pms_publish(&pms_process.fork_generation, last_epoch + 1);
@@ -59,8 +61,10 @@ static void begin_fork_generation(void)
  */
 static void after_fork(void)
 {
-	int pid = pms_sys_pid();
+	int pid;
 
+	pms_sys_after_fork();
+	pid = pms_sys_pid();
 	if (pms_process.pid != pid)
 		memset(&pms_process, 0, sizeof(pms_process));
 	pms_process.pid = pid;

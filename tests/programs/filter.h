@@ -23,6 +23,9 @@
 	ON_PROTECTION(SYS_mprotect, PROT_EXEC, action),                                            \
 		ON_PROTECTION(SYS_mmap, PROT_EXEC | PROT_WRITE, action)
 
+#define ALLOW_CALL(call) LOAD(nr), BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, call, 0, 1), ALLOW
+#define OTHERWISE(action) BPF_STMT(BPF_RET | BPF_K, action)
+
 static inline int install_rules(struct sock_filter *rules, size_t count)
 {
 	struct sock_fprog filter = {count, rules};

@@ -6,7 +6,7 @@ test_transaction() {
 	needs native
 	$CC -g -O1 -fsanitize=address,undefined -fno-sanitize-recover=all -I"$shim" -I"$shim/arch/$ARCH" \
 		-Wl,--wrap=pms_sys_protect,--wrap=pms_sys_map -o transaction "$TESTS/unit/transaction.c" \
-		"$shim"/patch/{code,patch,set}.c "$shim"/{elf/image,unwind/stubs}.c "$shim"/rt/{child,file,filter,memory,pool,sys,text}.c
+		"$shim"/patch/{code,patch,set}.c "$shim"/{elf/image,unwind/stubs}.c "$shim"/rt/{bpf,child,file,filter,memory,pool,seccomp,sys,text}.c
 	./transaction
 }
 

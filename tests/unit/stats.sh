@@ -8,7 +8,7 @@ run_sanitized() {
 	needs native
 	$CC -g -O1 -fsanitize=address,undefined -fno-sanitize-recover=all -D_GNU_SOURCE -DPMS_ASSERTIONS \
 		-I"$SHIM_SOURCES" -I"$SHIM_SOURCES/arch/$ARCH" -o "$1" "$TESTS/unit/$1.c" "${@:2}" \
-		"$SHIM_SOURCES"/rt/{assert,file,memory,sys}.c
+		"$SHIM_SOURCES"/rt/{assert,bpf,file,memory,seccomp,sys}.c
 	"./$1"
 }
 

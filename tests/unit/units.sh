@@ -5,6 +5,10 @@ test_basics() {
 	unit-basics
 }
 
+test_filters_run_as_in_the_kernel() {
+	unit-bpf
+}
+
 test_relocator() {
 	unit-relocate
 }

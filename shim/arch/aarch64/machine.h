@@ -23,6 +23,8 @@
 #define PMS_ARCH_SHORT_REACH 4 /* the long search finds these too */
 #define PMS_ARCH_USER_READS_COMMAND "sudo sysctl kernel.perf_user_access=1"
 #define PMS_ARCH_CLOCKSOURCE "arch_sys_counter"
+#define PMS_ARCH_STRICT_MODE_STOPS_TICKS false
+#define PMS_ARCH_VFORK_CALL SYS_clone
 #define PMS_ARCH_VDSO_CLOCK "__kernel_clock_gettime"
 #define PMS_ARCH_COUNTER_READ "mrs"
 #define PMS_ARCH_COUNTER_FAULT SIGILL

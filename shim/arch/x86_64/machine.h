@@ -23,6 +23,8 @@
 #define PMS_ARCH_SHORT_REACH 132
 #define PMS_ARCH_USER_READS_COMMAND "echo 1 | sudo tee /sys/bus/event_source/devices/cpu*/rdpmc"
 #define PMS_ARCH_CLOCKSOURCE "tsc"
+#define PMS_ARCH_STRICT_MODE_STOPS_TICKS true
+#define PMS_ARCH_VFORK_CALL SYS_vfork
 #define PMS_ARCH_VDSO_CLOCK "__vdso_clock_gettime"
 #define PMS_ARCH_COUNTER_READ "rdpmc"
 #define PMS_ARCH_COUNTER_FAULT SIGSEGV
