@@ -11,10 +11,12 @@ pmshim_SOURCES += \
 	tools/cli/describe.c \
 	tools/cli/describe.h \
 	tools/cli/flags.c \
-	tools/cli/flags.h
+	tools/cli/flags.h \
+	tools/cli/settings_flags.h
 
 # The commands.
 pmshim_SOURCES += \
+	tools/cmd/attach.c \
 	tools/cmd/ctl.c \
 	tools/cmd/diff.c \
 	tools/cmd/doctor.c \
@@ -171,6 +173,8 @@ pmshim_SOURCES += \
 	tools/launch/destination.h \
 	tools/launch/launch.c \
 	tools/launch/launch.h \
+	tools/launch/prepare.c \
+	tools/launch/prepare.h \
 	tools/launch/program.c \
 	tools/launch/program.h
 
@@ -229,8 +233,48 @@ pmshim_SOURCES += \
 	tools/live/series.h \
 	tools/live/snapshot.c \
 	tools/live/snapshot.h \
+	tools/live/status.c \
+	tools/live/status.h \
 	tools/live/window.c \
 	tools/live/window.h
+
+# Changing the hooks of a running process.
+pmshim_SOURCES += \
+	tools/attach/attachment.c \
+	tools/attach/attachment.h \
+	tools/attach/borrow.c \
+	tools/attach/borrow.h \
+	tools/attach/choose.c \
+	tools/attach/choose.h \
+	tools/attach/cpu.h \
+	tools/attach/edits.c \
+	tools/attach/edits.h \
+	tools/attach/frames.c \
+	tools/attach/frames.h \
+	tools/attach/harvest.c \
+	tools/attach/harvest.h \
+	tools/attach/items.c \
+	tools/attach/items.h \
+	tools/attach/load.c \
+	tools/attach/load.h \
+	tools/attach/orders.c \
+	tools/attach/orders.h \
+	tools/attach/proc.c \
+	tools/attach/proc.h \
+	tools/attach/refusals.c \
+	tools/attach/refusals.h \
+	tools/attach/regset.h \
+	tools/attach/seccomp.c \
+	tools/attach/seccomp.h \
+	tools/attach/target.c \
+	tools/attach/target.h \
+	tools/attach/tracee.c \
+	tools/attach/tracee.h
+if X86_64
+pmshim_SOURCES += tools/attach/x86_64.c
+else
+pmshim_SOURCES += tools/attach/aarch64.c
+endif
 
 # The display of `top`.
 pmshim_SOURCES += \

@@ -9,15 +9,15 @@
 #include "elf/file.h"
 #include "tool.h"
 
-extern const struct command explore_command, run_command, report_command, diff_command,
-	merge_command, export_command, list_command, doctor_command, top_command, ctl_command,
-	recover_command;
+extern const struct command explore_command, run_command, attach_command, report_command,
+	diff_command, merge_command, export_command, list_command, doctor_command, top_command,
+	ctl_command, recover_command;
 
 /* In the order of --help. */
 static const struct command *const commands[] = {
-	&explore_command, &run_command,	   &report_command,  &diff_command,
-	&merge_command,	  &export_command, &list_command,    &doctor_command,
-	&top_command,	  &ctl_command,	   &recover_command,
+	&explore_command, &run_command,	  &attach_command, &report_command,
+	&diff_command,	  &merge_command, &export_command, &list_command,
+	&doctor_command,  &top_command,	  &ctl_command,	   &recover_command,
 };
 
 static void print_help(FILE *out)
@@ -55,7 +55,8 @@ static int dispatch(int count, char **arguments)
 		describe_for_help(command);
 		return 0;
 	default:
-		return command->runs_program ? STATUS_RUN_FAILED : STATUS_BAD_INPUT;
+		return command->runs_program || command->fails_as_run ? STATUS_RUN_FAILED
+								      : STATUS_BAD_INPUT;
 	}
 }
 

@@ -31,6 +31,7 @@ struct ending {
 	struct pms_slow_section section;
 	uintptr_t here;
 	int owner;
+	bool is_left; /* the figures are only made final */
 };
 
 /*
@@ -116,7 +117,7 @@ static bool write_report(struct ending *ending)
 	if (is_final(ending))
 		pms_publish(&pms_header->control.progress, PMS_PROGRESS_CONCLUDED);
 	pms_lock(&pms_process.arena_lock);
-	delivered = pms_output_write();
+	delivered = ending->is_left || pms_output_write();
 	pms_unlock(&pms_process.arena_lock);
 	if (settles && !is_final(ending)) {
 		pms_return_settle(self, -1);
@@ -136,12 +137,29 @@ static void stop_others(struct ending *ending)
 		pms_hold_begin(&ending->section.signal_mask);
 }
 
+/* `pmshim attach` writes the report, from the segment. */
+static void leave_for_tool(struct ending *ending)
+{
+	if (!is_final(ending))
+		return;
+	ending->is_left = true;
+	stop_others(ending);
+	pms_live_begin_report(true);
+	write_report(ending);
+	pms_live_end_moving();
+	pms_hold_end();
+}
+
 static void report_if_worth_it(void *ending)
 {
 	bool is_due;
 
-	if (!pms_process.fork_generation || pms_live_is_collected())
+	if (!pms_process.fork_generation)
 		return;
+	if (pms_live_is_collected()) {
+		leave_for_tool(ending);
+		return;
+	}
 	is_due = !pms_settings.writes_no_report && worth_reporting(ending);
 	if (is_due)
 		stop_others(ending);

@@ -38,8 +38,7 @@ static void undo(uint64_t id)
 
 static bool take_settings(const struct pms_remote_call *call)
 {
-	const char *items = (const char *)call->text;
-	char *environment[VARIABLES_MAX + 1] = {0}, *next = (char *)items + strlen(items) + 1;
+	char *environment[VARIABLES_MAX + 1] = {0}, *next = strchr((char *)call->text, '\0') + 1;
 	struct pms_request *request = (struct pms_request *)call->events;
 
 	for (size_t i = 0; *next && i < VARIABLES_MAX; i++, next += strlen(next) + 1)
@@ -47,7 +46,6 @@ static bool take_settings(const struct pms_remote_call *call)
 	request = pms_live_keep_request(request);
 	if (!pms_start_attach(environment, &request->list, request->bundle))
 		return false;
-	pms_header->symbols = pms_process_add_text(items);
 	pms_settings.writes_no_report = !call->keeps;
 	if (call->keeps)
 		pms_output_init();
@@ -63,6 +61,7 @@ static bool hook(struct pms_remote_call *call)
 
 	if (!list)
 		return false;
+	pms_header->control.progress = PMS_PROGRESS_MEASURING;
 	if (pms_selectors_read_memory(list) || call->callgraph == PMS_CALLGRAPH_FULL)
 		pms_peek_expect_faults();
 	if (pms_selectors_have_callees(list) || call->callgraph == PMS_CALLGRAPH_FULL)
@@ -78,6 +77,9 @@ static bool hook(struct pms_remote_call *call)
 
 static bool attach(struct pms_remote_call *call)
 {
+	/* A child that was forked during the attach has the order already. */
+	if (attachment.id == call->id)
+		return true;
 	/* The tool has made sure that an earlier one which did not finish is dead. */
 	if (attachment.id)
 		undo(attachment.id);
@@ -86,7 +88,8 @@ static bool attach(struct pms_remote_call *call)
 		return false;
 	if (!call->keeps)
 		attachment = (struct attachment){call->id, call->is_fresh};
-	return hook(call);
+	/* Hooks that were there before are not buried under all the program's functions. */
+	return (!call->is_fresh && !*(const char *)call->text) || hook(call);
 }
 
 static bool obey(struct pms_remote_call *call)
@@ -113,6 +116,8 @@ static bool can_obey(const struct pms_remote_call *call)
 {
 	if (!pms_header && pms_start_is_attached() && call->verb == PMS_REMOTE_ATTACH)
 		return true;
+	if (!pms_header && call->verb == PMS_REMOTE_UNDO)
+		return false;
 	if (!pms_header)
 		pms_say("%s",
 			pms_start_is_attached()
@@ -123,6 +128,15 @@ static bool can_obey(const struct pms_remote_call *call)
 	else
 		return true;
 	return false;
+}
+
+/* False if the items matched functions, and every one was refused. */
+static bool conclude(struct pms_remote_call *call)
+{
+	unsigned refused;
+
+	call->count = pms_orders_conclude(call->id, &refused);
+	return call->count || !refused;
 }
 
 /* The loader holds a lock during this callback that it also needs in order to unmap a module. */
@@ -145,7 +159,7 @@ static int work_in_callback(struct dl_phdr_info *info, size_t size, void *data)
 	if (pms_header)
 		pms_edits_list(call, pms_loader_patches(), pms_orders_any());
 	if (obeyed && !call->edit_count && call->id && call->verb != PMS_REMOTE_UNDO)
-		call->count = pms_orders_conclude(call->id);
+		obeyed = conclude(call);
 	pms_patches_are_deferred = false;
 	call->result = obeyed ? PMS_REMOTE_DONE : PMS_REMOTE_REFUSED;
 	return 1;
@@ -202,10 +216,16 @@ static void serve(struct pms_remote_call *call)
 	wait_for_tool(call);
 }
 
-PMS_EXPORT const struct pms_remote pmshim_remote = {
+PMS_EXPORT struct pms_remote pmshim_remote = {
 	.version = PMS_REMOTE_VERSION,
 	.serve = serve,
 	.serial = &pms_module_serial,
 	.thunks = (const char *const *)&pms_thunks,
 	.sites = pms_sites,
 };
+
+/* This runs after the constructor in start.c, which has a priority. */
+__attribute__((constructor)) static void announce_readiness(void)
+{
+	pms_publish(&pmshim_remote.is_ready, true);
+}

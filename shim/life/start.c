@@ -210,8 +210,11 @@ bool pms_start_attach(char **environment, const struct pms_event_list *list, con
 	struct pms_settings settings;
 	bool is_first = !pms_header;
 
+	pms_elf_find_cache(environment);
 	pms_settings_read(&settings, environment, &parser);
 	pms_settings_parse(&settings, environment, &parser);
+	/* The items have decided the sampling. They are hooked as an order. */
+	settings.selectors = (struct pms_selectors){0};
 	pms_settings = settings;
 	if (settings.output && settings.fallback_output && (!is_first || start_attached()) &&
 	    pms_setup_choose(list)) {
@@ -249,7 +252,7 @@ __attribute__((destructor)) static void end_attached(void)
 		pms_ending_before_exit();
 }
 
-__attribute__((constructor)) static void start(int count, char **arguments, char **environment)
+__attribute__((constructor(101))) static void start(int count, char **arguments, char **environment)
 {
 	struct pms_slow_section section;
 	int saved_errno = errno;

@@ -85,8 +85,11 @@ static void find_imports(const struct pms_module *importer, struct pms_imports *
 			struct pms_module_hook *hook =
 				pms_module_hook_at(importer, relocation->r_addend);
 
-			import.hook = hook && hook->by_got && hook->is_ifunc ? hook : NULL;
+			/* The entry may lead to the hook already. */
 			import.function = *value;
+			if (hook && hook->by_got && hook->is_ifunc &&
+			    *value == function_of(importer, hook))
+				import.hook = hook;
 		}
 		if (import.hook)
 			imports->items[imports->count++] = import;

@@ -258,10 +258,11 @@ const struct pms_selectors *pms_orders_hook(uint64_t id, const char *items,
 	return &order->list;
 }
 
-unsigned pms_orders_conclude(uint64_t id)
+unsigned pms_orders_conclude(uint64_t id, unsigned *refused)
 {
-	unsigned hooked = 0, said = 0;
+	unsigned hooked = 0;
 
+	*refused = 0;
 	for (struct pms_module *module = pms_modules; module; module = module->next)
 		PMS_EACH_HOOK(module, hook)
 			hooked += hook->asked_by == id && hook->scope.record->hooked_since;
@@ -270,7 +271,7 @@ unsigned pms_orders_conclude(uint64_t id)
 			const struct pms_hook_record *record = hook->scope.record;
 
 			if (hook->asked_by == id && record->method == PMS_METHOD_REFUSED &&
-			    (hook->is_named || !hooked) && said++ < REFUSALS_SAID)
+			    (hook->is_named || !hooked) && (*refused)++ < REFUSALS_SAID)
 				pms_say("%s: not hooked: %s; hook its caller instead",
 					pms_arena_text(&pms_arena, record->name),
 					pms_arena_text(&pms_arena, record->reason));

@@ -15,8 +15,11 @@
  */
 const struct pms_selectors *pms_orders_hook(uint64_t id, const char *items,
 					    const struct pms_options *options, bool must_match);
-/* Says which functions of that order were refused, and returns how many are hooked. */
-unsigned pms_orders_conclude(uint64_t id);
+/*
+ * Returns how many functions of that order are hooked. It explains, and counts in *refused, those
+ * that were asked for by name and are not; or if none is hooked, all.
+ */
+unsigned pms_orders_conclude(uint64_t id, unsigned *refused);
 /* Removes the hooks that it added, and brings back those that it replaced. */
 void pms_orders_undo(uint64_t id);
 

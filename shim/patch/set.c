@@ -118,6 +118,17 @@ void pms_patch_set_read_original(const struct pms_patch_set *set, uintptr_t at, 
 			memcpy(bytes, member->patch.original, PMS_MIN(size, member->patch.size));
 }
 
+/* Whether the place holds another patch. */
+static bool is_replaced(const struct pms_patch_set *set, const struct pms_patch_set_member *member)
+{
+	for (const struct pms_patch_set_member *other = set->members; other; other = other->next)
+		if (other->patch.at == member->patch.at &&
+		    memcmp((const void *)other->patch.at, other->patch.replacement,
+			   other->patch.size) == 0)
+			return true;
+	return false;
+}
+
 void pms_patch_set_read_back(struct pms_patch_set *set)
 {
 	for (struct pms_patch_set_member *member = set->members; member; member = member->next) {
@@ -126,6 +137,10 @@ void pms_patch_set_read_back(struct pms_patch_set *set)
 		patch->state = memcmp((const void *)patch->at, patch->replacement, patch->size) == 0
 				       ? PMS_PATCH_APPLIED
 				       : PMS_PATCH_REVERTED;
+		/* The loader may have bound a lazy entry since it was reverted. */
+		if (patch->kind == PMS_PATCH_GOT_ENTRY && patch->state == PMS_PATCH_REVERTED &&
+		    !is_replaced(set, member))
+			memcpy(patch->original, (const void *)patch->at, patch->size);
 	}
 }
 

@@ -139,6 +139,7 @@ struct pms_request *pms_live_keep_request(const struct pms_request *packed)
 
 	memcpy(&request, packed, sizeof(request));
 	pms_request_unpack(&request);
+	request.list.chosen = packed->list.chosen;
 	if (pms_header)
 		request_serial = pms_load(&pms_header->control.request_serial);
 	return &request;

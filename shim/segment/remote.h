@@ -67,7 +67,8 @@ struct pms_remote_call {
 };
 
 struct pms_remote {
-	char version[48]; /* first, in every version */
+	char version[48];  /* first, in every version */
+	uint32_t is_ready; /* the loader has run the constructor, and the rest may be used */
 	void (*serve)(struct pms_remote_call *call);
 	const uint64_t *serial;
 	/* For finding the call site that a thunk on a stack stands for. */

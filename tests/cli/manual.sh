@@ -104,7 +104,7 @@ test_completion() {
 	expect_offers '' run -- ls --d
 	expect_offers '' run -s ''
 	expect_offers 'redis' list presets r
-	expect_offers 'start stop' ctl --children 1 st
+	expect_offers 'start stop status' ctl --children 1 st
 	expect_offers 'inst-and-clock' ctl 1 start ins
 }
 

@@ -6,8 +6,11 @@
  *   churn N   runs N short threads       block     starts a thread that sleeps in a hooked call
  *   fork N    starts a worker that makes N calls and stays, and tells its pid
  *   keys N    makes a call with each of N keys
+ *   brief N   runs a worker that makes N calls and exits
+ *   open N    loads ./plugin.so, and calls it N times
  *   rename    renames the threads that call flat out
  */
+#include <dlfcn.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
@@ -15,6 +18,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "case.h"
@@ -86,6 +90,14 @@ static long obey(const char *line, long count)
 
 	if (strstr(line, "fork"))
 		return start_worker(count);
+	if (strstr(line, "brief") && fork() == 0) {
+		call((void *)count);
+		exit(0);
+	}
+	if (strstr(line, "brief"))
+		wait(NULL);
+	for (long i = 0; strstr(line, "open") && i < count; i++)
+		(*(int (**)(int))dlsym(dlopen("./plugin.so", RTLD_NOW), "entry"))(1);
 	if (strstr(line, "call"))
 		call((void *)count);
 	if (strstr(line, "block"))

@@ -57,6 +57,7 @@ struct command {
 	/* Its operands are a program's command line. The flags end at the first one, and a bad flag
 	 * gives STATUS_RUN_FAILED, because lower statuses are the program's own. */
 	bool runs_program;
+	bool fails_as_run; /* a bad flag gives STATUS_RUN_FAILED all the same */
 	/* The layout of --help. By default the descriptions start 3 columns after the longest
 	 * flag. */
 	int help_column;

@@ -1,62 +1,122 @@
-/* 'pmshim ctl': start, stop, reset or snapshot a running process. */
-#include <fcntl.h>
+/* 'pmshim ctl': steer a running process, and change its hooks. */
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <strings.h>
-#include <unistd.h>
 
-#include "cli/flags.h"
+#include "attach/orders.h"
+#include "attach/proc.h"
+#include "cli/settings_flags.h"
 #include "live/control.h"
 #include "live/series.h"
 #include "live/snapshot.h"
+#include "live/status.h"
 #include "tool.h"
 
-enum verb { START, STOP, RESET, SNAPSHOT, VERBS };
+enum verb { START, STOP, RESET, SNAPSHOT, HOOK, UNHOOK, STATUS, VERBS };
 
 static struct {
 	struct series series;
 	enum verb verb;
-	const char *bundles, *events;
+	const char *operand; /* the bundles of start, or the items of hook and unhook */
+	const char *events;
+	bool detail, is_verbose;
+	int callgraph;
 } options;
+
+static bool takes_all_given(int count)
+{
+	const struct series *series = &options.series;
+	enum verb verb = options.verb;
+
+	return count <= (verb == START || verb == HOOK || verb == UNHOOK ? 3 : 2) &&
+	       (verb == START || !options.events) &&
+	       (verb == HOOK || !(options.detail || options.callgraph)) &&
+	       (verb == SNAPSHOT || !(series->output || series->resets || series->every_ns)) &&
+	       (series->every_ns || !series->count);
+}
 
 static bool parse_operands(int count, char **words)
 {
-	static const char *const verbs[] = {"start", "stop", "reset", "snapshot"};
-	const struct series *series = &options.series;
+	static const char *const verbs[] = {"start", "stop",   "reset", "snapshot",
+					    "hook",  "unhook", "status"};
 
 	if (count < 2) {
 		complain(
-			"ctl: a process id and a command are needed; write 'pmshim ctl PID start', or stop, reset or snapshot");
+			"ctl: a process id and a command are needed; write 'pmshim ctl PID start', or stop, reset, snapshot, hook, unhook or status");
 		return false;
 	}
 	if (!parse_pid("ctl", words[0], &options.series.pid))
 		return false;
 	while (options.verb < VERBS && strcasecmp(words[1], verbs[options.verb]) != 0)
 		options.verb++;
-	options.bundles = count > 2 ? words[2] : NULL;
+	options.operand = count > 2 ? words[2] : NULL;
 	if (options.verb == VERBS)
-		complain("ctl: '%s' is not known; use start, stop, reset or snapshot", words[1]);
-	else if (count > (options.verb == START ? 3 : 2) ||
-		 (options.events && options.verb != START) ||
-		 (options.verb != SNAPSHOT &&
-		  (series->output || series->resets || series->every_ns)) ||
-		 (series->count && !series->every_ns))
+		complain(
+			"ctl: '%s' is not known; use start, stop, reset, snapshot, hook, unhook or status",
+			words[1]);
+	else if (!takes_all_given(count))
 		complain("ctl: %s does not take all of that; see 'pmshim ctl --help'",
 			 verbs[options.verb]);
+	else if ((options.verb == HOOK || (options.verb == UNHOOK && options.operand)) &&
+		 (!options.operand || !options.operand[strspn(options.operand, ", \t\n")]))
+		complain("ctl: %s is given no function; write 'pmshim ctl PID %s parse_*,flush'",
+			 verbs[options.verb], verbs[options.verb]);
 	else
-		return options.verb != SNAPSHOT || has_output("ctl", series->output);
+		return options.verb != SNAPSHOT || has_output("ctl", options.series.output);
 	return false;
 }
 
-static const char *reset(struct segment *segment)
+static bool change_hooks_of(int pid, bool is_named)
 {
-	int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
-	const char *problem = nowhere < 0 ? "/dev/null cannot be opened; mount /dev"
-					  : snapshot_take(segment, nowhere, true);
+	struct order order = {.verb = options.verb == HOOK ? PMS_REMOTE_HOOK : PMS_REMOTE_UNHOOK,
+			      .items = options.operand,
+			      .detail = options.detail,
+			      .callgraph = options.callgraph,
+			      .is_verbose = options.is_verbose};
+	enum outcome outcome = order_give(pid, &order);
 
-	if (nowhere >= 0)
-		close(nowhere);
-	return problem;
+	if (outcome == OUTCOME_ENDED && is_named)
+		complain(
+			"pid %d: there is no such process; 'pmshim top' lists those that run under pmshim",
+			pid);
+	if (outcome == OUTCOME_DONE && options.is_verbose)
+		complain("pid %d: %u function%s %s", pid, order.count, plural(order.count),
+			 options.verb == HOOK ? "hooked" : "unhooked");
+	return outcome == OUTCOME_DONE || (outcome == OUTCOME_ENDED && !is_named);
+}
+
+/* The children are listed last, so that none is forked from the old code unseen. */
+static bool change_hooks(void)
+{
+	int pid = options.series.pid;
+	bool is_launcher = options.series.children && !order_finds_library(pid), any = !is_launcher;
+	bool good = is_launcher || change_hooks_of(pid, true);
+	struct pids family = options.series.children ? proc_family(pid) : (struct pids){0};
+
+	for (size_t i = 1; i < family.count; i++) {
+		if (order_finds_library(family.items[i])) {
+			good &= change_hooks_of(family.items[i], false);
+			any = true;
+		}
+	}
+	free(family.items);
+	return any ? good : change_hooks_of(pid, true);
+}
+
+static const char *control_one(struct segment *segment, const struct pms_request *request)
+{
+	switch (options.verb) {
+	case START:
+		return control_start(segment, request);
+	case STOP:
+		return control_stop(segment);
+	case RESET:
+		return snapshot_reset(segment);
+	default:
+		status_print(segment);
+		return NULL;
+	}
 }
 
 static bool control_all(const struct pms_request *request)
@@ -67,10 +127,11 @@ static bool control_all(const struct pms_request *request)
 
 	for (struct segment *segment = segments.items; segment < segments.items + segments.count;
 	     segment++) {
-		const char *problem = options.verb == START  ? control_start(segment, request)
-				      : options.verb == STOP ? control_stop(segment)
-							     : reset(segment);
+		const char *problem;
 
+		if (options.verb == STATUS && segment > segments.items)
+			putchar('\n');
+		problem = control_one(segment, request);
 		if (problem)
 			complain("pid %d: %s", segment->pid, problem);
 		good &= !problem;
@@ -88,8 +149,10 @@ static int ctl_main(int count, char **operands)
 		return STATUS_BAD_INPUT;
 	if (options.verb == SNAPSHOT)
 		return series_take(&options.series) ? 0 : STATUS_BAD_INPUT;
-	chooses_events = options.bundles || options.events;
-	if (chooses_events && !control_prepare(&request, options.bundles, options.events))
+	if (options.verb == HOOK || options.verb == UNHOOK)
+		return change_hooks() ? 0 : STATUS_BAD_INPUT;
+	chooses_events = options.operand || options.events;
+	if (chooses_events && !control_prepare(&request, options.operand, options.events))
 		return STATUS_BAD_INPUT;
 	return control_all(chooses_events ? &request : NULL) ? 0 : STATUS_BAD_INPUT;
 }
@@ -99,8 +162,11 @@ static const char usage[] =
 	"       pmshim ctl PID stop\n"
 	"       pmshim ctl PID reset\n"
 	"       pmshim ctl PID snapshot -o OUT [--reset] [--every TIME [--count N]]\n"
+	"       pmshim ctl PID hook ITEMS [-d] [-g HOW]\n"
+	"       pmshim ctl PID unhook [ITEMS]\n"
+	"       pmshim ctl PID status\n"
 	"\n"
-	"Steers a process that runs with the library preloaded.\n";
+	"Steers a process that has the library, by a preload or by 'pmshim attach --keep'.\n";
 
 static const struct flag flags[] = {
 	{.name = "children",
@@ -132,12 +198,28 @@ static const struct flag flags[] = {
 	 .count = &options.series.count,
 	 .help = "or until there are so many",
 	 .manual = "With --every: stop after so many snapshots."},
+	{.name = "detail",
+	 .letter = 'd',
+	 .is_given = &options.detail,
+	 .help = "keep latency histograms for the functions to hook",
+	 .manual = "With hook: keep latency histograms, the slowest calls and cost by batch size."},
+	{.name = "callgraph",
+	 .letter = 'g',
+	 .value = "HOW",
+	 .choice = &options.callgraph,
+	 .choice_at = callgraph_at,
+	 .help = "and their call paths: off, hooked or full",
+	 .manual = "With hook: keep call paths, which may be off, hooked or full."},
+	{.name = "verbose",
+	 .letter = 'v',
+	 .is_given = &options.is_verbose,
+	 .help = "say what hook or unhook changed, and how long that stopped it"},
 	{0},
 };
 
 const struct command ctl_command = {
 	.name = "ctl",
-	.summary = "start, stop, reset or snapshot a running process",
+	.summary = "steer a running process, and change its hooks",
 	.usage = usage,
 	.example = "pmshim ctl 4711 snapshot --reset -o now.json",
 	.flags = flags,

@@ -1,24 +1,20 @@
 /* 'pmshim run': profile a command and print what its functions cost. */
 #include <glob.h>
 #include <signal.h>
-#include <sys/stat.h>
-#include <time.h>
 #include <unistd.h>
 
-#include "cli/flags.h"
+#include "cli/settings_flags.h"
 #include "config/settings.h"
-#include "config/template.h"
 #include "explore/survey.h"
 #include "inspect/resolver.h"
 #include "launch/amend.h"
 #include "launch/collect.h"
 #include "launch/launch.h"
+#include "launch/prepare.h"
 #include "launch/program.h"
 #include "live/window.h"
 #include "model/load.h"
 #include "render/render.h"
-#include "rt/sys.h"
-#include "segment/place.h"
 #include "tool.h"
 
 #define SUMMARY_ROWS 25
@@ -26,53 +22,6 @@
 
 static struct window window;
 static struct survey *survey;
-
-/* Sets PMSHIM_RUN, which the library copies into each report, so that this run's can be found. */
-static void announce_run(void)
-{
-	char *directory = getcwd(NULL, 0);
-	char *run = format_text("%lu:%d:%s", pms_sys_clock_ns(CLOCK_REALTIME), getpid(),
-				directory ? directory : ".");
-
-	setenv(pms_setting_name(PMS_SET_RUN), run, 1);
-	free(run);
-	free(directory);
-}
-
-/*
- * Done before the command starts, so that a long run is not lost for want of a directory. The part
- * of it from the first placeholder on is left to each process.
- */
-static bool prepare_directory(const struct pms_settings *settings)
-{
-	char buffer[PMS_PATH_MAX];
-	struct pms_text path = PMS_TEXT(buffer);
-	struct stat status;
-	int error;
-
-	pms_template_expand(&path, settings->output,
-			    &(struct pms_template_values){"\n", "\n", "\n"}, false);
-	if (!settings->values[PMS_SET_OUTPUT] ||
-	    (stat(buffer, &status) == 0 && !S_ISREG(status.st_mode)))
-		return true;
-	buffer[strcspn(buffer, "\n")] = '\0';
-	buffer[pms_base_name(buffer) - buffer] = '\0';
-	error = pms_place_make_directory(buffer);
-	if (!error)
-		error = pms_place_check(buffer);
-	if (error)
-		complain("PMSHIM_OUTPUT: %s: %s; choose another directory with -o", buffer,
-			 pms_error_text(error));
-	return !error;
-}
-
-static const char *shortened(const char *path, const char *directory)
-{
-	size_t length = strlen(directory);
-
-	return strncmp(path, directory, length) == 0 && path[length] == '/' ? path + length + 1
-									    : path;
-}
 
 static void print_summary(char **paths, size_t count, const char *directory)
 {
@@ -92,7 +41,7 @@ static void print_summary(char **paths, size_t count, const char *directory)
 		survey_advise(survey, &profile);
 	}
 	for (size_t i = 0; i < PMS_MIN(count, NAMED_REPORTS); i++)
-		complain("the report is in %s", shortened(paths[i], directory));
+		complain("the report is in %s", prepare_shortened(paths[i], directory));
 	if (count > NAMED_REPORTS)
 		complain("there are %zu more reports; 'pmshim report' takes their directory",
 			 count - NAMED_REPORTS);
@@ -157,12 +106,7 @@ static int run_main(int count, char **operands)
 		complain("run: no command is given; write 'pmshim run -- COMMAND'");
 		return STATUS_RUN_FAILED;
 	}
-	announce_run();
-	pms_settings_read(&settings, environ, &parser);
-	pms_settings_parse(&settings, environ, &parser);
-	pms_events_from_settings(&events, &settings, environ, &parser);
-	if (parser.complaints || !settings.output || !prepare_directory(&settings) ||
-	    !program_can_be_profiled(operands[0]) ||
+	if (!prepare_run(&settings, &events, &parser) || !program_can_be_profiled(operands[0]) ||
 	    !resolver_start(&settings.selectors, operands[0]) || !launch_preload() ||
 	    !window_open(&window, settings.run_start))
 		return STATUS_RUN_FAILED;
@@ -173,11 +117,6 @@ static int run_main(int count, char **operands)
 	return status;
 }
 
-static struct choice callgraph_at(size_t index)
-{
-	return (struct choice){.name = pms_setting_words(PMS_SET_CALLGRAPH)[index]};
-}
-
 static const char usage[] =
 	"usage: pmshim run [FLAG...] [--] COMMAND [ARGUMENT...]\n"
 	"\n"
@@ -185,44 +124,7 @@ static const char usage[] =
 	"command did. Each flag sets the variable that is named after it.\n";
 
 static const struct flag flags[] = {
-	{.name = "symbols",
-	 .letter = 's',
-	 .value = "LIST",
-	 .parse = flag_add_to_variable,
-	 .setting = PMS_SET_SYMBOLS,
-	 .help = "functions: [!]PATTERN[@MODULE][/OPTION], @FILE or preset:NAME\n"
-		 "options: items=EXPR, callee=EXPR, name=EXPR, key=EXPR, count",
-	 .manual = "The functions to hook.\n"
-		   "With debug information, an expression may name parameters and fields,\n"
-		   "as in items=frame->count."},
-	{.name = "bundle",
-	 .letter = 'b',
-	 .value = "LIST",
-	 .parse = flag_add_to_variable,
-	 .setting = PMS_SET_BUNDLE,
-	 .completes = "bundles",
-	 .help = "from 'pmshim list bundles'; inst-and-clock is the default",
-	 .manual = "Bundles of events and metrics."},
-	{.name = "events",
-	 .letter = 'e',
-	 .value = "LIST",
-	 .parse = flag_add_to_variable,
-	 .setting = PMS_SET_EVENTS,
-	 .completes = "events",
-	 .help = "events, as perf or libpfm4 names them"},
-	{.name = "callgraph",
-	 .letter = 'g',
-	 .value = "HOW",
-	 .parse = flag_set_variable,
-	 .setting = PMS_SET_CALLGRAPH,
-	 .choice_at = callgraph_at,
-	 .help = "off, hooked (paths through hooked functions) or full"},
-	{.name = "detail",
-	 .letter = 'd',
-	 .parse = flag_set_variable,
-	 .setting = PMS_SET_DETAIL,
-	 .implies = "on",
-	 .help = "keep latency histograms, the slowest calls and cost by batch size"},
+	FLAGS_OF_MEASURING,
 	{.name = "delay",
 	 .value = "TIME",
 	 .time_ns = &window.delay_ns,
@@ -233,25 +135,7 @@ static const struct flag flags[] = {
 	 .time_ns = &window.duration_ns,
 	 .help = "then measure for only so long. The command runs on",
 	 .manual = "Then measure for only so long.\nThe command runs on."},
-	{.name = "output",
-	 .letter = 'o',
-	 .value = "PATH",
-	 .parse = flag_set_variable,
-	 .setting = PMS_SET_OUTPUT,
-	 .completes = "files",
-	 .help = "the report, with %p, %e, %h, %r, %q{VAR} and %%"},
-	{.name = "quiet",
-	 .letter = 'q',
-	 .parse = flag_set_variable,
-	 .setting = PMS_SET_LOG,
-	 .implies = "quiet",
-	 .help = "no warnings and no summary (PMSHIM_LOG=quiet)"},
-	{.name = "verbose",
-	 .letter = 'v',
-	 .parse = flag_set_variable,
-	 .setting = PMS_SET_LOG,
-	 .implies = "debug",
-	 .help = "say what the library does (PMSHIM_LOG=debug)"},
+	FLAGS_OF_OUTPUT,
 	{0},
 };
 

@@ -65,8 +65,9 @@ _pmshim_offer_operand() {
 	case $command:$#:${1-}:${2-} in
 	run:0:* | explore:0:*) _pmshim_offer_program ;;
 	top:0:* | ctl:0:*) _pmshim_offer_pids top ;;
+	attach:0:*) mapfile -t COMPREPLY < <(cd /proc && compgen -G "${current:-[0-9]}*") ;;
 	recover:0:*) _pmshim_offer_pids recover ;;
-	ctl:1:*) _pmshim_offer start stop reset snapshot ;;
+	ctl:1:*) _pmshim_offer start stop reset snapshot hook unhook status ;;
 	ctl:2:*:start | list:*:bundles:*) _pmshim_offer_listed bundles ;;
 	list:0:*) _pmshim_offer bundles events presets symbols ;;
 	list:*:events:* | list:1:presets:) _pmshim_offer_listed "$1" ;;

@@ -14,13 +14,15 @@
 #include "launch/program.h"
 #include "tool.h"
 
-static struct program_file *open_file(const char *path, bool is_program)
+struct program_file *program_file_open(const char *path, bool is_program)
 {
 	struct program_file *file = checked(calloc(1, sizeof(*file)));
 	struct pms_image *image = &file->object.image;
 
 	file->path = format_text("%s", path);
-	file->real_path = realpath(path, NULL);
+	/* Such a link may lead into a container, or to a deleted file. */
+	file->real_path =
+		pms_starts_with(path, "/proc/") ? format_text("%s", path) : realpath(path, NULL);
 	if (!file->real_path || !pms_elf_open(image, path) ||
 	    pms_elf_header(image->file, image->file_size)->e_machine != PMS_ARCH_ELF_MACHINE) {
 		complain("%s: %s; name a program or library for " PMS_ARCH_NAME, path,
@@ -103,7 +105,7 @@ static struct program_file *open_listed(char *line)
 		return NULL;
 	*address = '\0';
 	line = pms_trim(arrow ? arrow + strlen(" => ") : line);
-	return arrow || strchr(line, '/') ? open_file(line, false) : NULL;
+	return arrow || strchr(line, '/') ? program_file_open(line, false) : NULL;
 }
 
 static void add_libraries(struct program_file *program)
@@ -139,7 +141,7 @@ static bool needs_libraries(const struct pms_dynamic *dynamic)
 struct program_file *program_files_open(const char *command)
 {
 	char *path = program_find(command);
-	struct program_file *program = open_file(path ? path : command, true);
+	struct program_file *program = program_file_open(path ? path : command, true);
 
 	free(path);
 	if (program && needs_libraries(&program->object.dynamic))

@@ -8,8 +8,8 @@
 #include "launch/program.h"
 #include "tool.h"
 
-static void fetch_symbols(const struct pms_selectors *list, struct program_file *files,
-			  struct pms_pool *pool)
+void resolver_fetch_symbols(const struct pms_selectors *list, struct program_file *files,
+			    struct pms_pool *pool)
 {
 	struct pms_selectors copy = *list;
 	struct pms_matcher matcher;
@@ -48,7 +48,7 @@ bool resolver_start(const struct pms_selectors *list, const char *command)
 		return true;
 	files = program_files_open(path);
 	if (debug_file_has_server())
-		fetch_symbols(list, files, &pool);
+		resolver_fetch_symbols(list, files, &pool);
 	good = !has_fields || (files && resolve_fields(list, files, &pool));
 	pms_pool_release(&pool);
 	program_files_close(files);

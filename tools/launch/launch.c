@@ -14,7 +14,7 @@
 
 /* Looks beside the tool, as in the build tree, and then relative to its prefix, so that an
  * installation can be moved. */
-static char *find_library(void)
+char *launch_find_library(void)
 {
 	static const char *const places[] = {".", "../lib", "../lib64"};
 	char *tool = realpath("/proc/self/exe", NULL), *found = NULL;
@@ -27,7 +27,10 @@ static char *find_library(void)
 		free(path);
 	}
 	free(tool);
-	return found ? found : realpath(PMS_LIBDIR "/" LIBRARY, NULL);
+	if (!found && !(found = realpath(PMS_LIBDIR "/" LIBRARY, NULL)))
+		complain(LIBRARY ": it is neither beside pmshim nor in " PMS_LIBDIR
+				 "; run 'make install'");
+	return found;
 }
 
 static void append_to(const char *variable, const char *item)
@@ -41,13 +44,12 @@ static void append_to(const char *variable, const char *item)
 
 bool launch_preload(void)
 {
-	char *library = find_library();
+	char *library = launch_find_library();
 	bool usable = library && !strpbrk(library, ":;");
 
-	if (!library) {
-		complain(LIBRARY ": it is neither beside pmshim nor in " PMS_LIBDIR
-				 "; run 'make install'");
-	} else if (!usable) {
+	if (!library)
+		return false;
+	if (!usable) {
 		complain(
 			"%s: the loader cannot take a path with a colon or semicolon; install pmshim elsewhere",
 			library);

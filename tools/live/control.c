@@ -10,6 +10,15 @@
 #define LOCK_TRIES 10000
 #define LOCK_TRY_US 1000
 
+bool control_pack(struct pms_request *request, const struct pms_event_list *list,
+		  const char *bundles)
+{
+	if (pms_request_pack(request, list, bundles ? bundles : ""))
+		return true;
+	complain("bundles: their metrics are too many to hand to a running process; name fewer");
+	return false;
+}
+
 bool control_prepare(struct pms_request *request, const char *bundles, const char *events)
 {
 	struct pms_event_list *list = checked(malloc(sizeof(*list)));
@@ -20,10 +29,7 @@ bool control_prepare(struct pms_request *request, const char *bundles, const cha
 	pms_events_parse(list, bundles, events, environ, &parser);
 	for (unsigned i = 0; i < list->note_count; i++)
 		complain_line(list->notes[i]);
-	good = !parser.complaints && pms_request_pack(request, list, bundles ? bundles : "");
-	if (!good && !parser.complaints)
-		complain(
-			"bundles: their metrics are too many to hand to a running process; name fewer");
+	good = !parser.complaints && control_pack(request, list, bundles);
 	pms_pool_release(&pool);
 	free(list);
 	return good;

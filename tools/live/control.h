@@ -8,6 +8,9 @@
 /* Parses bundles and events, either of which may be NULL, into a request for control_start().
  * Returns false after printing each mistake. */
 bool control_prepare(struct pms_request *request, const char *bundles, const char *events);
+/* The same for a list that has been parsed. */
+bool control_pack(struct pms_request *request, const struct pms_event_list *list,
+		  const char *bundles);
 /* With no request, the events stay as they are. */
 const char *control_start(struct segment *segment, const struct pms_request *request);
 const char *control_stop(struct segment *segment);

@@ -61,9 +61,9 @@ static int compare(const void *first, const void *second)
 				: ASCENDING(a->created_ns, b->created_ns);
 }
 
-static struct segments list_all(bool only_own)
+static struct segments list_all(const char *path, bool only_own)
 {
-	DIR *directory = opendir(PMS_SEGMENT_DIRECTORY);
+	DIR *directory = opendir(path);
 	struct segments segments = {0};
 
 	for (const struct dirent *entry; directory && (entry = readdir(directory));) {
@@ -75,7 +75,7 @@ static struct segments list_all(bool only_own)
 		    !S_ISREG(status.st_mode) ||
 		    (only_own && geteuid() && geteuid() != status.st_uid))
 			continue;
-		segment.path = format_text(PMS_SEGMENT_DIRECTORY "/%s", entry->d_name);
+		segment.path = format_text("%s/%s", path, entry->d_name);
 		segment.owner = status.st_uid;
 		segment.bytes = status.st_blocks * 512;
 		append(&segments, segment);
@@ -89,7 +89,12 @@ static struct segments list_all(bool only_own)
 
 struct segments segments_list(void)
 {
-	return list_all(true);
+	return list_all(PMS_SEGMENT_DIRECTORY, true);
+}
+
+struct segments segments_list_in(const char *directory)
+{
+	return list_all(directory, true);
 }
 
 static bool is_running(int pid)
@@ -249,7 +254,7 @@ static const char *find_by_mapping(struct segment *segment)
 	return has_library
 		       ? "it has no segment: " PMS_SEGMENT_DIRECTORY
 			 " was missing or full when it started, or PMSHIM_PROGRAM leaves it out; mend that and restart it"
-		       : "it is not running under pmshim; start it with LD_PRELOAD=libpmshim.so, or give --children if it only starts the program";
+		       : "it is not running under pmshim; use 'pmshim attach PID --keep', start it with LD_PRELOAD=libpmshim.so, or give --children if it only starts the program";
 }
 
 /* The pid that a process has in its own namespace. */
@@ -303,7 +308,7 @@ static void keep_or_tell(struct segments *kept, struct segment *segment, const c
 
 struct segments segments_of_process(int pid, bool children, bool quiet)
 {
-	struct segments all = list_all(false), kept = {0};
+	struct segments all = list_all(PMS_SEGMENT_DIRECTORY, false), kept = {0};
 	struct segment unlisted = {.pid = pid, .fd = -1};
 	bool listed = false, has_leftover = false;
 

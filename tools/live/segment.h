@@ -27,6 +27,8 @@ struct segments {
 
 /* Every segment that the user may open, unopened, by pid and then from the oldest. */
 struct segments segments_list(void);
+/* The same in another directory, such as a container's. */
+struct segments segments_list_in(const char *directory);
 /* Opens the segment of a running process, and with `children` those of its descendants. If there is
  * none, prints why, unless `quiet`. */
 struct segments segments_of_process(int pid, bool children, bool quiet);

@@ -159,9 +159,20 @@ const char *snapshot_take(struct segment *segment, int fd, bool resets)
 	return problem;
 }
 
+const char *snapshot_reset(struct segment *segment)
+{
+	int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
+	const char *problem = nowhere < 0 ? "/dev/null cannot be opened; mount /dev"
+					  : snapshot_take(segment, nowhere, true);
+
+	if (nowhere >= 0)
+		close(nowhere);
+	return problem;
+}
+
 /* Unless the process came as far as its ending, the time of death, and so the duration, is not
  * known. */
-const char *snapshot_recover(struct segment *segment, int fd)
+static const char *recover(struct segment *segment, int fd, uint64_t died_ns)
 {
 	const struct pms_header *header = segment->header;
 	char ending[sizeof(header->ending)];
@@ -176,5 +187,15 @@ const char *snapshot_recover(struct segment *segment, int fd)
 			"pid %d: it died while summing the rows of a thread that had exited; that thread's calls may be missing, or there twice",
 			segment->pid);
 	return write_report(segment, fd, (struct pms_report_options){.is_posthumous = true},
-			    "recovered", 0);
+			    "recovered", died_ns);
+}
+
+const char *snapshot_recover(struct segment *segment, int fd)
+{
+	return recover(segment, fd, 0);
+}
+
+const char *snapshot_recover_now(struct segment *segment, int fd)
+{
+	return recover(segment, fd, pms_sys_clock_ns(CLOCK_REALTIME));
 }

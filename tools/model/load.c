@@ -95,11 +95,41 @@ static const struct module *read_module(struct loader *loader, struct json_objec
 /* Static functions of different files can share a name, and are still different functions. */
 struct namesakes {
 	UT_hash_handle hh;
-	const char *symbol;
+	const char *symbol, *address; /* the entry with no address counts the others */
 	uint64_t module;
 
 	uint64_t count;
 };
+
+/* The times of one process add up, over its reports and the hooks that have replaced each other. */
+static void add_hooked_time(struct loader *loader, struct function *function,
+			    struct json_object *object)
+{
+	const struct process *process =
+		loader->is_merged || loader->bad_field ? NULL : loader->processes[0];
+	const struct process *last = function->hooked.process;
+
+	if (!has(object, "hooked_for"))
+		return;
+	if (!process || !last || last->pid != process->pid || last->origin_ns != process->origin_ns)
+		function->hooked.in_process = 0;
+	add_count(&function->hooked.in_process, get_count(loader, object, "hooked_for"));
+	function->hooked.process = process;
+	function->hooked.longest = PMS_MAX(function->hooked.longest, function->hooked.in_process);
+	function->hooked.is_known = true;
+}
+
+/* A function that is hooked again, with other options, is listed again at the same address. */
+static uint64_t ordinal_of(struct namesakes **namesakes, struct namesakes same, const char *address)
+{
+	struct namesakes *all = TABLE_GET(*namesakes, same, module), *one;
+
+	same.address = address;
+	one = TABLE_GET(*namesakes, same, module);
+	if (!one->count)
+		one->count = ++all->count;
+	return one->count - 1;
+}
 
 static void load_hook(struct loader *loader, struct json_object *object,
 		      struct json_object *modules, struct namesakes **namesakes)
@@ -119,10 +149,11 @@ static void load_hook(struct loader *loader, struct json_object *object,
 	model.file = read_module(loader, json_object_array_get_idx(modules, same.module));
 	model.module = model.file->name;
 	model.ordinal = loader->is_merged ? (uint32_t)get_count(loader, object, "twin")
-					  : TABLE_GET(*namesakes, same, module)->count++;
+					  : ordinal_of(namesakes, same, model.address);
 	model.hook = HASH_COUNT(loader->profile->hooks);
 	model.has_items = get_bool(loader, object, "items");
 	function = TABLE_GET(loader->profile->functions, model, has_items);
+	add_hooked_time(loader, function, object);
 	function->is_entry_only |= strcmp(hook.method, "entry-only") == 0;
 	function->is_rebuilt |= function->file->build_id != model.file->build_id;
 	hook.function = loader->hooks[loader->hook_count++] = function;

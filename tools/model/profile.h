@@ -66,7 +66,13 @@ struct function {
 
 	const struct module *file; /* NULL for an unhooked frame */
 	const char *address;
-	size_t hook;	    /* the index of its first hook */
+	size_t hook; /* the index of its first hook */
+	/* The nanoseconds for which it was hooked: in the process read last, and in any one. */
+	struct {
+		const struct process *process;
+		uint64_t in_process, longest;
+		bool is_known;
+	} hooked;
 	bool is_entry_only; /* in some report */
 	/* What the methods of its hooks say, in any report. See sampling.h. */
 	bool was_hooked, is_inlined, is_unnamed, is_too_hot;

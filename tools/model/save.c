@@ -93,6 +93,8 @@ static void write_hook(struct pms_json *json, const struct hook *hook, size_t id
 	pms_json_text(json, "reason", hook->reason);
 	pms_json_bool(json, "items", function->has_items);
 	pms_json_number(json, "twin", function->ordinal);
+	if (function->hooked.is_known)
+		pms_json_number(json, "hooked_for", function->hooked.longest);
 }
 
 static void write_values(struct pms_json *json, const struct profile *profile,

@@ -131,6 +131,16 @@ VALUE(address_value)
 	return text(record->line->callee ? record->line->callee->function->address : NULL);
 }
 
+VALUE(hooked_for_value)
+{
+	const struct function *function =
+		record->line->callee ? record->line->callee->function : NULL;
+
+	return function && function->hooked.is_known
+		       ? (struct value){.kind = VALUE_COUNT, .number = function->hooked.longest}
+		       : (struct value){.kind = VALUE_NONE};
+}
+
 VALUE(pid_value)
 {
 	return count(record->section->process, record->section->pid);
@@ -402,6 +412,7 @@ static const struct column columns[] = {
 	{"in_skipped", in_skipped_value, .in_csv = true, .json = {JSON_ROW, .place = 18}},
 	{"inlined", inlined_value, .is_listed = lists_samples, .in_csv = true,
 	 .json = {JSON_ROW, .place = 30}},
+	{"hooked_for", hooked_for_value, .in_csv = true},
 
 	/* Not in CSV. JSON has "program" under --by thread too. */
 	{"program", program_value, .is_listed = names_processes, .json = {JSON_ROW, .place = 7}},

@@ -1,0 +1,43 @@
+/*
+ * Changes the hooks of a running process: what the rest of the tool calls. A call takes some
+ * milliseconds, of which the process's threads are stopped for less than one. It starts a thread,
+ * so do not fork meanwhile. The process may be the tool's own child; its exit is not collected.
+ */
+#pragma once
+
+#include "attach/target.h"
+#include "segment/remote.h"
+#include "segment/request.h"
+
+struct order {
+	enum pms_remote_verb verb;
+	/* As in PMSHIM_SYMBOLS. NULL is every hook to UNHOOK, and otherwise every function. */
+	const char *items;
+	/* HOOK and ATTACH: these are added to the process's own settings. */
+	bool detail;
+	enum pms_callgraph callgraph;
+	/* What UNDO names an order by. order_give() chooses one if this is 0. */
+	uint64_t id;
+	/* ATTACH: used if the library has no hooks in, and was not preloaded. */
+	char **environment;		  /* the settings */
+	const struct pms_request *events; /* from control_prepare() */
+	bool keeps;			  /* the process writes its own report when it ends */
+	bool is_quiet, is_verbose; /* the first leaves out all but the reason for a failure */
+
+	/* Results. */
+	unsigned count; /* of the functions that were hooked or unhooked */
+	bool is_fresh;	/* ATTACH: the settings were used */
+	bool loaded;	/* ATTACH: the library was not there before */
+};
+
+/* Returns OUTCOME_DONE, OUTCOME_FAILED after printing why, or OUTCOME_ENDED in silence. */
+enum outcome order_give(int pid, struct order *order);
+/* Whether the library is in the process, be it active or idle. */
+bool order_finds_library(int pid);
+
+/*
+ * The short forms, for a process that has the library. They return how many functions they hooked
+ * or unhooked, or -1 if they have printed an error or the process has ended.
+ */
+int order_hook(int pid, const char *items);
+int order_unhook(int pid, const char *items);
