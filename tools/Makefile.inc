@@ -47,6 +47,7 @@ pmshim_SOURCES += \
 	tools/model/load.c \
 	tools/model/load.h \
 	tools/model/load_thread.c \
+	tools/model/load_traces.c \
 	tools/model/loader.c \
 	tools/model/loader.h \
 	tools/model/metric.c \
@@ -67,6 +68,11 @@ pmshim_SOURCES += \
 	tools/model/sampling_file.h \
 	tools/model/save.c \
 	tools/model/save.h \
+	tools/model/save_traces.c \
+	tools/model/tail.c \
+	tools/model/tail.h \
+	tools/model/traces.c \
+	tools/model/traces.h \
 	tools/model/tree.c \
 	tools/model/tree.h \
 	tools/model/unlike.c \
@@ -107,6 +113,9 @@ pmshim_SOURCES += \
 	tools/render/render.h \
 	tools/render/samples.c \
 	tools/render/samples.h \
+	tools/render/slow.c \
+	tools/render/slow.h \
+	tools/render/slow_data.c \
 	tools/render/summary.c \
 	tools/render/table.c \
 	tools/render/time_values.c \
@@ -121,6 +130,7 @@ pmshim_SOURCES += \
 	tools/export/callgrind.c \
 	tools/export/charts.c \
 	tools/export/charts.h \
+	tools/export/chrome_trace.c \
 	tools/export/export.c \
 	tools/export/export.h \
 	tools/export/exporters.c \

@@ -42,8 +42,8 @@
 #define PMS_GOT_STUBS 4096 /* functions that can be hooked through the GOT */
 #define PMS_RELAYS 2048	   /* functions whose patch displaces a call; see struct pms_relay */
 #define PMS_THUNK_SIZE 16
-#define PMS_CALIBRATION_TARGETS 14
-#define PMS_CALIBRATION_PLAIN_TARGETS 10
+#define PMS_CALIBRATION_TARGETS 15
+#define PMS_CALIBRATION_PLAIN_TARGETS 11
 #define PMS_CALIBRATION_SIZE 32
 #define PMS_CALIBRATION_NOPS 16
 

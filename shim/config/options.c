@@ -168,5 +168,5 @@ bool pms_options_equal(const struct pms_options *a, const struct pms_options *b)
 			return false;
 	return a->key_count == b->key_count && same_expr(&a->items, &b->items) &&
 	       a->count_only == b->count_only && a->detail == b->detail &&
-	       a->callgraph == b->callgraph;
+	       a->slower_than == b->slower_than && a->callgraph == b->callgraph;
 }

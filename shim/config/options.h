@@ -38,6 +38,7 @@ struct pms_options {
 	uint8_t key_count;
 	bool count_only;
 	/* Given with `pmshim ctl hook`, or else taken from the settings. */
+	uint64_t slower_than;
 	bool detail;
 	uint8_t callgraph; /* enum pms_callgraph */
 };

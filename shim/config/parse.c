@@ -85,3 +85,30 @@ size_t pms_word_length(const char *text)
 		at++;
 	return at - text;
 }
+
+bool pms_parse_time(const char *text, uint64_t *nanoseconds)
+{
+	static const struct {
+		const char *name;
+		uint64_t size;
+	} units[] = {{"ns", 1},		{"us", 1000},	    {"ms", 1000000},	 {"", 1000000000},
+		     {"s", 1000000000}, {"m", 60000000000}, {"h", 3600000000000}};
+	uint64_t whole = 0, fraction = 0, divisor = 1;
+
+	if (*text != '.' && !(text = pms_parse_number(text, 10, &whole)))
+		return false;
+	for (text += *text == '.'; *text >= '0' && *text <= '9'; text++) {
+		if (divisor < 1000000) {
+			fraction = 10 * fraction + (*text - '0');
+			divisor *= 10;
+		}
+	}
+	for (size_t i = 0; i < PMS_COUNT(units); i++) {
+		if (pms_equal_nocase(text, units[i].name) &&
+		    whole < INT64_MAX / 2 / units[i].size) {
+			*nanoseconds = whole * units[i].size + fraction * units[i].size / divisor;
+			return true;
+		}
+	}
+	return false;
+}

@@ -32,6 +32,8 @@ void pms_parse_drop_escapes(char *text);
 
 /* Reads a decimal number, or a hexadecimal one after 0x. Returns its end, or NULL. */
 const char *pms_parse_integer(const char *text, uint64_t *value);
+/* Reads all of a length of time such as 2.5ms, in ns. A number alone is in seconds. */
+bool pms_parse_time(const char *text, uint64_t *nanoseconds);
 /* `prefix` is in lower case. */
 bool pms_starts_with_nocase(const char *text, const char *prefix);
 /* How many letters, digits and underscores the text begins with. */

@@ -78,6 +78,14 @@ static const char *parse_detail(struct pms_settings *settings, const struct inpu
 	return NULL;
 }
 
+static const char *parse_slower_than(struct pms_settings *settings, const struct input *input)
+{
+	if (!input->text ||
+	    (pms_parse_time(input->text, &settings->slower_than) && settings->slower_than))
+		return NULL;
+	return "it is not a length of time; write 500us, 10ms or 2s";
+}
+
 static const char *parse_fence(struct pms_settings *settings, const struct input *input)
 {
 	settings->fenced = is_on(input);
@@ -162,6 +170,7 @@ static const struct setting table[PMS_SETTINGS] = {
 	[PMS_SET_LOG] = {"PMSHIM_LOG", &log_levels, "warn", .parse = parse_log},
 	[PMS_SET_CALLGRAPH] = {"PMSHIM_CALLGRAPH", &callgraphs, "off", .parse = parse_callgraph},
 	[PMS_SET_DETAIL] = {"PMSHIM_DETAIL", &switches, "off", .parse = parse_detail},
+	[PMS_SET_SLOWER_THAN] = {"PMSHIM_SLOWER_THAN", .parse = parse_slower_than},
 	[PMS_SET_FENCE] = {"PMSHIM_FENCE", &switches, "off", .parse = parse_fence},
 	[PMS_SET_START] = {"PMSHIM_START", &switches, "on", .parse = parse_start},
 	[PMS_SET_THREADS] = {"PMSHIM_THREADS", .parse = check_threads},

@@ -8,6 +8,7 @@ enum pms_setting {
 	PMS_SET_LOG,
 	PMS_SET_CALLGRAPH,
 	PMS_SET_DETAIL,
+	PMS_SET_SLOWER_THAN,
 	PMS_SET_FENCE,
 	PMS_SET_START,
 	PMS_SET_THREADS,
@@ -39,6 +40,7 @@ struct pms_settings {
 	enum pms_callgraph callgraph;
 	bool detail, fenced, starts_off, sample_auto, allows_attach;
 	bool writes_no_report; /* the tool that has attached writes it */
+	uint64_t slower_than;  /* in ns, or 0 */
 	uint32_t sample;       /* 1 with PMSHIM_SAMPLE=auto */
 };
 

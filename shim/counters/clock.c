@@ -174,6 +174,7 @@ void pms_clock_publish(struct pms_header *header)
 {
 	if (!header->origin_clock && pms_clock_is_readable())
 		store_origin(header);
+	header->clock_counts_ticks = pms_clock_uses_ticks;
 	pms_publish(&header->clock_rate,
 		    pms_clock_uses_ticks ? rate_until(both_clocks()) : last_rate);
 }

@@ -165,7 +165,7 @@ bool pms_counters_are_outdated(const struct pms_counters *counters)
 	bool user_reads = counters->group_count && counters->groups[0].mode == PMS_GROUP_USER_READS;
 
 	if (counters->setup->choice != pms_load(&pms_choice) || counters->active->lost ||
-	    counters->software.lost)
+	    counters->software.lost || counters->setup->keeps_log != !!pms_setup_slower_than())
 		return true;
 	if (user_reads && !counters->groups[0].pages[0]->index && pms_arch_user_reads_are_off())
 		pms_setup_give_up_user_reads();

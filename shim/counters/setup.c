@@ -11,6 +11,7 @@ struct pms_choice *pms_choice;
 
 /* The arena lock guards this pool. */
 static struct pms_pool pool;
+static uint64_t slower_than;
 
 /* Prints one message for all the events that have the same problem as event `first`. */
 static void say_problem(const struct pms_event_list *list, const struct pms_fate *fates,
@@ -182,11 +183,13 @@ static void lay_out(struct pms_setup *setup, enum pms_group_mode mode, bool soft
 
 struct pms_setup *pms_setup_for(struct pms_choice *choice, enum pms_group_mode mode, bool software)
 {
-	struct pms_setup **place = &choice->setups[mode][software], *setup;
+	bool keeps_log = pms_setup_slower_than();
+	struct pms_setup **place = &choice->setups[mode][software][keeps_log], *setup;
 
 	pms_lock(&pms_process.arena_lock);
 	if (!*place && (setup = PMS_POOL_NEW(&pool, struct pms_setup, 1))) {
 		setup->choice = choice;
+		setup->keeps_log = keeps_log;
 		if (choice->timed)
 			lay_out(setup, mode, software);
 		setup->ref = pms_arena_add(&pms_arena, &pms_header->setups, &setup->layout,
@@ -243,6 +246,18 @@ void pms_setup_set_costs(struct pms_setup *setup, unsigned lane, const struct pm
 		pms_publish(&setup->costs[lane], kept);
 	}
 	pms_unlock(&pms_process.arena_lock);
+}
+
+void pms_setup_set_slower_than(uint64_t nanoseconds)
+{
+	pms_header->slower_than = nanoseconds;
+	if (__atomic_exchange_n(&slower_than, nanoseconds, __ATOMIC_RELAXED) != nanoseconds)
+		pms_process_bump_epoch();
+}
+
+uint64_t pms_setup_slower_than(void)
+{
+	return pms_load(&slower_than);
 }
 
 bool pms_setup_uses_user_reads(void)

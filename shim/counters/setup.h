@@ -15,6 +15,7 @@ struct pms_setup {
 	struct pms_setup_record layout, *record;
 	pms_ref ref;
 	unsigned columns;
+	bool keeps_log; /* for the traces of slow calls */
 	const struct pms_costs *costs[PMS_LANES_MAX];
 };
 
@@ -24,8 +25,9 @@ struct pms_choice {
 	bool has_mixed_cores; /* a counter of one kind of core may not exist on another */
 	bool reads_were_timed;
 	uint8_t events[PMS_CHOSEN_MAX]; /* each event's index in the header */
-	/* Indexed by the hardware groups' mode, and by whether the software group is open. */
-	struct pms_setup *setups[3][2];
+	/* Indexed by the hardware groups' mode, whether the software group is open, and keeps_log.
+	 */
+	struct pms_setup *setups[3][2][2];
 };
 
 extern PMS_HIDDEN struct pms_choice *pms_choice;
@@ -50,6 +52,10 @@ void pms_setup_mark_uncalibrated(const struct pms_setup *setup, unsigned lane);
 void pms_setup_note_trapped_reads(const struct pms_choice *choice, uint64_t nanoseconds);
 /* Threads may calibrate a lane at the same time. The costs of the first to finish are kept. */
 void pms_setup_set_costs(struct pms_setup *setup, unsigned lane, const struct pms_costs *costs);
+
+/* Calls that take longer than this many ns are now to be traced, or with 0, none. */
+void pms_setup_set_slower_than(uint64_t nanoseconds);
+uint64_t pms_setup_slower_than(void);
 
 /* Root can switch user-space reads off at any time. The threads then move to read(). */
 bool pms_setup_uses_user_reads(void);

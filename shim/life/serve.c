@@ -49,13 +49,16 @@ static bool take_settings(const struct pms_remote_call *call)
 	pms_settings.writes_no_report = !call->keeps;
 	if (call->keeps)
 		pms_output_init();
+	pms_setup_set_slower_than(0);
 	pms_orders_renew();
 	return true;
 }
 
 static bool hook(struct pms_remote_call *call)
 {
-	struct pms_options options = {.detail = call->detail, .callgraph = call->callgraph};
+	struct pms_options options = {.slower_than = call->slower_than,
+				      .detail = call->detail,
+				      .callgraph = call->callgraph};
 	const struct pms_selectors *list = pms_orders_hook(call->id, (const char *)call->text,
 							   &options, call->verb == PMS_REMOTE_HOOK);
 

@@ -93,6 +93,15 @@ static const char *why_entry_only(const struct pms_target *target)
 					  : pms_arch_thunk_problem();
 }
 
+static void ask_for_traces(const struct pms_scope *scope)
+{
+	uint64_t wanted = scope->options.slower_than, least = pms_setup_slower_than();
+
+	scope->record->slower_than = wanted;
+	if (wanted && (!least || wanted < least))
+		pms_setup_set_slower_than(wanted);
+}
+
 bool pms_module_hook_create(struct pms_module_hook *hook, const struct pms_target *target,
 			    uint32_t module_id)
 {
@@ -108,6 +117,7 @@ bool pms_module_hook_create(struct pms_module_hook *hook, const struct pms_targe
 	hook->entry_only = why_entry_only(target);
 	hook->role = target->role;
 	pms_scope_init(&hook->scope, &target->options, record_ref);
+	ask_for_traces(&hook->scope);
 	*hook->probe = (struct pms_probe){.scope = &hook->scope,
 					  .hook = hook,
 					  .action = action_for(hook->role),
@@ -144,6 +154,7 @@ void pms_module_hook_confirm(struct pms_module_hook *hook, enum pms_method metho
 	char buffer[384];
 	struct pms_text reason = PMS_TEXT(buffer);
 
+	ask_for_traces(&hook->scope);
 	if (!pms_patches_are_deferred)
 		pms_module_hook_time(hook, true, pms_sys_clock_ns(CLOCK_REALTIME));
 	if (record->method == shown || record->method == PMS_METHOD_ENTRY_ONLY)

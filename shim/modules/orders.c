@@ -158,6 +158,7 @@ static bool add_hooks(struct order *order, struct pms_module *module, struct pms
 		struct pms_target *target = &targets->items[i];
 
 		target->options.detail = order->options.detail;
+		target->options.slower_than = order->options.slower_than;
 		target->options.callgraph = order->options.callgraph;
 		if (!reuse_hook(module, target, order->id))
 			targets->items[left++] = *target;

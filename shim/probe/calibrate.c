@@ -208,19 +208,19 @@ static void run_trials(void *data)
 static bool make_rows(struct attempt *attempt)
 {
 	struct pms_thread *thread = attempt->thread;
-	struct pms_row model = {.flags = thread->shape.flags |
-					 (pms_settings.detail ? PMS_ROW_DETAIL : 0)};
 
-	model.word_count = pms_row_words_for(model.flags, thread->shape.idle_offset);
 	for (unsigned i = 0; i < PMS_TRIAL_ROWS + 1; i++) {
-		struct pms_row *row =
-			pms_pool_take(&thread->cold->pool, pms_row_name(&model) - (char *)&model);
+		struct pms_row model = {.flags = thread->shape.flags |
+						 (i == PMS_TRIAL_LEAF ? PMS_ROW_DETAIL : 0)};
+		struct pms_row *row;
 
+		model.word_count = pms_row_words_for(model.flags, thread->shape.idle_offset);
+		row = pms_pool_take(&thread->cold->pool, pms_row_name(&model) - (char *)&model);
 		if (!row)
 			return false;
 		*(attempt->rows[i] = row) = model;
 		/* No call is to be kept as one of the slowest, or to be given a piece. */
-		if (pms_settings.detail)
+		if (model.flags & PMS_ROW_DETAIL)
 			pms_row_detail(row)->floor = UINT64_MAX;
 	}
 	attempt->cache[0] = attempt->cache[1] = attempt->rows[PMS_TRIAL_LEAF];
@@ -256,7 +256,9 @@ static struct attempt *prepare(struct pms_thread *scratch, const struct pms_thre
 	pms_nesting_begin(scratch);
 	pms_readings_change_group(scratch);
 	pms_peek_ask((uintptr_t)&scratch->sampler.random);
-	if (!make_rows(attempt))
+	scratch->log.threshold = INT64_MAX;
+	if (!make_rows(attempt) ||
+	    !pms_log_begin(&scratch->log, &cold->pool, real->log.first ? real->log.columns : 0))
 		return NULL;
 	pms_mode_follow_slots(scratch);
 	return attempt;

@@ -33,7 +33,11 @@ static void close_before(struct pms_thread *thread, const struct pms_call *next,
 			next->columns[i].start - extra_of(thread, i, count) -
 			(thread->overhead.costs->of[PMS_COST_OUTER][i] >> PMS_COST_FRACTION);
 	thread->calls.top->traits.missed |= next->traits.missed;
+	/* The call ends out of order, so a trace can no longer tell whose callees the others are.
+	 */
+	pms_log_clear(&thread->log);
 	pms_return_close_paused(thread, NULL);
+	pms_log_clear(&thread->log);
 }
 
 /* Takes the finished calls out of the chains of tail calls, and returns how many there were. */

@@ -210,8 +210,8 @@ uintptr_t pms_entry_start(struct pms_thread *thread, struct pms_call *call)
 	call->traits.missed = thread->cold->readings.unread;
 	for (unsigned i = 1; i < thread->overhead.columns; i++)
 		call->columns[i] = (struct pms_call_column){thread->reading[i], 0};
-	call->columns[0] =
-		(struct pms_call_column){pms_clock_now() + thread->overhead.of[0].bias, 0};
+	call->columns[0] = (struct pms_call_column){
+		(row->entered = pms_clock_now()) + thread->overhead.of[0].bias, 0};
 	pms_counters_fence();
 	return pms_entry_finish(thread, call);
 }

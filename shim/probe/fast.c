@@ -226,20 +226,57 @@ bool pms_fast_refresh_at_return(struct pms_thread *thread, uintptr_t frame)
 	return false;
 }
 
-#define DEFINE_LONG_RETURN(count)                                                                  \
+PMS_INLINE void return_at_length(struct pms_thread *thread, uintptr_t frame, unsigned count,
+				 bool keeps_log)
+{
+	pms_return_path *rest = pms_return_quickly(thread, frame, count, 0, 1 + count, keeps_log);
+
+	if (pms_unlikely(rest))
+		pms_call_outside(rest, thread, frame, 0);
+}
+
+/* In a thread that keeps a log, this is the usual return. */
+PMS_INLINE void return_and_log(struct pms_thread *thread, uintptr_t frame, unsigned count,
+			       pms_return_path *long_return)
+{
+	struct pms_call *call = thread->calls.top;
+	struct pms_credit credit;
+	bool needs_follow_up;
+
+	if (pms_any_of(pms_fast_doubt_return(thread, frame))) {
+		long_return(thread, frame);
+		return;
+	}
+	credit = pms_fast_close_usual(thread, call, thread->reading, count);
+	needs_follow_up = pms_log_add(&thread->log, &thread->calls, &credit, 1 + count);
+	if (pms_unlikely(needs_follow_up))
+		pms_call_outside(pms_return_following_up, thread, frame, 0);
+	else
+		pms_guard_release(thread);
+}
+
+#define DEFINE_RETURNS(count)                                                                      \
 	static void long_return_##count(struct pms_thread *thread, uintptr_t frame)                \
 	{                                                                                          \
-		pms_return_path *rest = pms_return_quickly(thread, frame, count, 0, 1 + count);    \
-                                                                                                   \
-		if (pms_unlikely(rest))                                                            \
-			pms_call_outside(rest, thread, frame, 0);                                  \
+		return_at_length(thread, frame, count, false);                                     \
+	}                                                                                          \
+	static PMS_NOINLINE void long_logged_return_##count(struct pms_thread *thread,             \
+							    uintptr_t frame)                       \
+	{                                                                                          \
+		return_at_length(thread, frame, count, true);                                      \
+	}                                                                                          \
+	static void logged_return_##count(struct pms_thread *thread, uintptr_t frame)              \
+	{                                                                                          \
+		return_and_log(thread, frame, count, long_logged_return_##count);                  \
 	}
 
-DEFINE_LONG_RETURN(0)
-DEFINE_LONG_RETURN(1)
-DEFINE_LONG_RETURN(2)
-DEFINE_LONG_RETURN(3)
-DEFINE_LONG_RETURN(4)
+DEFINE_RETURNS(0)
+DEFINE_RETURNS(1)
+DEFINE_RETURNS(2)
+DEFINE_RETURNS(3)
+DEFINE_RETURNS(4)
 
 pms_return_path *const pms_fast_long_returns[] = {long_return_0, long_return_1, long_return_2,
 						  long_return_3, long_return_4};
+pms_return_path *const pms_fast_logged_returns[] = {
+	logged_return_0, logged_return_1, logged_return_2, logged_return_3, logged_return_4};

@@ -36,6 +36,8 @@ PMS_HIDDEN bool pms_fast_refresh_at_return(struct pms_thread *thread, uintptr_t 
 
 /* By the number of counters: finishes a return that is not the usual one, from thread->reading. */
 extern PMS_HIDDEN pms_return_path *const pms_fast_long_returns[1 + PMS_CACHED_MAX];
+/* The same for any return, in a thread that keeps a log. */
+extern PMS_HIDDEN pms_return_path *const pms_fast_logged_returns[1 + PMS_CACHED_MAX];
 
 /* Keeps the compiler from splitting conditions that were gathered into one word. */
 PMS_INLINE bool pms_any_of(uint64_t conditions)
@@ -72,6 +74,29 @@ PMS_INLINE struct pms_call *pms_fast_prepare(struct pms_thread *thread,
 	if (PMS_ARCH_WALKS_FRAMES)
 		call->keeps_frame_pointer = probe->keeps_frame_pointer;
 	return call;
+}
+
+/* 0 if it is the top call that returns, with no traits, and with nothing to be charged first. */
+PMS_INLINE uint64_t pms_fast_doubt_return(const struct pms_thread *thread, uintptr_t frame)
+{
+	const struct pms_call *call = thread->calls.top;
+
+	return (call->frame ^ frame) | call->traits.any | thread->overhead.pending_calls |
+	       (pms_load(&pms_process.orphans) ^ thread->window.orphans_seen);
+}
+
+PMS_INLINE struct pms_credit pms_fast_close_usual(struct pms_thread *thread, struct pms_call *call,
+						  const uint64_t *values, unsigned count)
+{
+	struct pms_credit credit =
+		pms_credit_usual(call, pms_call_below(&thread->calls, call), values);
+	struct pms_row *row = call->row;
+
+	thread->calls.top = credit.parent;
+	pms_row_begin_update(row);
+	pms_credit_add(&credit, &thread->shape, count, 0);
+	pms_row_end_update(row);
+	return credit;
 }
 
 /* Take the guard before reading any other state of the thread: a signal handler could replace it.

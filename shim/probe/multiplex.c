@@ -21,8 +21,11 @@ static bool needs_clock_to_change_groups(const struct pms_counters *counters)
 
 static void set_reader(struct pms_thread *thread, unsigned reader)
 {
-	thread->reader =
-		(struct pms_reader){pms_readers[reader], PMS_MIN(reader, PMS_READER_CACHED)};
+	bool keeps_log = thread->log.first;
+	unsigned kind = PMS_MIN(reader, PMS_READER_CACHED);
+
+	thread->reader = (struct pms_reader){pms_readers[keeps_log][reader],
+					     keeps_log ? PMS_READER_GENERAL : kind, kind};
 }
 
 static unsigned choose_reader(const struct pms_thread *thread)
@@ -58,6 +61,7 @@ static void activate(struct pms_thread *thread, unsigned lane)
 	thread->shape.hardware_offset =
 		offsetof(struct pms_row, calls) + thread->shape.hardware_at * sizeof(uint64_t);
 	thread->cold->multiplex.by_clock = needs_clock_to_change_groups(counters);
+	thread->log.tag.lane = lane;
 	thread->cold->multiplex.is_ready = false;
 	set_reader(thread, choose_reader(thread));
 	pms_readings_change_group(thread);

@@ -6,5 +6,8 @@
 
 #include "thread/state.h"
 
-/* Indexed by PMS_READER_*, to which the last two add the number of counters less one. */
-extern PMS_HIDDEN const struct pms_reader_code pms_readers[PMS_READERS];
+/*
+ * Indexed by whether the thread keeps a log, and by PMS_READER_*, to which the last two add the
+ * number of counters less one.
+ */
+extern PMS_HIDDEN const struct pms_reader_code pms_readers[2][PMS_READERS];

@@ -5,9 +5,9 @@
 #include "probe/nesting.h"
 #include "thread/readings.h"
 #include "thread/slow_section.h"
+#include "thread/traces.h"
 #include "thread/untimed.h"
 
-/* The call has just been closed, and so lies above the top. */
 static PMS_NOINLINE void keep_as_slowest(struct pms_thread *thread, uint64_t result)
 {
 	const struct pms_counters *counters = &thread->cold->counters;
@@ -25,6 +25,14 @@ static PMS_NOINLINE void keep_as_slowest(struct pms_thread *thread, uint64_t res
 	pms_row_end_update(call->row);
 	if (allocates)
 		pms_slow_section_end(&section);
+}
+
+/* The call has just been closed, and so lies above the top. */
+static void follow_up(struct pms_thread *thread, uint64_t result)
+{
+	pms_traces_follow_up(thread);
+	if (pms_call_above(&thread->calls, thread->calls.top)->traits.flags & PMS_CALL_HAS_DETAIL)
+		keep_as_slowest(thread, result);
 }
 
 static void resume_and_release(struct pms_thread *thread)
@@ -68,8 +76,8 @@ void pms_return_close_paused(struct pms_thread *thread, const struct pms_regs *r
 	}
 	note_missed(thread, thread->calls.top);
 	if (pms_return_close_top(thread, result, shape->hardware_count, shape->software_count,
-				 true))
-		keep_as_slowest(thread, result);
+				 thread->overhead.columns, thread->log.first, true))
+		follow_up(thread, result);
 }
 
 /* While paused: closes the call that returns at this frame, and those that jumped to it. */
@@ -91,10 +99,10 @@ void pms_return_after_search(struct pms_thread *thread, uintptr_t frame)
 	close_all_at(thread, frame);
 }
 
-void pms_return_keeping_slowest(struct pms_thread *thread, uintptr_t frame)
+void pms_return_following_up(struct pms_thread *thread, uintptr_t frame)
 {
 	pause_at_reading(thread);
-	keep_as_slowest(thread, pms_regs_result(pms_regs_at(frame)));
+	follow_up(thread, pms_regs_result(pms_regs_at(frame)));
 	if (pms_call_above(&thread->calls, thread->calls.top)->traits.flags & PMS_CALL_IS_TAIL)
 		close_all_at(thread, frame);
 	else
@@ -124,7 +132,7 @@ void pms_return_general(struct pms_thread *thread, uintptr_t frame)
 	     call = pms_call_below(&thread->calls, call))
 		note_missed(thread, call);
 	rest = pms_return_quickly(thread, frame, shape->hardware_count, shape->software_count,
-				  thread->overhead.columns);
+				  thread->overhead.columns, thread->log.first);
 	if (rest)
 		rest(thread, frame);
 }

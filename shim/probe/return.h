@@ -11,7 +11,7 @@ typedef void pms_return_path(struct pms_thread *thread, uintptr_t frame);
 /* These take the reading themselves: of any events, or of the clock when the counters failed. */
 PMS_HIDDEN pms_return_path pms_return_general, pms_return_without_counters;
 /* These go on from thread->reading, with a pause. */
-PMS_HIDDEN pms_return_path pms_return_after_search, pms_return_keeping_slowest;
+PMS_HIDDEN pms_return_path pms_return_after_search, pms_return_following_up;
 
 /* Without the guard. Returns the thread with its guard taken, or NULL if nothing is to be done. */
 struct pms_thread *pms_return_unready(struct pms_thread *unused, uintptr_t frame);
@@ -28,15 +28,15 @@ void pms_return_settle(struct pms_thread *thread, uint64_t weight);
  */
 void pms_return_close_paused(struct pms_thread *thread, const struct pms_regs *regs);
 
-/* Adds the top call to its row. Returns whether it is one of the row's slowest. */
+/* Adds the top call to its row. Returns whether it is among the slowest, or has filled the log. */
 PMS_INLINE bool pms_return_close_top(struct pms_thread *thread, uint64_t result,
 				     unsigned hardware_count, unsigned software_count,
-				     bool is_paused)
+				     unsigned columns, bool keeps_log, bool is_paused)
 {
 	struct pms_call *call = thread->calls.top;
 	struct pms_credit credit =
 		pms_credit_any(call, pms_call_below(&thread->calls, call), thread->reading, result);
-	bool is_slowest = false;
+	bool needs_follow_up = false;
 
 	thread->calls.top = credit.parent;
 	pms_row_begin_update(call->row);
@@ -44,16 +44,21 @@ PMS_INLINE bool pms_return_close_top(struct pms_thread *thread, uint64_t result,
 	if (pms_unlikely(call->traits.flags & (PMS_CALL_HAS_DETAIL | PMS_CALL_IS_SAMPLED))) {
 		if (call->traits.flags & PMS_CALL_IS_SAMPLED)
 			pms_sampling_add(thread, &credit);
-		if (call->traits.flags & PMS_CALL_HAS_DETAIL)
-			is_slowest =
+		if (call->traits.flags & PMS_CALL_HAS_DETAIL) {
+			needs_follow_up =
 				pms_detail_add(&credit, &thread->shape, thread->overhead.costs);
+			if (!is_paused && pms_calls_any_open(&thread->calls) && !needs_follow_up)
+				pms_overhead_charge(&thread->overhead, columns, PMS_COST_DETAIL, 1);
+		}
 	}
 	if (is_paused && call->traits.marks & PMS_MARK_LATE)
 		pms_sampling_add_late(thread, &credit);
 	if (is_paused && call->traits.marks & PMS_MARK_PUBLISHED)
 		pms_call_unfinished(call, &thread->shape)->open = (struct pms_cell){0};
 	pms_row_end_update(call->row);
-	return is_slowest;
+	if (keeps_log)
+		needs_follow_up |= pms_log_add(&thread->log, &thread->calls, &credit, columns);
+	return needs_follow_up;
 }
 
 /* Whether the call that returns is the top one, and plainly so. */
@@ -71,7 +76,7 @@ PMS_INLINE bool pms_return_is_of_top(const struct pms_thread *thread, uintptr_t 
  */
 PMS_INLINE pms_return_path *pms_return_quickly(struct pms_thread *thread, uintptr_t frame,
 					       unsigned hardware_count, unsigned software_count,
-					       unsigned columns)
+					       unsigned columns, bool keeps_log)
 {
 	struct pms_overhead *overhead = &thread->overhead;
 
@@ -86,8 +91,9 @@ PMS_INLINE pms_return_path *pms_return_quickly(struct pms_thread *thread, uintpt
 			pms_overhead_charge_earlier(overhead, columns, PMS_COST_PLAIN,
 						    PMS_ARCH_TAIL_CALL_EXTRA, thread->reading);
 		if (pms_unlikely(pms_return_close_top(thread, pms_regs_result(pms_regs_at(frame)),
-						      hardware_count, software_count, false)))
-			return pms_return_keeping_slowest;
+						      hardware_count, software_count, columns,
+						      keeps_log, false)))
+			return pms_return_following_up;
 		if (pms_likely(!is_tail))
 			break;
 		if (pms_unlikely(thread->calls.top->traits.marks))

@@ -12,6 +12,7 @@ enum target {
 	HOOKED,
 	COUNTED,
 	LONG_RETURNING,
+	DETAILED,
 	SLOWLY_RETURNING,
 	TAIL_CALLER,
 	STORING,   /* writes to the word that its argument points to */
@@ -45,6 +46,7 @@ static const struct {
 	[PMS_TRIAL_LOAD] = {EMPTY, LOADING, true, false},
 	[PMS_TRIAL_RECHECK] = {COUNTED, HOOKED, true, false},
 	[PMS_TRIAL_LONG_RETURN] = {EMPTY, LONG_RETURNING, true, false},
+	[PMS_TRIAL_DETAIL] = {EMPTY, DETAILED, true, false},
 	[PMS_TRIAL_SLOW_ENTRY] = {EMPTY, NOT_CACHED, true, false},
 	[PMS_TRIAL_SLOW_RETURN] = {EMPTY, SLOWLY_RETURNING, true, false},
 	[PMS_TRIAL_TAIL_CALL] = {EMPTY, TAIL_CALLER, true, false},
@@ -65,7 +67,7 @@ static uintptr_t code_of(enum target target)
 
 static void define(enum target target, uint32_t slot, uintptr_t body)
 {
-	union pms_call_traits traits = {.flags = pms_settings.detail ? PMS_CALL_HAS_DETAIL : 0};
+	union pms_call_traits traits = {.flags = target == DETAILED ? PMS_CALL_HAS_DETAIL : 0};
 
 	if (pms_settings.sample > 1)
 		traits.flags |= PMS_CALL_IS_SAMPLED;
@@ -174,6 +176,7 @@ void pms_trials_solve(const struct pms_trial_results *results, unsigned column, 
 				    (int64_t)PMS_ARCH_SECOND_PLACE_JUMPS(columns) * jump;
 	of[PMS_COST_RECHECK] = beyond(results, PMS_TRIAL_RECHECK, PMS_TRIAL_USUAL) - counted;
 	of[PMS_COST_LONG_RETURN] = beyond(results, PMS_TRIAL_LONG_RETURN, PMS_TRIAL_USUAL);
+	of[PMS_COST_DETAIL] = beyond(results, PMS_TRIAL_DETAIL, PMS_TRIAL_LONG_RETURN);
 	of[PMS_COST_REREAD] = pms_trials_reread_cost(results);
 	of[PMS_COST_SLOW_ENTRY] = beyond(results, PMS_TRIAL_SLOW_ENTRY, PMS_TRIAL_KEYED);
 	of[PMS_COST_SLOW_RETURN] = beyond(results, PMS_TRIAL_SLOW_RETURN, PMS_TRIAL_USUAL);

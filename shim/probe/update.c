@@ -12,6 +12,7 @@
 #include "thread/slow_section.h"
 #include "thread/thread.h"
 #include "thread/totals.h"
+#include "thread/traces.h"
 #include "thread/untimed.h"
 #include "unwind/walk.h"
 
@@ -31,6 +32,18 @@ static void leave_setup(struct pms_thread *thread)
 	pms_rows_clear_index(&thread->index);
 }
 
+/* The log stays as it is if the thread's open calls do. */
+static bool prepare_log(struct pms_thread *thread, const struct pms_setup *before)
+{
+	const struct pms_setup *setup = thread->cold->counters.setup;
+
+	if (setup == before && !thread->mode.stopped)
+		return true;
+	thread->log.costs = setup->costs;
+	return pms_log_begin(&thread->log, &thread->cold->pool,
+			     setup->keeps_log ? setup->columns : 0);
+}
+
 void pms_update_counters(struct pms_thread *thread, bool stopped)
 {
 	struct pms_counters *counters = &thread->cold->counters;
@@ -38,10 +51,11 @@ void pms_update_counters(struct pms_thread *thread, bool stopped)
 
 	if (before)
 		pms_totals_publish(thread, true);
+	pms_traces_set_threshold(thread);
 	if (before && !stopped && !thread->mode.stopped && !pms_counters_are_outdated(counters))
 		return;
 	close_counters(thread);
-	if (!stopped && !(pms_counters_open(counters) &&
+	if (!stopped && !(pms_counters_open(counters) && prepare_log(thread, before) &&
 			  pms_rows_reserve_slot(&thread->index, &thread->cold->pool, 0))) {
 		pms_rows_out_of_memory();
 		close_counters(thread);
@@ -53,6 +67,7 @@ void pms_update_counters(struct pms_thread *thread, bool stopped)
 	if (stopped || !counters->setup->choice->timed || !pms_clock_is_readable())
 		return;
 	pms_multiplex_start(thread);
+	pms_traces_set_threshold(thread);
 	pms_mode_follow_slots(thread);
 	pms_overhead_take_pending(&thread->overhead);
 	pms_totals_begin(thread);

@@ -28,7 +28,8 @@ PMS_INLINE void stop(struct pms_thread *thread, uintptr_t frame)
 PMS_INLINE uintptr_t read_clock_and_open(struct pms_thread *thread, struct pms_call *call)
 {
 	call->columns[0].in_children = 0;
-	call->columns[0].start = pms_arch_ticks() + thread->overhead.of[0].bias;
+	call->columns[0].start =
+		(call->row->entered = pms_arch_ticks()) + thread->overhead.of[0].bias;
 	return pms_entry_finish(thread, call);
 }
 
@@ -138,26 +139,16 @@ uintptr_t pms_usual_count(struct pms_thread *thread, struct pms_probe *probe, ui
 /* Return */
 
 PMS_INLINE void close_call(struct pms_thread *thread, uintptr_t frame, const uint64_t *values,
-			   unsigned count)
+			   unsigned count, bool keeps_log)
 {
-	struct pms_call *call = thread->calls.top;
-	struct pms_credit credit;
-	struct pms_row *row;
-
-	if (pms_any_of((call->frame ^ frame) | call->traits.any | thread->overhead.pending_calls |
-		       (pms_load(&pms_process.orphans) ^ thread->window.orphans_seen))) {
+	if (keeps_log || pms_any_of(pms_fast_doubt_return(thread, frame))) {
 #pragma GCC unroll 5
 		for (unsigned i = 0; i <= count; i++)
 			thread->reading[i] = values[i];
-		pms_fast_long_returns[count](thread, frame);
+		(keeps_log ? pms_fast_logged_returns : pms_fast_long_returns)[count](thread, frame);
 		return;
 	}
-	row = call->row;
-	credit = pms_credit_usual(call, pms_call_below(&thread->calls, call), values);
-	thread->calls.top = credit.parent;
-	pms_row_begin_update(row);
-	pms_credit_add(&credit, &thread->shape, count, 0);
-	pms_row_end_update(row);
+	pms_fast_close_usual(thread, thread->calls.top, values, count);
 	pms_guard_release(thread);
 }
 
@@ -165,7 +156,14 @@ static void stop_clock(struct pms_thread *thread, uintptr_t frame)
 {
 	uint64_t now = pms_arch_ticks() + thread->overhead.of[0].bias;
 
-	close_call(thread, frame, &now, 0);
+	close_call(thread, frame, &now, 0, false);
+}
+
+static void log_clock(struct pms_thread *thread, uintptr_t frame)
+{
+	uint64_t now = pms_arch_ticks() + thread->overhead.of[0].bias;
+
+	close_call(thread, frame, &now, 0, true);
 }
 
 static void stop_general(struct pms_thread *thread, uintptr_t frame)
@@ -179,7 +177,8 @@ static PMS_NOINLINE void stop_again(struct pms_thread *thread, uintptr_t frame)
 		stop(thread, frame);
 }
 
-PMS_INLINE void stop_cached(struct pms_thread *thread, uintptr_t frame, unsigned count, bool checks)
+PMS_INLINE void stop_cached(struct pms_thread *thread, uintptr_t frame, unsigned count, bool checks,
+			    bool keeps_log)
 {
 	uint64_t values[1 + PMS_CACHED_MAX];
 
@@ -193,7 +192,7 @@ PMS_INLINE void stop_cached(struct pms_thread *thread, uintptr_t frame, unsigned
 		values[1 + i] = pms_page_cache_read(&thread->page_cache, i) +
 				thread->overhead.of[1 + i].bias;
 	if (pms_likely(pms_page_cache_is_current(&thread->page_cache, count)))
-		close_call(thread, frame, values, count);
+		close_call(thread, frame, values, count, keeps_log);
 	else
 		stop_again(thread, frame);
 }
@@ -227,7 +226,11 @@ void pms_usual_leave(struct pms_thread *thread, uintptr_t frame)
 	}                                                                                          \
 	static void stop_##name(struct pms_thread *thread, uintptr_t frame)                        \
 	{                                                                                          \
-		stop_cached(thread, frame, count, checks);                                         \
+		stop_cached(thread, frame, count, checks, false);                                  \
+	}                                                                                          \
+	static void log_##name(struct pms_thread *thread, uintptr_t frame)                         \
+	{                                                                                          \
+		stop_cached(thread, frame, count, checks, true);                                   \
 	}
 #define DEFINE_READERS(count)                                                                      \
 	DEFINE_READER(cached_##count, count, false)                                                \
@@ -238,10 +241,14 @@ DEFINE_READERS(2)
 DEFINE_READERS(3)
 DEFINE_READERS(4)
 
-#define CODE(name) start_##name, stop_##name
+#define READERS(stop)                                                                              \
+	{start_general, stop_general}, {start_general, stop_general}, {start_clock, stop##_clock}, \
+		{start_cached_1, stop##_cached_1}, {start_cached_2, stop##_cached_2},              \
+		{start_cached_3, stop##_cached_3}, {start_cached_4, stop##_cached_4},              \
+		{start_checked_1, stop##_checked_1}, {start_checked_2, stop##_checked_2},          \
+		{start_checked_3, stop##_checked_3},                                               \
+	{                                                                                          \
+		start_checked_4, stop##_checked_4                                                  \
+	}
 
-const struct pms_reader_code pms_readers[] = {
-	{CODE(general)},   {CODE(general)},   {CODE(clock)},	 {CODE(cached_1)},
-	{CODE(cached_2)},  {CODE(cached_3)},  {CODE(cached_4)},	 {CODE(checked_1)},
-	{CODE(checked_2)}, {CODE(checked_3)}, {CODE(checked_4)},
-};
+const struct pms_reader_code pms_readers[2][PMS_READERS] = {{READERS(stop)}, {READERS(log)}};

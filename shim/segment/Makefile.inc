@@ -17,6 +17,9 @@ libcommon_a_SOURCES += \
 	shim/segment/report_options.h \
 	shim/segment/report_rows.c \
 	shim/segment/report_rows.h \
+	shim/segment/report_traces.c \
+	shim/segment/report_traces.h \
+	shim/segment/trace.h \
 	shim/segment/request.c \
 	shim/segment/request.h \
 	shim/segment/row.h

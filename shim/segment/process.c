@@ -105,6 +105,7 @@ static void forget_parent(void)
 	struct pms_hook_record *hook;
 
 	pms_header->threads = (struct pms_list){0};
+	memset(pms_header->traces, 0, sizeof(pms_header->traces));
 	for (size_t i = 0; i < PMS_COUNT(lists); i++) /* NOLINT(bugprone-sizeof-expression) */
 		pms_arena_trim(&pms_arena, lists[i]);
 	PMS_ARENA_EACH(&pms_arena, &pms_header->hooks, hook, sizeof(*hook)) {

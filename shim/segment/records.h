@@ -84,6 +84,7 @@ enum pms_cost {
 	/* The part of a slow entry or return that lies outside the two readings that time it. */
 	PMS_COST_SLOW_ENTRY,
 	PMS_COST_SLOW_RETURN,
+	PMS_COST_DETAIL, /* adding a call to the histograms */
 	PMS_COSTS,
 };
 
@@ -129,8 +130,9 @@ struct pms_hook_record {
 	 * in before that, since the header's `started_ns`.
 	 */
 	uint64_t hooked_since, hooked_ns;
-	uint8_t method;	 /* enum pms_method */
-	bool is_dropped; /* PMSHIM_SAMPLE=auto now measures only a few of its calls */
+	uint64_t slower_than; /* in ns: a longer call is kept as a trace. 0 for none */
+	uint8_t method;	      /* enum pms_method */
+	bool is_dropped;      /* PMSHIM_SAMPLE=auto now measures only a few of its calls */
 	/* How many non-jump instructions and jumps the hook's stub adds to each call. */
 	int8_t extra_plain, extra_jumps;
 	bool has_items;
@@ -206,6 +208,7 @@ struct pms_control {
 };
 
 #define PMS_COMMAND (1ULL << 32)
+#define PMS_TRACES_MAX 64
 
 struct pms_header {
 	struct pms_control control;
@@ -218,6 +221,9 @@ struct pms_header {
 	pms_ref program, host, kernel, arch, bundle, symbols, rank, sample;
 	uint8_t callgraph; /* enum pms_callgraph */
 	bool samples_automatically;
+	bool clock_counts_ticks; /* or else the nanoseconds of CLOCK_MONOTONIC_RAW */
+	uint64_t slower_than;	 /* the least of any hook */
+	pms_ref traces[PMS_TRACES_MAX];
 	char cpu[64], ending[32];
 	uint32_t event_count;
 	struct pms_event_record events[PMS_EVENTS_MAX];

@@ -47,7 +47,7 @@ struct pms_remote_call {
 	uint32_t verb;
 	uint8_t detail, callgraph;
 	uint8_t keeps; /* ATTACH: no tool waits to remove the hooks */
-	uint64_t id;
+	uint64_t id, slower_than;
 	uint64_t edited_ns; /* SETTLE: when the edits were made, since 1970 */
 	/*
 	 * The address of the items. For ATTACH, `events` is that of a packed struct pms_request,

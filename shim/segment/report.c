@@ -3,7 +3,7 @@
 #include "rt/file.h"
 #include "rt/sys.h"
 #include "rt/text.h"
-#include "segment/report_rows.h"
+#include "segment/report_traces.h"
 
 #define ROW_WAIT_MS 2000
 
@@ -327,6 +327,7 @@ int pms_report_write(const struct pms_arena *arena, int fd, const struct pms_rep
 	write_modules(&w);
 	write_hooks(&w);
 	write_threads(&w);
+	pms_report_traces(&w);
 	pms_json_close(&json, '}');
 	return pms_json_finish(&json);
 }

@@ -11,6 +11,7 @@ struct pms_report_options {
 	bool resets;			 /* later reports count from this one */
 	bool waits;			 /* the threads are running: wait for a row in mid-update */
 	bool is_posthumous;		 /* the process is dead: omit its stale thread totals */
+	uint64_t clock; /* a reading of the process's clock, to give the age of open calls */
 	/* Appends the name of the function at an address that the library has not resolved. */
 	bool (*name_address)(void *context, uint64_t address, struct pms_text *text);
 	void *context;

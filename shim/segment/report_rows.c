@@ -121,7 +121,7 @@ static void format_part(const struct pms_writer *w, struct pms_text *text, struc
 			     part.value);
 }
 
-static void write_key(const struct pms_writer *w)
+void pms_report_key(const struct pms_writer *w)
 {
 	const struct pms_row *head = &w->copy->head;
 	const struct pms_part *parts = parts_of(w->copy);
@@ -140,11 +140,23 @@ static void write_key(const struct pms_writer *w)
 	}
 	if (at && !(head->flags & PMS_ROW_KINDS))
 		pms_json_text(w->json, "key", buffer);
+}
+
+static void write_frames(const struct pms_writer *w)
+{
+	const struct pms_row *head = &w->copy->head;
+	const struct pms_part *parts = parts_of(w->copy);
+	char buffer[KEY_MAX];
+	unsigned at = 0;
+
+	while (at < head->part_count && parts[at].kind < PMS_PART_FRAME)
+		at++;
 	if (at == head->part_count)
 		return;
 	pms_json_open(w->json, "through", '[');
 	for (unsigned i = head->part_count; i-- > at;) {
-		text = PMS_TEXT(buffer);
+		struct pms_text text = PMS_TEXT(buffer);
+
 		format_part(w, &text, parts[i]);
 		pms_json_text(w->json, NULL, buffer);
 	}
@@ -252,13 +264,29 @@ static void write_figures(const struct pms_writer *w, unsigned event,
 	pms_json_close(w->json, '}');
 }
 
-static void write_open_time(const struct pms_writer *w)
+/*
+ * A thread that is blocked publishes nothing, so a snapshot goes by when the row's latest call
+ * began. If no other began since, all that time is its own. A recursion began earlier still.
+ */
+static void write_open_time(const struct pms_writer *w, uint64_t last_entry)
 {
-	if (!w->copy->head.nesting.open || !(w->copy->open.total || w->copy->open.self))
+	const struct pms_row *head = &w->copy->head;
+	struct pms_cell open = w->copy->open;
+
+	if (w->how->clock && head->entered) {
+		uint64_t age = saturating_sub(w->how->clock, head->entered);
+
+		write_amount(w, "open_for", 0, PMS_MAX(age, open.total));
+		open.total = PMS_MAX(open.total, age);
+		if (head->entered == last_entry && head->nesting.open == 1 &&
+		    !pms_row_lane(head, 1)->nested)
+			open.self = open.total;
+	}
+	if (!open.total && !open.self)
 		return;
 	pms_json_open(w->json, "open_time", '{');
-	write_amount(w, "self", 0, w->copy->open.self);
-	write_amount(w, "total", 0, w->copy->open.total);
+	write_amount(w, "self", 0, open.self);
+	write_amount(w, "total", 0, open.total);
 	pms_json_close(w->json, '}');
 }
 
@@ -347,7 +375,7 @@ static bool is_empty(const struct pms_row *head)
 }
 
 static void write_row(const struct pms_writer *w, pms_ref ref, const struct pms_hook_record *hook,
-		      bool live)
+		      bool live, uint64_t last_entry)
 {
 	const struct pms_row *head = &w->copy->head;
 	struct pms_figures figures;
@@ -359,7 +387,8 @@ static void write_row(const struct pms_writer *w, pms_ref ref, const struct pms_
 		pms_json_number(w->json, "id", ref);
 	if (head->parent)
 		pms_json_number(w->json, "parent", head->parent);
-	write_key(w);
+	pms_report_key(w);
+	write_frames(w);
 	pms_json_open(w->json, "events", '{');
 	for (unsigned i = 0; i < w->events; i++)
 		if (w->supported[i] && pms_figures_of(&figures, w->arena, w->copy, hook, i))
@@ -367,8 +396,8 @@ static void write_row(const struct pms_writer *w, pms_ref ref, const struct pms_
 	pms_json_close(w->json, '}');
 	if (head->flags & PMS_ROW_DETAIL && w->events)
 		write_detail(w);
-	if (live)
-		write_open_time(w);
+	if (live && head->nesting.open)
+		write_open_time(w, last_entry);
 	if (w->copy->unfinished)
 		write_untimed(w, w->copy->unfinished);
 	if (w->copy->draws && w->events)
@@ -381,7 +410,11 @@ static void write_row(const struct pms_writer *w, pms_ref ref, const struct pms_
 void pms_report_rows(const struct pms_writer *w, const struct pms_thread_record *thread, bool live)
 {
 	const struct pms_row *row;
+	uint64_t last_entry = 0;
 
+	if (live && w->how->clock)
+		PMS_ARENA_EACH(w->arena, &thread->rows, row, sizeof(*row))
+			last_entry = PMS_MAX(last_entry, pms_load(&row->entered));
 	PMS_ARENA_EACH(w->arena, &thread->rows, row, sizeof(*row)) {
 		const struct pms_hook_record *hook =
 			pms_arena_at(w->arena, row->hook, sizeof(*hook));
@@ -392,8 +425,8 @@ void pms_report_rows(const struct pms_writer *w, const struct pms_thread_record 
 		 */
 		if (hook && hook->id < w->hooks &&
 		    pms_figures_copy(w->copy, w->arena, row_ref, w->how->resets) &&
-		    (w->header->callgraph || (live && w->copy->open.total) ||
+		    (w->header->callgraph || (live && w->copy->head.nesting.open) ||
 		     !is_empty(&w->copy->head)))
-			write_row(w, row_ref, hook, live);
+			write_row(w, row_ref, hook, live, last_entry);
 	}
 }

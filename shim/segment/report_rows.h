@@ -21,4 +21,6 @@ uint64_t pms_report_in_unit(const struct pms_writer *w, unsigned event, uint64_t
 bool pms_report_has_moved(const struct pms_writer *w, unsigned event);
 /* Writes a thread's totals, which the report calls "whole". */
 void pms_report_thread_totals(const struct pms_writer *w, const struct pms_thread_record *thread);
+/* Writes the key of the row in w->copy, if it has one. */
+void pms_report_key(const struct pms_writer *w);
 void pms_report_rows(const struct pms_writer *w, const struct pms_thread_record *thread, bool live);

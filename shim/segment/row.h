@@ -49,7 +49,8 @@ struct pms_row {
 	uint16_t lines;	   /* its size in cache lines */
 	uint32_t sequence; /* odd while a call is being added */
 	union pms_row_nesting nesting;
-	uint64_t calls; /* the first word of the sums */
+	uint64_t entered; /* the clock when its latest measured call began */
+	uint64_t calls;	  /* the first word of the sums */
 };
 
 /*

@@ -10,6 +10,8 @@ libpmshim_so_SOURCES += \
 	shim/stats/fold.h \
 	shim/stats/keys.c \
 	shim/stats/keys.h \
+	shim/stats/log.c \
+	shim/stats/log.h \
 	shim/stats/rows.c \
 	shim/stats/rows.h \
 	shim/stats/scope.c \

@@ -2,6 +2,7 @@
 
 #include "segment/figures.h"
 #include "segment/process.h"
+#include "segment/trace.h"
 #include "stats/detail.h"
 
 static struct pms_row *row_at(pms_ref ref)
@@ -36,6 +37,27 @@ static void add_to_sum(const struct pms_row *row)
 		pms_detail_fold(pms_row_detail(sum), pms_row_detail(row));
 }
 
+/* A trace takes its keys from the rows of its calls. */
+static void follow_in_traces(void)
+{
+	for (unsigned i = 0; i < PMS_TRACES_MAX; i++) {
+		const struct pms_trace *trace = pms_trace_at(&pms_arena, pms_header, i);
+		unsigned columns = trace ? pms_load(&trace->columns) : 0;
+		size_t count = trace ? pms_load(&trace->call_count) : 0;
+
+		/* All of a trace's rows are one thread's, and its last call is never a sum. */
+		for (count = PMS_MIN(count, pms_trace_capacity(columns)); count--;) {
+			struct pms_traced_call *call = pms_trace_call(trace, columns, count);
+			const struct pms_row *row = row_at(call->row);
+
+			if (row && !row->folded_into)
+				break;
+			if (row)
+				call->row = row->folded_into;
+		}
+	}
+}
+
 bool pms_fold_rows(struct pms_row_table *sums, struct pms_list *rows)
 {
 	struct pms_row *row;
@@ -43,6 +65,7 @@ bool pms_fold_rows(struct pms_row_table *sums, struct pms_list *rows)
 	PMS_ARENA_EACH(&pms_arena, rows, row, sizeof(*row))
 		if (!row_at(row_ref) || !choose_sum(sums, row))
 			return false;
+	follow_in_traces();
 	while ((row = row_at(rows->first))) {
 		add_to_sum(row);
 		rows->first = row->next;

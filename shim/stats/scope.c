@@ -32,6 +32,8 @@ struct pms_options pms_scope_options(const struct pms_options *options)
 	struct pms_options all = *options;
 
 	all.detail |= pms_settings.detail;
+	if (!all.slower_than)
+		all.slower_than = pms_settings.slower_than;
 	all.callgraph = PMS_MAX(all.callgraph, (uint8_t)pms_settings.callgraph);
 	return all;
 }

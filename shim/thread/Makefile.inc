@@ -19,5 +19,7 @@ libpmshim_so_SOURCES += \
 	shim/thread/thread.h \
 	shim/thread/totals.c \
 	shim/thread/totals.h \
+	shim/thread/traces.c \
+	shim/thread/traces.h \
 	shim/thread/untimed.c \
 	shim/thread/untimed.h

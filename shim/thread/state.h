@@ -8,7 +8,7 @@
 #include "counters/counters.h"
 #include "counters/page_cache.h"
 #include "segment/process.h"
-#include "stats/credit.h"
+#include "stats/log.h"
 #include "stats/rows.h"
 #include "thread/overhead.h"
 #include "thread/stacks.h"
@@ -20,7 +20,8 @@ struct pms_reader {
 	struct pms_reader_code {
 		const void *start, *stop; /* at an entry, and at a return */
 	} code;
-	uint32_t kind; /* PMS_READER_NONE, _GENERAL, _CLOCK or _CACHED */
+	uint32_t stop_kind; /* the same as `kind`, but PMS_READER_GENERAL if it keeps a log */
+	uint32_t kind;	    /* PMS_READER_NONE, _GENERAL, _CLOCK or _CACHED */
 };
 
 /* What the thread's probes do at present. */
@@ -65,6 +66,7 @@ struct pms_thread {
 	} sampler;
 	struct pms_overhead overhead;	   /* thread/overhead.h */
 	uint64_t reading[PMS_COLUMNS_MAX]; /* the latest, less the overhead: thread/readings.c */
+	struct pms_log log;		   /* stats/log.h */
 };
 
 struct pms_thread_cold {

@@ -26,11 +26,13 @@ void pms_untimed_drop_top(struct pms_thread *thread, enum pms_untimed reason)
 	unfinished->open = (struct pms_cell){0};
 	if (thread->cold->readings.paused)
 		move_outside(thread, call);
+	pms_log_drop_top(&thread->log, &thread->calls);
 	pms_calls_drop_top(&thread->calls);
 }
 
 void pms_untimed_drop_all(struct pms_thread *thread, enum pms_untimed reason)
 {
+	pms_log_clear(&thread->log);
 	while (pms_calls_any_open(&thread->calls))
 		pms_untimed_drop_top(thread, reason);
 }

@@ -75,3 +75,10 @@ test_whole_thread() {
 	expect_between 'instructions in hooked calls' $((total - outside)) $((50 * 122 - 50)) $((50 * 122 + 50))
 	expect_between 'instructions outside them' "$outside" $((49 * 20)) 100000
 }
+
+test_traced_calls() {
+	simulate '' "$ALL_KINDS" PMSHIM_EVENTS=instructions PMSHIM_SLOWER_THAN=1h leaves 5 kinds
+	expect_true_lengths
+	simulate '' "$ALL_KINDS" PMSHIM_EVENTS=instructions PMSHIM_SLOWER_THAN=1h PMSHIM_DETAIL=on leaves 20 kinds
+	expect_true_lengths
+}

@@ -194,11 +194,13 @@ static enum outcome give(struct session *session)
 {
 	struct order *order = session->order;
 	bool adds = order->verb == PMS_REMOTE_HOOK || order->verb == PMS_REMOTE_ATTACH;
-	enum outcome outcome = ask(session, (struct pms_remote_call){.verb = order->verb,
-								     .detail = order->detail,
-								     .callgraph = order->callgraph,
-								     .keeps = order->keeps,
-								     .id = order->id});
+	enum outcome outcome =
+		ask(session, (struct pms_remote_call){.verb = order->verb,
+						      .detail = order->detail,
+						      .slower_than = order->slower_than,
+						      .callgraph = order->callgraph,
+						      .keeps = order->keeps,
+						      .id = order->id});
 	bool has_answered = session->call.result != PMS_REMOTE_BUSY;
 
 	order->is_fresh = session->call.is_fresh;

@@ -15,6 +15,7 @@ struct order {
 	const char *items;
 	/* HOOK and ATTACH: these are added to the process's own settings. */
 	bool detail;
+	uint64_t slower_than;
 	enum pms_callgraph callgraph;
 	/* What UNDO names an order by. order_give() chooses one if this is 0. */
 	uint64_t id;

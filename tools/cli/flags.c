@@ -69,7 +69,8 @@ static bool parse_time(const char *command, const struct flag *flag, const char 
 	static const struct {
 		const char *name;
 		double size;
-	} units[] = {{"", 1e9}, {"ms", 1e6}, {"s", 1e9}, {"m", 60e9}, {"h", 3600e9}};
+	} units[] = {{"", 1e9},	 {"ns", 1},   {"us", 1e3},  {"ms", 1e6},
+		     {"s", 1e9}, {"m", 60e9}, {"h", 3600e9}};
 	char *unit;
 	double amount = strtod(value, &unit);
 	bool in_range = unit != value && amount >= 0 && amount <= 1e6;

@@ -42,6 +42,11 @@ static inline struct choice callgraph_at(size_t index)
 	 .setting = PMS_SET_CALLGRAPH, \
 	 .choice_at = callgraph_at, \
 	 .help = "off, hooked (paths through hooked functions) or full"}, \
+	{.name = "slower-than", \
+	 .value = "TIME", \
+	 .parse = flag_set_variable, \
+	 .setting = PMS_SET_SLOWER_THAN, \
+	 .help = "keep a trace of each call that takes longer, for 'report --slow'"}, \
 	{.name = "detail", \
 	 .letter = 'd', \
 	 .parse = flag_set_variable, \

@@ -22,6 +22,7 @@ static struct {
 	const char *events;
 	bool detail, is_verbose;
 	int callgraph;
+	uint64_t slower_than;
 } options;
 
 static bool takes_all_given(int count)
@@ -31,7 +32,7 @@ static bool takes_all_given(int count)
 
 	return count <= (verb == START || verb == HOOK || verb == UNHOOK ? 3 : 2) &&
 	       (verb == START || !options.events) &&
-	       (verb == HOOK || !(options.detail || options.callgraph)) &&
+	       (verb == HOOK || !(options.detail || options.callgraph || options.slower_than)) &&
 	       (verb == SNAPSHOT || !(series->output || series->resets || series->every_ns)) &&
 	       (series->every_ns || !series->count);
 }
@@ -72,6 +73,7 @@ static bool change_hooks_of(int pid, bool is_named)
 	struct order order = {.verb = options.verb == HOOK ? PMS_REMOTE_HOOK : PMS_REMOTE_UNHOOK,
 			      .items = options.operand,
 			      .detail = options.detail,
+			      .slower_than = options.slower_than,
 			      .callgraph = options.callgraph,
 			      .is_verbose = options.is_verbose};
 	enum outcome outcome = order_give(pid, &order);
@@ -198,6 +200,10 @@ static const struct flag flags[] = {
 	 .count = &options.series.count,
 	 .help = "or until there are so many",
 	 .manual = "With --every: stop after so many snapshots."},
+	{.name = "slower-than",
+	 .value = "TIME",
+	 .time_ns = &options.slower_than,
+	 .help = "keep a trace of their calls that take longer"},
 	{.name = "detail",
 	 .letter = 'd',
 	 .is_given = &options.detail,

@@ -3,13 +3,13 @@
 #include "model/load.h"
 #include "model/tree.h"
 #include "output.h"
-#include "render/render.h"
+#include "render/slow.h"
 #include "tool.h"
 
 static struct {
 	struct view view;
 	int format, by;
-	bool hooks;
+	bool hooks, slow;
 } options = {.view.row_limit = SIZE_MAX};
 
 static bool set_focus(const char *command, const struct flag *flag, const char *value)
@@ -63,6 +63,27 @@ static bool focus_fits(const struct view *view, const struct profile *profile)
 	return true;
 }
 
+static bool print_slow(const struct view *view, const struct profile *profile)
+{
+	if (options.hooks || view->focus || view->query.by || view->query.raw || view->query.sort) {
+		complain(
+			"report: --slow is a view of its own; give it only --format, --filter and --limit");
+		return false;
+	}
+	if (!profile->slower_than) {
+		complain(
+			"report: the reports have no traces; repeat the run with --slower-than 10ms");
+		return false;
+	}
+	if (options.format == FORMAT_CSV)
+		render_slow_csv(view, profile);
+	else if (options.format == FORMAT_JSON)
+		render_slow_json(view, profile);
+	else
+		render_slow(view, profile);
+	return output_flush_stdout();
+}
+
 static bool print(const struct profile *profile)
 {
 	struct view *view = &options.view;
@@ -74,6 +95,8 @@ static bool print(const struct profile *profile)
 			"--by: a merge of more than %d reports keeps only their sum; give the reports themselves",
 			PROFILE_PROCESSES_APART);
 	view->markup = options.format == FORMAT_MARKDOWN ? MARKUP_MARKDOWN : MARKUP_NONE;
+	if (options.slow)
+		return print_slow(view, profile);
 	if (options.format == FORMAT_CSV)
 		(options.hooks ? render_hooks_csv : render_rows_csv)(view, profile);
 	else if (options.format == FORMAT_JSON)
@@ -135,6 +158,9 @@ static const struct flag flags[] = {
 	 .value = "NAME",
 	 .parse = set_focus,
 	 .help = "the cost of what that function called"},
+	{.name = "slow",
+	 .is_given = &options.slow,
+	 .help = "the traces of --slower-than, slowest first"},
 	{.name = "hooks",
 	 .is_given = &options.hooks,
 	 .help = "how each function was hooked, or why it was not"},

@@ -1,12 +1,12 @@
 #include "export/exporters.h"
 
 extern const struct exporter html_exporter, pprof_exporter, callgrind_exporter, folded_exporter,
-	prometheus_exporter;
+	prometheus_exporter, chrome_trace_exporter;
 
 /* In the order of --help. */
 static const struct exporter *const exporters[] = {
 	&html_exporter,	  &pprof_exporter,	&callgrind_exporter,
-	&folded_exporter, &prometheus_exporter,
+	&folded_exporter, &prometheus_exporter, &chrome_trace_exporter,
 };
 
 const struct exporter *exporter_at(size_t index)

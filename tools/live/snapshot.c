@@ -101,6 +101,9 @@ static const char *write_report(struct segment *segment, int fd, struct pms_repo
 	pms_format(header.ending, sizeof(header.ending), "%s", ending);
 	header.duration_ns = until - PMS_MIN(until, header.started_ns);
 	how.header = &header;
+	if (!how.is_posthumous)
+		how.clock = header.clock_counts_ticks ? pms_arch_ticks()
+						      : pms_sys_clock_ns(CLOCK_MONOTONIC_RAW);
 	how.name_address = name_address;
 	how.context = &namer;
 	error = pms_report_write(&segment->arena, fd, &how);

@@ -273,6 +273,8 @@ static void load_parts(struct loader *loader, struct json_object *report)
 	sampling_load(loader, report);
 	load_hooks(loader, report);
 	each(loader, get(loader, report, "threads", json_type_array), load_thread);
+	if (!loader->bad_field)
+		load_traces(loader, report);
 	if (loader->is_merged)
 		each(loader, get(loader, report, "spreads", json_type_array), load_spread);
 	else

@@ -63,4 +63,5 @@ void get_values(struct loader *loader, struct json_object *object, uint64_t *val
 /* 0 for NULL. */
 size_t length_of(struct json_object *array);
 
+void load_traces(struct loader *loader, struct json_object *report);
 void load_thread(struct loader *loader, struct json_object *object);

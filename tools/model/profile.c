@@ -3,6 +3,7 @@
 #include <math.h>
 #include <strings.h>
 
+#include "model/traces.h"
 #include "tool.h"
 
 #define TEXT(name) #name, offsetof(struct process, name), true
@@ -296,6 +297,7 @@ void profile_free(struct profile *profile)
 	FREE_TABLE(profile->nodes, (void)0);
 	FREE_TABLE(profile->threads, thread_free(element));
 	FREE_TABLE(profile->units, free(element->values));
+	FREE_TABLE(profile->traces, trace_free(element));
 	FREE_TABLE(profile->patterns, (void)0);
 	FREE_TABLE(profile->sampling.waits, (void)0);
 	FREE_TABLE(profile->texts, (void)0);

@@ -199,6 +199,9 @@ struct profile {
 	struct pattern *patterns;
 	struct text *texts;
 	struct sampling sampling;
+	struct trace *traces; /* traces.h */
+	uint64_t slower_than; /* the least length from which calls were traced, or 0 */
+	bool lacks_traces;    /* there may have been more slow calls than were kept */
 	struct latest_snapshot *latest_snapshots;
 };
 

@@ -330,6 +330,7 @@ int save_profile(const struct profile *profile, int fd)
 	WRITE_TABLE("system", profile->units, true, write_unit(json, profile, item));
 	WRITE_TABLE("spreads", profile->callees, item->spread.count, write_spread(json, item));
 	WRITE_TABLE("threads", profile->threads, true, write_thread(json, profile, item, index));
+	save_traces(json, profile);
 	pms_json_close(json, '}');
 	return pms_json_finish(json);
 }

@@ -3,6 +3,7 @@
 #include "render/next_step.h"
 #include "render/page.h"
 #include "render/samples.h"
+#include "render/slow.h"
 #include "render/units.h"
 #include "rt/text.h"
 #include "tool.h"
@@ -127,6 +128,8 @@ void render_summary(const struct view *view, const struct profile *profile)
 		print_waits(&page);
 	if (view->focus == FOCUS_NONE && !view->query.filter)
 		print_findings(&page);
+	if (view->focus == FOCUS_NONE)
+		print_slow_count(view, profile);
 	print_gap(view);
 	if (!any && view->query.filter)
 		print_wrapped(view, format_text("No name matches '%s'.", view->query.filter));

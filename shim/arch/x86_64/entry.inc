@@ -78,7 +78,12 @@ SYMBOL \name
 	IF_PAGES_CHANGED \count, .Lstart_again
 .endif
 	movq $0, IN_CHILDREN(0)(%rsi)
-	READ_CLOCK %rax
+	mov PMS_AT_CALL_ROW(%rsi), %rcx
+	rdtsc
+	shl $32, %rdx
+	or %rdx, %rax
+	mov %rax, PMS_AT_ROW_ENTERED(%rcx)
+	add BIAS(0), %rax
 	mov %rax, START(0)(%rsi)
 	mov %rsi, THREAD(TOP)
 	movq $0, THREAD(GUARD)

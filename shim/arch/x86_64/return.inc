@@ -17,11 +17,22 @@
 .endif
 .endm
 
+.macro RETURN_IN_C count, table
+	mov %rax, READING(\count)
+.if \count > 1
+	mov %rsi, READING(\count - 1)
+.endif
+	mov %rsp, %rsi
+	CALL_FAST *\table + 8 * \count(%rip)
+	RESTORE_FIVE
+	ret
+.endm
+
 /*
  * A reader's second half. The last column is read into rax, the last but one into rsi if it is a
  * counter, and any before those into thread->reading.
  */
-.macro STOP_READER count, checks
+.macro STOP_READER count, checks, keeps_log=0
 	READ_CLOCK %rax
 .if \count
 	.set .Lparent, -PMS_CALL_SIZE_CACHED
@@ -42,6 +53,10 @@
 	IF_PAGES_CHANGED \count, .Lstop_again
 .else
 	.set .Lparent, -PMS_CALL_SIZE_CLOCK
+.endif
+.if \keeps_log
+	RETURN_IN_C \count, pms_fast_logged_returns
+	.exitm
 .endif
 	/* Is it the top call that returns, with no traits, and with nothing to be charged first? */
 	mov THREAD(TOP), %rcx
@@ -87,23 +102,15 @@
 	ADD_TO_LANES \count, %rax, PMS_AT_LANE_CHILDREN
 	mov PMS_AT_CALL_DESCENDANTS(%rcx), %rax
 	ADD_TO_LANES \count, %rax, PMS_AT_LANE_DESCENDANTS
-	add $1, %rax
-	add %rax, .Lparent + PMS_AT_CALL_DESCENDANTS(%rcx)
-	addq $1, .Lparent + PMS_AT_CALL_CHILDREN(%rcx)
+	subq $-1, .Lparent + PMS_AT_CALL_CHILDREN(%rcx)	/* adds 1, and sets the carry flag */
+	adc %rax, .Lparent + PMS_AT_CALL_DESCENDANTS(%rcx)
 	movl $0, PMS_AT_ROW_NESTING(%rsi)
 	addl $1, PMS_AT_ROW_SEQUENCE(%rsi)
 	movq $0, THREAD(GUARD)
 	RESTORE_FIVE
 	ret
 
-1:	mov %rax, READING(\count)
-.if \count > 1
-	mov %rsi, READING(\count - 1)
-.endif
-	mov %rsp, %rsi
-	CALL_FAST *pms_fast_long_returns + 8 * \count(%rip)
-	RESTORE_FIVE
-	ret
+1:	RETURN_IN_C \count, pms_fast_long_returns
 .endm
 
 /* A thunk has pushed the caller's return address. */
@@ -119,7 +126,7 @@ SYMBOL pms_arch_leave
 	or THREAD(GUARD), %rax
 	jnz .Lleave_unready
 	mov %rsp, THREAD(GUARD)
-	cmpl $PMS_READER_CLOCK, THREAD(READER)
+	cmpl $PMS_READER_CLOCK, THREAD(READER_STOP_KIND)
 	jne .Lstop
 .Lstop_clock:
 	STOP_READER 0, 0

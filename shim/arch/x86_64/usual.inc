@@ -136,6 +136,8 @@
 #include "arch/x86_64/return.inc"
 
 SYMBOL pms_x86_cached_readers
+.Llog_clock:
+	STOP_READER 0, 0, 1
 	.irp checks, 0, 1
 	.irp count, 1, 2, 3, 4
 	.balign 32
@@ -144,6 +146,8 @@ SYMBOL pms_x86_cached_readers
 	.balign 32
 .Lstop_\checks\count:
 	STOP_READER \count, \checks
+.Llog_\checks\count:
+	STOP_READER \count, \checks, 1
 	.endr
 	.endr
 	.size pms_x86_cached_readers, . - pms_x86_cached_readers
@@ -170,11 +174,11 @@ SYMBOL pms_arch_call_outside
 	.globl pms_readers
 	.hidden pms_readers
 pms_readers:
+	.irp half, stop, log
 	.quad .Lstart_general, .Lstop_general
 	.quad .Lstart_general, .Lstop_general
-	.quad .Lstart_clock, .Lstop_clock
-	.irp checks, 0, 1
-	.irp count, 1, 2, 3, 4
-	.quad .Lstart_\checks\count, .Lstop_\checks\count
+	.quad .Lstart_clock, .L\half\()_clock
+	.irp name, _01, _02, _03, _04, _11, _12, _13, _14
+	.quad .Lstart\name, .L\half\name
 	.endr
 	.endr
