@@ -73,6 +73,8 @@ pmshim_SOURCES += \
 	tools/model/tail.h \
 	tools/model/traces.c \
 	tools/model/traces.h \
+	tools/model/shorten.c \
+	tools/model/shorten.h \
 	tools/model/tree.c \
 	tools/model/tree.h \
 	tools/model/unlike.c \
@@ -121,6 +123,7 @@ pmshim_SOURCES += \
 	tools/render/time_values.c \
 	tools/render/time_values.h \
 	tools/render/totals.c \
+	tools/render/twins.c \
 	tools/render/units.c \
 	tools/render/units.h \
 	tools/render/untimed.c
@@ -155,6 +158,8 @@ pmshim_SOURCES += \
 
 # Reading a program's symbols and debug information.
 pmshim_SOURCES += \
+	tools/inspect/answerer.c \
+	tools/inspect/answerer.h \
 	tools/inspect/debug.c \
 	tools/inspect/debug.h \
 	tools/inspect/debug_file.c \
@@ -165,11 +170,17 @@ pmshim_SOURCES += \
 	tools/inspect/files.h \
 	tools/inspect/hooks.c \
 	tools/inspect/hooks.h \
+	tools/inspect/item.c \
+	tools/inspect/item.h \
+	tools/inspect/parameters.c \
+	tools/inspect/parameters.h \
 	tools/inspect/program_file.h \
 	tools/inspect/resolver.c \
 	tools/inspect/resolver.h \
 	tools/inspect/rewrite.c \
 	tools/inspect/rewrite.h \
+	tools/inspect/types.c \
+	tools/inspect/types.h \
 	tools/inspect/unmatched.c \
 	tools/inspect/unmatched.h
 

@@ -1,5 +1,7 @@
 # Settings, symbol lists, expressions and path templates.
 libcommon_a_SOURCES += \
+	shim/config/expr.c \
+	shim/config/expr.h \
 	shim/config/files.c \
 	shim/config/files.h \
 	shim/config/glob.c \
@@ -8,6 +10,7 @@ libcommon_a_SOURCES += \
 	shim/config/options.h \
 	shim/config/parse.c \
 	shim/config/parse.h \
+	shim/config/question.h \
 	shim/config/selectors.c \
 	shim/config/selectors.h \
 	shim/config/settings.c \

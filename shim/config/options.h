@@ -1,42 +1,33 @@
 /* The /OPTION part of an item of PMSHIM_SYMBOLS. */
 #pragma once
 
-#include "rt/base.h"
+#include "config/expr.h"
 
-#define PMS_LOADS_MAX 4
 #define PMS_KEY_PARTS 3 /* callee=, name= and key= */
+#define PMS_OPTIONS_EXPRS (PMS_KEY_PARTS + 3)
 
-enum pms_source { PMS_SOURCE_NONE, PMS_SOURCE_ARGUMENT, PMS_SOURCE_RESULT };
-enum pms_key_kind { PMS_KEY_NONE, PMS_KEY_CALLEE, PMS_KEY_SIGNED, PMS_KEY_UNSIGNED, PMS_KEY_NAME };
-
-/*
- * An expression such as [[arg1+8]+16]:u16, which is evaluated as:
- *
- *   value = the register
- *   for each load i: value = *(value + offsets[i])
- *   value += addend
- *
- * The last load has the width of the expression's type. The others load pointers.
- */
-struct pms_expr {
-	uint8_t source;	    /* enum pms_source. The return value allows no loads */
-	uint8_t argument;   /* counted from 0 */
-	uint8_t spare_bits; /* 64 minus the width of the type */
-	bool is_signed;
-	uint8_t loads;
-	int32_t offsets[PMS_LOADS_MAX];
-	int32_t addend; /* 0 except for name= */
+enum pms_key_kind {
+	PMS_KEY_NONE,
+	PMS_KEY_CALLEE,
+	PMS_KEY_SIGNED,
+	PMS_KEY_UNSIGNED,
+	PMS_KEY_NAME,
+	PMS_KEY_LABEL, /* in a row: an integer key whose label could be read */
 };
 
 struct pms_options {
-	struct pms_expr items;
-	/* The keys, in the order in which the user wrote them. */
-	struct pms_key {
-		struct pms_expr expr;
-		uint8_t kind; /* enum pms_key_kind */
-	} keys[PMS_KEY_PARTS];
+	union {
+		struct {
+			struct pms_expr items, label, length;
+			struct pms_expr
+				keys[PMS_KEY_PARTS]; /* in the order in which they were written */
+		};
+		struct pms_expr exprs[PMS_OPTIONS_EXPRS];
+	};
+	const char *as;			  /* or NULL */
+	uint8_t key_kinds[PMS_KEY_PARTS]; /* enum pms_key_kind */
 	uint8_t key_count;
-	bool count_only;
+	bool count_only, fold, outer_only;
 	/* Given with `pmshim ctl hook`, or else taken from the settings. */
 	uint64_t slower_than;
 	bool detail;
@@ -44,27 +35,25 @@ struct pms_options {
 };
 
 /*
- * What pms_options_parse() returns for an option that names a parameter or a field. Only the tool
- * can resolve those, from debug information.
+ * Parses one option into `options`, modifying and borrowing `text`. Returns NULL, or an error
+ * message, which may be pms_expr_needs_types.
  */
-extern const char pms_options_need_types[];
+const char *pms_options_parse(struct pms_options *options, char *text, struct pms_pool *pool);
+/* Once all are parsed: NULL, or why they do not go together. */
+const char *pms_options_check(const struct pms_options *options);
 
-/* Parses one option into `options`, modifying `text`. Returns NULL, or an error message. */
-const char *pms_options_parse(struct pms_options *options, char *text);
-
+bool pms_options_any(const struct pms_options *options);
 bool pms_options_equal(const struct pms_options *a, const struct pms_options *b);
+/* Copies all that they point to into this pool. False when memory runs out. */
+bool pms_options_keep(struct pms_options *options, struct pms_pool *pool);
+bool pms_options_read_memory(const struct pms_options *options);
+/* Whether a fast probe can find the row and the items: with at most one key, and only chains. */
+bool pms_options_are_quick(const struct pms_options *options);
 
 static inline bool pms_options_have_key(const struct pms_options *options, enum pms_key_kind kind)
 {
 	for (unsigned i = 0; i < options->key_count; i++)
-		if (options->keys[i].kind == kind)
+		if (options->key_kinds[i] == kind)
 			return true;
 	return false;
-}
-
-/* Truncates a raw value to the expression's type, then sign- or zero-extends it. */
-PMS_INLINE int64_t pms_expr_value(struct pms_expr expr, uint64_t raw)
-{
-	raw <<= expr.spare_bits;
-	return expr.is_signed ? (int64_t)raw >> expr.spare_bits : (int64_t)(raw >> expr.spare_bits);
 }

@@ -4,11 +4,15 @@
 #include "config/glob.h"
 #include "elf/spelling.h"
 
+#define TYPE_PREFIX "type:"
+#define FALLBACK_PREFIX "else:"
+
 /* Where an item came from, for messages. */
 struct origin {
 	const char *name;
 	unsigned line; /* 0 for the variable itself */
 	const char *preset;
+	bool is_fallback;
 };
 
 static void parse_list(struct pms_selectors *list, char *text, struct origin origin,
@@ -22,6 +26,12 @@ static void reject(struct pms_parser *parser, struct origin origin, const char *
 				   200, item, problem);
 	else
 		pms_parse_complain(parser, "%s: '%.*s': %s", origin.name, 200, item, problem);
+}
+
+/* Two colons belong to a C++ name. */
+static bool has_prefix(const char *item, const char *prefix)
+{
+	return pms_starts_with_nocase(item, prefix) && item[strlen(prefix)] != ':';
 }
 
 /* Whether the comma or slash after the word at `at` is the name of an operator. */
@@ -72,6 +82,15 @@ static const char *parse_pattern(struct pms_selector *selector, char *pattern)
 	char *plus = strstr(pattern, "+0x");
 
 	selector->pattern = pattern;
+	if (has_prefix(pattern, TYPE_PREFIX)) {
+		selector->pattern = pms_trim(pattern + strlen(TYPE_PREFIX));
+		selector->kind = PMS_PATTERN_TYPE;
+		if (!*selector->pattern ||
+		    selector->pattern[pms_expr_name_length(selector->pattern)])
+			return "type: takes the name of one typedef; write it as in type:handler_t";
+		return selector->excludes ? "an exclusion cannot be by type; exclude by name"
+					  : NULL;
+	}
 	if (plus && plus > pattern && is_address(plus + 1, &selector->address)) {
 		*plus = '\0';
 		selector->module = pattern;
@@ -95,7 +114,28 @@ static const char *parse_pattern(struct pms_selector *selector, char *pattern)
 	return NULL;
 }
 
-static const char *parse_selector(struct pms_selector *selector, char *item, bool takes_fields)
+static const char *parse_options(struct pms_selector *selector, char *text, struct pms_pool *pool)
+{
+	const char *problem = NULL;
+
+	while (!problem && text) {
+		char *option = pms_trim(pms_parse_cut(&text, "/"));
+
+		selector->has_callee |= pms_starts_with_nocase(option, "callee");
+		problem = pms_options_parse(&selector->options, option, pool);
+		if (problem == pms_expr_needs_types) {
+			selector->needs_tool = true;
+			problem = NULL;
+		}
+	}
+	selector->has_options = selector->needs_tool || pms_options_any(&selector->options);
+	if (!problem && selector->excludes && selector->has_options)
+		return "an exclusion takes no options; drop them, or drop the !";
+	return problem || selector->needs_tool ? problem : pms_options_check(&selector->options);
+}
+
+static const char *parse_selector(struct pms_selector *selector, char *item,
+				  const struct pms_parser *parser)
 {
 	char *module, *options = item + selector->excludes;
 	const char *problem;
@@ -107,43 +147,55 @@ static const char *parse_selector(struct pms_selector *selector, char *item, boo
 		module = NULL;
 	if (!problem && module && !*(selector->module = pms_trim(module)))
 		problem = "there is no module after the @; name one, as in @libz*, or drop the @";
-	while (!problem && options) {
-		problem = pms_options_parse(&selector->options, pms_parse_cut(&options, "/"));
-		if (problem == pms_options_need_types && takes_fields) {
-			selector->has_fields = true;
-			problem = NULL;
-		}
-	}
-	selector->has_options = selector->options.items.source || selector->options.key_count ||
-				selector->options.count_only || selector->has_fields;
-	if (!problem && selector->excludes && selector->has_options)
-		problem = "an exclusion takes no options; drop them, or drop the !";
-	return problem;
+	if (!problem)
+		problem = parse_options(selector, options, parser->pool);
+	selector->needs_tool |= selector->kind == PMS_PATTERN_TYPE;
+	if (problem || !selector->needs_tool)
+		return problem;
+	if (selector->is_fallback)
+		return "else: is for modules without debug information; leave out types and fields";
+	/* A preset does what it can without the tool. */
+	if (parser->takes_fields || selector->preset)
+		return NULL;
+	return selector->kind == PMS_PATTERN_TYPE
+		       ? "type: needs debug information; use 'pmshim run', or the items that 'pmshim list symbols PROGRAM ITEM' prints"
+		       : pms_expr_needs_types;
 }
 
-static const char *add_selector(struct pms_selectors *list, const char *item, const char *preset,
+struct pms_selector *pms_selectors_append(struct pms_selectors *list,
+					  const struct pms_selector *model, struct pms_pool *pool)
+{
+	struct pms_selector *selector = PMS_POOL_NEW(pool, struct pms_selector, 1);
+
+	if (!selector)
+		return NULL;
+	*selector = *model;
+	selector->next = NULL;
+	selector->position = list->count++;
+	*(list->last ? &list->last->next : &list->first) = selector;
+	return list->last = selector;
+}
+
+static const char *add_selector(struct pms_selectors *list, const char *item, struct origin origin,
 				struct pms_parser *parser)
 {
-	struct pms_pool *pool = parser->pool;
-	struct pms_selector *selector;
+	struct pms_selector selector = {.text = item,
+					.preset = origin.preset,
+					.excludes = *item == '!',
+					.is_fallback = origin.is_fallback};
 	const char *problem;
 	char *copy;
 
 	list->names_functions |= *item != '!';
 	if (strlen(item) > PMS_SELECTOR_MAX)
 		return "the item is longer than 2048 bytes; shorten it with a *";
-	selector = PMS_POOL_NEW(pool, struct pms_selector, 1);
-	copy = pms_pool_copy(pool, item);
-	if (!selector || !copy)
-		return "out of memory; shorten the list";
-	*selector = (struct pms_selector){
-		.position = list->count, .text = item, .preset = preset, .excludes = *item == '!'};
-	problem = parse_selector(selector, copy, parser->takes_fields);
-	if (problem)
+	copy = pms_pool_copy(parser->pool, item);
+	if (copy && (problem = parse_selector(&selector, copy, parser)))
 		return problem;
-	*(list->last ? &list->last->next : &list->first) = selector;
-	list->last = selector;
-	list->count++;
+	selector.is_fallback &= !selector.excludes;
+	selector.needs_tool |= selector.is_fallback;
+	if (!copy || !pms_selectors_append(list, &selector, parser->pool))
+		return "out of memory; shorten the list";
 	return NULL;
 }
 
@@ -166,7 +218,7 @@ static void add_file(struct pms_selectors *list, char *item, struct origin origi
 	if (text) {
 		unsigned before = list->count + parser->complaints;
 
-		parse_list(list, text, (struct origin){.name = name, .line = 1}, parser);
+		parse_list(list, text, (struct origin){name, 1, NULL, origin.is_fallback}, parser);
 		if (list->count + parser->complaints == before)
 			pms_text_add(&problem, "the file has no items; list some functions in it");
 	}
@@ -174,12 +226,6 @@ static void add_file(struct pms_selectors *list, char *item, struct origin origi
 		list->names_functions = true;
 		reject(parser, origin, item, cause);
 	}
-}
-
-static bool names_preset(const char *item)
-{
-	return pms_starts_with_nocase(item, PMS_PRESET_PREFIX) &&
-	       item[strlen(PMS_PRESET_PREFIX)] != ':';
 }
 
 static void add_preset(struct pms_selectors *list, char *item, struct origin origin,
@@ -195,7 +241,9 @@ static void add_preset(struct pms_selectors *list, char *item, struct origin ori
 		reject(parser, origin, item, "more than 64 files and presets are read; name fewer");
 	else
 		parse_list(list, pms_pool_copy(parser->pool, preset->text),
-			   (struct origin){.name = item, .line = 1, .preset = item}, parser);
+			   (struct origin){item, 1, origin.preset ? origin.preset : item,
+					   origin.is_fallback},
+			   parser);
 }
 
 static void parse_line(struct pms_selectors *list, char *line, struct origin origin,
@@ -203,13 +251,18 @@ static void parse_line(struct pms_selectors *list, char *line, struct origin ori
 {
 	while (line) {
 		char *item = pms_trim(cut_after_pattern(&line, ","));
+		struct origin here = origin;
 		const char *problem;
 
+		if (has_prefix(item, FALLBACK_PREFIX)) {
+			item = pms_trim(item + strlen(FALLBACK_PREFIX));
+			here.is_fallback = true;
+		}
 		if (*item == '@')
-			add_file(list, item, origin, parser);
-		else if (names_preset(item))
-			add_preset(list, item, origin, parser);
-		else if (*item && (problem = add_selector(list, item, origin.preset, parser)))
+			add_file(list, item, here, parser);
+		else if (has_prefix(item, PMS_PRESET_PREFIX))
+			add_preset(list, item, here, parser);
+		else if (*item && (problem = add_selector(list, item, here, parser)))
 			reject(parser, origin, item, problem);
 	}
 }
@@ -237,17 +290,15 @@ bool pms_selector_has_matched(const struct pms_selector *selector)
 bool pms_selectors_read_memory(const struct pms_selectors *list)
 {
 	for (const struct pms_selector *item = list->first; item; item = item->next)
-		for (unsigned i = 0; i < PMS_KEY_PARTS; i++)
-			if (item->options.items.loads || item->options.keys[i].expr.loads ||
-			    item->options.keys[i].kind == PMS_KEY_NAME)
-				return true;
+		if (item->needs_tool || pms_options_read_memory(&item->options))
+			return true;
 	return false;
 }
 
 bool pms_selectors_have_callees(const struct pms_selectors *list)
 {
 	for (const struct pms_selector *item = list->first; item; item = item->next)
-		if (pms_options_have_key(&item->options, PMS_KEY_CALLEE))
+		if (item->has_callee)
 			return true;
 	return false;
 }

@@ -8,8 +8,10 @@
 #define PMS_SELECTOR_FILE_MAX (8 * PMS_MIB) /* bytes in an @FILE */
 #define PMS_SELECTOR_FILES_MAX 64
 #define PMS_PRESET_PREFIX "preset:"
+#define PMS_FALLBACK_NOTE                                                                          \
+	"with no debug information to hand, functions are chosen by their names alone, so some may be missing or share a row; install the debug symbols, and use 'pmshim run'"
 
-enum pms_pattern_kind { PMS_PATTERN_NAME, PMS_PATTERN_GLOB, PMS_PATTERN_ADDRESS };
+enum pms_pattern_kind { PMS_PATTERN_NAME, PMS_PATTERN_GLOB, PMS_PATTERN_ADDRESS, PMS_PATTERN_TYPE };
 
 /* One item of the list. */
 struct pms_selector {
@@ -22,8 +24,13 @@ struct pms_selector {
 	enum pms_pattern_kind kind;
 	uint64_t address;  /* of an address, or of the one function that NAME@0x1a40 means */
 	bool takes_symbol; /* an address that is written MODULE+0x1a40, and named by its symbol */
-	bool excludes, has_options;
-	bool has_fields; /* some options name fields, and are left out of `options` */
+	bool excludes, has_options, has_callee;
+	/* Only the tool knows what it stands for: it has type:, else:, or options that name fields.
+	 */
+	bool needs_tool;
+	bool is_fallback; /* else:ITEM, for the modules in which the item before cannot be resolved
+			   */
+	struct pms_selector *origin; /* in a list for one module: the item that it stands for */
 	struct pms_options options;
 	/* Set by the planner: a function matches; and a glob turns out to be a function's name. */
 	bool matched, is_literal;
@@ -39,9 +46,13 @@ struct pms_selectors {
 /* The length of the PATTERN that an item begins with. Its brackets may hold commas. */
 size_t pms_selector_pattern_length(const char *item);
 
+/* Adds a copy of the item to the list, and returns it; NULL when memory runs out. */
+struct pms_selector *pms_selectors_append(struct pms_selectors *list,
+					  const struct pms_selector *model, struct pms_pool *pool);
+
 /* Whether the item has matched. For the first item of a preset: whether any of the preset has. */
 bool pms_selector_has_matched(const struct pms_selector *selector);
-/* Whether some item loads from the program's memory, and whether some item has callee=. */
+/* Whether some item may load from the program's memory, and whether some item has callee=. */
 bool pms_selectors_read_memory(const struct pms_selectors *list);
 bool pms_selectors_have_callees(const struct pms_selectors *list);
 void pms_selectors_parse(struct pms_selectors *list, const char *text, struct pms_parser *parser);

@@ -117,6 +117,7 @@ static const char *check_threads(struct pms_settings *settings, const struct inp
 
 static const char *parse_symbols(struct pms_settings *settings, const struct input *input)
 {
+	input->parser->takes_fields |= settings->values[PMS_SET_RESOLVER] != NULL;
 	if (input->text)
 		pms_selectors_parse(&settings->selectors, input->text, input->parser);
 	return NULL;
@@ -186,6 +187,7 @@ static const struct setting table[PMS_SETTINGS] = {
 				  .parse = parse_allow_attach},
 	[PMS_SET_RUN] = {"PMSHIM_RUN", .keeps_spaces = true},
 	[PMS_SET_WINDOW] = {.name = "PMSHIM_WINDOW"},
+	[PMS_SET_RESOLVER] = {"PMSHIM_RESOLVER", .keeps_spaces = true},
 };
 
 const char *pms_setting_name(enum pms_setting setting)

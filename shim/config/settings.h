@@ -22,7 +22,8 @@ enum pms_setting {
 	PMS_SET_ALLOW_ATTACH,
 	/* Set by `pmshim run` as START_NS:PID:DIRECTORY, so that its processes know each other. */
 	PMS_SET_RUN,
-	PMS_SET_WINDOW, /* set by its --delay and --duration, as FROM_NS:UNTIL_NS */
+	PMS_SET_WINDOW,	  /* set by its --delay and --duration, as FROM_NS:UNTIL_NS */
+	PMS_SET_RESOLVER, /* set by it for debug information: see question.h */
 	PMS_SETTINGS,
 };
 

@@ -17,4 +17,6 @@ libcommon_a_SOURCES += \
 	shim/elf/spelling.c \
 	shim/elf/spelling.h \
 	shim/elf/symbols.c \
-	shim/elf/symbols.h
+	shim/elf/symbols.h \
+	shim/elf/variables.c \
+	shim/elf/variables.h

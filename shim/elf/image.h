@@ -7,6 +7,7 @@
  *   dynamic.h   exports, imports and relocations
  *   cfi.h       unwind tables
  *   symbols.h   the functions, from every symbol table
+ *   variables.h the variables, by name
  *   names.h     demangling, and the parts of a name
  *   spelling.h  the shorter ways to write a name
  *   address.h   a name for an address

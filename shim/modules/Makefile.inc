@@ -1,9 +1,15 @@
 # Keeps the hooks in step with the loaded modules.
 libpmshim_so_SOURCES += \
+	shim/modules/advice.c \
+	shim/modules/advice.h \
+	shim/modules/answers.c \
+	shim/modules/answers.h \
 	shim/modules/callees.c \
 	shim/modules/callees.h \
 	shim/modules/edits.c \
 	shim/modules/edits.h \
+	shim/modules/globals.c \
+	shim/modules/globals.h \
 	shim/modules/hook.c \
 	shim/modules/hook.h \
 	shim/modules/imports.c \
@@ -20,5 +26,7 @@ libpmshim_so_SOURCES += \
 	shim/modules/modules.h \
 	shim/modules/orders.c \
 	shim/modules/orders.h \
+	shim/modules/shared.c \
+	shim/modules/shared.h \
 	shim/modules/patterns.c \
 	shim/modules/patterns.h

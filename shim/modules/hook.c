@@ -14,6 +14,7 @@ static bool exit_is_hooked;
 static uint32_t hook_count;
 /* Probes lie side by side, apart from the rest of their hooks, to take few cache lines. */
 static struct pms_pool probe_pool;
+static struct pms_pool options_pool; /* the list that a hook came from may be freed */
 
 void pms_module_hooks_init(const struct pms_ending_actions *actions)
 {
@@ -63,26 +64,32 @@ struct pms_destination pms_module_hook_destination(const struct pms_module_hook 
 					.trampoline = pms_probe_trampoline(hook->probe)};
 }
 
-/* Returns 0 when the arena is full. */
+pms_ref pms_module_hook_add_record(struct pms_hook_record *record)
+{
+	pms_ref ref = 0;
+
+	record->id = hook_count;
+	if (record->name && record->symbol)
+		ref = pms_arena_add(&pms_arena, &pms_header->hooks, record, sizeof(*record));
+	hook_count += ref != 0;
+	return ref;
+}
+
 static pms_ref add_record(const struct pms_target *target, uint32_t module_id)
 {
 	struct pms_hook_record record = {
-		.id = hook_count,
 		.module_id = module_id,
 		.address = target->address,
 		.has_items = target->options.items.source,
 	};
 	char buffer[PMS_NAME_MAX];
 	struct pms_text name = PMS_TEXT(buffer);
-	pms_ref ref = 0;
 
 	pms_target_name(&name, target);
 	record.symbol = record.name = pms_arena_add_text(&pms_arena, buffer);
 	if (target->symbol && strcmp(target->symbol->name, buffer) != 0)
 		record.symbol = pms_arena_add_text(&pms_arena, target->symbol->name);
-	if (record.name && record.symbol)
-		ref = pms_arena_add(&pms_arena, &pms_header->hooks, &record, sizeof(record));
-	return ref;
+	return pms_module_hook_add_record(&record);
 }
 
 static const char *why_entry_only(const struct pms_target *target)
@@ -105,10 +112,13 @@ static void ask_for_traces(const struct pms_scope *scope)
 bool pms_module_hook_create(struct pms_module_hook *hook, const struct pms_target *target,
 			    uint32_t module_id)
 {
+	struct pms_options options = target->options;
 	pms_ref record_ref;
 
 	hook->probe = PMS_POOL_NEW(&probe_pool, struct pms_probe, 1);
-	record_ref = hook->probe ? add_record(target, module_id) : 0;
+	record_ref = hook->probe && pms_options_keep(&options, &options_pool)
+			     ? add_record(target, module_id)
+			     : 0;
 	if (!record_ref)
 		return false;
 	hook->address = target->address;
@@ -116,14 +126,13 @@ bool pms_module_hook_create(struct pms_module_hook *hook, const struct pms_targe
 	hook->is_ifunc = target->is_ifunc;
 	hook->entry_only = why_entry_only(target);
 	hook->role = target->role;
-	pms_scope_init(&hook->scope, &target->options, record_ref);
+	pms_scope_init(&hook->scope, &options, record_ref);
 	ask_for_traces(&hook->scope);
 	*hook->probe = (struct pms_probe){.scope = &hook->scope,
 					  .hook = hook,
 					  .action = action_for(hook->role),
 					  .keeps_frame_pointer = target->keeps_frame_pointer};
 	pms_probe_plan(hook->probe, !hook->entry_only);
-	hook_count++;
 	return true;
 }
 
@@ -135,9 +144,8 @@ bool pms_module_hook_fits(const struct pms_module_hook *hook, const struct pms_t
 	       pms_options_equal(&hook->scope.options, &options);
 }
 
-void pms_module_hook_time(const struct pms_module_hook *hook, bool is_in, uint64_t when)
+static void time_record(struct pms_hook_record *record, bool is_in, uint64_t when)
 {
-	struct pms_hook_record *record = hook->scope.record;
 	uint64_t since = PMS_MAX(record->hooked_since, pms_header->started_ns);
 
 	if (is_in == !!record->hooked_since)
@@ -145,6 +153,27 @@ void pms_module_hook_time(const struct pms_module_hook *hook, bool is_in, uint64
 	pms_publish(&record->hooked_since, is_in ? when : 0);
 	if (!is_in)
 		record->hooked_ns += when - PMS_MIN(since, when);
+}
+
+void pms_module_hook_time(const struct pms_module_hook *hook, bool is_in, uint64_t when)
+{
+	struct pms_shared_rows *shared = hook->shared;
+
+	if (shared) {
+		shared->hooks_in += is_in - !!hook->scope.record->hooked_since;
+		time_record(shared->record, shared->hooks_in, when);
+	}
+	time_record(hook->scope.record, is_in, when);
+}
+
+/* Shared rows take the method and the stub's cost from their first function that is measured. */
+static void confirm_shared(struct pms_hook_record *shared, const struct pms_hook_record *own)
+{
+	if (shared->method != PMS_METHOD_REFUSED && shared->method != PMS_METHOD_ENTRY_ONLY)
+		return;
+	shared->extra_plain = own->extra_plain;
+	shared->extra_jumps = own->extra_jumps;
+	shared->method = own->method;
 }
 
 void pms_module_hook_confirm(struct pms_module_hook *hook, enum pms_method method)
@@ -166,6 +195,8 @@ void pms_module_hook_confirm(struct pms_module_hook *hook, enum pms_method metho
 		pms_text_add(&reason, "%s, so only imported calls are seen", hook->not_inline);
 	record->reason = reason.length ? pms_process_add_text(buffer) : 0;
 	record->method = shown;
+	if (hook->shared)
+		confirm_shared(hook->shared->record, record);
 	if (hook->role == PMS_ROLE_EXITS)
 		pms_publish(&exit_is_hooked, true);
 }

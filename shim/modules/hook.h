@@ -19,11 +19,21 @@ struct pms_ending_actions {
 	void (*on_exec)(void);
 };
 
+/* See shared.h. */
+struct pms_shared_rows {
+	struct pms_shared_rows *next;
+	const struct pms_options *options; /* of its first function */
+	struct pms_hook_record *record;
+	pms_ref record_ref;
+	unsigned hooks_in;
+};
+
 struct pms_module_hook {
 	uint64_t address; /* as in the file. It comes first, as the key for pms_rank() */
 	struct pms_probe *probe;
 	struct pms_scope scope; /* all zeros in a hook that is there only for its probe's action */
-	struct pms_selector *selector; /* the item that asked for it, or NULL */
+	struct pms_shared_rows *shared; /* with as= */
+	struct pms_selector *selector;	/* the item that asked for it, or NULL */
 	/* Why it cannot be patched inline, and why it is only counted; or NULL. */
 	const char *not_inline, *entry_only;
 	uint8_t role; /* enum pms_role */
@@ -53,6 +63,9 @@ unsigned pms_module_hooks_relay_bank(void);
  */
 bool pms_module_hook_create(struct pms_module_hook *hook, const struct pms_target *target,
 			    uint32_t module_id);
+
+/* Needs the arena lock. Gives the record its id, and adds it. Returns 0 when the arena is full. */
+pms_ref pms_module_hook_add_record(struct pms_hook_record *record);
 
 struct pms_destination pms_module_hook_destination(const struct pms_module_hook *hook);
 

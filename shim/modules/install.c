@@ -1,6 +1,9 @@
 #include "modules/install.h"
 
+#include "counters/setup.h"
 #include "elf/address.h"
+#include "modules/globals.h"
+#include "modules/shared.h"
 #include "patch/inline.h"
 #include "plan/twins.h"
 #include "segment/process.h"
@@ -11,20 +14,43 @@
 
 static uint32_t module_count;
 
-static bool add_module_record(struct pms_module *module)
+/* Returns the record's id, counted from 1, or 0 when the arena is full. */
+static uint32_t add_named_record(const char *name, const char *path, const char *build_id)
 {
 	struct pms_module_record record = {.id = module_count};
+
+	record.name = pms_arena_add_text(&pms_arena, name);
+	record.path = pms_arena_add_text(&pms_arena, path);
+	record.build_id = pms_arena_add_text(&pms_arena, build_id);
+	if (!pms_arena_add(&pms_arena, &pms_header->modules, &record, sizeof(record)))
+		return 0;
+	return ++module_count;
+}
+
+static bool add_module_record(struct pms_module *module)
+{
 	char buffer[129];
 	struct pms_text hex = PMS_TEXT(buffer);
 
 	pms_address_build_id(&hex, &module->object.image);
-	record.name = pms_arena_add_text(&pms_arena, module->names.name);
-	record.path = pms_arena_add_text(&pms_arena, module->path);
-	record.build_id = pms_arena_add_text(&pms_arena, buffer);
-	if (!pms_arena_add(&pms_arena, &pms_header->modules, &record, sizeof(record)))
+	module->id = add_named_record(module->names.name, module->path, buffer);
+	return module->id;
+}
+
+static bool create_hook(struct pms_module_hook *hook, const struct pms_target *target,
+			uint32_t module_id)
+{
+	static uint32_t several;
+
+	if (!pms_module_hook_create(hook, target, module_id) ||
+	    (target->options.as && !pms_shared_rows_join(hook)))
 		return false;
-	module->id = ++module_count;
-	return true;
+	if (!hook->shared || hook->shared->record->module_id == module_id)
+		return true;
+	/* Rows that functions of several modules share belong to none of them. */
+	if (several || (several = add_named_record("(several)", "", "")))
+		hook->shared->record->module_id = several - 1;
+	return several;
 }
 
 static bool same_targets(const struct pms_hook_array *array, const struct pms_targets *targets)
@@ -42,7 +68,7 @@ static bool create_next_hooks(struct pms_module *module, const struct pms_target
 
 	pms_lock(&pms_process.arena_lock);
 	while (next < end &&
-	       pms_module_hook_create(&module->hooks[next], &targets->items[next], module->id - 1))
+	       create_hook(&module->hooks[next], &targets->items[next], module->id - 1))
 		next++;
 	pms_unlock(&pms_process.arena_lock);
 	module->hook_count = next;
@@ -163,8 +189,9 @@ static void note_twins(const struct pms_module *module, struct pms_hook_record *
 	    !pms_twins_describe(&reason, &module->object, &module->names, target))
 		return;
 	record->reason = pms_process_add_text(buffer);
+	/* Under 'pmshim run', the summary says so. */
 	if (target->selector && target->selector->kind == PMS_PATTERN_NAME &&
-	    !target->selector->preset && said++ < TWINS_SAID)
+	    !target->selector->preset && !pms_settings.run_start && said++ < TWINS_SAID)
 		pms_say("%s: %s; to tell them apart, link without --icf or hook their callers",
 			pms_arena_text(&pms_arena, record->name), buffer);
 }
@@ -175,12 +202,34 @@ static bool is_patched(const struct pms_patch_set *set, struct pms_module_hook *
 	return pms_patch_set_find_applied(set, pms_module_hook_destination(hook).probe);
 }
 
+static void prepare_options(struct pms_module *module, struct pms_targets *targets,
+			    struct pms_pool *scratch)
+{
+	static bool warned;
+	struct pms_globals globals = {0};
+
+	for (size_t i = 0; i < targets->count; i++) {
+		struct pms_options *options = &module->hooks[i].scope.options;
+		struct pms_target *target = &targets->items[i];
+
+		if (!target->refusal)
+			target->refusal = pms_globals_bind(&globals, options, module, scratch);
+		if (options->outer_only && !warned &&
+		    (pms_settings.sample > 1 || !pms_choice->timed)) {
+			pms_warn(
+				"/outer: calls inside one that is not measured are counted too; for exact counts, do not use PMSHIM_SAMPLE or the bundle calls alone");
+			warned = true;
+		}
+	}
+}
+
 bool pms_install(struct pms_module *module, struct pms_targets *targets, struct pms_pool *scratch)
 {
 	const char *problem;
 
 	if (!create_hooks(module, targets))
 		return false;
+	prepare_options(module, targets, scratch);
 	problem = patch_module(module, targets, scratch);
 	for (size_t i = 0; i < targets->count; i++) {
 		struct pms_target *target = &targets->items[i];

@@ -5,6 +5,7 @@
 #include <sys/single_threaded.h>
 #include <time.h>
 
+#include "modules/answers.h"
 #include "modules/callees.h"
 #include "modules/edits.h"
 #include "modules/imports.h"
@@ -269,7 +270,7 @@ static bool hook_module(struct pms_module *module, struct pms_pool *scratch)
 		pms_warn(
 			"%s: only its exported functions are known: the file has changed since it was loaded; restart the program",
 			module->path);
-	if (!pms_matcher_select(&matcher, object, &module->names, &targets, scratch))
+	if (!pms_answers_select(&matcher, module, &targets, scratch))
 		return false;
 	pms_patterns_note_search(module);
 	pms_debug("%s: %zu of %zu symbols chosen", module->path, targets.count,

@@ -2,6 +2,7 @@
 
 #include <sys/auxv.h>
 
+#include "modules/answers.h"
 #include "modules/edits.h"
 #include "modules/install.h"
 #include "modules/patterns.h"
@@ -218,8 +219,7 @@ static void carry_out(struct order *order, struct pms_module *module)
 			"%s: only its exported functions are known: the file has changed since it was loaded; restart the program",
 			module->path);
 	module->told_replaced = module->object.replaced;
-	done = pms_matcher_select(&order->matcher, &module->object, &module->names, &targets,
-				  &scratch);
+	done = pms_answers_select(&order->matcher, module, &targets, &scratch);
 	if (done && order->unhooks)
 		remove_hooks(order, module, &targets);
 	else if (!done || !add_hooks(order, module, &targets, &scratch))

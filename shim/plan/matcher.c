@@ -149,7 +149,7 @@ bool pms_matcher_init(struct pms_matcher *matcher, struct pms_selectors *list,
 	if (!matcher->globs)
 		return false;
 	for (struct pms_selector *selector = list->first; selector; selector = selector->next)
-		if (selector->kind != PMS_PATTERN_ADDRESS && !add_selector(matcher, selector))
+		if (selector->kind <= PMS_PATTERN_GLOB && !add_selector(matcher, selector))
 			return false;
 	return true;
 }
@@ -186,7 +186,7 @@ bool pms_matcher_wants_symbols(const struct pms_matcher *matcher,
 	for (const struct pms_selector *item = matcher->list->first; item; item = item->next)
 		if (!item->excludes && pms_selector_covers(item, module) &&
 		    (item->module || (!pms_module_is_runtime(module) &&
-				      (item->kind == PMS_PATTERN_GLOB || !item->matched))))
+				      (item->kind != PMS_PATTERN_NAME || !item->matched))))
 			return true;
 	return module->is_program;
 }

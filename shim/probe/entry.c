@@ -85,21 +85,25 @@ static struct pms_call *enter(struct pms_thread *thread, struct pms_probe *probe
 	uintptr_t return_address = 0;
 	struct pms_row *row;
 	unsigned marks;
+	bool is_ignored;
 
 	pms_readings_pause(thread);
 	marks = measures ? 0 : pms_sampling_marks(thread, probe);
 	/* A signal handler may have stopped the thread just before this probe took the guard. */
 	if ((measures || marks) && thread->reader.kind != PMS_READER_NONE)
 		return_address = find_return_address(thread, frame, &reason);
-	else if (probe->scope->follows_paths && pms_calls_any_open(&thread->calls))
+	else if ((probe->scope->follows_paths || probe->scope->options.outer_only) &&
+		 pms_calls_any_open(&thread->calls))
 		pms_nesting_find_caller(thread, frame, pms_regs_return_address(regs));
-	row = pms_lookup_row(thread, probe, regs);
+	is_ignored = probe->scope->options.outer_only &&
+		     pms_lookup_is_inside_itself(thread, probe->scope);
+	row = is_ignored ? NULL : pms_lookup_row(thread, probe, regs);
 	if (row && return_address) {
 		if (pms_settings.sample_auto && pms_sampling_review_is_due(row))
 			pms_sampling_review(thread, probe, row);
 		call = prepare(thread, probe, frame, row, return_address);
 		call->traits.marks |= marks;
-	} else {
+	} else if (!is_ignored) {
 		count_call(probe, row);
 		if (reason != PMS_UNTIMED_REASONS)
 			count_untimed(thread, probe, row, reason);

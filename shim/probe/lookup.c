@@ -5,6 +5,7 @@
 
 struct lookup {
 	const struct pms_scope *scope;
+	const struct pms_regs *regs;
 	struct pms_row model;
 	struct pms_keys keys;
 	bool in_handler;
@@ -27,9 +28,11 @@ static PMS_NOINLINE struct pms_row *add_row(struct pms_thread *thread, struct lo
 	pms_slow_section_begin(&section, &pms_thread_counting, false);
 	/* A signal handler may have added it meanwhile. */
 	row = pms_rows_find(&cold->rows, &lookup->model);
-	if (!row)
+	if (!row) {
+		pms_keys_read_label(&lookup->keys, &lookup->scope->options, lookup->regs);
 		row = pms_rows_add(&cold->rows, &lookup->model, cold->counters.setup->layout.words,
 				   &lookup->keys, lookup->in_handler);
+	}
 	if (!row) {
 		pms_rows_out_of_memory();
 	} else if (slot != PMS_NO_SLOT &&
@@ -51,7 +54,7 @@ static void use_overflow_row(struct lookup *lookup)
 	*model = (struct pms_row){.hook = model->hook,
 				  .setup = model->setup,
 				  .flags = (model->flags & ~PMS_ROW_KINDS) | PMS_ROW_OVERFLOW};
-	lookup->keys.part_count = lookup->keys.frame_count = lookup->keys.has_name = 0;
+	pms_keys_clear(&lookup->keys);
 }
 
 /* The keys have been read, and the model has its parent. */
@@ -95,19 +98,52 @@ static void add_unhooked_frames(struct pms_thread *thread, struct pms_keys *keys
 		pms_keys_add_frames(keys, frames.parts, frames.count);
 }
 
+/* The open calls use the thread's list in order, so the first that is free follows the last's. */
+static PMS_NOINLINE struct pms_entry_values *free_entry_values(struct pms_thread *thread)
+{
+	struct pms_entry_values **link = &thread->cold->entry_values;
+	struct pms_slow_section section;
+
+	PMS_CALLS_EACH(&thread->calls, call) {
+		if (call->traits.marks & PMS_MARK_COMPUTES_ITEMS && call->argument) {
+			link = &((struct pms_entry_values *)call->argument)->next;
+			break;
+		}
+	}
+	if (!*link) {
+		pms_slow_section_begin(&section, &pms_thread_counting, false);
+		if (!(*link = PMS_POOL_NEW(&thread->cold->pool, struct pms_entry_values, 1)))
+			pms_rows_out_of_memory();
+		pms_slow_section_end(&section);
+	}
+	return *link;
+}
+
+bool pms_lookup_is_inside_itself(const struct pms_thread *thread, const struct pms_scope *scope)
+{
+	PMS_CALLS_EACH(&thread->calls, call)
+		if (call->row->hook == scope->record_ref)
+			return true;
+	return false;
+}
+
 struct pms_row *pms_lookup_row(struct pms_thread *thread, const struct pms_probe *probe,
 			       const struct pms_regs *regs)
 {
 	const struct pms_scope *scope = probe->scope;
 	struct pms_row *row = row_in_slot(thread, scope);
+	struct pms_entry_values *kept = NULL;
 	struct lookup lookup;
 
 	if (row && probe->kind != PMS_PROBE_KEYED)
 		return row;
+	if (pms_expr_ends_in_return(&scope->options.items) && !(kept = free_entry_values(thread)))
+		return NULL;
 	lookup.scope = scope;
+	lookup.regs = regs;
 	lookup.model = (struct pms_row){0};
 	lookup.in_handler = false;
-	pms_keys_read(&lookup.keys, &scope->options, regs);
+	pms_keys_read(&lookup.keys, &scope->options, regs, kept);
 	pms_call_above(&thread->calls, thread->calls.top)->argument = lookup.keys.items;
 	if (scope->follows_paths)
 		lookup.model.parent = thread->calls.top->row->self;
@@ -126,11 +162,11 @@ struct pms_row *pms_lookup_row(struct pms_thread *thread, const struct pms_probe
 struct pms_row *pms_lookup_row_in_handler(struct pms_thread *thread, const struct pms_probe *probe,
 					  const struct pms_regs *regs)
 {
-	struct lookup lookup = {.scope = probe->scope, .in_handler = true};
+	struct lookup lookup = {.scope = probe->scope, .regs = regs, .in_handler = true};
 	struct pms_row *row = row_in_slot(thread, probe->scope);
 
 	if (row)
 		return row;
-	pms_keys_read(&lookup.keys, &probe->scope->options, regs);
+	pms_keys_read(&lookup.keys, &probe->scope->options, regs, NULL);
 	return find_or_add(thread, &lookup);
 }

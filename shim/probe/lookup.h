@@ -14,3 +14,5 @@ struct pms_row *pms_lookup_row(struct pms_thread *thread, const struct pms_probe
 /* For a signal handler that has interrupted another probe, perhaps in the middle of a search. */
 struct pms_row *pms_lookup_row_in_handler(struct pms_thread *thread, const struct pms_probe *probe,
 					  const struct pms_regs *regs);
+/* For /outer: whether a call of the scope, or of another with the same rows, is open. */
+bool pms_lookup_is_inside_itself(const struct pms_thread *thread, const struct pms_scope *scope);

@@ -13,9 +13,11 @@ static uint64_t traits_of(const struct pms_options *options)
 		traits.flags |= PMS_CALL_IS_SAMPLED;
 	if (items->source) {
 		traits.flags |= PMS_CALL_HAS_ITEMS |
-				(items->is_signed ? PMS_CALL_ITEMS_SIGNED : 0) |
+				(pms_expr_last(items)->is_signed ? PMS_CALL_ITEMS_SIGNED : 0) |
 				(items->source == PMS_SOURCE_RESULT ? PMS_CALL_ITEMS_IN_RESULT : 0);
-		traits.items_spare_bits = items->spare_bits;
+		traits.items_spare_bits = pms_expr_last(items)->spare_bits;
+		if (pms_expr_ends_in_return(items))
+			traits.marks |= PMS_MARK_COMPUTES_ITEMS;
 	}
 	return traits.any;
 }
@@ -29,7 +31,7 @@ static enum pms_probe_kind kind_of(const struct pms_probe *probe, bool measured)
 {
 	const struct pms_options *options = &probe->scope->options;
 
-	if (probe->action || options->key_count > 1 || options->keys[0].kind == PMS_KEY_NAME ||
+	if (probe->action || !pms_options_are_quick(options) ||
 	    options->callgraph == PMS_CALLGRAPH_FULL)
 		return PMS_PROBE_GENERAL;
 	if (probe->scope->slot == PMS_NO_SLOT)

@@ -65,12 +65,24 @@ PMS_INLINE void note_missed(const struct pms_thread *thread, struct pms_call *ca
 		call->traits.missed |= 1U << PMS_HARDWARE;
 }
 
+/* Puts the items in place of the result. Behind a null pointer there are none; a wild one fails. */
+static bool compute_items(const struct pms_call *call, const struct pms_regs *regs,
+			  uint64_t *result)
+{
+	if (!(call->traits.marks & PMS_MARK_COMPUTES_ITEMS))
+		return true;
+	*result = 0;
+	return !call->argument || pms_evaluate_at_return((struct pms_entry_values *)call->argument,
+							 regs, result) != PMS_PEEK_WILD;
+}
+
 void pms_return_close_paused(struct pms_thread *thread, const struct pms_regs *regs)
 {
 	const struct pms_row_shape *shape = &thread->shape;
 	uint64_t result = regs ? pms_regs_result(regs) : 0;
 
-	if (!regs && thread->calls.top->traits.flags & PMS_CALL_ITEMS_IN_RESULT) {
+	if (regs ? !compute_items(thread->calls.top, regs, &result)
+		 : thread->calls.top->traits.flags & PMS_CALL_ITEMS_IN_RESULT) {
 		pms_untimed_drop_top(thread, PMS_UNTIMED_NO_RESULT);
 		return;
 	}

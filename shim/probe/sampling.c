@@ -132,7 +132,8 @@ void pms_sampling_review(struct pms_thread *thread, struct pms_probe *probe,
 	struct pms_hook_record *record = probe->scope->record;
 	struct pms_slow_section section;
 
-	if (!record || !is_short_and_frequent(thread, row) ||
+	/* Shared rows could not say which of their calls were dropped. */
+	if (!record || probe->scope->options.as || !is_short_and_frequent(thread, row) ||
 	    __atomic_exchange_n(&probe->measured_slot, PMS_NO_SLOT, __ATOMIC_RELAXED) ==
 		    PMS_NO_SLOT)
 		return;

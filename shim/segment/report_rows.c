@@ -104,9 +104,12 @@ static void format_part(const struct pms_writer *w, struct pms_text *text, struc
 	const char *name = (const char *)(parts_of(w->copy) + w->copy->head.part_count);
 	size_t room = (const char *)w->copy->row + pms_row_size(&w->copy->head) - name;
 
+	/* A label lies after the NUL of the name, which may be empty. */
+	for (bool in_name = part.kind == PMS_KEY_LABEL; in_name && room; room--)
+		in_name = *name++;
 	if (part.text)
 		pms_text_add(text, "%s", pms_arena_text(w->arena, part.text));
-	else if (part.kind == PMS_KEY_NAME)
+	else if (part.kind == PMS_KEY_NAME || part.kind == PMS_KEY_LABEL)
 		pms_text_add(text, "%.*s", (int)PMS_MIN(room, PMS_KEY_NAME_MAX), name);
 	else if (part.kind == PMS_PART_MORE_FRAMES)
 		pms_text_add(text, "(more)");
@@ -128,6 +131,7 @@ void pms_report_key(const struct pms_writer *w)
 	char buffer[KEY_MAX];
 	struct pms_text text = PMS_TEXT(buffer);
 	unsigned at = 0;
+	bool is_cut = false;
 
 	if (head->flags & PMS_ROW_KINDS)
 		pms_json_text(w->json, "key",
@@ -137,7 +141,10 @@ void pms_report_key(const struct pms_writer *w)
 	for (; at < head->part_count && parts[at].kind < PMS_PART_FRAME; at++) {
 		pms_text_add(&text, at ? ":" : "");
 		format_part(w, &text, parts[at]);
+		is_cut |= parts[at].is_cut;
 	}
+	if (is_cut)
+		pms_json_bool(w->json, "cut", true);
 	if (at && !(head->flags & PMS_ROW_KINDS))
 		pms_json_text(w->json, "key", buffer);
 }

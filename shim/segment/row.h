@@ -7,15 +7,16 @@
  *              (with PMS_ROW_DRAWS)
  *   baseline   a copy of the sums as they were at the last reset
  *   detail     a struct pms_detail, which leads to the histograms (with PMS_ROW_DETAIL)
- *   parts      the values that make up the key, and then the text of a name= key
+ *   parts      the values that make up the key, and then the texts of name= and label=,
+ *              each with a NUL
  */
 #pragma once
 
 #include "arch/arch.h"
 #include "segment/arena.h"
 
-#define PMS_KEY_NAME_MAX 64 /* bytes, with the terminator */
-#define PMS_FRAMES_MAX 32   /* unhooked, between two hooked calls */
+#define PMS_KEY_NAME_MAX 256 /* bytes, with the terminator */
+#define PMS_FRAMES_MAX 32    /* unhooked, between two hooked calls */
 
 enum {
 	PMS_ROW_OVERFLOW = 1, /* collects the calls whose keys exceed the limit */
@@ -158,6 +159,7 @@ struct pms_part {
 	pms_ref text; /* the symbol at an address, once it has been looked up */
 	uint8_t kind;
 	bool unloaded;
+	bool is_cut; /* its text is only the start of the string */
 };
 
 PMS_INLINE uint64_t *pms_row_words(const void *row)

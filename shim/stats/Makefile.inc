@@ -6,8 +6,12 @@ libpmshim_so_SOURCES += \
 	shim/stats/detail.c \
 	shim/stats/detail.h \
 	shim/stats/draws.h \
+	shim/stats/evaluate.c \
+	shim/stats/evaluate.h \
 	shim/stats/fold.c \
 	shim/stats/fold.h \
+	shim/stats/key_text.c \
+	shim/stats/key_text.h \
 	shim/stats/keys.c \
 	shim/stats/keys.h \
 	shim/stats/log.c \

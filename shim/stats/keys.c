@@ -1,74 +1,97 @@
 #include "stats/keys.h"
 
-#include <string.h>
-
-/* Mixes a value into a hash. From one hash, no two values give the same result. */
-static uint64_t mix(uint64_t key, uint64_t value)
+/*
+ * A len= that the program supplies is the size of the string. A number is how much to keep; a small
+ * one is taken to be the size of an array too, unless the text is to be folded first.
+ */
+static enum pms_peek find_length(struct pms_key_text *text, const struct pms_expr *expr,
+				 const struct pms_regs *regs)
 {
-	key = (key ^ value) * 0x9e3779b97f4a7c15ULL;
-	key = (key ^ key >> 32) * 0xd6e8feb86659fd93ULL;
-	return key ^ key >> 32;
-}
+	uint64_t length = 0;
+	enum pms_peek result = pms_evaluate_at_entry(expr, regs, NULL, &length);
 
-/* Reads whole words that lie in one page, so never beyond the page on which the name ends. */
-static enum pms_peek read_name(struct pms_keys *keys, uintptr_t address, uint64_t *hash)
-{
-	size_t length = 0;
-	bool ended = false;
-
-	while (!ended && length < PMS_KEY_NAME_MAX - 1) {
-		unsigned size = 8 - (address + length) % 8;
-		uint64_t word;
-		enum pms_peek result = pms_peek(address + length, size, &word, true);
-
-		if (result)
-			return result;
-		for (; size-- && !(ended = !(word & 0xff)); word >>= 8)
-			keys->name[length++] = (char)word;
-	}
-	length = PMS_MIN(length, PMS_KEY_NAME_MAX - 1);
-	memset(keys->name + length, 0, sizeof(uint64_t));
-	*hash = 0;
-	for (size_t at = 0; at < length; at += sizeof(uint64_t)) {
-		uint64_t word;
-
-		__builtin_memcpy(&word, keys->name + at, sizeof(word));
-		*hash = mix(*hash, word);
-	}
-	keys->has_name = true;
-	return PMS_PEEK_DONE;
-}
-
-static enum pms_peek read_key(struct pms_keys *keys, const struct pms_key *key,
-			      const struct pms_regs *regs)
-{
-	uint64_t value = pms_regs_argument(regs, key->expr.argument);
-	enum pms_peek result = pms_peek_loads(&key->expr, &value, true);
-
-	value = pms_expr_value(key->expr, value);
-	if (!result && key->kind == PMS_KEY_NAME)
-		result = value ? read_name(keys, value + key->expr.addend, &value) : PMS_PEEK_NULL;
-	keys->key = keys->part_count ? mix(mix(keys->key, 0), value) : value;
-	keys->parts[keys->part_count++] = (struct pms_part){.value = value, .kind = key->kind};
+	if (pms_expr_last(expr)->is_signed && (int64_t)length < 0)
+		length = 0;
+	text->length = PMS_MIN(length, (uint64_t)PMS_KEY_NAME_MAX - 1);
+	if (expr->count > 1 || expr->steps->op != PMS_OP_NUMBER ||
+	    (length <= PMS_KEY_TEXT_USUAL && !text->folds))
+		text->readable = PMS_MIN(length, (uint64_t)PMS_KEY_SOURCE_MAX);
 	return result;
 }
 
-void pms_keys_read(struct pms_keys *keys, const struct pms_options *options,
-		   const struct pms_regs *regs)
+/* *value is the address of the text, and becomes its hash. */
+static enum pms_peek read_text(struct pms_key_text *text, const struct pms_options *options,
+			       const struct pms_regs *regs, uint64_t *value)
 {
-	enum pms_peek result;
+	enum pms_peek result = *value ? PMS_PEEK_DONE : PMS_PEEK_NULL;
 
-	memset(keys, 0, offsetof(struct pms_keys, parts));
-	keys->items = pms_regs_argument(regs, options->items.argument);
-	result = pms_peek_loads(&options->items, &keys->items, true);
-	if (result)
-		keys->items = 0;
-	for (unsigned i = 0; i < options->key_count && !result; i++)
-		result = read_key(keys, &options->keys[i], regs);
+	text->address = *value;
+	text->readable = PMS_KEY_SOURCE_MAX;
+	text->length = PMS_KEY_TEXT_USUAL;
+	if (!result && options->length.source)
+		result = find_length(text, &options->length, regs);
+	return result ? result : pms_key_text_scan(text, value);
+}
+
+static enum pms_peek read_key(struct pms_keys *keys, const struct pms_options *options,
+			      const struct pms_regs *regs)
+{
+	struct pms_part part = {.kind = options->key_kinds[keys->part_count]};
+	enum pms_peek result =
+		pms_evaluate_at_entry(&options->keys[keys->part_count], regs, NULL, &part.value);
+
+	if (!result && part.kind == PMS_KEY_NAME) {
+		keys->name.folds = options->fold;
+		result = read_text(&keys->name, options, regs, &part.value);
+		part.is_cut = keys->name.is_cut;
+	}
+	keys->key =
+		keys->part_count ? pms_key_mix(pms_key_mix(keys->key, 0), part.value) : part.value;
+	keys->parts[keys->part_count++] = part;
+	return result;
+}
+
+void pms_keys_clear(struct pms_keys *keys)
+{
+	keys->key = keys->part_count = keys->frame_count = 0;
+	keys->name = keys->label = (struct pms_key_text){0};
+}
+
+void pms_keys_read(struct pms_keys *keys, const struct pms_options *options,
+		   const struct pms_regs *regs, struct pms_entry_values *kept)
+{
+	enum pms_peek result = PMS_PEEK_DONE;
+
+	pms_keys_clear(keys);
+	keys->items = keys->kind = 0;
+	if (options->items.source)
+		result = pms_evaluate_at_entry(&options->items, regs, kept, &keys->items);
+	if (kept && !result)
+		keys->items = (uintptr_t)kept;
+	while (keys->part_count < options->key_count && !result)
+		result = read_key(keys, options, regs);
 	if (result) {
 		keys->kind = result == PMS_PEEK_NULL ? PMS_ROW_NULL : PMS_ROW_WILD;
-		keys->key = keys->part_count = keys->has_name = 0;
+		pms_keys_clear(keys);
 	}
+}
+
+void pms_keys_read_label(struct pms_keys *keys, const struct pms_options *options,
+			 const struct pms_regs *regs)
+{
+	struct pms_part *part = keys->parts, *end = part + keys->part_count;
+	uint64_t value;
+
+	while (part < end && part->kind != PMS_KEY_SIGNED && part->kind != PMS_KEY_UNSIGNED)
+		part++;
+	if (part == end || !options->label.source ||
+	    pms_evaluate_at_entry(&options->label, regs, NULL, &value) ||
+	    read_text(&keys->label, options, regs, &value) || !keys->label.length) {
+		keys->label = (struct pms_key_text){0};
+		return;
+	}
+	part->kind = PMS_KEY_LABEL;
+	part->is_cut = keys->label.is_cut;
 }
 
 void pms_keys_add_frames(struct pms_keys *keys, const struct pms_part *frames, unsigned count)
@@ -76,5 +99,5 @@ void pms_keys_add_frames(struct pms_keys *keys, const struct pms_part *frames, u
 	keys->frames = frames;
 	keys->frame_count = count;
 	for (unsigned i = 0; i < count; i++)
-		keys->key = mix(mix(keys->key, 0), frames[i].value);
+		keys->key = pms_key_mix(pms_key_mix(keys->key, 0), frames[i].value);
 }

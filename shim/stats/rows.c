@@ -140,7 +140,10 @@ struct pms_row *pms_rows_add(struct pms_row_table *table, struct pms_row *model,
 
 	model->part_count = keys->part_count + keys->frame_count;
 	model->nesting.repeats_path = repeats_its_path(model, keys);
-	set_size(model, lane_words, keys->has_name ? strlen(keys->name) + 1 : 0);
+	set_size(model, lane_words,
+		 keys->name.address || keys->label.address
+			 ? keys->name.length + keys->label.length + 2
+			 : 0);
 	row = allocate(model);
 	if (!row)
 		return NULL;
@@ -148,8 +151,9 @@ struct pms_row *pms_rows_add(struct pms_row_table *table, struct pms_row *model,
 	memcpy(parts, keys->parts, keys->part_count * sizeof(*parts));
 	if (keys->frame_count)
 		memcpy(parts + keys->part_count, keys->frames, keys->frame_count * sizeof(*parts));
-	if (keys->has_name)
-		memcpy(pms_row_name(row), keys->name, strlen(keys->name));
+	pms_key_text_copy(keys->name, pms_row_name(row));
+	if (keys->label.address)
+		pms_key_text_copy(keys->label, pms_row_name(row) + strlen(pms_row_name(row)) + 1);
 	return insert(table, row, may_be_searched);
 }
 

@@ -27,12 +27,12 @@ struct pms_quick_key {
 	} loads[2 * PMS_LOADS_MAX];
 };
 
-/* Never freed and never changed. Several functions may share one. */
+/* Never freed, and never changed once it is in use. With as=, several have the same rows. */
 struct pms_scope {
 	struct pms_quick_key quick;
 	struct pms_hook_record *record;
-	pms_ref record_ref;
-	uint32_t slot; /* the index of its only row in a thread's slots, or PMS_NO_SLOT */
+	pms_ref record_ref; /* of the record that its rows belong to: that one, or a shared one */
+	uint32_t slot;	    /* the index of its only row in a thread's slots, or PMS_NO_SLOT */
 	bool follows_paths;
 	struct pms_options options;
 };
@@ -41,3 +41,5 @@ struct pms_scope {
 struct pms_options pms_scope_options(const struct pms_options *options);
 /* Context: setup, with the module lock. `record_ref` names the scope's record in the arena. */
 void pms_scope_init(struct pms_scope *scope, const struct pms_options *options, pms_ref record_ref);
+/* Before the scope is used: makes its rows those of another record. */
+void pms_scope_share(struct pms_scope *scope, pms_ref record_ref);

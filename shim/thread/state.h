@@ -131,12 +131,13 @@ struct pms_thread_cold {
 		struct pms_thread *prev, *next;
 	} registry;
 
-	bool lost_a_probe;	      /* a signal handler jumped out of one: probe/nesting.c */
-	struct pms_stacks stacks;     /* thread/stacks.c */
-	struct pms_row_table rows;    /* stats/rows.c */
-	struct pms_walker *walker;    /* probe/lookup.c */
-	struct pms_pool pool;	      /* for all that lives as long as the thread */
-	struct pms_counters counters; /* counters/counters.c */
+	bool lost_a_probe;	   /* a signal handler jumped out of one: probe/nesting.c */
+	struct pms_stacks stacks;  /* thread/stacks.c */
+	struct pms_row_table rows; /* stats/rows.c */
+	struct pms_entry_values *entry_values; /* probe/lookup.c */
+	struct pms_walker *walker;	       /* probe/lookup.c */
+	struct pms_pool pool;		       /* for all that lives as long as the thread */
+	struct pms_counters counters;	       /* counters/counters.c */
 };
 
 /* The thread's state, or a stand-in whose epochs never match. Never NULL. */

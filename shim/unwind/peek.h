@@ -56,16 +56,3 @@ PMS_INLINE enum pms_peek pms_peek(uintptr_t address, unsigned size, uint64_t *va
 	pms_publish(pms_peek_entry(address), 0);
 	return PMS_PEEK_WILD;
 }
-
-/* Follows an expression's loads from the argument in *value. */
-PMS_INLINE enum pms_peek pms_peek_loads(const struct pms_expr *expr, uint64_t *value, bool may_ask)
-{
-	enum pms_peek result = PMS_PEEK_DONE;
-
-	for (unsigned i = 0; i < expr->loads && !result; i++)
-		result = *value ? pms_peek(*value + expr->offsets[i],
-					   i + 1 < expr->loads ? 8 : 8 - expr->spare_bits / 8,
-					   value, may_ask)
-				: PMS_PEEK_NULL;
-	return result;
-}

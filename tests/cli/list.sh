@@ -114,7 +114,7 @@ test_run_takes_fields() {
 
 test_presets() {
 	local preset
-	for preset in vpp dpdk redis nginx sqlite mpi; do
+	for preset in vpp vpp-nodes postgresql dpdk redis nginx sqlite mpi; do
 		pmshim list presets | grep -q "^preset:$preset "
 		preloaded "Preset:${preset^^}" true
 		expect_one_line 'none of its functions is here'

@@ -1,11 +1,9 @@
 # shellcheck shell=bash
 # The ways to write a function's or a module's name, and symbols that are not what they seem.
 
-# The calls of all rows, in rising order. Names may hold commas, so this does not use rows.csv.
+# The calls of all rows, in rising order. A name may hold commas.
 all_calls() {
-	pmshim report --format csv reports | python3 -c '
-import csv, sys
-print(*sorted(int(row["calls"]) for row in csv.DictReader(sys.stdin) if row["event"] == "time"))'
+	pmshim report --format csv reports | sed 's/^"[^"]*"//' | awk -F, '$3 == "time" { print $4 }' | sort -n | paste -sd' '
 }
 
 # expect_calls PROGRAM: reads lines of "CALLS...|ITEMS".
@@ -40,6 +38,25 @@ test_cxx() {
 		16 17 18 19 20|Table::*
 		20|Table<std::map<…>, int>::find
 	END
+}
+
+test_table_is_short_and_can_be_pasted() {
+	local label calls
+	needs program:c++
+	CXX='c++ -O0' subject spellings
+	profile 'plot::*,Table::*' ./spellings
+	COLUMNS=250 pmshim report reports >table
+	expect_text table 'plot::area(std::string const&, std::vector<int> const&) '
+	expect_text table 'Table<std::map<…>, std::map<…>>::find '
+	expect_text rows.csv 'Table<std::map<std::__cxx11::basic_string<char, std::char_traits<char>, std::allocator<char> >,'
+	sed -nE 's/^((int )?(plot|Table)([^ ]| [^ ])*)  +([0-9]+)  .*/\5|\1/p' table | sort -n >labels
+	expect_equal 'rows' "$(cut -d'|' -f1 labels | paste -sd' ')" "$(seq -s' ' 20)"
+	while IFS='|' read -r calls label; do
+		preloaded "$label" ./spellings
+		expect_equal "calls for '$label'" "$(all_calls)" "$calls"
+	done <labels
+	preloaded 'plot::area(float)' ./spellings
+	expect_one_line 'the nearest names are plot::area('
 }
 
 test_rust() {
@@ -121,6 +138,8 @@ test_folded_functions() {
 	profile price,alone ./twins
 	expect_one_line 'price: its calls include those of weight'
 	expect_text hooks.csv 'price,twins,inline,"its calls include those of weight: they were folded'
+	pmshim report reports >table
+	expect_text table 'price: its calls include those of weight'
 	capture pmshim list symbols ./twins weight
 	expect_text out 'its calls include those of price'
 }

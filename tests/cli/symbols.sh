@@ -51,8 +51,10 @@ test_bad_items_leave_the_rest() {
 	subject names
 	echo '@loop' >loop
 	printf 'p\0a\0' >wide
-	for item in 'items/items=arg7' 'items/items=ret:u12' 'items/callee=ret' 'items/items=[arg1' \
-		'items/items=[[[[[arg1]]]]]' 'items/items=[ret]' 'items/key=[arg1+0x80000000]' 'items/key=arg1+8' \
+	for item in 'items/items=arg17' 'items/items=ret:u12' 'items/callee=ret' 'items/items=[arg1' \
+		"items/items=$(printf '[%.0s' {1..17})arg1" "items/items=arg1$(printf '+1%.0s' {1..16})" 'items/key=[ret]' \
+		'items/key=after([arg1])' 'items/items=delta(ret)' 'items/key=arg1+' 'items/key=arg1<=2' 'items/key=arg1&&arg2' \
+		'items/label=arg1' 'items/len=3' 'items/fold' 'items/as=' 'type:handler' '!type:handler' \
 		'items/key=arg1/key=arg2:u8' \
 		'items@' '/count' '0xZZ' '!items/count' '@missing' '@.' '@loop' '@wide' "$(printf 'x%.0s' {1..3000})"; do
 		expect_chosen "$item,parse_body" 'parse_body'
@@ -69,6 +71,25 @@ test_nearest_names() {
 	expect_one_line 'the nearest names are send_reply'
 	expect_chosen 'inflate@libnone*' ''
 	expect_one_line 'no module of that name was loaded'
+}
+
+test_causes_of_no_match() {
+	local item cause
+	echo 'int total; static inline __attribute__((always_inline)) void vanished(void) { total++; }
+		int main(void) { vanished(); return 0; }' >small.c
+	$CC -g -o small small.c
+	while read -r item cause; do
+		capture pmshim run -o report.json -s "$item" -- ./small
+		expect_text err "'$item': $cause"
+		[ "$item" = vanished ] || ! grep -q 'inlined' err || fail "inlining is blamed for '$item'"
+	done <<-'END'
+		vanished it exists only as inlined copies
+		zzzzzzzz no function matches, and no name is near
+		total it is a variable
+		getpgr? no function matches except in libc.so.6
+		main@libc* no function matches in that module, but one does in small
+		main@smal no module of that name was loaded, but small has
+	END
 }
 
 test_items() {

@@ -99,3 +99,40 @@ test_dpdk_preset() {
 	expect_equal 'packets received and sent' "$(cell rte_eth_call_rx_callbacks items) $(cell rte_eth_call_tx_callbacks items)" \
 		"$(awk '$1 ~ /^[RT]X-packets:/ { print $2 }' log | tail -n 2 | paste -sd' ')"
 }
+
+# The server refuses to run as root.
+test_postgresql_preset() {
+	local bin as=() statement
+	bin=$(printf '%s\n' /usr/lib/postgresql/*/bin | tail -n 1)
+	[ -x "$bin/initdb" ] || skip 'postgresql is not installed'
+	[ "$EUID" != 0 ] || as=(setpriv --reuid=nobody --regid=nogroup --clear-groups)
+	home=$(mktemp -d /tmp/pmshim-test.XXXXXX)
+	trap 'kill -QUIT $(head -n 1 "$home/data/postmaster.pid" 2>/dev/null) 2>/dev/null || :; rm -rf "$home"' EXIT
+	mkdir -m 777 "$home/reports"
+	chmod 777 "$home"
+	cp "$LIBRARY" "$home"
+	export PGHOST=$home PGUSER=tester PGDATABASE=postgres PGPORT=5432
+	"${as[@]}" env -C "$home" "$bin/initdb" -N -A trust -U tester --no-locale data >log
+	"${as[@]}" env -C "$home" LD_PRELOAD="$home/libpmshim.so" PMSHIM_SYMBOLS=preset:postgresql PMSHIM_OUTPUT="$home/reports/%p.json" \
+		"$bin/postgres" -D data -k "$home" -c listen_addresses= -c fsync=off -c autovacuum=off >log 2>&1 &
+	server=$!
+	await "$bin/pg_isready"
+	"$bin/pgbench" -i -q -I dtGp 2>/dev/null
+	"$bin/pgbench" -n -c 2 -t 50 >/dev/null
+	# The second scan has a projection, and so ends with an empty slot rather than a null one.
+	backend=$("$bin/psql" -XAt -c 'select pg_backend_pid()' -c '\o /dev/null' -c 'select * from pgbench_tellers' \
+		-c 'select aid + 1 from pgbench_accounts')
+	kill "$server"
+	wait "$server"
+	load "$home/reports/$backend.json"
+	expect_equal 'rows of two scans' "$(cell ExecScan items)" 100010
+	load "$home/reports"
+	for statement in 'BEGIN;' 'END;' 'UPDATE pgbench_accounts SET abalance = abalance + ? WHERE aid = ?;' \
+		'SELECT abalance FROM pgbench_accounts WHERE aid = ?;' 'UPDATE pgbench_tellers SET tbalance = tbalance + ? WHERE tid = ?;' \
+		'UPDATE pgbench_branches SET bbalance = bbalance + ? WHERE bid = ?;'; do
+		expect_equal "$statement" "$(cell "statement:$statement" calls)" 100
+	done
+	grep -qE '^"statement:INSERT INTO pgbench_history .* VALUES \(\?, \?, \?, \?, CURRENT_TIMESTAMP\);",postgres,time,100,' rows.csv ||
+		fail "the INSERT has no row of 100 calls: $(grep INSERT rows.csv | head -n 5)"
+	expect_between 'flushes of the WAL' "$(cell XLogFlush calls)" 100 100000
+}

@@ -88,6 +88,12 @@ static void test_identity(void)
 	CHECK(count_listed() == PMS_COUNT(models) + 1, "%u", count_listed());
 }
 
+/* A stand-in that reads no memory: the text repeats the low byte of its address. */
+void pms_key_text_copy(struct pms_key_text text, char *out)
+{
+	memset(out, (char)text.address, text.length);
+}
+
 static void test_layout(void)
 {
 	struct pms_part frames[] = {{.value = 0x1000}, {.value = 0x2000}};
@@ -95,10 +101,10 @@ static void test_layout(void)
 				.parts = {{.value = 7}},
 				.frame_count = PMS_COUNT(frames),
 				.frames = frames,
-				.has_name = true};
+				.name = {.address = 'n', .length = PMS_KEY_NAME_MAX - 1},
+				.label = {.address = 'l', .length = PMS_KEY_NAME_MAX - 1}};
 	struct pms_row model = {.hook = 8, .flags = PMS_ROW_IDLE | PMS_ROW_DETAIL}, *rows[2];
 
-	memset(keys.name, 'n', PMS_KEY_NAME_MAX - 1);
 	rows[0] = needed(pms_rows_add(&table, &model, LANE_WORDS, &keys, false));
 	model.hook = 16;
 	model.calls = 5;
@@ -119,8 +125,11 @@ static void test_layout(void)
 		memset(pms_row_words(row), 0xff, 2 * sizeof(uint64_t) * row->word_count);
 		memset(pms_row_detail(row), 0xff, sizeof(struct pms_detail));
 		CHECK(parts[0].value == 7 && parts[2].value == 0x2000, "row %d", i);
-		CHECK(strcmp(pms_row_name(row), keys.name) == 0, "row %d", i);
-		CHECK(pms_row_name(row) + PMS_KEY_NAME_MAX <= (char *)row + pms_row_size(row),
+		CHECK(strspn(pms_row_name(row), "n") == keys.name.length &&
+			      strspn(pms_row_name(row) + PMS_KEY_NAME_MAX, "l") ==
+				      keys.label.length,
+		      "row %d", i);
+		CHECK(pms_row_name(row) + 2L * PMS_KEY_NAME_MAX <= (char *)row + pms_row_size(row),
 		      "row %d: the name overflows it", i);
 	}
 }

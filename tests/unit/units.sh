@@ -43,6 +43,10 @@ test_fuzz_settings() {
 	"$TESTS/fuzz/run" settings -seed=1 -runs=20000
 }
 
+test_fuzz_expression() {
+	"$TESTS/fuzz/run" expression -seed=1 -runs=40000
+}
+
 test_fuzz_elf() {
 	"$TESTS/fuzz/run" elf -seed=1 -runs=15000
 }

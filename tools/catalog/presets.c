@@ -13,7 +13,7 @@ int catalog_presets(const char *name)
 		for (; preset->name; preset++) {
 			const char *summary = preset->text + strlen("# ");
 
-			print_line(PMS_PRESET_PREFIX "%-7s %.*s", preset->name,
+			print_line(PMS_PRESET_PREFIX "%-10s %.*s", preset->name,
 				   (int)strcspn(summary, "\n"), summary);
 		}
 		print_line("%s", "");

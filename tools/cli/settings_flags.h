@@ -16,10 +16,11 @@ static inline struct choice callgraph_at(size_t index)
 	 .parse = flag_add_to_variable, \
 	 .setting = PMS_SET_SYMBOLS, \
 	 .help = "functions: [!]PATTERN[@MODULE][/OPTION], @FILE or preset:NAME\n" \
-		 "options: items=EXPR, callee=EXPR, name=EXPR, key=EXPR, count", \
+		 "options: items=EXPR, callee=EXPR, name=EXPR, key=EXPR, count,\n" \
+		 "label=EXPR, len=EXPR, fold, as=WORD, outer", \
 	 .manual = "The functions to hook.\n" \
 		   "With debug information, an expression may name parameters and fields,\n" \
-		   "as in items=frame->count."}, \
+		   "as in items=frame->count, and type:NAME chooses functions by a typedef."}, \
 	{.name = "bundle", \
 	 .letter = 'b', \
 	 .value = "LIST", \

@@ -37,7 +37,8 @@ static void print_summary(char **paths, size_t count, const char *directory)
 		for (const struct pattern *pattern = profile.patterns; pattern;
 		     pattern = pattern->hh.next)
 			if (!pattern->matched)
-				complain("'%s': %s", pattern->text, pattern->advice);
+				complain("'%s': %s", pattern->text,
+					 resolver_advice(pattern->text, pattern->advice));
 		survey_advise(survey, &profile);
 	}
 	for (size_t i = 0; i < PMS_MIN(count, NAMED_REPORTS); i++)

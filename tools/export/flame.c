@@ -36,7 +36,7 @@ static char *describe(const struct flame *flame, const struct branch *branch)
 	char *cost = event == EVENT_CALLS
 			     ? cost_text(flame->page, event, cost_of(flame, branch), false)
 			     : marked_text(flame->page, event, branch->inclusive[event]);
-	char *text = format_text("%s: %s, %.1f%%", branch->label, cost,
+	char *text = format_text("%s: %s, %.1f%%", branch->short_label, cost,
 				 100 * cost_of(flame, branch) / flame->all);
 	char *calls = format_count(branch->figures.calls);
 
@@ -69,9 +69,9 @@ static void open_box(struct flame *flame, const struct branch *branch)
 		flame->page,
 		"\n<div class=\"frame\" style=\"--w:%f%;--h:%f\"><button class=\"%s\" title=\"%t\">"
 		"%s</button><div>",
-		100 * cost_of(flame, branch) / whole, hue_of(branch->label),
+		100 * cost_of(flame, branch) / whole, hue_of(branch->short_label),
 		branch->callee->function->file ? "hooked" : "unhooked", describe(flame, branch),
-		branch->label);
+		branch->short_label);
 	flame->open++;
 }
 

@@ -51,7 +51,7 @@ static void begin_series(const struct export_context *context, const char *name,
 	fprintf(context->out, "pmshim_%s%s", name, suffix);
 	put_label(context->out, '{', "program", context->profile->longest->program);
 	put_label(context->out, ',', "module", line->module);
-	put_label(context->out, ',', "callee", line->label);
+	put_label(context->out, ',', "callee", line->full_label);
 	/* A C++ constructor's variants demangle to one name, so the symbol tells them apart. */
 	if (strcmp(function->symbol, function->name) != 0)
 		put_label(context->out, ',', "symbol", function->symbol);

@@ -3,21 +3,21 @@
 #include <dwarf.h>
 #include <stdlib.h>
 
-#include "arch/arch.h"
+#include "inspect/types.h"
 #include "tool.h"
 
 #define NESTING_MAX 32
-#define ARGUMENTS 6
 
 /* How far a path of fields has been resolved: to a value of `type`, which is `expr` itself or, if
  * it is in memory, lies at `expr` + `offset`. */
 struct place {
-	struct field_request *request;
-	struct pms_expr expr;
+	struct debug_function *function;
+	char *expr;
 	Dwarf_Die type;
 	bool in_memory;
 	int64_t offset;
-	const char *at; /* the rest of the path */
+	const char *start, *at; /* the path, and the rest of it */
+	unsigned depth;		/* of the indexes that it is in */
 	char *problem;
 };
 
@@ -28,182 +28,78 @@ static bool fail(struct place *place, char *problem)
 }
 
 /* The part of the path that has been followed. */
-#define SO_FAR(place) (int)((place)->at - (place)->request->path), (place)->request->path
+#define SO_FAR(place) (int)((place)->at - (place)->start), (place)->start
 
-static uint64_t number_of(Dwarf_Die *die, unsigned name, uint64_t otherwise)
+static void replace_expr(struct place *place, char *expr)
 {
-	Dwarf_Attribute attribute;
-	Dwarf_Word value;
-
-	return dwarf_formudata(dwarf_attr_integrate(die, name, &attribute), &value) == 0
-		       ? value
-		       : otherwise;
+	free(place->expr);
+	place->expr = expr;
 }
 
-/* The DIE's type, without typedefs and qualifiers. False for void. */
-static bool type_of(Dwarf_Die *die, Dwarf_Die *type)
-{
-	Dwarf_Attribute attribute;
+/* Where a path begins. */
 
-	return dwarf_formref_die(dwarf_attr_integrate(die, DW_AT_type, &attribute), type) &&
-	       dwarf_peel_type(type, type) == 0 &&
-	       (!dwarf_attr(type, DW_AT_signature, &attribute) ||
-		dwarf_formref_die(&attribute, type));
+static bool is_variable(Dwarf_Die *die, const char *name)
+{
+	return dwarf_tag(die) == DW_TAG_variable && die_is_named(die, name, strlen(name));
 }
 
-static bool is_reference(Dwarf_Die *type)
+/* The function's own file comes first, since another may have a static variable of that name. */
+static bool find_variable(struct debug_function *function, const char *name, Dwarf_Die *variable)
 {
-	return dwarf_tag(type) == DW_TAG_reference_type ||
-	       dwarf_tag(type) == DW_TAG_rvalue_reference_type;
+	const char *scope = strrchr(name, ':');
+	Dwarf_Die unit;
+
+	if (!scope && dwarf_diecu(&function->die, &unit, NULL, NULL))
+		for (int more = dwarf_child(&unit, variable); more == 0;
+		     more = dwarf_siblingof(variable, variable))
+			if (is_variable(variable, name))
+				return true;
+	return debug_find(function->info, DEBUG_VARIABLE, scope ? scope + 1 : name, variable);
 }
 
-static bool is_pointer(Dwarf_Die *type)
+static bool start_at_global(struct place *place)
 {
-	return dwarf_tag(type) == DW_TAG_pointer_type || is_reference(type);
+	Dwarf_Die variable;
+
+	place->expr = format_text("&%.*s", SO_FAR(place));
+	place->in_memory = true;
+	return (find_variable(place->function, place->expr + 1, &variable) &&
+		type_of(&variable, &place->type)) ||
+	       fail(place,
+		    format_text(
+			    "it has no parameter %.*s that is an integer argument, and there is no such global; check its declaration",
+			    SO_FAR(place)));
 }
 
-static bool is_structure(Dwarf_Die *type)
+static bool start(struct place *place)
 {
-	return dwarf_tag(type) == DW_TAG_structure_type || dwarf_tag(type) == DW_TAG_class_type ||
-	       dwarf_tag(type) == DW_TAG_union_type;
-}
-
-static bool is_float(Dwarf_Die *type)
-{
-	uint64_t encoding = number_of(type, DW_AT_encoding, 0);
-
-	return encoding == DW_ATE_float || encoding == DW_ATE_complex_float ||
-	       encoding == DW_ATE_decimal_float;
-}
-
-static bool is_integer(Dwarf_Die *type)
-{
-	return (dwarf_tag(type) == DW_TAG_enumeration_type ||
-		(dwarf_tag(type) == DW_TAG_base_type && !is_float(type))) &&
-	       __builtin_popcount(dwarf_bytesize(type)) == 1 && dwarf_bytesize(type) <= 8;
-}
-
-static bool is_named(Dwarf_Die *die, const char *text, size_t length)
-{
-	const char *name = dwarf_diename(die);
-
-	return name && strlen(name) == length && strncmp(name, text, length) == 0;
-}
-
-/* Finding the register that holds a parameter. */
-
-/* The argument register that debug information puts the parameter in at entry, or -1. */
-static int stated_argument(const struct field_request *request, Dwarf_Die *parameter)
-{
-	static const uint8_t registers[ARGUMENTS] = {PMS_ARCH_DWARF_ARGUMENTS};
-	Dwarf_Attribute attribute;
-	Dwarf_Op *operations;
-	size_t count;
-
-	if (dwarf_getlocation_addr(dwarf_attr(parameter, DW_AT_location, &attribute),
-				   request->address, &operations, &count, 1) == 1 &&
-	    count == 1)
-		for (int i = 0; i < ARGUMENTS; i++)
-			if (operations->atom == DW_OP_reg0 + registers[i])
-				return i;
-	return -1;
-}
-
-/* Infers a parameter's register by counting arguments as the ABI assigns them. DWARF for
- * unoptimised code gives only the stack slot that the prologue stores it in. */
-struct count {
-	int next;
-	bool is_sure;
-};
-
-static struct count start_count(struct field_request *request)
-{
-	Dwarf_Die *function = &request->function, result;
-
-	return (struct count){0, !request->is_clone &&
-					 number_of(function, DW_AT_calling_convention,
-						   DW_CC_normal) == DW_CC_normal &&
-					 !(type_of(function, &result) && is_structure(&result))};
-}
-
-/* A single location for the whole function may be valid only after the prologue. */
-static bool has_one_location(Dwarf_Die *parameter)
-{
-	Dwarf_Attribute attribute;
-
-	return dwarf_whatform(dwarf_attr(parameter, DW_AT_location, &attribute)) == DW_FORM_exprloc;
-}
-
-static int argument_of(struct field_request *request, Dwarf_Die *parameter, struct count *count)
-{
-	int stated = stated_argument(request, parameter);
-	Dwarf_Die type;
-	bool typed = type_of(parameter, &type), is_doubtful;
-	bool is_external = dwarf_hasattr_integrate(&request->function, DW_AT_external);
-
-	if (typed && is_float(&type))
-		return -1;
-	is_doubtful = stated != count->next && count->is_sure && is_external &&
-		      has_one_location(parameter);
-	/* A static function may lose an unused parameter without being renamed as a clone. */
-	count->is_sure &= typed && (is_pointer(&type) || is_integer(&type)) &&
-			  (stated < 0 || stated == count->next) &&
-			  (is_external || dwarf_hasattr(parameter, DW_AT_location));
-	count->next++;
-	if (stated >= 0)
-		return is_doubtful ? -1 : stated;
-	return count->is_sure && count->next <= ARGUMENTS ? count->next - 1 : -1;
-}
-
-static bool start_at_parameter(struct place *place)
-{
-	struct field_request *request = place->request;
-	struct count count = start_count(request);
-	const char *word = place->at;
-	size_t length = pms_word_length(word);
-	int wanted = length == 4 && pms_starts_with_nocase(word, "arg") ? word[3] - '1' : -1;
-	Dwarf_Die die;
+	size_t length = pms_expr_name_length(place->at);
+	struct parameter parameter;
 
 	place->at += length;
-	for (int more = dwarf_child(&request->function, &die); more == 0;
-	     more = dwarf_siblingof(&die, &die)) {
-		int argument;
-
-		if (dwarf_tag(&die) != DW_TAG_formal_parameter)
-			continue;
-		argument = argument_of(request, &die, &count);
-		if (wanted >= 0 && wanted < ARGUMENTS ? argument != wanted
-						      : !is_named(&die, word, length))
-			continue;
-		place->expr.argument = argument;
-		return (argument >= 0 && type_of(&die, &place->type)) ||
-		       fail(place,
-			    format_text(
-				    "%.*s is not known to be in one of the first six integer registers; use another parameter",
-				    SO_FAR(place)));
+	if (length == strlen("ret") && pms_starts_with_nocase(place->start, "ret")) {
+		place->expr = format_text("ret");
+		return type_of(&place->function->die, &place->type) ||
+		       fail(place, format_text("it returns nothing; use a parameter"));
 	}
-	return fail(place,
-		    format_text("it has no parameter %.*s in a register; check its declaration",
-				SO_FAR(place)));
+	if (!parameter_find(place->function, place->start, length, &parameter))
+		return start_at_global(place);
+	place->expr = format_text("arg%d", parameter.argument + 1);
+	return (parameter.argument >= 0 && type_of(&parameter.die, &place->type)) ||
+	       fail(place,
+		    format_text(
+			    "%.*s is not known to be in one of the first 16 integer arguments; use another parameter",
+			    SO_FAR(place)));
 }
 
 /* Following the path, one ->, . or [] at a time. */
 
-static bool load(struct place *place)
+static void load(struct place *place)
 {
-	if (!place->in_memory)
-		return true;
-	if (place->expr.loads == PMS_LOADS_MAX)
-		return fail(
-			place,
-			format_text(
-				"it takes more than 4 loads; hook a function that is nearer to the value"));
-	if (place->offset != (int32_t)place->offset)
-		return fail(place, format_text("an offset is over 2 GiB; use a smaller index"));
-	place->expr.offsets[place->expr.loads++] = (int32_t)place->offset;
+	if (place->in_memory)
+		replace_expr(place, format_text("[%s+0x%lx]", place->expr, place->offset));
 	place->in_memory = false;
 	place->offset = 0;
-	return true;
 }
 
 static bool has_one_dimension(Dwarf_Die *array)
@@ -219,14 +115,14 @@ static bool dereference(struct place *place)
 	bool is_array = dwarf_tag(&place->type) == DW_TAG_array_type && place->in_memory &&
 			has_one_dimension(&place->type);
 
-	if (!is_array && !is_pointer(&place->type))
+	if (!is_array && !type_is_pointer(&place->type))
 		return fail(
 			place,
 			format_text(
 				"%.*s is neither a pointer nor a plain array; check its type, and write . for a structure's member",
 				SO_FAR(place)));
-	if (!is_array && !load(place))
-		return false;
+	if (!is_array)
+		load(place);
 	place->in_memory = true;
 	return type_of(&place->type, &place->type) ||
 	       fail(place, format_text("%.*s points to void; write the loads, as in [arg1+8]",
@@ -240,7 +136,7 @@ static bool find_member(struct place *place, Dwarf_Die *type, size_t length, uns
 {
 	Dwarf_Die die, inner;
 
-	if (depth == NESTING_MAX || !debug_complete_type(place->request->info, type))
+	if (depth == NESTING_MAX || !debug_complete_type(place->function->info, type))
 		return false;
 	/* Direct members come first, because they hide inherited ones. */
 	for (int nested = 0; nested < 2; nested++) {
@@ -251,14 +147,14 @@ static bool find_member(struct place *place, Dwarf_Die *type, size_t length, uns
 			if ((!is_member && dwarf_tag(&die) != DW_TAG_inheritance) ||
 			    dwarf_hasattr(&die, DW_AT_declaration) ||
 			    (dwarf_hasattr(&die, DW_AT_data_member_location) &&
-			     number_of(&die, DW_AT_data_member_location, UINT64_MAX) > INT32_MAX))
+			     die_number(&die, DW_AT_data_member_location, UINT64_MAX) > INT32_MAX))
 				continue;
-			if (!nested && is_member && is_named(&die, place->at, length))
+			if (!nested && is_member && die_is_named(&die, place->at, length))
 				*member = die;
 			else if (!nested || dwarf_diename(&die) || !type_of(&die, &inner) ||
 				 !find_member(place, &inner, length, depth + 1, member))
 				continue;
-			place->offset += (int64_t)number_of(&die, DW_AT_data_member_location, 0);
+			place->offset += (int64_t)die_number(&die, DW_AT_data_member_location, 0);
 			return true;
 		}
 	}
@@ -276,13 +172,13 @@ static bool step_to_member(struct place *place, size_t operator_length)
 	Dwarf_Die member;
 	size_t length;
 
-	if (!place->in_memory || !is_structure(&place->type))
+	if (!place->in_memory || !type_is_structure(&place->type))
 		return fail(
 			place,
 			format_text(
 				"%.*s is no structure in memory; check its type, and write -> after a pointer",
 				SO_FAR(place)));
-	if (!debug_complete_type(place->request->info, &place->type))
+	if (!debug_complete_type(place->function->info, &place->type))
 		return fail(
 			place,
 			format_text(
@@ -305,113 +201,205 @@ static bool step_to_member(struct place *place, size_t operator_length)
 			    SO_FAR(place)));
 }
 
-static bool step_to_element(struct place *place)
+/* The ] that closes the [ at `at`, or NULL. */
+static const char *closing_bracket(const char *at)
+{
+	for (unsigned depth = 0; *at; at++)
+		if ((depth += (*at == '[') - (*at == ']')) == 0)
+			return at;
+	return NULL;
+}
+
+/* NOLINTBEGIN(misc-no-recursion): NESTING_MAX bounds it. */
+static char *rewrite(struct place *outer, const char *text, enum field_use use);
+
+static bool add_index(struct place *place, const char *index, uint64_t size)
 {
 	const char *end;
-	Dwarf_Word size;
-	uint64_t index;
+	uint64_t number;
+	char *plain;
 
-	end = pms_parse_integer(place->at + 1, &index);
-	if (!end || *end != ']' || index > INT32_MAX)
-		return fail(place,
-			    format_text("an index must be a plain number; write it as in argv[0]"));
+	end = pms_parse_integer(index, &number);
+	if (end && !*end) {
+		place->offset = (int64_t)((uint64_t)place->offset + number * size);
+		return true;
+	}
+	plain = rewrite(place, index, FIELD_INTEGER);
+	if (plain)
+		replace_expr(place, format_text("%s+(%s)*%lu", place->expr, plain, size));
+	free(plain);
+	return !place->problem;
+}
+
+static bool step_to_element(struct place *place)
+{
+	const char *end = closing_bracket(place->at);
+	Dwarf_Word size;
+	char *index;
+	bool added;
+
+	if (!end)
+		return fail(place, format_text("an index is not closed; write it as in argv[0]"));
 	if (!dereference(place))
 		return false;
-	if (!debug_complete_type(place->request->info, &place->type) ||
+	if (!debug_complete_type(place->function->info, &place->type) ||
 	    dwarf_aggregate_size(&place->type, &size) != 0 || size > INT32_MAX)
 		return fail(
 			place,
 			format_text(
 				"the elements of %.*s have no known size; write the loads, as in [arg1+8]",
 				SO_FAR(place)));
-	place->offset += (int64_t)(index * size);
+	index = format_text("%.*s", (int)(end - place->at - 1), place->at + 1);
+	added = add_index(place, pms_trim(index), size);
+	free(index);
 	place->at = end + 1;
-	return true;
+	return added;
 }
 
 static bool follow_path(struct place *place)
 {
-	bool going = start_at_parameter(place);
+	bool going = start(place);
 
 	while (going) {
-		skip_spaces(place);
-		if (is_reference(&place->type))
+		if (type_is_reference(&place->type)) {
 			going = dereference(place);
-		else if (!*place->at)
+			continue;
+		}
+		if (!pms_expr_goes_on_to_field(place->at))
 			return true;
-		else if (*place->at == '.')
+		skip_spaces(place);
+		if (*place->at == '.')
 			going = step_to_member(place, 1);
-		else if (pms_starts_with(place->at, "->"))
-			going = dereference(place) && step_to_member(place, 2);
 		else if (*place->at == '[')
 			going = step_to_element(place);
 		else
-			going = fail(
-				place,
-				format_text(
-					"'%s' is not understood; join fields by ->, . and [INDEX]",
-					place->at));
+			going = dereference(place) && step_to_member(place, 2);
 	}
 	return false;
 }
 
-/* Turning the final place into an expression. */
+/* Turning the final place into a term. */
 
-static bool is_signed(Dwarf_Die *type)
+static bool take_address(struct place *place, bool is_whole)
 {
-	Dwarf_Die base;
-	uint64_t encoding =
-		number_of(type_of(type, &base) ? &base : type, DW_AT_encoding, DW_ATE_signed);
-
-	return encoding == DW_ATE_signed || encoding == DW_ATE_signed_char;
+	if (!place->in_memory)
+		return fail(place,
+			    format_text("%.*s is not in memory, so it has no address; drop the &",
+					SO_FAR(place)));
+	replace_expr(place,
+		     format_text(is_whole ? "%s+0x%lx" : "(%s+0x%lx)", place->expr, place->offset));
+	return true;
 }
 
-static bool take_value(struct place *place)
+static const char *after_spaces(const char *text)
 {
-	enum field_use use = place->request->use;
+	while (pms_is_space(*text))
+		text++;
+	return text;
+}
+
+/* As in C, an array stands for its address. A type that the user has written is left to follow. */
+static bool take_value(struct place *place, enum field_use use, bool is_whole)
+{
 	Dwarf_Die *type = &place->type, element;
+	bool has_type = *after_spaces(place->at) == ':';
 
-	if (use == FIELD_NAME && place->in_memory && dwarf_tag(type) == DW_TAG_array_type &&
-	    type_of(type, &element) && dwarf_bytesize(&element) == 1 &&
-	    place->offset <= INT32_MAX) {
-		place->expr.addend = (int32_t)place->offset;
-		return true;
+	if (dwarf_tag(type) == DW_TAG_array_type &&
+	    (!is_whole ||
+	     (use == FIELD_NAME && type_of(type, &element) && dwarf_bytesize(&element) == 1)))
+		return take_address(place, is_whole);
+	if (!is_whole)
+		use = FIELD_INTEGER;
+	if (!type_is_pointer(type) &&
+	    !(type_is_integer(type) && (use == FIELD_INTEGER || dwarf_bytesize(type) == 8)))
+		return fail(place,
+			    format_text("%.*s is not %s; go on to a member that is", SO_FAR(place),
+					use == FIELD_NAME     ? "a string"
+					: use == FIELD_CALLEE ? "a pointer"
+							      : "an integer"));
+	load(place);
+	if (use == FIELD_INTEGER && !has_type && type_is_pointer(type))
+		append_text(&place->expr, ":u64");
+	else if (use == FIELD_INTEGER && !has_type)
+		append_text(&place->expr, ":%c%d", type_is_signed(type) ? 'i' : 'u',
+			    8 * dwarf_bytesize(type));
+	return true;
+}
+
+/* Whether nothing but a type follows. */
+static bool is_at_end(const char *at)
+{
+	at = after_spaces(at);
+	if (*at == ':')
+		at = after_spaces(at + 1);
+	return !*after_spaces(at + pms_word_length(at));
+}
+
+/* `last` is the sign before it, or 0 at the start. A & is an operator only after a term. */
+static bool begins_path(const char *at, char last)
+{
+	bool is_address = *at == '&' && strchr("+-*&<>=([", last);
+	const char *name = is_address ? after_spaces(at + 1) : at;
+	size_t length = last == ':' ? 0 : pms_expr_name_length(name);
+
+	return length && (pms_expr_goes_on_to_field(name + length) ||
+			  (!is_address && !pms_expr_is_keyword(name)));
+}
+
+/* Appends the path at *at as loads, and moves past it. */
+static bool rewrite_path(struct place *outer, const char **at, enum field_use use, char **out)
+{
+	bool is_address = **at == '&';
+	struct place place = {.function = outer->function, .depth = outer->depth + 1};
+	bool is_first = !*after_spaces(*out);
+
+	place.start = place.at = after_spaces(*at + is_address);
+	if (place.depth > NESTING_MAX)
+		fail(&place,
+		     format_text("its indexes are nested too deeply; use a simpler expression"));
+	else if (follow_path(&place) &&
+		 (is_address ? take_address(&place, false)
+			     : take_value(&place, use, is_first && is_at_end(place.at))))
+		append_text(out, "%s", place.expr);
+	free(place.expr);
+	*at = place.at;
+	outer->problem = place.problem;
+	return !place.problem;
+}
+
+/* Copies all but the paths, which it replaces. It leaves the checking to the library's parser. */
+static char *rewrite(struct place *outer, const char *text, enum field_use use)
+{
+	char *out = format_text("%s", ""), last = '\0';
+
+	while (*text) {
+		size_t length = PMS_MAX(pms_word_length(text), (size_t)1);
+
+		if (begins_path(text, last)) {
+			if (!rewrite_path(outer, &text, use, &out)) {
+				free(out);
+				return NULL;
+			}
+			last = ']';
+			continue;
+		}
+		if (*text == '&' && strchr("+-*&<>=([", last))
+			length = after_spaces(text + 1) - text +
+				 pms_expr_name_length(after_spaces(text + 1));
+		append_text(&out, "%.*s", (int)length, text);
+		text += length;
+		if (!pms_is_space(text[-1]))
+			last = text[-1];
 	}
-	if (is_pointer(type) ||
-	    (is_integer(type) && (use == FIELD_INTEGER || dwarf_bytesize(type) == 8)))
-		return load(place);
-	return fail(place, format_text("%.*s is not %s; go on to a member that is", SO_FAR(place),
-				       use == FIELD_NAME     ? "a string"
-				       : use == FIELD_CALLEE ? "a pointer"
-							     : "an integer"));
+	return out;
 }
+/* NOLINTEND(misc-no-recursion) */
 
-static char *spell(struct place *place)
+char *fields_resolve(struct debug_function *function, const char *text, enum field_use use,
+		     char **problem)
 {
-	const struct field_request *request = place->request;
-	const struct pms_expr *expr = &place->expr;
-	char buffer[160];
-	struct pms_text text = PMS_TEXT(buffer);
-
-	pms_text_add(&text, "%.*sarg%d", expr->loads, "[[[[", expr->argument + 1);
-	for (unsigned i = 0; i < expr->loads; i++)
-		pms_text_add(&text, "+0x%x]", expr->offsets[i]);
-	if (expr->addend)
-		pms_text_add(&text, "+0x%x", expr->addend);
-	if (request->type)
-		pms_text_add(&text, ":%s", request->type);
-	else if (request->use == FIELD_INTEGER && is_pointer(&place->type))
-		pms_text_add(&text, ":u64");
-	else if (request->use == FIELD_INTEGER)
-		pms_text_add(&text, ":%c%d", is_signed(&place->type) ? 'i' : 'u',
-			     8 * dwarf_bytesize(&place->type));
-	return format_text("%s", buffer);
-}
-
-char *fields_resolve(struct field_request *request, char **problem)
-{
-	struct place place = {.request = request, .at = request->path};
-	char *expr = follow_path(&place) && take_value(&place) ? spell(&place) : NULL;
+	struct place place = {.function = function};
+	char *expr = rewrite(&place, text, use);
 
 	*problem = place.problem;
 	return expr;

@@ -1,20 +1,12 @@
-/* Turns one option's path of fields, such as arg1->node->function, into loads. */
+/* Turns the paths of fields in an expression, such as arg1->node->function, into loads. */
 #pragma once
 
-#include "inspect/debug.h"
+#include "inspect/parameters.h"
 
+/* What the expression is for. A path that is all of it must suit that. */
 enum field_use { FIELD_INTEGER, FIELD_CALLEE, FIELD_NAME };
-
-struct field_request {
-	struct debug_info *info;
-	Dwarf_Die function;
-	uint64_t address;
-	bool is_clone; /* the compiler has changed its parameters */
-	enum field_use use;
-	const char *path;
-	const char *type; /* what the user wrote after the colon, or NULL */
-};
 
 /* Returns the expression; or NULL, with the cause and the next step in *problem. The caller frees
  * either. */
-char *fields_resolve(struct field_request *request, char **problem);
+char *fields_resolve(struct debug_function *function, const char *text, enum field_use use,
+		     char **problem);

@@ -5,6 +5,7 @@
 #include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -18,11 +19,13 @@ struct program_file *program_file_open(const char *path, bool is_program)
 {
 	struct program_file *file = checked(calloc(1, sizeof(*file)));
 	struct pms_image *image = &file->object.image;
+	struct stat status;
 
 	file->path = format_text("%s", path);
 	/* Such a link may lead into a container, or to a deleted file. */
 	file->real_path =
 		pms_starts_with(path, "/proc/") ? format_text("%s", path) : realpath(path, NULL);
+	file->inode = stat(path, &status) == 0 ? status.st_ino : 0;
 	if (!file->real_path || !pms_elf_open(image, path) ||
 	    pms_elf_header(image->file, image->file_size)->e_machine != PMS_ARCH_ELF_MACHINE) {
 		complain("%s: %s; name a program or library for " PMS_ARCH_NAME, path,

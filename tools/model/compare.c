@@ -120,6 +120,7 @@ static struct pair *pair_for(struct comparison *comparison, int side, const stru
 	if (!pair->label)
 		pair->label = label_of(pair);
 	pair->sides[side].was_hooked |= callee->function->was_hooked;
+	pair->has_key = callee->key;
 	pair->sides[side].lacks_items |= !callee->function->has_items;
 	return pair;
 }

@@ -19,6 +19,7 @@ struct pair {
 	const char *name, *module_stem, *symbol_stem; /* the last two only tell namesakes apart */
 	uint64_t ordinal;
 
+	bool has_key;
 	char *label;
 	const char *module;
 	struct tally sides[SIDES];

@@ -105,12 +105,16 @@ const struct process *get_process(struct loader *loader, struct json_object *obj
 struct callee *get_callee(struct loader *loader, struct json_object *object)
 {
 	uint64_t hook = get_count(loader, object, "hook");
+	struct callee *callee;
 
-	if (hook < loader->hook_count)
-		return profile_callee(loader->profile, loader->hooks[hook],
-				      has(object, "key") ? get_text(loader, object, "key") : NULL);
-	reject(loader, "hook");
-	return NULL;
+	if (hook >= loader->hook_count) {
+		reject(loader, "hook");
+		return NULL;
+	}
+	callee = profile_callee(loader->profile, loader->hooks[hook],
+				has(object, "key") ? get_text(loader, object, "key") : NULL);
+	callee->is_cut |= has(object, "cut") && get_bool(loader, object, "cut");
+	return callee;
 }
 
 void get_values(struct loader *loader, struct json_object *object, uint64_t *values)

@@ -99,6 +99,7 @@ struct callee {
 	const char *key; /* or NULL */
 
 	const char *name;   /* with the key */
+	bool is_cut;	    /* the key is only the start of a longer text */
 	struct figures all; /* raw, over every thread and path, without detail */
 	struct spread spread;
 };

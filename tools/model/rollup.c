@@ -5,7 +5,9 @@
 
 #include "config/glob.h"
 #include "elf/names.h"
+#include "elf/spelling.h"
 #include "model/metric.h"
+#include "model/shorten.h"
 #include "tool.h"
 
 double rollup_scale(const struct rollup *rollup, const struct figures *figures, int event)
@@ -192,6 +194,26 @@ static bool is_twin_without_items(const struct profile *profile, const struct se
 	return section_line(section, profile_callee_with_items(profile, line->callee));
 }
 
+static void shorten_labels(struct section *section)
+{
+	struct short_name *names =
+		checked(calloc(HASH_COUNT(section->callees) + 1, sizeof(*names)));
+	size_t count = 0;
+
+	TABLE_EACH(section->callees, line)
+		names[count++] = (struct short_name){
+			.full = line->full_label,
+			.length = strlen(line->callee->key ? line->callee->function->name
+							   : line->full_label),
+			.group = line->module,
+			.shortened = &line->label};
+	shorten_names(names, count);
+	free(names);
+	TABLE_EACH(section->callees, line)
+		if (line->callee->is_cut)
+			append_text(&line->label, PMS_ELLIPSIS);
+}
+
 static void label_callees(const struct profile *profile, struct section *section)
 {
 	struct namesakes {
@@ -212,15 +234,16 @@ static void label_callees(const struct profile *profile, struct section *section
 		struct namesakes model = {.name = line->name, .module = line->module};
 
 		if (line->callee->function->is_inlined)
-			line->label = format_text("%s (inlined)", line->name);
+			line->full_label = format_text("%s (inlined)", line->name);
 		else
-			line->label = TABLE_GET(all, model, module)->count > 1
-					      ? distinct_name(line->callee)
-					      : format_text("%s", line->name);
+			line->full_label = TABLE_GET(all, model, module)->count > 1
+						   ? distinct_name(line->callee)
+						   : format_text("%s", line->name);
 		if (is_twin_without_items(profile, section, line))
-			append_text(&line->label, " (no items)");
+			append_text(&line->full_label, " (no items)");
 	}
 	FREE_TABLE(all, (void)0);
+	shorten_labels(section);
 }
 
 static void add_timing(struct timing *to, const struct timing *from)
@@ -251,6 +274,7 @@ static void add_to_module(struct section *section, struct line *part)
 	line->figures.open_time.total = line->figures.open_time.self;
 	if (!line->label) {
 		line->label = format_text("%s", line->name);
+		line->full_label = format_text("%s", line->name);
 		line->timing = estimate_by_scaling((struct sums){0}, 1);
 	}
 	add_timing(&line->timing, &part->timing);
@@ -420,7 +444,8 @@ struct rollup rollup_make(const struct profile *profile, struct query query)
 
 static void free_lines(struct line *lines)
 {
-	FREE_TABLE(lines, (figures_free(&element->figures), free(element->label)));
+	FREE_TABLE(lines, (figures_free(&element->figures), free(element->label),
+			   free(element->full_label)));
 }
 
 void rollup_free(struct rollup *rollup)

@@ -22,7 +22,8 @@ struct line {
 
 	const struct callee *callee; /* NULL in a module's line */
 	const char *name, *module;
-	char *label; /* the name, told apart from its namesakes */
+	char *full_label; /* the name, told apart from its namesakes */
+	char *label;	  /* the same for people: shortened, and marked if its key was cut */
 	bool has_items;
 	struct figures figures;
 	struct timing timing;

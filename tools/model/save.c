@@ -121,6 +121,8 @@ static void write_callee(struct pms_json *json, const struct callee *callee)
 	pms_json_number(json, "hook", callee->function->hook);
 	if (callee->key)
 		pms_json_text(json, "key", callee->key);
+	if (callee->is_cut)
+		pms_json_bool(json, "cut", true);
 }
 
 static void write_spread(struct pms_json *json, const struct callee *callee)

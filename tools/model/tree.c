@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "elf/names.h"
+#include "model/shorten.h"
 #include "tool.h"
 
 static struct branch *branch_for(struct tree *tree, const struct section *section,
@@ -16,7 +17,7 @@ static struct branch *branch_for(struct tree *tree, const struct section *sectio
 		is_new = !branch->callee;
 		branch->callee = node->callee;
 		branch->line = section_line(section, node->callee);
-		branch->label = branch->line ? branch->line->label : node->callee->name;
+		branch->label = branch->line ? branch->line->full_label : node->callee->name;
 		if (below)
 			below->parent = branch;
 		else
@@ -222,6 +223,25 @@ static void lay_out(struct tree *tree)
 	}
 }
 
+/* A hooked function has the label of its line. */
+static void shorten_labels(struct tree *tree)
+{
+	struct short_name *names = checked(calloc(tree->count + 1, sizeof(*names)));
+	size_t count = 0;
+
+	TABLE_EACH(tree->table, branch) {
+		if (branch->line)
+			branch->short_label = format_text("%s", branch->line->label);
+		else
+			names[count++] = (struct short_name){
+				.full = branch->label,
+				.length = strlen(branch->callee->function->name),
+				.shortened = &branch->short_label};
+	}
+	shorten_names(names, count);
+	free(names);
+}
+
 struct tree tree_make(const struct rollup *rollup, const struct section *section)
 {
 	struct tree tree = {0};
@@ -241,12 +261,14 @@ struct tree tree_make(const struct rollup *rollup, const struct section *section
 	TABLE_EACH(tree.table, branch)
 		weigh(rollup, branch);
 	lay_out(&tree);
+	shorten_labels(&tree);
 	return tree;
 }
 
 void tree_free(struct tree *tree)
 {
-	FREE_TABLE(tree->table, (figures_free(&element->figures), free(element->inclusive)));
+	FREE_TABLE(tree->table, (figures_free(&element->figures), free(element->inclusive),
+				 free(element->short_label)));
 	free(tree->branches);
 }
 
@@ -284,7 +306,8 @@ bool branch_is_named(const struct branch *branch, const char *name)
 	const struct callee *callee = branch->callee;
 	size_t length = strlen(name);
 
-	return strcmp(branch->label, name) == 0 || strcmp(callee->name, name) == 0 ||
+	return strcmp(branch->label, name) == 0 || strcmp(branch->short_label, name) == 0 ||
+	       strcmp(callee->name, name) == 0 ||
 	       (!callee->key && strcmp(callee->function->symbol, name) == 0) ||
 	       (!callee->key && pms_name_stem(callee->name) == length &&
 		strncmp(callee->name, name, length) == 0);

@@ -17,6 +17,7 @@ struct branch {
 	const struct callee *callee;
 	const struct line *line; /* NULL for an unhooked frame, and one that was never called */
 	const char *label;
+	char *short_label; /* for people */
 	struct branch *parent;
 	struct figures figures;
 	double time_share;	/* its part of its line's self time, that of open calls aside */

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "model/shorten.h"
 #include "render/csv.h"
 #include "render/grid.h"
 #include "render/json.h"
@@ -101,11 +102,12 @@ static char *cost_cell(const struct listing *listing, double cost)
 								: format_amount(cost);
 }
 
-static void set_row(const struct listing *listing, struct grid_column *column, size_t row)
+static void set_row(const struct listing *listing, struct grid_column *column, size_t row,
+		    char *label)
 {
 	const struct change *change = &listing->changes[row];
 
-	grid_set(column++, row, format_text("%s", change->pair->label));
+	grid_set(column++, row, label);
 	for (int side = OLD; side < SIDES; side++)
 		grid_set(column++, row,
 			 pair_has_calls(listing->comparison, change->pair, side)
@@ -118,6 +120,26 @@ static void set_row(const struct listing *listing, struct grid_column *column, s
 	grid_set(column++, row,
 		 isfinite(change->margin) ? format_text("%.1f%%", change->margin) : NULL);
 	grid_set(column, row, format_text("%s", verdicts[change->verdict]));
+}
+
+/* A label with a key is left whole, since the key may be any text. */
+static void set_rows(const struct listing *listing, struct grid_column *columns)
+{
+	struct short_name *names = checked(calloc(listing->shown + 1, sizeof(*names)));
+	char **labels = checked(calloc(listing->shown + 1, sizeof(*labels)));
+
+	for (size_t i = 0; i < listing->shown; i++) {
+		const struct pair *pair = listing->changes[i].pair;
+
+		names[i] = (struct short_name){.full = pair->label,
+					       .length = pair->has_key ? 0 : strlen(pair->label),
+					       .shortened = &labels[i]};
+	}
+	shorten_names(names, listing->shown);
+	for (size_t i = 0; i < listing->shown; i++)
+		set_row(listing, columns, i, labels[i]);
+	free(labels);
+	free(names);
 }
 
 static void show_grid(const struct listing *listing)
@@ -133,8 +155,7 @@ static void show_grid(const struct listing *listing)
 	grid_add_column(&grid, "", "change", false);
 	grid_add_column(&grid, "", "noise", false);
 	grid_add_column(&grid, "", "verdict", true);
-	for (size_t i = 0; i < listing->shown; i++)
-		set_row(listing, grid.columns, i);
+	set_rows(listing, grid.columns);
 	print_title(listing->view, listing->event
 					   ? format_text("%s, with callees", listing->event->name)
 					   : format_text("calls"));

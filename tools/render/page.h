@@ -46,6 +46,7 @@ char *call_time_text(struct page *page, const struct line *line, double time, do
 void print_heading(const struct page *page);
 void print_table(struct page *page, const struct section *section);
 void print_untimed(const struct page *page, const struct section *section);
+void print_twins(const struct page *page, const struct section *section);
 void print_tree(struct page *page, const struct section *section);
 void print_neighbours(struct page *page, const struct section *section);
 void print_latency(struct page *page, const struct section *section);

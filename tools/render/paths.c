@@ -120,7 +120,7 @@ static char *indented(const struct page *page, const struct branch *branch)
 
 	if (branch->depth > DEEPEST_INDENT)
 		append_text(&label, "[%zu] ", branch->depth);
-	append_text(&label, "%s%s", branch->label,
+	append_text(&label, "%s%s", branch->short_label,
 		    is_pathless(page, branch) ? " (only counted)" : "");
 	return label;
 }
@@ -193,7 +193,7 @@ void print_neighbours(struct page *page, const struct section *section)
 		const struct branch *named = upwards ? branch : branch->parent;
 		const struct branch *other = upwards ? branch->parent : branch;
 		struct entry model = {.subject = other ? other->callee : NULL}, *entry;
-		const char *label = other			? other->label
+		const char *label = other			? other->short_label
 				    : page->rollup.samples >= 0 ? "(none)"
 				    : page->profile->is_sampled ? "(none, or not sampled)"
 								: "(no hooked caller)";

@@ -134,4 +134,5 @@ void print_table(struct page *page, const struct section *section)
 	page_print(page, &table.grid, section->line_count);
 	if (samples < 0)
 		print_untimed(page, section);
+	print_twins(page, section);
 }

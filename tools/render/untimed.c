@@ -20,7 +20,7 @@ static const struct {
 	{"events_changed",
 	 "measuring was stopped or given other events during the call; leave more time between 'pmshim ctl' commands"},
 	{"no_result",
-	 "the call never returned a value for items=ret; take the items from an argument, or leave items= out"},
+	 "the call never returned, or items= met a wild pointer at its return; take the items from an argument, or leave items= out"},
 };
 
 /* The rows that have one reason. */
