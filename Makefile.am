@@ -77,6 +77,7 @@ distclean-local:
 bench: check-programs
 	$(srcdir)/tests/bench/run .
 	$(srcdir)/tests/bench/defaults .
+	$(srcdir)/tests/bench/explore .
 	$(srcdir)/tests/bench/merge .
 
 soak: all

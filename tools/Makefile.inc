@@ -190,8 +190,6 @@ pmshim_SOURCES += \
 	tools/launch/amend.h \
 	tools/launch/collect.c \
 	tools/launch/collect.h \
-	tools/launch/destination.c \
-	tools/launch/destination.h \
 	tools/launch/launch.c \
 	tools/launch/launch.h \
 	tools/launch/prepare.c \
@@ -201,6 +199,10 @@ pmshim_SOURCES += \
 
 # Sampling a program for `explore`.
 pmshim_SOURCES += \
+	tools/explore/budget.c \
+	tools/explore/budget.h \
+	tools/explore/candidates.c \
+	tools/explore/candidates.h \
 	tools/explore/code.c \
 	tools/explore/code.h \
 	tools/explore/explore.c \
@@ -222,6 +224,8 @@ pmshim_SOURCES += \
 	tools/explore/sampler.h \
 	tools/explore/space.c \
 	tools/explore/space.h \
+	tools/explore/steering.c \
+	tools/explore/steering.h \
 	tools/explore/subject.c \
 	tools/explore/subject.h \
 	tools/explore/survey.c \

@@ -12,6 +12,10 @@
 #define PROGRESS_PERIOD_NS (PMS_NS_PER_SECOND / 10)
 
 static int progress_width;
+static struct diversion {
+	void (*take)(void *context, const char *line);
+	void *context;
+} diversion;
 
 void *checked(void *pointer)
 {
@@ -110,8 +114,16 @@ void complain(const char *format, ...)
 	line = format_printable(format, arguments);
 	va_end(arguments);
 	end_progress();
-	fprintf(stderr, "pmshim: %s\n", line);
+	if (diversion.take)
+		diversion.take(diversion.context, line);
+	else
+		fprintf(stderr, "pmshim: %s\n", line);
 	free(line);
+}
+
+void divert_complaints(void (*take)(void *context, const char *line), void *context)
+{
+	diversion = (struct diversion){take, context};
 }
 
 void complain_line(const char *line)

@@ -9,6 +9,8 @@ enum { STATUS_BAD_INPUT = 2, STATUS_RUN_FAILED = 125, STATUS_CANNOT_EXECUTE, STA
 PMS_PRINTF(1) void complain(const char *format, ...);
 /* The same, for a parser of settings. */
 void complain_line(const char *line);
+/* Gives later complaints to `take` instead of printing them; with NULL, prints them again. */
+void divert_complaints(void (*take)(void *context, const char *line), void *context);
 /* One line on stdout, made printable. */
 PMS_PRINTF(1) void print_line(const char *format, ...);
 

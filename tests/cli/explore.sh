@@ -40,6 +40,51 @@ test_a_known_split() {
 	grep -qE '^sleeper +pause +dozing +~' err || fail "the sleeper does not wait: $(cat err)"
 }
 
+test_hooks_go_to_the_time_and_keep_to_the_budget() {
+	subject split
+	explore -- ./split 100
+	read -r _ _ tiny _ <out
+	expect_between 'calls of heavy' "$(cell heavy calls)" 30 100
+	expect_between 'its timed calls' "$(cell heavy measured)" 30 100
+	# On a busy machine a call takes longer, but never less.
+	expect_between 'its time' $(($(cell heavy total) / $(cell heavy outer))) 4900000 4000000000
+	grep -qE '^heavy +split +([0-9.]+ +){5}[0-9.]+ m?s +[0-9.]+ m?s$' err || fail "no calls of heavy: $(cat err)"
+	expect_text hooks.csv 'tiny,split,unhooked,'
+	expect_between 'calls of tiny that met a probe' "$(cell tiny calls)" 1 $((tiny / 3))
+	grep -qE '^tiny +split +([0-9.]+ +){4}>[0-9.]+[kM]?$' err || fail "tiny is not marked: $(cat err)"
+	expect_text err 'tiny/count'
+	# Stacks pass through the thunks, and the probes' samples are in no row.
+	expect_between 'the outermost function' "$(share work total)" 97 100
+	expect_between 'heavy, of it and light' $((100 * $(cell heavy self samples) / $(sum_of 'heavy|light' self samples))) 58 67
+	! grep -E '^[^,]*,(libpmshim|\[JIT)' rows.csv || fail 'the library has rows'
+	grep -qE '^([3-9][0-9]|100)% of the samples were inside hooked calls' err || fail "few hooked calls: $(cat err)"
+}
+
+test_hooks_follow_a_new_phase() {
+	subject split
+	explore -b page-faults -- ./split 60 phases
+	expect_between 'calls in the first phase' "$(cell light calls)" 10 60
+	expect_between 'calls in the second' "$(cell late calls)" 10 59
+	expect_between 'those that the bundle measured' "$(cell late measured minor-faults)" 9 59
+}
+
+test_a_budget_of_zero_takes_samples_alone() {
+	subject split
+	explore --budget 0 -- ./split 25
+	expect_equal 'events' "$(tail -n +2 rows.csv | cut -d, -f3 | sort -u)" samples
+	expect_equal 'calls' "$(cell heavy calls samples)" ''
+}
+
+test_a_process_with_hooks_of_its_own_keeps_them() {
+	subject split
+	explore -- env LD_PRELOAD="$LIBRARY" PMSHIM_SYMBOLS=light,one_round PMSHIM_OUTPUT=own.json ./split 40
+	expect_text err 'it has hooks of its own'
+	expect_equal 'calls' "$(cell heavy calls samples)" ''
+	expect_between 'a caller above its hooks' "$(share work total)" 85 100
+	load own.json
+	expect_equal 'its own calls' "$(cell light calls)" 40
+}
+
 test_the_next_step_can_be_pasted() {
 	subject split
 	mv split "it's a,split"
@@ -77,6 +122,10 @@ test_a_running_process_and_its_children() {
 	expect_between 'the thread' "$(share heavy self)" 5 50
 	expect_between 'the child' "$(share late self)" 10 90
 	expect_text err "    pmshim attach $pid -s "
+	for process in "$pid" "$(pgrep -P "$pid")"; do
+		! grep -q libpmshim "/proc/$process/maps" || pmshim ctl "$process" status | grep -F ' 0 hooks in' >/dev/null ||
+			fail "$process still has hooks"
+	done
 	touch stop
 	wait "$pid"
 	expect_text split.out 'rounds'
@@ -122,7 +171,7 @@ test_it_exits_as_the_command_does() {
 
 test_the_command_gets_the_same_descriptors_and_signals() {
 	needs software-events
-	look=(sh -c 'ls /proc/self/fd; grep -E "^Sig(Blk|Ign)" /proc/self/status')
+	look=(sh -c 'ls /proc/self/fd; env | grep -v ^_= | sort; grep -E "^Sig(Blk|Ign)" /proc/self/status')
 	expect_equal 'what it sees' "$(pmshim explore -q -o r.json -- "${look[@]}")" "$("${look[@]}")"
 }
 
@@ -208,7 +257,7 @@ test_rare_paths_are_folded_and_no_sample_is_lost() {
 test_bad_requests_start_nothing() {
 	local request
 	for request in '' '--pid 1 touch ran' '--pid x' '--pid 999999999' '--duration 1 touch ran' '-F 99999 touch ran' \
-		'-F 0 touch ran' '-o /dev/null/r.json touch ran'; do
+		'-F 0 touch ran' '--budget -1 touch ran' '--budget 3x touch ran' '-b none touch ran' '-o /dev/null/r.json touch ran'; do
 		# shellcheck disable=SC2086
 		capture pmshim explore $request
 		expect_status 125

@@ -242,6 +242,14 @@ bool harvest_save(struct harvest *harvest)
 	return write_out(draft, harvest->path) && !harvest->has_failed;
 }
 
+void harvest_release(struct harvest *harvest)
+{
+	end_leases(harvest);
+	if (harvest->first)
+		fclose(harvest->first);
+	harvest->first = NULL;
+}
+
 void harvest_free(struct harvest *harvest)
 {
 	segments_free(&harvest->segments);

@@ -37,4 +37,6 @@ void harvest_poll(struct harvest *harvest);
 void harvest_finish(struct harvest *harvest);
 /* Call this once the hooks are out. Writes the report; false after printing an error. */
 bool harvest_save(struct harvest *harvest);
+/* The same, for a caller that saves the profile itself. */
+void harvest_release(struct harvest *harvest);
 void harvest_free(struct harvest *harvest);

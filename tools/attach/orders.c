@@ -177,6 +177,8 @@ static enum outcome settle(struct session *session, uint64_t id)
 		target_survey(&session->target);
 		if (edits_read(edits, &session->target, &session->call))
 			outcome = persist(session, edit_step);
+		for (size_t i = 0; session->order->on_edit && i < edits->count; i++)
+			session->order->on_edit(session->order->context, &edits->items[i]);
 		if (outcome == OUTCOME_DONE && session->order->is_verbose)
 			complain("pid %d: %zu change%s to its code stopped it for %lu us",
 				 session->target.pid, edits->count, plural(edits->count),

@@ -24,6 +24,9 @@ struct order {
 	const struct pms_request *events; /* from control_prepare() */
 	bool keeps;			  /* the process writes its own report when it ends */
 	bool is_quiet, is_verbose; /* the first leaves out all but the reason for a failure */
+	/* If set, it is told of each change to the code. */
+	void (*on_edit)(void *context, const struct pms_remote_edit *edit);
+	void *context;
 
 	/* Results. */
 	unsigned count; /* of the functions that were hooked or unhooked */

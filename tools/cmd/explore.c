@@ -6,7 +6,8 @@
 
 #include "cli/flags.h"
 #include "config/template.h"
-#include "launch/destination.h"
+#include "launch/prepare.h"
+#include "live/control.h"
 #include "live/segment.h"
 #include "model/save.h"
 #include "output.h"
@@ -15,12 +16,45 @@
 #include "tool.h"
 
 #define FREQUENCY_MAX 20000
+#define BUDGET_MAX 1000
 
 static struct {
 	struct exploration exploration;
-	const char *pid;
+	const char *pid, *bundle, *output;
 	size_t frequency;
-} options = {.frequency = 999};
+	bool is_quiet;
+} options = {.exploration.budget = 0.03, .frequency = 999};
+
+static bool parse_budget(const char *command, const struct flag *flag, const char *value)
+{
+	char *end;
+	double percent = strtod(value, &end);
+
+	options.exploration.budget = percent / 100;
+	if (end != value && (!*end || strcmp(end, "%") == 0) && percent >= 0 &&
+	    percent <= BUDGET_MAX)
+		return true;
+	complain("%s: --%s '%s' is not a percentage from 0 to %d; give 3, or 0 for samples alone",
+		 command, flag->name, value, BUDGET_MAX);
+	return false;
+}
+
+/* The flags become the tool's own variables. The command gets this copy, which is without them. */
+static char **apply_flags(void)
+{
+	size_t count = 0;
+	char **before;
+
+	while (environ[count])
+		count++;
+	before = memcpy(checked(calloc(count + 1, sizeof(*before))), environ,
+			count * sizeof(*before));
+	if (options.bundle)
+		setenv(pms_setting_name(PMS_SET_BUNDLE), options.bundle, 1);
+	if (options.output)
+		setenv(pms_setting_name(PMS_SET_OUTPUT), options.output, 1);
+	return before;
+}
 
 /* As in the library, no report overwrites another. */
 static void set_aside(const char *path)
@@ -60,7 +94,7 @@ static void print_summary(const struct profile *profile, const char *path, const
 
 	fputc('\n', stderr);
 	if (path)
-		complain("the report is in %s", destination_shortened(path, directory));
+		complain("the report is in %s", prepare_shortened(path, directory));
 	render_first_look(&view, profile);
 }
 
@@ -88,13 +122,18 @@ static int explore_main(int count, char **operands)
 	struct pms_pool pool = {0};
 	struct pms_parser parser = {.pool = &pool, .complain = complain_line};
 	struct pms_settings settings;
+	static struct pms_event_list events;
+	static struct pms_request request;
 	struct profile profile = {0};
 
-	pms_settings_read(&settings, environ, &parser);
-	pms_settings_parse(&settings, environ, &parser);
-	if (!has_one_subject(count) || parser.complaints || !settings.output ||
-	    !destination_prepare(&settings))
+	exploration->environment = apply_flags();
+	if (!has_one_subject(count) || !prepare_run(&settings, &events, &parser) ||
+	    !control_pack(&request, &events, settings.values[PMS_SET_BUNDLE]))
 		return STATUS_RUN_FAILED;
+	exploration->events = &request;
+	exploration->bundle =
+		settings.values[PMS_SET_BUNDLE] ? settings.values[PMS_SET_BUNDLE] : "";
+	exploration->run = settings.run_start;
 	exploration->command = count ? operands : NULL;
 	exploration->period_ns = PMS_NS_PER_SECOND / options.frequency;
 	if (explore(exploration, &profile)) {
@@ -102,13 +141,14 @@ static int explore_main(int count, char **operands)
 
 		if (!path)
 			path = save(&profile, settings.fallback_output);
-		if (settings.log != PMS_LOG_QUIET)
+		if (!options.is_quiet && settings.log != PMS_LOG_QUIET)
 			print_summary(&profile, path, parser.directory);
 		if (!path && !count)
 			exploration->status = STATUS_RUN_FAILED;
 		free(path);
 	}
 	profile_free(&profile);
+	free(exploration->environment);
 	pms_pool_release(&pool);
 	return exploration->status;
 }
@@ -117,8 +157,8 @@ static const char usage[] =
 	"usage: pmshim explore [FLAG...] [--] COMMAND [ARGUMENT...]\n"
 	"       pmshim explore --pid PID [FLAG...]\n"
 	"\n"
-	"Samples the command or process, with its threads and children, and prints where the time\n"
-	"went on stderr. It exits as the command did.\n";
+	"Samples the command or process, with its threads and children, and hooks the functions\n"
+	"that carry the time. It prints where that went on stderr, and exits as the command did.\n";
 
 static const struct flag flags[] = {
 	{.name = "pid",
@@ -130,6 +170,16 @@ static const struct flag flags[] = {
 	 .value = "TIME",
 	 .time_ns = &options.exploration.duration_ns,
 	 .help = "with --pid, look for only so long: 10, 500ms, 2m"},
+	{.name = "budget",
+	 .value = "PERCENT",
+	 .parse = parse_budget,
+	 .help = "the share of CPU time that hooks may add; 3 is the default,\nand 0 takes samples alone"},
+	{.name = "bundle",
+	 .letter = 'b',
+	 .value = "LIST",
+	 .text = &options.bundle,
+	 .completes = "bundles",
+	 .help = "events for the hooked calls, from 'pmshim list bundles'"},
 	{.name = "frequency",
 	 .letter = 'F',
 	 .value = "HZ",
@@ -139,15 +189,12 @@ static const struct flag flags[] = {
 	{.name = "output",
 	 .letter = 'o',
 	 .value = "PATH",
-	 .parse = flag_set_variable,
-	 .setting = PMS_SET_OUTPUT,
+	 .text = &options.output,
 	 .completes = "files",
 	 .help = "the report, with %p, %e, %h, %r, %q{VAR} and %%"},
 	{.name = "quiet",
 	 .letter = 'q',
-	 .parse = flag_set_variable,
-	 .setting = PMS_SET_LOG,
-	 .implies = "quiet",
+	 .is_given = &options.is_quiet,
 	 .help = "no warnings and no summary"},
 	{0},
 };

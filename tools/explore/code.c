@@ -257,6 +257,7 @@ struct code_function *code_function_at(struct code *code, struct code_module *mo
 	if (!symbol)
 		return unnamed_function(code, module);
 	function = function_for(code, module, symbol->name, symbol->address, FUNCTION_NAMED);
+	function->size = symbol->size;
 	if (!function->refusal)
 		function->refusal = module->refusal;
 	if (!function->refusal)

@@ -47,7 +47,10 @@ struct code_function {
 	uint64_t address, kind;
 
 	const char *name;
-	const char *refusal;  /* why it is not hooked, or NULL if it can be */
+	const char *refusal; /* why it is not hooked, or NULL if it can be */
+	uint32_t size;
+	/* Once it has passed the budget: the CPU time at which to try again, and the last wait. */
+	uint64_t retry_ns, pause_ns;
 	uint64_t last_sample; /* the serial number of the last sample that it was in */
 };
 

@@ -9,6 +9,7 @@
 #include "arch/arch.h"
 #include "config/template.h"
 #include "explore/result.h"
+#include "explore/steering.h"
 #include "explore/subject.h"
 #include "explore/waiting.h"
 #include "model/loader.h"
@@ -20,6 +21,7 @@
 /* The turns are uneven, so that the looks at waiting threads keep step with no timer of theirs. */
 #define SHORTEST_TURN_NS 10000000
 #define TURN_SPREAD_NS 20000000
+#define QUICK_TURN_NS 1500000
 #define COMMAND_LINE_MAX 4096
 
 struct explorer {
@@ -30,7 +32,10 @@ struct explorer {
 	struct code code;
 	struct tasks tasks;
 	struct paths paths;
+	struct steering steering;
 	struct call_stack stack;
+	char command_line[COMMAND_LINE_MAX]; /* of a running process */
+	long command_length;
 	uint64_t started_ns;
 };
 
@@ -43,7 +48,8 @@ static void take_sample(struct explorer *explorer, const struct perf_record *rec
 {
 	struct live_thread *thread =
 		tasks_thread(&explorer->tasks, record->pid, record->tid, record->time);
-	struct stack_copy copy = {record->registers, record->data, record->size, record->time};
+	struct stack_copy copy = {record->registers, record->data, record->size, record->time,
+				  steering_was_changing(thread->process, record->time)};
 	struct sampling *sampling = &explorer->profile->sampling;
 	struct space *space = &thread->process->space;
 	struct call_stack *stack = &explorer->stack;
@@ -60,6 +66,7 @@ static void take_sample(struct explorer *explorer, const struct perf_record *rec
 	} else {
 		sampling->in_hooked_calls += stack->is_in_hooked_call;
 		paths_add(&explorer->paths, tasks_thread_entry(&explorer->tasks, thread), stack);
+		steering_add_sample(&explorer->steering, thread->process, stack);
 	}
 }
 
@@ -79,19 +86,25 @@ static void take_records(struct explorer *explorer)
 static void follow(struct explorer *explorer)
 {
 	uint64_t duration = explorer->exploration->duration_ns, random = explorer->started_ns;
+	bool is_quick = false;
 
 	for (uint64_t elapsed = 0; !duration || elapsed < duration;
 	     elapsed = now() - explorer->started_ns) {
-		uint64_t turn = SHORTEST_TURN_NS + pms_hash(random) % TURN_SPREAD_NS;
+		uint64_t turn = is_quick ? QUICK_TURN_NS
+					 : SHORTEST_TURN_NS + pms_hash(random) % TURN_SPREAD_NS;
 
 		random = pms_random_after(random);
 		if (!subject_wait(&explorer->subject,
 				  duration ? PMS_MIN(turn, duration - elapsed) : turn))
 			return;
-		take_records(explorer);
+		/* New hooks are watched closely: reading a module's symbols could take too long. */
+		if (!is_quick) {
+			take_records(explorer);
+			waiting_poll(&explorer->tasks, explorer->profile);
+		}
 		if (!explorer->subject.command && !explorer->tasks.threads)
 			return;
-		waiting_poll(&explorer->tasks, explorer->profile);
+		is_quick = steering_turn(&explorer->steering);
 	}
 }
 
@@ -102,19 +115,27 @@ static void add_word(struct profile *profile, const char *word)
 	profile->command[profile->command_count - 1] = valid_text(profile, word);
 }
 
-static void set_command(struct profile *profile, const struct subject *subject)
+static void read_command_line(struct explorer *explorer)
 {
-	char path[32], line[COMMAND_LINE_MAX];
-	long length;
+	char path[32];
 
-	for (char **word = subject->command; word && *word; word++)
-		add_word(profile, *word);
-	if (subject->command)
-		return;
-	snprintf(path, sizeof(path), "/proc/%d/cmdline", subject->pid);
-	length = pms_file_read(path, line, sizeof(line));
-	for (const char *word = line; word < line + length; word += strlen(word) + 1)
-		add_word(profile, word);
+	snprintf(path, sizeof(path), "/proc/%d/cmdline", explorer->subject.pid);
+	if (!explorer->subject.command)
+		explorer->command_length =
+			pms_file_read(path, explorer->command_line, COMMAND_LINE_MAX);
+}
+
+/* It replaces the command of any hooked process. */
+static void set_command(struct explorer *explorer)
+{
+	const char *line = explorer->command_line;
+
+	explorer->profile->command_count = 0;
+	for (char **word = explorer->subject.command; word && *word; word++)
+		add_word(explorer->profile, *word);
+	for (const char *word = line; word < line + explorer->command_length;
+	     word += strlen(word) + 1)
+		add_word(explorer->profile, word);
 }
 
 static struct process describe_run(const struct explorer *explorer)
@@ -135,8 +156,9 @@ static struct process describe_run(const struct explorer *explorer)
 	model.run = profile_text(profile, text);
 	model.rank = valid_text(profile, rank ? rank : "");
 	model.ending = profile_text(profile, explorer->subject.command ? "exit" : "snapshot");
-	model.bundle = model.symbols = profile_text(profile, "");
-	model.sample = profile_text(profile, "1");
+	model.bundle = valid_text(profile, explorer->exploration->bundle);
+	model.symbols = profile_text(profile, "");
+	model.sample = profile_text(profile, "auto");
 	model.callgraph = profile_text(profile, "off");
 	return model;
 }
@@ -149,6 +171,8 @@ static void conclude(struct explorer *explorer, uint64_t ended_ns)
 	struct process_entry whole = {
 		.pid = tasks->first_pid, .started_ns = explorer->started_ns, .ended_ns = ended_ns};
 
+	steering_finish(&explorer->steering);
+	set_command(explorer);
 	tasks_end_all(tasks, ended_ns);
 	whole.program = tasks->first_program ? tasks->first_program->name : "unknown";
 	/* A report needs a process, even if none was sampled. */
@@ -175,7 +199,7 @@ static bool run(struct explorer *explorer)
 	if (explorer->tasks.processes)
 		tasks_process_entry(&explorer->tasks, explorer->tasks.processes);
 	result_begin(explorer->profile, explorer->exploration->period_ns);
-	set_command(explorer->profile, &explorer->subject);
+	read_command_line(explorer);
 	follow(explorer);
 	ended_ns = now();
 	sampler_stop(explorer->sampler);
@@ -194,9 +218,18 @@ bool explore(struct exploration *exploration, struct profile *profile)
 	bool has_run;
 
 	explorer->exploration = exploration;
-	explorer->profile = profile;
-	explorer->subject =
-		(struct subject){.command = exploration->command, .pid = exploration->pid};
+	explorer->profile = &explorer->steering.harvest.profile;
+	explorer->steering = (struct steering){
+		.share = exploration->budget,
+		.period_ns = exploration->period_ns,
+		.events = exploration->events,
+		.tasks = &explorer->tasks,
+		.harvest = {
+			.children = true, .run = exploration->run, .form = "", .directory = -1}};
+	explorer->tasks.on_end = steering_forget;
+	explorer->subject = (struct subject){.command = exploration->command,
+					     .environment = exploration->environment,
+					     .pid = exploration->pid};
 	explorer->tasks.code = explorer->paths.code = &explorer->code;
 	explorer->paths.limit = PATHS_MAX;
 	explorer->sampler = sampler_open(exploration->period_ns, true, &problem);
@@ -206,6 +239,9 @@ bool explore(struct exploration *exploration, struct profile *profile)
 	has_run = explorer->sampler && run(explorer);
 	if (explorer->sampler)
 		sampler_close(explorer->sampler);
+	*profile = *explorer->profile;
+	*explorer->profile = (struct profile){0};
+	harvest_free(&explorer->steering.harvest);
 	paths_free(&explorer->paths);
 	tasks_free(&explorer->tasks);
 	code_free(&explorer->code);

@@ -24,12 +24,19 @@ struct thread_link {
 	struct thread *thread;
 };
 
+/* One that is in the profile already. */
+struct hooked_function {
+	UT_hash_handle hh;
+	const char *file, *address;
+
+	struct function *function;
+};
+
 struct builder {
 	struct profile *profile;
 	struct counterpart *counterparts;
 	struct thread_link *threads;
-	/* The functions that were in the profile already, because they were hooked. */
-	size_t hooked_count;
+	struct hooked_function *hooked;
 };
 
 void result_begin(struct profile *profile, uint64_t period_ns)
@@ -43,7 +50,6 @@ void result_begin(struct profile *profile, uint64_t period_ns)
 	free(rate);
 }
 
-/* The library may know the module by the name of a link. */
 static const struct module *module_for(struct profile *profile, const struct code_module *sampled)
 {
 	struct module model = {.name = valid_text(profile, sampled->name),
@@ -54,27 +60,43 @@ static const struct module *module_for(struct profile *profile, const struct cod
 
 	pms_address_build_id(&id, &sampled->file.object.image);
 	model.build_id = profile_text(profile, buffer);
-	TABLE_EACH(profile->modules, module) {
-		char *real = *buffer ? NULL : realpath(module->path, NULL);
-		bool is_same = module->build_id == model.build_id &&
-			       (*buffer || (real && strcmp(real, sampled->path) == 0));
-
-		free(real);
-		if (is_same)
-			return module;
-	}
 	return TABLE_GET(profile->modules, model, build_id);
 }
 
-static const struct function *find_hooked(const struct builder *builder,
-					  const struct function *model)
+/* The library may know a module by the name of a link. */
+static struct hooked_function identify(struct profile *profile, const struct function *function)
 {
-	const struct function *function = builder->profile->functions;
+	const struct module *file = function->file;
+	char *real = *file->build_id ? NULL : realpath(file->path, NULL);
+	struct hooked_function identity = {.address = function->address};
 
-	for (size_t i = 0; i < builder->hooked_count; i++, function = function->hh.next)
-		if (function->file == model->file && function->address == model->address)
-			return function;
-	return NULL;
+	identity.file =
+		*file->build_id ? file->build_id : valid_text(profile, real ? real : file->path);
+	free(real);
+	return identity;
+}
+
+/* The library was given an address, and named the function after that. */
+static void rename_hooked(struct profile *profile, struct function *function, struct function model)
+{
+	struct callee *callee = profile_callee(profile, function, NULL);
+
+	HASH_DEL(profile->functions, function);
+	callee->name = function->name = model.name;
+	function->symbol = model.symbol;
+	function->ordinal = model.ordinal;
+	function->module = model.module;
+	function->file = model.file;
+	HASH_ADD_KEYPTR(hh, profile->functions, &function->name, KEY_SIZE(model, has_items),
+			function);
+}
+
+static struct function *find_hooked(const struct builder *builder, const struct function *function)
+{
+	struct hooked_function model = identify(builder->profile, function);
+	const struct hooked_function *hooked = TABLE_FIND(builder->hooked, model, address);
+
+	return hooked ? hooked->function : NULL;
 }
 
 static const struct function *add_function(struct builder *builder,
@@ -89,17 +111,21 @@ static const struct function *add_function(struct builder *builder,
 				 .hook = HASH_COUNT(profile->hooks)};
 	bool is_inlined = sampled->kind == FUNCTION_INLINED;
 	char address[32];
+	struct function *hooked;
 	struct hook hook;
 
 	snprintf(address, sizeof(address), "0x%lx", sampled->address);
 	model.address = profile_text(profile, address);
-	if (find_hooked(builder, &model))
-		return find_hooked(builder, &model);
 	/* An inlined copy is not the function that has the symbol. */
 	model.symbol = valid_text(profile, is_inlined ? "" : sampled->symbol);
 	model.module = model.file->name;
 	while (!is_inlined && TABLE_FIND(profile->functions, model, has_items))
 		model.ordinal++;
+	hooked = find_hooked(builder, &model);
+	if (hooked && hooked->symbol != model.symbol)
+		rename_hooked(profile, hooked, model);
+	if (hooked)
+		return hooked;
 	hook = (struct hook){
 		.function = TABLE_GET(profile->functions, model, has_items),
 		.method = profile_text(profile, methods[sampled->kind]),
@@ -130,16 +156,49 @@ static const struct callee *callee_for(struct builder *builder, const struct cod
 	return counterpart->callee;
 }
 
+/* The process of the hooks' report, if it was hooked. Its id may have been another's too. */
+static struct process *find_hooked_process(const struct profile *profile,
+					   const struct process *model)
+{
+	TABLE_EACH(profile->processes, process)
+		if (process->pid == model->pid && process->run != model->run &&
+		    pms_within(process->started_ns, model->started_ns, model->duration_ns))
+			return process;
+	return NULL;
+}
+
+/* The hooks' report of a process knows only the time since it was hooked. */
+static void widen(struct profile *profile, struct process *process, struct process model)
+{
+	model.hh = process->hh;
+	model.id = process->id;
+	*process = model;
+	if (process->duration_ns > profile->longest->duration_ns)
+		profile->longest = process;
+}
+
 static void add_process(struct profile *profile, struct process_entry *entry, struct process model)
 {
 	uint64_t epoch = pms_sys_clock_ns(CLOCK_REALTIME) - pms_sys_clock_ns(CLOCK_MONOTONIC);
+	struct process *hooked;
 
 	model.program = valid_text(profile, entry->program);
 	model.pid = entry->pid;
 	model.parent = entry->parent;
 	model.origin_ns = model.started_ns = epoch + entry->started_ns;
 	model.duration_ns = entry->ended_ns - PMS_MIN(entry->started_ns, entry->ended_ns);
-	entry->reported = profile_add_process(profile, model);
+	hooked = find_hooked_process(profile, &model);
+	if (hooked)
+		widen(profile, hooked, model);
+	entry->reported = hooked ? hooked : profile_add_process(profile, model);
+}
+
+static struct thread *find_hooked_thread(const struct profile *profile, const struct thread *model)
+{
+	TABLE_EACH(profile->threads, thread)
+		if (model->tid && thread->tid == model->tid && thread->process == model->process)
+			return thread;
+	return NULL;
 }
 
 static struct thread *thread_for(struct builder *builder, const struct thread_entry *entry)
@@ -149,7 +208,7 @@ static struct thread *thread_for(struct builder *builder, const struct thread_en
 	struct thread_link *link = TABLE_GET(builder->threads, wanted, entry);
 	struct thread model = {.process = entry->process->reported, .tid = entry->tid};
 
-	if (link->thread)
+	if (link->thread || (link->thread = find_hooked_thread(profile, &model)))
 		return link->thread;
 	model.name = valid_text(profile, entry->name);
 	model.state = profile_text(profile, entry->tid ? "exited" : "folded");
@@ -177,13 +236,26 @@ static void add_path(struct builder *builder, struct path *path)
 void result_finish(struct profile *profile, struct tasks *tasks, struct paths *paths,
 		   struct process model)
 {
-	struct builder builder = {profile, .hooked_count = HASH_COUNT(profile->functions)};
+	struct builder builder = {.profile = profile};
 
+	TABLE_EACH(profile->functions, function) {
+		struct hooked_function hooked = identify(profile, function);
+
+		TABLE_GET(builder.hooked, hooked, address)->function = function;
+	}
+	/* Those were addresses too. */
+	FREE_TABLE(profile->patterns, (void)0);
 	TABLE_EACH(tasks->process_entries, entry)
-		if (!entry->reported)
-			add_process(profile, entry, model);
+		add_process(profile, entry, model);
+	/* Some were hooked and never sampled. They are all of one run, with the same settings. */
+	TABLE_EACH(profile->processes, process) {
+		process->run = model.run;
+		process->symbols = model.symbols;
+		process->bundle = model.bundle;
+	}
 	TABLE_EACH(paths->table, path)
 		add_path(&builder, path);
 	FREE_TABLE(builder.counterparts, (void)0);
+	FREE_TABLE(builder.hooked, (void)0);
 	FREE_TABLE(builder.threads, (void)0);
 }

@@ -63,6 +63,8 @@ void space_add(struct space *space, struct mapped_range range, const char *path)
 		}
 	}
 	splice(space, mapping, first, last);
+	if (mapping.module->role == MODULE_PMSHIM)
+		space->library_code = mapping.start;
 	if (!space->program)
 		space->program = mapping.module;
 }
@@ -110,6 +112,7 @@ void space_inherit(struct space *child, const struct space *parent)
 	for (size_t i = 0; i < parent->count; i++)
 		child->mappings[i] = parent->mappings[i];
 	child->program = parent->program;
+	child->library_code = parent->library_code;
 }
 
 void space_free(struct space *space)

@@ -17,8 +17,9 @@ struct space {
 	struct mapping *mappings; /* executable ones, sorted */
 	size_t count;
 	struct code_module *program;
-	uint64_t read_ns; /* when space_read() last ran */
-	uint64_t serial;  /* rises when a module's code is replaced */
+	uint64_t library_code; /* an address in libpmshim.so, or 0 */
+	uint64_t read_ns;      /* when space_read() last ran */
+	uint64_t serial;       /* rises when a module's code is replaced */
 	struct jit_map jit;
 };
 

@@ -1,6 +1,5 @@
 #include "explore/subject.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -10,8 +9,8 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "attach/proc.h"
 #include "launch/launch.h"
-#include "rt/file.h"
 #include "rt/sys.h"
 #include "tool.h"
 
@@ -50,6 +49,7 @@ static bool begin_command(struct subject *subject, struct sampler *sampler, cons
 	}
 	if (!subject->pid) {
 		close(gate[1]);
+		environ = subject->environment;
 		launch_when_told(subject->command, gate[0], mask, on_child);
 	}
 	has_begun =
@@ -61,66 +61,9 @@ static bool begin_command(struct subject *subject, struct sampler *sampler, cons
 	return has_begun;
 }
 
-struct ids {
-	int *items;
-	size_t count;
-};
-
-static void add_id(struct ids *ids, int id)
-{
-	LENGTHEN(ids->items, ids->count, ids->count + 1);
-	ids->items[ids->count - 1] = id;
-}
-
-/* The numbered entries of a directory. */
-static struct ids list_ids(const char *path)
-{
-	DIR *directory = opendir(path);
-	struct ids ids = {0};
-
-	for (struct dirent *entry; directory && (entry = readdir(directory));)
-		if (strtol(entry->d_name, NULL, 10) > 0)
-			add_id(&ids, (int)strtol(entry->d_name, NULL, 10));
-	if (directory)
-		closedir(directory);
-	return ids;
-}
-
-static int status_field(int pid, const char *label)
-{
-	char path[32], text[1024];
-	const char *at;
-
-	snprintf(path, sizeof(path), "/proc/%d/status", pid);
-	at = pms_file_read(path, text, sizeof(text)) > 0 ? strstr(text, label) : NULL;
-	return at ? (int)strtol(at + strlen(label), NULL, 10) : 0;
-}
-
-/* The process and its descendants, but for the tool itself. */
-static struct ids list_family(int pid)
-{
-	struct ids all = list_ids("/proc"), parents = {0}, family = {0};
-
-	for (size_t i = 0; i < all.count; i++)
-		add_id(&parents, status_field(all.items[i], "\nPPid:"));
-	add_id(&family, pid);
-	for (size_t member = 0; member < family.count; member++) {
-		for (size_t i = 0; i < all.count; i++) {
-			if (parents.items[i] != family.items[member] || all.items[i] == getpid())
-				continue;
-			parents.items[i] = 0;
-			add_id(&family, all.items[i]);
-		}
-	}
-	free(all.items);
-	free(parents.items);
-	return family;
-}
-
 static bool add_threads(struct sampler *sampler, struct tasks *tasks, int pid)
 {
-	char *path = format_text("/proc/%d/task", pid);
-	struct ids threads = list_ids(path);
+	struct pids threads = proc_threads(pid);
 	bool added = true;
 
 	for (size_t i = 0; added && i < threads.count; i++) {
@@ -130,7 +73,6 @@ static bool add_threads(struct sampler *sampler, struct tasks *tasks, int pid)
 				     pms_sys_clock_ns(CLOCK_MONOTONIC));
 	}
 	free(threads.items);
-	free(path);
 	return added;
 }
 
@@ -138,12 +80,12 @@ static bool add_threads(struct sampler *sampler, struct tasks *tasks, int pid)
  * and would be counted twice if it had its own. */
 static bool begin_running(struct subject *subject, struct sampler *sampler, struct tasks *tasks)
 {
-	int pid = status_field(subject->pid, "\nTgid:");
+	int pid = (int)proc_status_number(subject->pid, "Tgid");
 	struct rlimit files;
-	struct ids family;
+	struct pids family;
 	bool has_begun;
 
-	if (!pid) {
+	if (pid <= 0) {
 		complain("pid %d: there is no such process; 'ps -e' lists them", subject->pid);
 		return false;
 	}
@@ -151,10 +93,11 @@ static bool begin_running(struct subject *subject, struct sampler *sampler, stru
 	getrlimit(RLIMIT_NOFILE, &files);
 	files.rlim_cur = files.rlim_max;
 	setrlimit(RLIMIT_NOFILE, &files);
-	family = list_family(pid);
+	family = proc_family(pid);
 	has_begun = add_threads(sampler, tasks, pid);
 	for (size_t i = 1; has_begun && i < family.count; i++)
-		add_threads(sampler, tasks, family.items[i]);
+		if (family.items[i] != getpid())
+			add_threads(sampler, tasks, family.items[i]);
 	free(family.items);
 	return has_begun;
 }

@@ -8,8 +8,9 @@
 
 struct subject {
 	char **command; /* or NULL */
-	int pid;	/* of the running process, or of the tool's child that starts the command */
-	int status;	/* for the tool to exit with */
+	char **environment;
+	int pid;    /* of the running process, or of the tool's child that starts the command */
+	int status; /* for the tool to exit with */
 	sigset_t watched;
 };
 

@@ -65,7 +65,7 @@ static void end_thread(struct tasks *tasks, struct live_thread *thread, uint64_t
 	if (--process->thread_count)
 		return;
 	if (tasks->on_end)
-		tasks->on_end(tasks->context, process);
+		tasks->on_end(process);
 	if (process->entry)
 		process->entry->ended_ns = now;
 	if (process->space.pid == tasks->first_pid && process->space.program)
@@ -116,6 +116,8 @@ static void apply_fork(struct tasks *tasks, const struct perf_record *record)
 	if (!process) {
 		process = add_process(tasks, record->pid, parent->process->space.pid, record->time);
 		space_inherit(&process->space, &parent->process->space);
+		unwinder_inherit(&process->unwinder, &parent->process->unwinder);
+		process->is_attached = parent->process->is_attached;
 	}
 	add_thread(tasks, process, record->tid, parent->name, record->time);
 }

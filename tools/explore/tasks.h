@@ -39,6 +39,7 @@ struct live_process {
 	struct space space;
 	struct unwinder unwinder;
 	struct process_entry *entry;
+	bool is_attached;	      /* it has the tool's hooks, or may have inherited them */
 	struct hooked_process *hooks; /* see steering.h */
 };
 
@@ -61,8 +62,7 @@ struct tasks {
 	int first_pid;
 	const struct code_module *first_program; /* the last that `first_pid` ran */
 	/* Called before a process is forgotten, when it has ended or called exec. */
-	void (*on_end)(void *context, struct live_process *process);
-	void *context;
+	void (*on_end)(struct live_process *process);
 };
 
 /* Finds the thread, or adds it and its process from /proc. */

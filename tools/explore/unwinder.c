@@ -5,6 +5,8 @@
 #include <stdlib.h>
 
 #include "arch/arch.h"
+#include "rt/sort.h"
+#include "segment/remote.h"
 #include "tool.h"
 
 /* Where libunwind is told that a frame_index lies. No process has such an address. */
@@ -14,6 +16,9 @@
 #define search_unwind_table UNW_OBJ(dwarf_search_unwind_table)
 int search_unwind_table(unw_addr_space_t space, unw_word_t ip, unw_dyn_info_t *table,
 			unw_proc_info_t *info, int needs_rules, void *argument);
+
+/* No part of a stub is further than this from any other. */
+#define STUB_REACH 128
 
 struct known_site {
 	UT_hash_handle hh;
@@ -34,6 +39,12 @@ struct walk {
 	uint64_t bias;
 };
 
+static bool is_in_thunk(const struct unwinder *unwinder, uint64_t address)
+{
+	return unwinder->thunks &&
+	       pms_within(address, unwinder->thunks, (uint64_t)PMS_SITES * PMS_THUNK_SIZE);
+}
+
 /* A measured function returns into a thunk, which leaves the stack as it was. So where the stack
  * has an address in a thunk, the walk can read that thunk's call site instead. */
 static uint64_t without_thunk(struct walk *walk, uint64_t word)
@@ -41,15 +52,14 @@ static uint64_t without_thunk(struct walk *walk, uint64_t word)
 	struct unwinder *unwinder = walk->unwinder;
 	struct known_site model = {.index = (word - unwinder->thunks) / PMS_THUNK_SIZE}, *known;
 
-	if (!unwinder->thunks || model.index >= PMS_SITES ||
-	    word % PMS_THUNK_SIZE != PMS_ARCH_THUNK_RETURN)
+	if (!is_in_thunk(unwinder, word) || word % PMS_THUNK_SIZE != PMS_ARCH_THUNK_RETURN)
 		return word;
 	walk->stack->is_in_hooked_call = true;
 	known = TABLE_GET(unwinder->known_sites, model, index);
 	if (!known->site)
 		space_peek(walk->space, unwinder->sites + model.index * sizeof(word), &known->site,
 			   sizeof(word));
-	return known->site;
+	return known->site ? known->site : word;
 }
 
 static bool read_stack(struct walk *walk, uint64_t address, uint64_t *word)
@@ -163,6 +173,25 @@ static void prepare_cache(struct unwinder *unwinder, const struct space *space)
 	unwinder->serial = space->serial;
 }
 
+static void find_thunks(struct unwinder *unwinder, struct space *space)
+{
+	const struct mapping *mapping = space_find(space, space->library_code);
+	const struct pms_object *library = mapping ? &mapping->module->file.object : NULL;
+	const Elf64_Sym *symbol = library && mapping->module->is_open
+					  ? pms_dynamic_find(&library->dynamic, &library->image,
+							     PMS_REMOTE_SYMBOL, NULL)
+					  : NULL;
+	struct pms_remote remote;
+
+	if (!symbol ||
+	    space_peek(space, mapping_bias(mapping) + symbol->st_value, &remote, sizeof(remote)) !=
+		    sizeof(remote) ||
+	    strncmp(remote.version, PMS_REMOTE_VERSION, sizeof(remote.version)) != 0)
+		return;
+	unwinder->sites = (uintptr_t)remote.sites;
+	space_peek(space, (uintptr_t)remote.thunks, &unwinder->thunks, sizeof(unwinder->thunks));
+}
+
 static void push(struct call_stack *stack, struct code_function *function)
 {
 	if (stack->count < STACK_DEPTH_MAX)
@@ -178,6 +207,14 @@ static bool has_only_system_frames(const struct call_stack *stack)
 	return true;
 }
 
+static bool is_in_stub(const struct unwinder *unwinder, uint64_t address)
+{
+	size_t after = pms_rank(unwinder->stubs, unwinder->stub_count, sizeof(address),
+				address + STUB_REACH);
+
+	return after && unwinder->stubs[after - 1] + STUB_REACH >= address;
+}
+
 /* Adds the functions at the address. Returns whether an unwind table covers it. */
 static bool add_frame(struct walk *walk, const struct mapping *mapping, uint64_t address)
 {
@@ -185,6 +222,10 @@ static bool add_frame(struct walk *walk, const struct mapping *mapping, uint64_t
 	struct space *space = walk->space;
 	const struct location *location;
 
+	if (module->role == MODULE_JIT && is_in_stub(walk->unwinder, address)) {
+		walk->stack->is_in_pmshim = !walk->stack->count;
+		return false;
+	}
 	if (module->role == MODULE_JIT) {
 		push(walk->stack, code_jit_function(space->code, module,
 						    jit_name(&space->jit, space->pid, address,
@@ -195,7 +236,8 @@ static bool add_frame(struct walk *walk, const struct mapping *mapping, uint64_t
 	walk->bias = mapping_bias(mapping);
 	location = code_locate(space->code, module, address - walk->bias);
 	if (module->role == MODULE_PMSHIM)
-		walk->stack->is_in_pmshim = has_only_system_frames(walk->stack);
+		walk->stack->is_in_pmshim =
+			walk->copy->may_be_borrowed || has_only_system_frames(walk->stack);
 	else
 		for (size_t i = location->count; i--;)
 			push(walk->stack, location->functions[i]);
@@ -248,12 +290,19 @@ void unwind_stack(struct unwinder *unwinder, struct space *space, const struct s
 	stack->count = 0;
 	stack->is_complete = stack->is_in_pmshim = stack->is_in_hooked_call = false;
 	prepare_cache(unwinder, space);
+	if (space->library_code && !unwinder->thunks)
+		find_thunks(unwinder, space);
 	can_step = unw_init_remote(&cursor, unwinder->cache, &walk) == 0;
 	for (int depth = 0; depth < STACK_DEPTH_MAX && (mapping = space_find(space, address));
 	     depth++) {
-		bool has_table = add_frame(&walk, mapping, address);
+		bool has_table;
 		int result;
 
+		/* A thunk is left on the stack only if its process ended before it could be read.
+		 */
+		if (depth && is_in_thunk(unwinder, address))
+			return;
+		has_table = add_frame(&walk, mapping, address);
 		stack->is_complete = is_at_start(stack);
 		if (!can_step || stack->is_complete || stack->is_in_pmshim ||
 		    stack->count == STACK_DEPTH_MAX)
@@ -265,11 +314,41 @@ void unwind_stack(struct unwinder *unwinder, struct space *space, const struct s
 		/* A return address may lie past the end of the function that made the call. */
 		if (has_table && unw_is_signal_frame(&cursor) <= 0)
 			address--;
+		else if (has_table && copy->may_be_borrowed) /* libc was loading the library */
+			stack->is_in_pmshim = has_only_system_frames(stack);
+		if (stack->is_in_pmshim)
+			return;
 	}
+}
+
+void unwinder_add_stub(struct unwinder *unwinder, uint64_t address)
+{
+	size_t after = pms_rank(unwinder->stubs, unwinder->stub_count, sizeof(address), address);
+
+	if (after && unwinder->stubs[after - 1] == address)
+		return;
+	LENGTHEN(unwinder->stubs, unwinder->stub_count, unwinder->stub_count + 1);
+	memmove(unwinder->stubs + after + 1, unwinder->stubs + after,
+		(unwinder->stub_count - 1 - after) * sizeof(address));
+	unwinder->stubs[after] = address;
+}
+
+void unwinder_inherit(struct unwinder *child, const struct unwinder *parent)
+{
+	child->thunks = parent->thunks;
+	child->sites = parent->sites;
+	TABLE_EACH(parent->known_sites, known) {
+		struct known_site model = {.index = known->index, .site = known->site};
+
+		TABLE_GET(child->known_sites, model, index);
+	}
+	for (size_t i = 0; i < parent->stub_count; i++)
+		unwinder_add_stub(child, parent->stubs[i]);
 }
 
 void unwinder_free(struct unwinder *unwinder)
 {
+	free(unwinder->stubs);
 	if (unwinder->cache)
 		unw_destroy_addr_space(unwinder->cache);
 	FREE_TABLE(unwinder->known_sites, (void)0);

@@ -14,6 +14,7 @@ struct stack_copy {
 	const char *bytes; /* from the stack pointer up */
 	size_t size;
 	uint64_t time;
+	bool may_be_borrowed; /* the tool was making a thread of the process work for it */
 };
 
 struct call_stack {
@@ -31,8 +32,14 @@ struct unwinder {
 	/* Where the library keeps its thunks and their call sites, and those read so far. */
 	uint64_t thunks, sites;
 	struct known_site *known_sites;
+	uint64_t *stubs; /* an address in each, sorted */
+	size_t stub_count;
 };
 
 void unwind_stack(struct unwinder *unwinder, struct space *space, const struct stack_copy *copy,
 		  struct call_stack *stack);
+/* A stub lies in anonymous memory, and would otherwise be taken for JIT code. */
+void unwinder_add_stub(struct unwinder *unwinder, uint64_t address);
+/* For a forked child. */
+void unwinder_inherit(struct unwinder *child, const struct unwinder *parent);
 void unwinder_free(struct unwinder *unwinder);

@@ -10,6 +10,7 @@
 #define MOST_NAMED 8
 #define LEAST_SELF_SHARE 0.02
 #define LEAST_TOTAL_SHARE 0.1
+#define SHORT_CALL_NS 250
 #define ALPHANUMERIC "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
 
 static bool consists_of(const char *text, const char *characters)
@@ -49,27 +50,29 @@ char *quote_command(const char *const *words, size_t count)
 	return text;
 }
 
-/* Appends part of an item of PMSHIM_SYMBOLS, so that it matches only itself. */
-static void add_plain(char **items, const char *text, size_t length)
+void append_plain_item(char **items, const char *text, size_t length)
 {
 	for (size_t i = 0; i < length; i++)
 		append_text(items, strchr("\\*?[,/@!# ", text[i]) ? "\\%c" : "%c", text[i]);
 }
 
-static void add_item(char **items, const struct profile *profile, const struct line *line)
+static void add_item(char **items, const struct rollup *rollup, const struct line *line)
 {
+	struct sums time = figures_sums(&line->figures, rollup->time);
 	const struct function *function = line->callee->function;
 	bool is_plain = consists_of(function->name, ALPHANUMERIC "_:.") &&
 			strcmp(line->label, function->name) == 0;
 	const char *name = is_plain ? function->name : function->symbol;
 
 	append_text(items, *items ? "," : "%s", "");
-	add_plain(items, name, pms_name_stem(name));
-	if (function->module != profile->longest->program) {
+	append_plain_item(items, name, pms_name_stem(name));
+	if (function->module != rollup->profile->longest->program) {
 		append_text(items, "@");
-		add_plain(items, function->module, strlen(function->module));
+		append_plain_item(items, function->module, strlen(function->module));
 	}
-	if (function->is_too_hot)
+	/* Timing so short a call would slow the program down, and tell little. */
+	if ((function->is_too_hot || function->is_entry_only) &&
+	    time.total < SHORT_CALL_NS * time.measured)
 		append_text(items, "/count");
 }
 
@@ -102,7 +105,7 @@ static char *choose_items(const struct rollup *rollup)
 			continue;
 		if ((count < MOST_BY_SELF && share_of(rollup, line, false) >= LEAST_SELF_SHARE) ||
 		    is_busy_caller(rollup, line)) {
-			add_item(&items, rollup->profile, line);
+			add_item(&items, rollup, line);
 			count++;
 		}
 	}
@@ -120,7 +123,7 @@ static char *choose_callers(const struct rollup *rollup)
 
 		if (!line->callee->function->obstacle &&
 		    share_of(rollup, line, true) >= LEAST_TOTAL_SHARE) {
-			add_item(&items, rollup->profile, line);
+			add_item(&items, rollup, line);
 			count++;
 		}
 	}

@@ -109,9 +109,9 @@ static bool is_pathless(const struct page *page, const struct branch *branch)
 {
 	struct sums time = figures_sums(&branch->figures, page->rollup.time);
 
-	return (page->profile->is_sampled || page->profile->has_auto_sampling) && branch->line &&
-	       !branch->parent && branch->size == 1 && !time.measured && !time.idle &&
-	       !branch->figures.open;
+	return (page->profile->is_sampled || page->profile->has_auto_sampling) &&
+	       page->rollup.samples < 0 && branch->line && !branch->parent && branch->size == 1 &&
+	       !time.measured && !time.idle && !branch->figures.open;
 }
 
 static char *indented(const struct page *page, const struct branch *branch)

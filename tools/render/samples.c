@@ -6,6 +6,8 @@
 #include "tool.h"
 
 #define FEW_SAMPLES 200
+/* The calls that a hook saw in less time than this are no fair picture. */
+#define BRIEF_HOOK_NS 50000000
 #define MOST_WAITS 5
 #define NAME_WIDTH 72
 /* Smaller shares get no line in the legend. */
@@ -40,24 +42,37 @@ static char *error_text(uint64_t part, uint64_t all)
 	return format_text("%.1f", 100 * sqrt(share * (1 - share) / count));
 }
 
+/* A recursion's time counts once, so that this times the rate of calls is a share of the run. The
+ * first calls of a hot function are all timed, so only the later draws are a fair sample of it. */
+static double mean_time(const struct page *page, const struct line *line)
+{
+	struct sums time = figures_sums(&line->figures, page->rollup.time);
+
+	if (line->timing.is_sampled && !isnan(line->timing.total))
+		return line->timing.total / (double)line->figures.calls;
+	return time.outer ? (double)time.total / (double)time.measured : NAN;
+}
+
 static void set_calls(struct page *page, struct grid_column *columns, size_t row,
 		      const struct line *line)
 {
-	struct sums time = figures_sums(&line->figures, page->rollup.time);
 	const struct figures *figures = &line->figures;
+	double rate = (double)figures->calls * PMS_NS_PER_SECOND /
+		      (double)line->callee->function->hooked.longest;
 
 	/* The probes slowed such a function down, so it is called more often than this without. */
 	if (line->callee->function->is_too_hot) {
 		grid_set(&columns[RATE], row,
-			 mark_text(cost_text(page, -1, line->call_rate, false), ">", true,
+			 mark_text(cost_text(page, -1, rate, false), ">", true,
 				   &page->has_unhooked));
 		return;
 	}
+	if (line->callee->function->hooked.longest <
+	    PMS_MIN(BRIEF_HOOK_NS, page->profile->longest->duration_ns / 10))
+		return;
 	page->has_call_times = true;
-	grid_set(&columns[RATE], row, cost_text(page, -1, line->call_rate, false));
-	grid_set(&columns[MEAN], row,
-		 call_time_text(page, line, time.outer ? (double)time.total : NAN,
-				(double)time.outer));
+	grid_set(&columns[RATE], row, cost_text(page, -1, rate, false));
+	grid_set(&columns[MEAN], row, call_time_text(page, line, mean_time(page, line), 1));
 	if (figures_have_latency(figures))
 		grid_set(&columns[P99], row,
 			 call_time_text(page, line, (double)detail_percentile(figures->detail, 990),
@@ -207,7 +222,7 @@ static void print_hooking(const struct page *page, uint64_t all)
 		print_wrapped(
 			page->view,
 			format_text(
-				"> marks a function that was unhooked, because timing its calls would pass the budget."));
+				"> marks a function that was unhooked, because its calls would pass the budget."));
 }
 
 /* The samples whose stacks could not be followed to the start of their thread. */
