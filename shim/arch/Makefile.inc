@@ -3,6 +3,7 @@ libcommon_a_SOURCES += \
 	shim/arch/arch.h
 libpmshim_so_SOURCES += \
 	shim/arch/dwarf.h \
+	shim/arch/frameless.inc \
 	shim/arch/layout.h \
 	shim/arch/tables.inc
 

@@ -252,16 +252,19 @@ extern PMS_HIDDEN const char pms_arch_enter_count[], pms_arch_enter_plain[], pms
  * trampoline has not saved.
  */
 uintptr_t pms_arch_call_outside(void *thread, uintptr_t first, uintptr_t second, void *function);
-/* A process that unwinds with libunwind 1.x uses the second bank of thunks and of relays. */
 extern PMS_HIDDEN const char pms_arch_thunks[PMS_SITES][PMS_THUNK_SIZE];
-extern PMS_HIDDEN const char pms_arch_libunwind_thunks[PMS_SITES][PMS_THUNK_SIZE];
-extern PMS_HIDDEN const char pms_arch_relay_code[2][PMS_RELAYS][PMS_THUNK_SIZE];
+extern PMS_HIDDEN const char pms_arch_relay_code[PMS_RELAYS][PMS_THUNK_SIZE];
 /* The first bank leads to the plain trampoline, and the second to the keyed. */
 extern PMS_HIDDEN const char pms_arch_got_stubs[2][PMS_GOT_STUBS][PMS_THUNK_SIZE];
 /* Thunk, relay or GOT stub i reads entry i of its table. */
 extern PMS_HIDDEN uintptr_t pms_sites[PMS_SITES];
 extern PMS_HIDDEN struct pms_relay pms_relays[PMS_RELAYS];
 extern PMS_HIDDEN struct pms_probe *pms_got_probes[PMS_GOT_STUBS];
+/*
+ * An unwinder enters this with an exception and a call site in its two data registers. It calls
+ * pms_unwinders_resume() as if from that site.
+ */
+extern PMS_HIDDEN const char pms_arch_landing_pad[];
 /* A page of text that never runs. Patching is tested on it before any real code is changed. */
 extern PMS_HIDDEN char pms_arch_trial_page[];
 
@@ -318,6 +321,8 @@ uintptr_t *pms_arch_interrupted_pc(void *context);
  * target, and otherwise 0.
  */
 bool pms_arch_follows_call(uintptr_t site, uintptr_t *callee);
+/* The target of the jump at `code`, if that is of the kind that a patch is; or else 0. */
+uintptr_t pms_arch_patch_target(const uint8_t *code, size_t size);
 
 /* The PMU */
 

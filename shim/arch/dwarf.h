@@ -1,6 +1,13 @@
 /* DWARF's numbers, for the unwind rules that the trampolines spell by hand. */
 #pragma once
 
+#define DW_EH_PE_sdata4 0x0b
+#define DW_EH_PE_pcrel 0x10
+#define DW_EH_PE_indirect 0x80
+
+#define DW_CFA_nop 0x00
+#define DW_CFA_advance_loc4 0x04
+#define DW_CFA_def_cfa 0x0c
 #define DW_CFA_def_cfa_expression 0x0f
 #define DW_CFA_expression 0x10
 #define DW_CFA_val_expression 0x16

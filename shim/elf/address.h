@@ -8,8 +8,8 @@
 #include "rt/text.h"
 
 /*
- * Appends the symbol at the address, or else the module and the offset. The files of `object` need
- * not be open.
+ * Appends the symbol at the address, or around it in code without unwind tables, or else the module
+ * and the offset. The files of `object` need not be open.
  */
 void pms_address_describe(struct pms_text *text, struct pms_object *object, const char *module,
 			  uint64_t address);

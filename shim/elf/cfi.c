@@ -173,6 +173,9 @@ static void run_register_rule(struct pms_cfi *cfi, uint8_t operation, uint64_t r
 	case CFA_SAME_VALUE:
 		saved.base = PMS_SAVED_NOWHERE;
 		break;
+	case CFA_UNDEFINED:
+		saved.base = PMS_SAVED_UNDEFINED;
+		break;
 	default:
 		break;
 	}

@@ -10,7 +10,13 @@
 
 /* Where the caller's value of a register is. */
 struct pms_saved {
-	enum { PMS_SAVED_NOWHERE, PMS_SAVED_FROM_CFA, PMS_SAVED_FROM_FP, PMS_SAVED_UNKNOWN } base;
+	enum {
+		PMS_SAVED_NOWHERE, /* it is still in the register */
+		PMS_SAVED_FROM_CFA,
+		PMS_SAVED_FROM_FP,
+		PMS_SAVED_UNKNOWN,
+		PMS_SAVED_UNDEFINED, /* for a return address: the stack ends here */
+	} base;
 	int32_t offset;
 };
 

@@ -68,6 +68,17 @@ struct pms_bytes pms_elf_section(const struct pms_image *file, const char *name)
 	return contents(file, section);
 }
 
+bool pms_elf_is_data(const struct pms_image *file, uint64_t address)
+{
+	const Elf64_Shdr *section;
+
+	for (size_t i = 0; (section = section_header(file, i)); i++)
+		if ((section->sh_flags & (SHF_ALLOC | SHF_EXECINSTR | SHF_TLS)) == SHF_ALLOC &&
+		    pms_within(address, section->sh_addr, section->sh_size))
+			return true;
+	return false;
+}
+
 struct pms_symbol_table pms_elf_symbols(const struct pms_image *file)
 {
 	const Elf64_Shdr *section;

@@ -22,6 +22,8 @@ void pms_elf_close(struct pms_image *file);
 
 /* The contents of the named section. Empty if there is none. */
 struct pms_bytes pms_elf_section(const struct pms_image *file, const char *name);
+/* Whether the address is in a section that is loaded, and holds no code. */
+bool pms_elf_is_data(const struct pms_image *file, uint64_t address);
 /* The file's .symtab. Empty if the file is stripped. */
 struct pms_symbol_table pms_elf_symbols(const struct pms_image *file);
 

@@ -7,7 +7,6 @@
 #include "probe/nesting.h"
 #include "rt/sys.h"
 #include "segment/process.h"
-#include "unwind/sites.h"
 
 static struct pms_ending_actions ending_actions;
 static bool exit_is_hooked;
@@ -24,11 +23,6 @@ void pms_module_hooks_init(const struct pms_ending_actions *actions)
 bool pms_module_hooks_include_exit(void)
 {
 	return pms_load(&exit_is_hooked);
-}
-
-unsigned pms_module_hooks_relay_bank(void)
-{
-	return pms_thunks != pms_arch_thunks;
 }
 
 static void before_exit(struct pms_probe *probe, const struct pms_regs *regs)

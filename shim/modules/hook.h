@@ -54,8 +54,6 @@ struct pms_module_hook {
 void pms_module_hooks_init(const struct pms_ending_actions *actions);
 /* Context: any. Whether _exit() or an alias is hooked, so that `on_exit` will run in it. */
 bool pms_module_hooks_include_exit(void);
-/* The index in pms_arch_relay_code of the relays that suit the process's unwinder. */
-unsigned pms_module_hooks_relay_bank(void);
 
 /*
  * Fills in a zeroed hook for a planned target, and adds its record, which says "refused" until the

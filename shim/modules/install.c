@@ -140,8 +140,7 @@ static const char *patch_module(struct pms_module *module, struct pms_targets *t
 	if (!problem && module->may_run && !pms_patches_are_deferred)
 		problem = "other threads could already be running it";
 	if (!problem)
-		problem = pms_inline_begin(&group, &module->patches, count,
-					   pms_module_hooks_relay_bank());
+		problem = pms_inline_begin(&group, &module->patches, count);
 	if (problem)
 		return problem;
 	for (size_t i = 0; i < targets->count; i++) {
@@ -249,8 +248,8 @@ bool pms_install_internal(struct pms_patch_set *set, const struct pms_target *ta
 	struct pms_inline_group group;
 	struct pms_pool scratch = {0};
 	bool installed = pms_target_is_inline(target) && !pms_code_forbidden() &&
-			 !pms_inline_begin(&group, set, 1, pms_module_hooks_relay_bank()) &&
-			 !add_inline(&group, target, hook) && !pms_inline_commit(&group, &scratch);
+			 !pms_inline_begin(&group, set, 1) && !add_inline(&group, target, hook) &&
+			 !pms_inline_commit(&group, &scratch);
 
 	pms_pool_release(&scratch);
 	return installed;

@@ -7,7 +7,6 @@
 #include "plan/plan.h"
 #include "rt/stack.h"
 #include "thread/slow_section.h"
-#include "unwind/sites.h"
 
 #define WAIT_MS 1000
 
@@ -108,29 +107,9 @@ static bool watch_loader(void)
 	return pms_install_internal(&patches, &target, &hook);
 }
 
-/*
- * The first module that defines _Unwind_RaiseException supplies the process's unwinder. If that is
- * libunwind 1.x, it needs its own bank of thunks.
- */
-static int choose_bank(struct dl_phdr_info *info, size_t size, void *unused)
-{
-	struct pms_image image = {info->dlpi_phdr, info->dlpi_phnum, info->dlpi_addr, NULL, 0};
-	struct pms_dynamic dynamic;
-
-	(void)size;
-	(void)unused;
-	pms_dynamic_read(&dynamic, &image);
-	if (!pms_dynamic_find(&dynamic, &image, "_Unwind_RaiseException", NULL))
-		return 0;
-	if (pms_dynamic_find(&dynamic, &image, "_U_dyn_register", NULL))
-		pms_thunks = pms_arch_libunwind_thunks;
-	return 1;
-}
-
 void pms_loader_start(const struct pms_ending_actions *actions)
 {
 	pms_module_hooks_init(actions);
-	dl_iterate_phdr(choose_bank, NULL);
 	sync_modules(&(enum pms_load_event){pms_patches_are_deferred ? PMS_LOAD_RUNNING
 								     : PMS_LOAD_START});
 	watched = pms_modules && watch_loader();

@@ -17,6 +17,7 @@
 #include "rt/file.h"
 #include "rt/sys.h"
 #include "segment/process.h"
+#include "unwind/unwinders.h"
 
 #define PROGRAM_FILE "/proc/self/exe"
 
@@ -157,8 +158,10 @@ static void add_module(const struct dl_phdr_info *info, const struct scan *scan)
 	pms_image_extent(&image, &low, &high);
 	low += image.base;
 	high += image.base;
-	if (low == getauxval(AT_SYSINFO_EHDR))
+	if (low == getauxval(AT_SYSINFO_EHDR)) {
+		pms_images_publish_vdso(&image);
 		return;
+	}
 	module = take_module(scan->at_program ? find_program_file(&image) : info->dlpi_name,
 			     scan->at_program);
 	if (!module)
@@ -167,6 +170,7 @@ static void add_module(const struct dl_phdr_info *info, const struct scan *scan)
 	pms_dynamic_read(&module->object.dynamic, &image);
 	add_soname(module);
 	pms_images_publish(&module->listing, &image);
+	pms_unwinders_add(&module->object.image, &module->object.dynamic);
 	module->stage = PMS_MODULE_NEW;
 	module->low = low;
 	module->high = high;
@@ -251,6 +255,7 @@ static void unload(struct pms_module *module)
 		hook->removed = true;
 	}
 	pms_images_withdraw(&module->listing);
+	pms_unwinders_remove(&module->object.image);
 	if (names_addresses)
 		pms_callees_unload(module);
 	pms_object_close(&module->callee_names);

@@ -11,13 +11,12 @@ static const char not_writable[] = "the kernel would not make its code writable"
 static unsigned relays_used;
 
 const char *pms_inline_begin(struct pms_inline_group *group, struct pms_patch_set *set,
-			     size_t count, unsigned relay_bank)
+			     size_t count)
 {
 	*group = (struct pms_inline_group){
 		.set = set,
 		.stubs = pms_patch_set_reserve(set, count * PMS_ARCH_STUB_MAX),
 		.origins = PMS_POOL_NEW(&set->pool, struct pms_stub_origin, count),
-		.relay_bank = relay_bank,
 	};
 	if (!group->origins)
 		return out_of_memory;
@@ -43,7 +42,7 @@ const char *pms_inline_add(struct pms_inline_group *group, const struct pms_targ
 		.at = (uintptr_t)out,
 		.probe = destination.probe,
 		.trampoline = destination.trampoline,
-		.relay_code = (uintptr_t)pms_arch_relay_code[group->relay_bank][index % PMS_RELAYS],
+		.relay_code = (uintptr_t)pms_arch_relay_code[index % PMS_RELAYS],
 		.out = out,
 	};
 	problem = pms_arch_build_stub(stub);

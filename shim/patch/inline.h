@@ -16,15 +16,11 @@ struct pms_inline_group {
 	struct pms_region *stubs;
 	struct pms_stub_origin *origins;
 	size_t used, count;
-	unsigned relay_bank;
 };
 
-/*
- * Makes room for `count` stubs. Ask pms_code_forbidden() first. `relay_bank` is the index in
- * pms_arch_relay_code that suits the process's unwinder.
- */
+/* Makes room for `count` stubs. Ask pms_code_forbidden() first. */
 const char *pms_inline_begin(struct pms_inline_group *group, struct pms_patch_set *set,
-			     size_t count, unsigned relay_bank);
+			     size_t count);
 
 /*
  * Builds the stub of a planned target, describes it in *stub, and stages the patch. The caller

@@ -29,6 +29,9 @@ static bool is_real_branch(const struct pms_object *object, uint64_t from, uint6
 	struct pms_insn insn = {0};
 	uint64_t at, after;
 
+	/* Many linkers put constants and unwind tables in the executable segment. */
+	if (pms_elf_is_data(&object->file, from))
+		return false;
 	pms_object_neighbours(object, from, &at, &after);
 	for (; at <= from; at += insn.length) {
 		struct pms_bytes code = pms_image_code(&object->image, at);

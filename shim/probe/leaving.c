@@ -5,8 +5,7 @@
 #include "probe/nesting.h"
 #include "probe/return.h"
 #include "thread/readings.h"
-
-#define UNWINDER_FRAMES_MOST (16 * PMS_KIB)
+#include "unwind/unwinders.h"
 
 /* glibc stores a stack pointer xor-ed with this secret, which is the same in all threads. */
 static uintptr_t pointer_guard;
@@ -46,21 +45,8 @@ static void pass_thunk(struct pms_thread *thread, uintptr_t here)
 }
 
 /*
- * LLVM's unwinder tells frames apart by their stack pointer, which a thunk shares with its caller.
- * If that caller catches, it expects the thunk's personality routine to do so, and aborts. Its
- * context is a C++ object, and so begins with a pointer to a vtable. That of the other unwinders
- * begins with null, or with an address in their own frames.
- */
-static bool is_of_llvm(const struct _Unwind_Context *context, uintptr_t here)
-{
-	uintptr_t first_word = *(const uintptr_t *)context;
-
-	return first_word && first_word - here > UNWINDER_FRAMES_MOST;
-}
-
-/*
  * The unwinder calls this as it searches for a handler, and again once the callee's destructors
- * have run. It reads the pointer to this routine anew each time.
+ * have run.
  */
 static _Unwind_Reason_Code personality(int version, _Unwind_Action actions,
 				       _Unwind_Exception_Class language,
@@ -69,12 +55,12 @@ static _Unwind_Reason_Code personality(int version, _Unwind_Action actions,
 {
 	uintptr_t here = (uintptr_t)__builtin_frame_address(0);
 
-	(void)version, (void)language, (void)exception;
+	(void)version, (void)language;
 	if (actions & _UA_CLEANUP_PHASE)
 		as_probe(pass_thunk, here);
-	else if (is_of_llvm(context, here))
-		pms_publish(&pms_leaving_personality, NULL);
-	return _URC_CONTINUE_UNWIND;
+	return pms_unwinders_pass(
+		(struct pms_throw){actions, exception, context, __builtin_return_address(0)},
+		&pms_leaving_personality);
 }
 
 _Unwind_Personality_Fn pms_leaving_personality = personality;

@@ -8,10 +8,7 @@
 
 #include "arch/arch.h"
 
-/*
- * The personality routine of the thunks' frames, which calls nothing of the unwinder. It becomes
- * NULL for good once LLVM's unwinder has been seen.
- */
+/* The personality routine of the thunks' frames, or NULL: see pms_unwinders_pass(). */
 extern PMS_HIDDEN _Unwind_Personality_Fn pms_leaving_personality;
 
 /* Context: setup. Learns how libc hides the stack pointer in a jmp_buf. */

@@ -92,8 +92,13 @@ static PMS_NOINLINE void grow_cache(struct pms_thread *thread)
 static void add_unhooked_frames(struct pms_thread *thread, struct pms_keys *keys,
 				const struct pms_regs *regs)
 {
-	struct pms_frames frames = pms_walk(&thread->cold->walker, &thread->cold->pool, regs);
+	const struct pms_call *top = thread->calls.top;
+	struct pms_walk_end end = {0};
+	struct pms_frames frames;
 
+	if (pms_calls_any_open(&thread->calls))
+		end = (struct pms_walk_end){top->frame, top->return_address};
+	frames = pms_walk(&thread->cold->walker, &thread->cold->pool, regs, end);
 	if (frames.count)
 		pms_keys_add_frames(keys, frames.parts, frames.count);
 }

@@ -101,6 +101,10 @@ static const struct pms_part *parts_of(const struct pms_row_copy *copy)
 
 static void format_part(const struct pms_writer *w, struct pms_text *text, struct pms_part part)
 {
+	static const char *const marks[] = {[PMS_PART_MORE_FRAMES] = "(more)",
+					    [PMS_PART_CUT] = "(cut)",
+					    [PMS_PART_SIGNAL] = "(signal)",
+					    [PMS_PART_VDSO] = "(vdso)"};
 	const char *name = (const char *)(parts_of(w->copy) + w->copy->head.part_count);
 	size_t room = (const char *)w->copy->row + pms_row_size(&w->copy->head) - name;
 
@@ -111,8 +115,8 @@ static void format_part(const struct pms_writer *w, struct pms_text *text, struc
 		pms_text_add(text, "%s", pms_arena_text(w->arena, part.text));
 	else if (part.kind == PMS_KEY_NAME || part.kind == PMS_KEY_LABEL)
 		pms_text_add(text, "%.*s", (int)PMS_MIN(room, PMS_KEY_NAME_MAX), name);
-	else if (part.kind == PMS_PART_MORE_FRAMES)
-		pms_text_add(text, "(more)");
+	else if (part.kind < PMS_COUNT(marks) && marks[part.kind])
+		pms_text_add(text, "%s", marks[part.kind]);
 	else if (part.kind == PMS_KEY_CALLEE && !part.value)
 		pms_text_add(text, "(null pointer)");
 	else if (!(part.kind == PMS_KEY_CALLEE || part.kind == PMS_PART_FRAME) ||

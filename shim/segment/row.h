@@ -152,7 +152,13 @@ struct pms_detail {
 };
 
 /* Values of pms_part.kind for call paths, in addition to those of enum pms_key_kind. */
-enum { PMS_PART_FRAME = 16, PMS_PART_MORE_FRAMES };
+enum {
+	PMS_PART_FRAME = 16,
+	PMS_PART_MORE_FRAMES, /* stands for those beyond PMS_FRAMES_MAX */
+	PMS_PART_CUT,	      /* frames may be missing here */
+	PMS_PART_SIGNAL,
+	PMS_PART_VDSO,
+};
 
 struct pms_part {
 	uint64_t value;

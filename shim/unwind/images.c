@@ -1,6 +1,6 @@
 #include "unwind/images.h"
 
-static struct pms_listed_image *first;
+static struct pms_listed_image *first, vdso;
 
 void pms_images_publish(struct pms_listed_image *entry, const struct pms_image *image)
 {
@@ -26,6 +26,17 @@ void pms_images_withdraw(struct pms_listed_image *entry)
 	pms_publish(&entry->version, entry->version + 1);
 }
 
+void pms_images_publish_vdso(const struct pms_image *image)
+{
+	if (!vdso.version)
+		pms_images_publish(&vdso, image);
+}
+
+bool pms_images_is_vdso(const struct pms_image *image)
+{
+	return image->segments == pms_load(&vdso.segments);
+}
+
 bool pms_images_find(uintptr_t address, struct pms_image *image)
 {
 	for (const struct pms_listed_image *entry = pms_acquire(&first); entry;
@@ -42,7 +53,11 @@ bool pms_images_find(uintptr_t address, struct pms_image *image)
 		 * If the entry changed, do not retry: a module that was just loaded or unloaded has
 		 * no frame on our stack.
 		 */
-		if (pms_load(&entry->version) == version)
+		if (pms_load(&entry->version) != version)
+			continue;
+		/* The kernel may put other mappings between the segments of a module that it loads.
+		 */
+		if (pms_image_segment_at(image, address - image->base))
 			return true;
 	}
 	return false;

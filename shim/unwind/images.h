@@ -22,9 +22,12 @@ struct pms_listed_image {
  */
 void pms_images_publish(struct pms_listed_image *entry, const struct pms_image *image);
 void pms_images_withdraw(struct pms_listed_image *entry);
+/* The kernel's own module. Calls after the first do nothing. */
+void pms_images_publish_vdso(const struct pms_image *image);
 
 /*
  * Context: any. Copies out the image that holds `address`; false if there is none. The copy can be
  * read while that module stays loaded, as one does that has a frame on the caller's stack.
  */
 bool pms_images_find(uintptr_t address, struct pms_image *image);
+bool pms_images_is_vdso(const struct pms_image *image);

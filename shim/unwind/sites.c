@@ -4,8 +4,6 @@
 
 #define MOST_PLACES 32
 
-const char (*pms_thunks)[PMS_THUNK_SIZE] = pms_arch_thunks;
-
 uintptr_t pms_site_claim(uintptr_t site)
 {
 	size_t index = pms_site_home(site);
@@ -26,7 +24,7 @@ uintptr_t pms_site_claim(uintptr_t site)
 			/*
 			 * Touch the thunk now, so that the call is not charged with a page fault.
 			 */
-			(void)*(const volatile char *)pms_thunks[index];
+			(void)*(const volatile char *)pms_arch_thunks[index];
 			return pms_site_return_address(index);
 		}
 		/*

@@ -7,9 +7,6 @@
 
 #include "arch/arch.h"
 
-/* The array of thunks whose unwind information works with this process's unwinder. */
-extern PMS_HIDDEN const char (*pms_thunks)[PMS_THUNK_SIZE];
-
 /*
  * The first index to try for a site. Nearby sites get nearby thunks, which saves instruction TLB
  * entries.
@@ -28,7 +25,7 @@ PMS_INLINE size_t pms_site_second(uintptr_t site)
 /* The address in thunk `index` that a function returns to. */
 PMS_INLINE uintptr_t pms_site_return_address(size_t index)
 {
-	return (uintptr_t)pms_thunks[index] + PMS_ARCH_THUNK_RETURN;
+	return (uintptr_t)pms_arch_thunks[index] + PMS_ARCH_THUNK_RETURN;
 }
 
 /*
@@ -39,11 +36,24 @@ uintptr_t pms_site_claim(uintptr_t site);
 
 PMS_INLINE bool pms_site_is_in_thunk(uintptr_t address)
 {
-	return pms_within(address, (uintptr_t)pms_thunks, (size_t)PMS_SITES * PMS_THUNK_SIZE);
+	return pms_within(address, (uintptr_t)pms_arch_thunks, (size_t)PMS_SITES * PMS_THUNK_SIZE);
 }
 
 /* The call site of the thunk that holds this address. */
 PMS_INLINE uintptr_t pms_site_of(uintptr_t in_thunk)
 {
-	return pms_sites[(in_thunk - (uintptr_t)pms_thunks) / PMS_THUNK_SIZE];
+	return pms_sites[(in_thunk - (uintptr_t)pms_arch_thunks) / PMS_THUNK_SIZE];
+}
+
+/*
+ * If `site` is in a relay (see struct pms_relay), returns the return address that the call had
+ * before it was moved. Otherwise returns `site`.
+ */
+PMS_INLINE uintptr_t pms_site_behind_relay(uintptr_t site)
+{
+	size_t offset = site - (uintptr_t)pms_arch_relay_code;
+	uintptr_t real =
+		offset < sizeof(pms_arch_relay_code) ? pms_relays[offset / PMS_THUNK_SIZE].site : 0;
+
+	return real ? real : site;
 }

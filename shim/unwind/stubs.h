@@ -26,7 +26,7 @@ bool pms_stubs_publish(uintptr_t start, size_t size, const struct pms_stub_origi
 /* Does nothing if no listed region starts there. */
 void pms_stubs_withdraw(uintptr_t start);
 
-/* Context: any. `pc` is where the calling thread was interrupted. */
+/* Context: any. `pc` must not be in the stubs of a module that is being unloaded. */
 
 /* The address in the function that corresponds to `pc`, or 0 if that is no such place in a stub. */
 uintptr_t pms_stubs_original(uintptr_t pc);

@@ -1,152 +1,137 @@
-/*
- * This reads the unwind tables without libunwind, whose 1.x keeps a pipe among the program's
- * descriptors, reads and writes whatever later has those numbers, and crashes on signed return
- * addresses.
- */
 #include "unwind/walk.h"
 
 #include <string.h>
 
-#include "elf/cfi.h"
-#include "unwind/images.h"
-#include "unwind/peek.h"
+#include "unwind/rules.h"
 #include "unwind/sites.h"
+#include "unwind/stubs.h"
 
 #define RULES 2048
 
-/* How to unwind the frame that a return address (`site`) lies in. */
-struct rule {
-	uintptr_t site, function;
-	struct pms_cfa cfa;
-	bool is_last;
-};
-
 struct pms_walker {
-	struct rule rules[RULES];
-	struct pms_part frames[PMS_FRAMES_MAX + 1];
-	struct pms_cfi cfi; /* too large for the stack */
+	struct pms_rule rules[RULES];
+	struct pms_part parts[PMS_FRAMES_MAX + 1];
+	unsigned count;
+	struct pms_cfi scratch;
 };
 
-/* A frame: the return address into it, and its stack and frame pointers. */
-struct position {
-	uint64_t site, sp, fp;
-};
-
-static const struct rule *rule_for(struct pms_walker *walker, uintptr_t site)
+static bool have_walker(struct pms_walker **walker, struct pms_pool *pool)
 {
-	struct rule *rule = &walker->rules[pms_hash(site) % RULES];
-	struct pms_image image;
+	if (!*walker)
+		*walker = PMS_POOL_NEW(pool, struct pms_walker, 1);
+	return *walker;
+}
 
-	if (rule->site == site)
-		return rule;
-	*rule = (struct rule){.function = site, .is_last = true};
-	if (pms_images_find(site - 1, &image) &&
-	    pms_cfi_find(&walker->cfi, &image, site - 1 - image.base))
-		*rule = (struct rule){0, image.base + walker->cfi.start, walker->cfi.cfa,
-				      walker->cfi.signal_frame};
-	pms_barrier();
-	rule->site = site;
+static struct pms_position caller_of(const struct pms_regs *regs)
+{
+	return (struct pms_position){.pc = pms_regs_return_address(regs),
+				     .sp = pms_regs_frame(regs) + PMS_ARCH_ENTRY_CFA,
+				     .fp = pms_regs_frame_pointer(regs)};
+}
+
+/* First moves a position in a stub or a relay to the function that it stands for. */
+static const struct pms_rule *rule_for(struct pms_walker *walker, struct pms_position *at)
+{
+	uintptr_t original = at->interrupted ? pms_stubs_original(at->pc) : 0, key;
+	struct pms_rule *rule;
+
+	at->pc = original ? original : pms_site_behind_relay(at->pc);
+	key = ~(2 * at->pc + at->interrupted);
+	rule = &walker->rules[pms_hash(at->pc) % RULES];
+	if (rule->key != key) {
+		/* A handler may leave this by a jump, so the key is the last to change. */
+		rule->key = 0;
+		pms_barrier();
+		*rule = pms_rule_find(at, &walker->scratch);
+		pms_barrier();
+		rule->key = key;
+	}
 	return rule;
 }
 
-/* Reads a register that the frame saved for its caller. */
-static bool recover(const struct position *at, uint64_t cfa, struct pms_saved saved,
-		    uint64_t *value)
+static void add_part(struct pms_walker *walker, uint8_t kind, uintptr_t function)
 {
-	if (saved.base == PMS_SAVED_NOWHERE || saved.base == PMS_SAVED_UNKNOWN)
-		return false;
-	return !pms_peek((saved.base == PMS_SAVED_FROM_CFA ? cfa : at->fp) + saved.offset,
-			 sizeof(*value), value, true);
+	if (walker->count == PMS_FRAMES_MAX)
+		kind = PMS_PART_MORE_FRAMES;
+	if (walker->count <= PMS_FRAMES_MAX)
+		walker->parts[walker->count++] = (struct pms_part){
+			.value = kind == PMS_PART_FRAME ? function : kind, .kind = kind};
 }
 
-/* Moves to the caller's frame. False at the end of the stack, or if the rule cannot be followed. */
-static bool step(struct position *at, const struct pms_cfa *rule)
+/* The library's own frames are left out, and those of the vDSO are shown as one. */
+static void add_frame(struct pms_walker *walker, const struct pms_rule *rule)
 {
-	struct position next = *at;
-	bool from_sp = !rule->computed && rule->reg == PMS_ARCH_DWARF_SP;
-
-	if (rule->computed ? !rule->loaded : !from_sp && rule->reg != PMS_ARCH_DWARF_FP)
-		return false;
-	next.sp = (from_sp ? at->sp : at->fp) + rule->offset;
-	if ((rule->loaded && pms_peek(next.sp, sizeof(next.sp), &next.sp, true)) ||
-	    next.sp <= at->sp || !recover(at, next.sp, rule->link, &next.site))
-		return false;
-	if (rule->fp.base != PMS_SAVED_NOWHERE && !recover(at, next.sp, rule->fp, &next.fp))
-		next.fp = 0;
-	next.site = pms_arch_plain_address(next.site);
-	*at = next;
-	return at->site;
+	if (rule->means == PMS_BY_SIGNAL_FRAME)
+		add_part(walker, PMS_PART_SIGNAL, 0);
+	else if (rule->owner == PMS_IN_PROGRAM || rule->owner == PMS_IN_NO_MODULE)
+		add_part(walker, PMS_PART_FRAME, rule->function);
+	else if (rule->owner == PMS_IN_VDSO &&
+		 (!walker->count || walker->parts[walker->count - 1].kind != PMS_PART_VDSO))
+		add_part(walker, PMS_PART_VDSO, 0);
 }
 
-/*
- * If `site` is in a relay (see struct pms_relay), returns the return address that the call had
- * before it was moved.
- */
-static uintptr_t behind_relay(uintptr_t site)
+static bool is_at(const struct pms_position *at, struct pms_walk_end end)
 {
-	size_t offset = site - (uintptr_t)pms_arch_relay_code;
-	uintptr_t real = offset < sizeof(pms_arch_relay_code)
-				 ? pms_relays[offset / PMS_THUNK_SIZE % PMS_RELAYS].site
-				 : 0;
-
-	return real ? real : site;
+	return end.return_address && (at->pc ^ end.return_address) < PMS_THUNK_SIZE;
 }
 
-static unsigned collect_frames(struct pms_walker *walker, struct position at)
+/* Adds the parts for one frame, and moves to the next. False when the walk is over. */
+static bool visit(struct pms_walker *walker, struct pms_position *at, struct pms_walk_end end)
 {
-	unsigned count = 0;
+	const struct pms_rule *rule = rule_for(walker, at);
+	bool was_below_end = at->sp <= end.frame && rule->means != PMS_BY_SIGNAL_FRAME;
+	enum pms_unwind step = pms_rule_step(rule, at, &walker->scratch);
+	bool missed_end = was_below_end && at->sp > end.frame + PMS_ARCH_ENTRY_CFA;
 
-	for (bool goes_on = !pms_site_is_in_thunk(at.site); goes_on; count++) {
-		const struct rule *rule = rule_for(walker, behind_relay(at.site));
-
-		goes_on = !rule->is_last && step(&at, &rule->cfa);
-		/* This frame is the measured call itself, which has a row of its own. */
-		if (pms_site_is_in_thunk(at.site))
-			break;
-		walker->frames[count] =
-			(struct pms_part){.value = rule->function, .kind = PMS_PART_FRAME};
-		if (count == PMS_FRAMES_MAX) {
-			walker->frames[count] = (struct pms_part){.kind = PMS_PART_MORE_FRAMES};
-			goes_on = false;
-		}
-	}
-	return count;
+	/* This frame is the open call itself, which has a row of its own. */
+	if (step == PMS_UNWIND_DONE && is_at(at, end) && rule->means != PMS_BY_SIGNAL_FRAME)
+		return false;
+	/* A signal arrived in the probe that is about to close that call. */
+	if (rule->owner == PMS_IN_LIBRARY && was_below_end &&
+	    at->sp == end.frame + PMS_ARCH_ENTRY_CFA)
+		return false;
+	add_frame(walker, rule);
+	if (step == PMS_UNWIND_UNSURE || step == PMS_UNWIND_FAILED || missed_end)
+		add_part(walker, PMS_PART_CUT, 0);
+	return (step == PMS_UNWIND_DONE || step == PMS_UNWIND_UNSURE) && !missed_end;
 }
 
 struct pms_frames pms_walk(struct pms_walker **walker, struct pms_pool *pool,
-			   const struct pms_regs *regs)
+			   const struct pms_regs *regs, struct pms_walk_end end)
 {
-	struct position caller = {pms_regs_return_address(regs),
-				  pms_regs_frame(regs) + PMS_ARCH_ENTRY_CFA,
-				  pms_regs_frame_pointer(regs)};
+	struct pms_position at = caller_of(regs);
 
-	if (!*walker)
-		*walker = PMS_POOL_NEW(pool, struct pms_walker, 1);
-	if (!*walker)
+	if (!have_walker(walker, pool))
 		return (struct pms_frames){0};
-	return (struct pms_frames){(*walker)->frames, collect_frames(*walker, caller)};
+	(*walker)->count = 0;
+	while (!is_at(&at, end) && (*walker)->count <= PMS_FRAMES_MAX) {
+		/* The thunk of a call that is no longer open, as after a switch of stacks. */
+		if (pms_site_is_in_thunk(at.pc) && !at.interrupted)
+			at.pc = pms_site_of(at.pc);
+		if ((!at.pc && !at.interrupted) || !visit(*walker, &at, end))
+			break;
+	}
+	return (struct pms_frames){(*walker)->parts, (*walker)->count};
+}
+
+bool pms_walk_reaches(struct pms_walker **walker, struct pms_pool *pool,
+		      const struct pms_regs *regs, uintptr_t frame)
+{
+	struct pms_position at = caller_of(regs);
+
+	while (!pms_site_is_in_thunk(at.pc)) {
+		const struct pms_rule *rule =
+			have_walker(walker, pool) ? rule_for(*walker, &at) : NULL;
+
+		if (!rule || at.sp > frame || rule->means != PMS_BY_TABLE ||
+		    pms_rule_step(rule, &at, &(*walker)->scratch) != PMS_UNWIND_DONE)
+			return false;
+	}
+	return at.sp == frame + PMS_ARCH_ENTRY_CFA;
 }
 
 void pms_walk_forget(struct pms_walker *walker)
 {
 	if (walker)
 		memset(walker->rules, 0, sizeof(walker->rules));
-}
-
-bool pms_walk_reaches(struct pms_walker **walker, struct pms_pool *pool,
-		      const struct pms_regs *regs, uintptr_t frame)
-{
-	struct position at = {pms_regs_return_address(regs),
-			      pms_regs_frame(regs) + PMS_ARCH_ENTRY_CFA,
-			      pms_regs_frame_pointer(regs)};
-
-	if (!*walker)
-		*walker = PMS_POOL_NEW(pool, struct pms_walker, 1);
-	while (*walker && !pms_site_is_in_thunk(at.site)) {
-		const struct rule *rule = rule_for(*walker, behind_relay(at.site));
-
-		if (at.sp > frame || rule->is_last || !step(&at, &rule->cfa))
-			return false;
-	}
-	return at.sp == frame + PMS_ARCH_ENTRY_CFA;
 }

@@ -18,13 +18,19 @@ struct pms_frames {
 	unsigned count;
 };
 
+/* The open call that a walk ends at. Both are 0 if there is none. */
+struct pms_walk_end {
+	uintptr_t frame, return_address;
+};
+
 /*
- * Walks up from the entry whose registers are `regs`. After PMS_FRAMES_MAX frames, one more part
- * stands for the rest. *walker starts as NULL, and is taken from `pool` by the first walk; without
- * memory for it there are no frames.
+ * Walks up from the entry whose registers are `regs`, by unwind tables, signal frames, and frame
+ * pointers where there are no tables. A part marks each place where frames may be missing. After
+ * PMS_FRAMES_MAX parts, one more stands for the rest. *walker starts as NULL, and is taken from
+ * `pool` by the first walk; without memory for it there are no frames.
  */
 struct pms_frames pms_walk(struct pms_walker **walker, struct pms_pool *pool,
-			   const struct pms_regs *regs);
+			   const struct pms_regs *regs, struct pms_walk_end end);
 /* Whether the unwind tables lead from this entry up to the call that has this frame. */
 bool pms_walk_reaches(struct pms_walker **walker, struct pms_pool *pool,
 		      const struct pms_regs *regs, uintptr_t frame);

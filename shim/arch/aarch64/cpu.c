@@ -13,15 +13,10 @@
 
 extern PMS_HIDDEN uint32_t pms_a64_vectors;
 
-/* For each bank: added to half of a thunk's return address, this gives its entry in pms_sites. */
-uintptr_t pms_a64_site_bases[2];
+/* Added to half of a thunk's return address, this gives its entry in pms_sites. */
+uintptr_t pms_a64_site_base;
 
 static __ifunc_arg_t features;
-
-static uintptr_t site_base(const void *bank)
-{
-	return (uintptr_t)pms_sites - ((uintptr_t)bank + PMS_ARCH_THUNK_RETURN) / 2;
-}
 
 void pms_arch_init(void)
 {
@@ -31,8 +26,8 @@ void pms_arch_init(void)
 				   ._hwcap2 = getauxval(AT_HWCAP2)};
 	pms_a64_vectors = !!(features._hwcap & HWCAP_SVE) << PMS_A64_SVE_BIT |
 			  !!(features._hwcap2 & HAS_SME) << PMS_A64_SME_BIT;
-	pms_a64_site_bases[0] = site_base(pms_arch_thunks);
-	pms_a64_site_bases[1] = site_base(pms_arch_libunwind_thunks);
+	pms_a64_site_base =
+		(uintptr_t)pms_sites - ((uintptr_t)pms_arch_thunks + PMS_ARCH_THUNK_RETURN) / 2;
 }
 
 /* An unwind rule cannot ask the CPU, so the thunks' rule takes an address to be 48 bits. */

@@ -153,6 +153,7 @@ const char *pms_arch_build_stub(struct pms_stub *stub)
 	stub->jump = (struct pms_edit){.at = stub->from, .size = size};
 	memcpy(stub->jump.bytes, patch, size);
 
+	pms_stub_add_place(stub, size - 4, here(stub));
 	if (A64_IS_PACIXSP(patch[0])) {
 		emit(stub, a64_aut_for(patch[0]));
 		trampoline += ENTRY_AFTER_SIGNING;

@@ -2,6 +2,7 @@
 #include "arch/aarch64/asm.inc"
 #include "arch/arch.h"
 #include "arch/dwarf.h"
+#include "arch/frameless.inc"
 #include "arch/layout.h"
 
 /* Offsets in struct pms_regs, and its size. */
@@ -19,7 +20,7 @@
 
 /*
  * With an address in a thunk on the expression's stack, gives that of its entry in pms_sites. The
- * thunk's last instruction branches to the anchor at the end of its bank, and the word behind the
+ * thunk's last instruction branches to the anchor at the end of the bank, and the word behind the
  * anchor leads to the table, whose entries are half as far apart as the thunks.
  */
 #define SITE_OF_THUNK \
@@ -267,23 +268,20 @@ SYMBOL pms_arch_call_outside
 	.cfi_endproc
 	.size pms_arch_call_outside, . - pms_arch_call_outside
 
-/*
- * A thunk has no frame. libgcc tells frames apart by their CFA, so it needs one that no real frame
- * has, and a rule of its own for sp. libunwind 1.x cannot follow such a rule, and needs the true CFA.
- */
-.macro THUNKS for_libunwind
-	.cfi_startproc simple
-	.cfi_personality 0x9b, pms_leaving_personality	/* a pointer, at a 32-bit offset */
-.if \for_libunwind
-	.cfi_def_cfa sp, 0
-.else
-	.cfi_def_cfa sp, 8
-	.cfi_escape DW_CFA_val_expression, SP, 2, LITERAL(8), DW_OP_minus
-	/* LLVM's unwinder then sets x30 too, and does not take this thunk for the next. */
-	.cfi_return_column X16
-	.cfi_escape DW_CFA_expression, X16, THIS_THUNK_SIZE + SITE_OF_THUNK_SIZE, THIS_THUNK, SITE_OF_THUNK
-.endif
-	.cfi_escape DW_CFA_expression, LINK, THIS_THUNK_SIZE + SITE_OF_THUNK_SIZE, THIS_THUNK, SITE_OF_THUNK
+	.balign PMS_THUNK_SIZE
+SYMBOL pms_arch_thunks
+	/*
+	 * With x16 as the return column, LLVM's unwinder sets x30 too, and does not take this thunk
+	 * for the next.
+	 */
+	RULES_FOR_LIBGCC pms_arch_thunks, X16, pms_leaving_personality
+	.byte DW_CFA_def_cfa, SP, 8
+	.byte DW_CFA_val_expression, SP, 2, VALUE_OF(SP)
+	.byte DW_CFA_expression, X16, THIS_THUNK_SIZE + SITE_OF_THUNK_SIZE, THIS_THUNK, SITE_OF_THUNK
+	.byte DW_CFA_expression, LINK, THIS_THUNK_SIZE + SITE_OF_THUNK_SIZE, THIS_THUNK, SITE_OF_THUNK
+	RULES_FOR_OTHERS
+	.byte DW_CFA_def_cfa, SP, 0
+	END_RULES pms_arch_thunks, (PMS_SITES*PMS_THUNK_SIZE)
 	/* Spelled as words, so that the assembler has no fix-ups to make: adr x16, . and b anchor. */
 	.set .Lleft, PMS_SITES
 	.rept PMS_SITES
@@ -293,12 +291,11 @@ SYMBOL pms_arch_call_outside
 	.inst 0x14000000 + 4 * .Lleft - 3
 	.set .Lleft, .Lleft - 1
 	.endr
-	.cfi_endproc
 
-.Lanchor\for_libunwind:
+	/* The anchor. */
 	.cfi_startproc
-	adrp x17, pms_a64_site_bases
-	ldr x17, [x17, :lo12:pms_a64_site_bases + 8 * \for_libunwind]
+	adrp x17, pms_a64_site_base
+	ldr x17, [x17, :lo12:pms_a64_site_base]
 	add x17, x17, x16, lsr #1
 	ldr x30, [x17]
 	b pms_arch_leave
@@ -306,15 +303,7 @@ SYMBOL pms_arch_call_outside
 	/* The table has to lie after the bank, as .bss does after .text. */
 	.long .Lsites + 8 * PMS_SITES - 6 + ANCHOR_SIZE - .
 	.balign PMS_THUNK_SIZE
-.endm
-
-	.balign PMS_THUNK_SIZE
-SYMBOL pms_arch_thunks
-	THUNKS 0
 	.size pms_arch_thunks, . - pms_arch_thunks
-SYMBOL pms_arch_libunwind_thunks
-	THUNKS 1
-	.size pms_arch_libunwind_thunks, . - pms_arch_libunwind_thunks
 
 /* No call returns into a patch here, so this bank is empty. */
 SYMBOL pms_arch_relay_code
@@ -335,6 +324,18 @@ SYMBOL pms_arch_got_stubs
 	.cfi_endproc
 	.size pms_arch_got_stubs, . - pms_arch_got_stubs
 
+/* x0: the exception. x1: the call site. */
+SYMBOL pms_arch_landing_pad
+	.cfi_startproc
+	.cfi_undefined x30
+	hint 38				/* bti jc */
+	mov x30, x1
+	b pms_unwinders_resume
+	.cfi_endproc
+	.size pms_arch_landing_pad, . - pms_arch_landing_pad
+
+/* After the rest of the text, because a trial splits the mapping here. */
+	.section .trial, "ax", %progbits
 	.balign 65536
 SYMBOL pms_arch_trial_page
 	.zero 65536

@@ -34,3 +34,10 @@ bool pms_arch_follows_call(uintptr_t site, uintptr_t *callee)
 	*callee = A64_IS_BL(word) ? a64_target(word, site - 4) : 0;
 	return pms_a64_flow(word) == PMS_FLOW_CALL;
 }
+
+uintptr_t pms_arch_patch_target(const uint8_t *code, size_t size)
+{
+	if (size < 4 || (uintptr_t)code % 4 || !A64_IS_B(a64_word(code)))
+		return 0;
+	return a64_target(a64_word(code), (uintptr_t)code);
+}

@@ -130,7 +130,7 @@ SYMBOL \name
 .Lhave_site:					/* if rsi is 0 */
 	or %rsi, %rdx
 	jnz .Lrecheck_prepared
-	mov pms_thunks(%rip), %rsi
+	lea pms_arch_thunks(%rip), %rsi
 	lea (%rsi, %rcx, PMS_THUNK_SIZE / 4), %rcx
 	mov %rcx, SAVED_NEXT
 	add $PMS_X86_THUNK_RETURN, %rcx

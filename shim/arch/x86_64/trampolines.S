@@ -1,6 +1,7 @@
 /* The banks of ready-made code: thunks, relays and GOT stubs. docs/design.md draws the flow. */
 #include "arch/arch.h"
 #include "arch/dwarf.h"
+#include "arch/frameless.inc"
 #include "arch/x86_64/asm.inc"
 
 #define RSP 7
@@ -15,59 +16,22 @@
  * without DW_OP_dup and DW_OP_deref_size, which Valgrind warns of.
  */
 #define ENTRY_START VALUE_OF(RIP), DW_OP_const1s, 0xf0, DW_OP_and
-.macro RETURN_ADDRESS_IN_TABLE beyond
-	.cfi_escape DW_CFA_expression, RIP, 19, \
-		ENTRY_START, DW_OP_plus_uconst, 2, DW_OP_deref, DW_OP_const1s, 32, DW_OP_shr, \
-		ENTRY_START, DW_OP_plus, DW_OP_plus_uconst, 10 + \beyond
+.macro RULES bank, entries, beyond, false_cfa, personality
+	RULES_FOR_LIBGCC \bank, RIP, \personality
+	.byte DW_CFA_def_cfa, RSP, \false_cfa
+	.byte DW_CFA_val_expression, RSP, 11, VALUE_OF(RSP), PUSHED, DW_OP_plus
+	.byte DW_CFA_expression, RIP, 19
+	.byte ENTRY_START, DW_OP_plus_uconst, 2, DW_OP_deref, DW_OP_const1s, 32, DW_OP_shr
+	.byte ENTRY_START, DW_OP_plus, DW_OP_plus_uconst, 10 + \beyond
+	RULES_FOR_OTHERS
+	.byte DW_CFA_def_cfa_expression, 11, VALUE_OF(RSP), PUSHED, DW_OP_plus
+	END_RULES \bank, (\entries*PMS_THUNK_SIZE)
 .endm
 
-/*
- * libgcc tells frames apart by their CFA, so it needs one that the callee does not have, and a
- * rule of its own for rsp. libunwind 1.x cannot follow such a rule, and needs the true CFA.
- */
-.macro FRAMELESS for_libunwind
-.if \for_libunwind
-	.cfi_escape DW_CFA_def_cfa_expression, 11, VALUE_OF(RSP), PUSHED, DW_OP_plus
-.else
-	.cfi_def_cfa %rsp, 8
-	.cfi_escape DW_CFA_val_expression, RSP, 11, LITERAL(8), DW_OP_minus, PUSHED, DW_OP_plus
-.endif
-.endm
-
-/* Spelled as bytes, so that the assembler has 131,072 fewer jumps to size. */
+/* Spelled as bytes, so that the assembler has 65,536 fewer jumps to size. */
 .macro JUMP to
 	.byte 0xe9
 	.long \to - . - 4
-.endm
-
-.macro THUNKS for_libunwind
-	.cfi_startproc simple
-	.cfi_personality 0x9b, pms_leaving_personality	/* a pointer, at a 32-bit offset */
-	FRAMELESS \for_libunwind
-	RETURN_ADDRESS_IN_TABLE 0
-	.set .Li, 0
-	.rept PMS_SITES
-	call *-24(%rsp)			/* the `resume` of struct pms_regs */
-	pushq .Lsites + 8 * .Li(%rip)
-	JUMP .Lleave
-	int3
-	.set .Li, .Li + 1
-	.endr
-	.cfi_endproc
-.endm
-
-.macro RELAYS for_libunwind
-	.cfi_startproc simple
-	FRAMELESS \for_libunwind
-	RETURN_ADDRESS_IN_TABLE 8
-	.set .Li, 0
-	.rept PMS_RELAYS
-	call *-16(%rsp)
-	jmp *.Lrelays + 16 * .Li(%rip)
-	.fill 6, 1, 0xcc
-	.set .Li, .Li + 1
-	.endr
-	.cfi_endproc
 .endm
 
 /* In one file with the thunks, so that the linker has none of their jumps to fix up. */
@@ -77,15 +41,27 @@
 
 	.balign PMS_THUNK_SIZE
 SYMBOL pms_arch_thunks
-	THUNKS 0
+	RULES pms_arch_thunks, PMS_SITES, 0, 8, pms_leaving_personality
+	.set .Li, 0
+	.rept PMS_SITES
+	call *-24(%rsp)			/* the `resume` of struct pms_regs */
+	pushq .Lsites + 8 * .Li(%rip)
+	JUMP .Lleave
+	int3
+	.set .Li, .Li + 1
+	.endr
 	.size pms_arch_thunks, . - pms_arch_thunks
-SYMBOL pms_arch_libunwind_thunks
-	THUNKS 1
-	.size pms_arch_libunwind_thunks, . - pms_arch_libunwind_thunks
 
+/* A relay may be a thunk's caller, so their false CFAs differ. */
 SYMBOL pms_arch_relay_code
-	RELAYS 0
-	RELAYS 1
+	RULES pms_arch_relay_code, PMS_RELAYS, 8, 4, pms_relay_personality
+	.set .Li, 0
+	.rept PMS_RELAYS
+	call *-16(%rsp)
+	jmp *.Lrelays + 16 * .Li(%rip)
+	.fill 6, 1, 0xcc
+	.set .Li, .Li + 1
+	.endr
 	.size pms_arch_relay_code, . - pms_arch_relay_code
 
 /* These need no new code, so they work where a policy forbids making memory executable. */
@@ -106,6 +82,19 @@ SYMBOL pms_arch_got_stubs
 	.cfi_endproc
 	.size pms_arch_got_stubs, . - pms_arch_got_stubs
 
+/* rax: the exception. rdx: the call site. */
+SYMBOL pms_arch_landing_pad
+	.cfi_startproc
+	.cfi_undefined %rip
+	endbr64
+	push %rdx
+	mov %rax, %rdi
+	jmp pms_unwinders_resume
+	.cfi_endproc
+	.size pms_arch_landing_pad, . - pms_arch_landing_pad
+
+/* After the rest of the text, because a trial splits the mapping here. */
+	.section .trial, "ax", %progbits
 	.balign 4096
 SYMBOL pms_arch_trial_page
 	.fill 4096, 1, 0xcc

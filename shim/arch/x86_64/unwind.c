@@ -49,3 +49,13 @@ bool pms_arch_follows_call(uintptr_t site, uintptr_t *callee)
 			return true;
 	return *callee;
 }
+
+uintptr_t pms_arch_patch_target(const uint8_t *code, size_t size)
+{
+	int32_t distance;
+
+	if (size < PMS_ARCH_PATCH_MAX || code[0] != 0xe9)
+		return 0;
+	memcpy(&distance, code + 1, sizeof(distance));
+	return (uintptr_t)code + PMS_ARCH_PATCH_MAX + distance;
+}
