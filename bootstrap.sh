@@ -14,7 +14,7 @@ usage() {
 }
 
 BUILD_PACKAGES=(autoconf automake gcc libc6-dev libdw-dev libiberty-dev libjson-c-dev libncurses-dev
-	liblzma-dev libpfm4-dev libunwind-dev libzydis-dev make uthash-dev zlib1g-dev)
+	liblzma-dev libpfm4-dev libunwind-dev libyajl-dev libzydis-dev make uthash-dev zlib1g-dev)
 # A test whose program or library is missing is skipped, so one that a release lacks is no error.
 TEST_PACKAGES=(clang g++ gdb libc6-dbg libclang-rt-dev libjemalloc2 libsqlite3-dev libunwind-14 libunwind8
 	mandoc python3 python3-jsonschema redis-server redis-tools sqlite3 tmux)

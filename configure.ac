@@ -57,6 +57,7 @@ AS_IF([test $ARCH = x86_64],
 PMS_NEED([libiberty/demangle.h], [iberty], [rust_demangle_callback], [libiberty-dev])
 PMS_NEED([lzma.h], [:liblzma.a], [lzma_stream_buffer_decode], [liblzma-dev])
 PMS_NEED([json-c/json.h], [json-c], [json_object_get_uint64], [libjson-c-dev])
+PMS_NEED([yajl/yajl_parse.h], [yajl], [yajl_complete_parse], [libyajl-dev])
 PMS_NEED([elfutils/libdw.h], [dw], [dwarf_begin], [libdw-dev])
 PMS_NEED([libunwind.h], [unwind], [backtrace], [libunwind-dev])
 PMS_NEED([curses.h], [ncursesw], [wget_wch], [libncurses-dev])

@@ -2,7 +2,7 @@
 bin_PROGRAMS = pmshim
 pmshim_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/tools -DPMS_LIBDIR='"$(libdir)"'
 pmshim_LDFLAGS = -Wl,--as-needed -pthread
-pmshim_LDADD = $(COMMON_LIBS) -ldw -lelf -lunwind-generic -lunwind -ljson-c -lncursesw $(TINFO_LIBS) -lz -lm
+pmshim_LDADD = $(COMMON_LIBS) -ldw -lelf -lunwind-generic -lunwind -ljson-c -lncursesw $(TINFO_LIBS) -lyajl -lz -lm
 pmshim_SOURCES = tools/main.c tools/output.c tools/output.h tools/tool.c tools/tool.h
 
 # Parsing flags, and describing them for --help, the manual page and completion.
@@ -36,6 +36,8 @@ pmshim_SOURCES += \
 	tools/model/compare.h \
 	tools/model/detail.c \
 	tools/model/detail.h \
+	tools/model/document.c \
+	tools/model/document.h \
 	tools/model/estimate.c \
 	tools/model/estimate.h \
 	tools/model/figures.c \
@@ -44,6 +46,8 @@ pmshim_SOURCES += \
 	tools/model/hash.h \
 	tools/model/json_file.c \
 	tools/model/json_file.h \
+	tools/model/labels.c \
+	tools/model/line.c \
 	tools/model/load.c \
 	tools/model/load.h \
 	tools/model/load_thread.c \
@@ -52,8 +56,8 @@ pmshim_SOURCES += \
 	tools/model/loader.h \
 	tools/model/metric.c \
 	tools/model/metric.h \
-	tools/model/open_time.c \
-	tools/model/open_time.h \
+	tools/model/numbered.c \
+	tools/model/numbered.h \
 	tools/model/overlap.c \
 	tools/model/overlap.h \
 	tools/model/paths.c \
@@ -75,6 +79,12 @@ pmshim_SOURCES += \
 	tools/model/traces.h \
 	tools/model/shorten.c \
 	tools/model/shorten.h \
+	tools/model/snapshots.c \
+	tools/model/snapshots.h \
+	tools/model/spread.c \
+	tools/model/spread.h \
+	tools/model/texts.c \
+	tools/model/texts.h \
 	tools/model/tree.c \
 	tools/model/tree.h \
 	tools/model/unlike.c \

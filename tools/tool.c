@@ -20,7 +20,8 @@ static struct diversion {
 void *checked(void *pointer)
 {
 	if (!pointer) {
-		fputs("pmshim: out of memory; give fewer reports at a time\n", stderr);
+		fputs("pmshim: out of memory; raise 'ulimit -v', free some memory, or give fewer reports at a time\n",
+		      stderr);
 		exit(STATUS_BAD_INPUT);
 	}
 	return pointer;

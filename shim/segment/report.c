@@ -1,5 +1,7 @@
 #include "segment/report.h"
 
+#include <time.h>
+
 #include "rt/file.h"
 #include "rt/sys.h"
 #include "rt/text.h"
@@ -57,6 +59,8 @@ static void write_process(const struct pms_writer *w)
 	pms_json_number(w->json, "origin_ns", header->origin_ns);
 	pms_json_number(w->json, "started_ns", header->started_ns);
 	pms_json_number(w->json, "duration_ns", header->duration_ns);
+	if (!w->how->header)
+		pms_json_number(w->json, "cpu_ns", pms_sys_clock_ns(CLOCK_PROCESS_CPUTIME_ID));
 	text_field(w, "ending", header->ending, sizeof(header->ending));
 	write_lines(w, "command", &header->command);
 

@@ -69,6 +69,28 @@ test_open_time_is_of_the_last_snapshot() {
 	done
 }
 
+test_snapshots_are_one_process() {
+	local number inputs
+	mkdir snapshots
+	for number in 1 2 3 4; do
+		STARTED=$((number + 4)) report_of work 1 "$(sums 1 $((number * 100000000)))" >snapshots/$number.json
+	done
+	sed -i 's/"name":"app","state":"live"/"name":"renamed","state":"exited"/' snapshots/4.json
+	pmshim merge -o early.json snapshots/[12].json
+	pmshim merge -o merged.json snapshots/[34].json early.json
+	for inputs in snapshots merged.json; do
+		show $inputs
+		expect_row table 'app (pid 1, 4 snapshots): 1 thread, 4.00 s,'
+		expect_row table 'work 4 1.00 s'
+		expect_no_text table 'lags|in each process|^all '
+	done
+	PID=2 report_of work 1 "$(sums 1 1000000000)" >other.json
+	show snapshots other.json
+	expect_row table 'app (5 reports of 2 processes): 2 threads, 4.00 s,'
+	expect_row table 'work 2 1.00 s 1.00 s 1.00 s'
+	expect_no_text table lags
+}
+
 test_untimed_calls_have_reasons() {
 	report_of caller 1 "$(sums 1 9000000)" deep 10 "$(sums 3 1000),\"untimed\":{\"depth\":5,\"novel\":2}" >r.json
 	sed 's/"pid":1/"pid":2/' r.json >other.json
@@ -192,6 +214,14 @@ test_real_runs_with_and_without_items() {
 		<(pmshim report --format csv merged.json 2>/dev/null | cut -d, -f1-8 | awk -F, '$1 == "batch" && $6')
 	show merged.json 2>/dev/null
 	expect_row table 'batch (no items) 20'
+}
+
+test_real_sleep_does_not_dominate() {
+	subject misleading
+	profile query,next_row ./misleading nap
+	show reports
+	expect_text table 'it waits, or is in the kernel'
+	expect_no_text table dominates
 }
 
 test_real_recursion_in_callgrind() {

@@ -111,6 +111,14 @@ test_saved_another_way() {
 	pmshim report --format csv saved.json | diff - "$TESTS/golden/rows.csv"
 }
 
+test_fields_in_any_order() {
+	needs program:python3
+	json "$DETAILED" 'json.dumps(it, sort_keys=True, indent=1)' >sorted.json
+	json "$DETAILED" 'json.dumps(dict(reversed(it.items())))' >reversed.json
+	COLUMNS=100 pmshim report sorted.json | diff - "$TESTS/golden/detailed.txt"
+	COLUMNS=100 pmshim report reversed.json | diff - "$TESTS/golden/detailed.txt"
+}
+
 test_bad_files() {
 	expect_refused missing.json 'No such file'
 	mkdir nothing
@@ -131,11 +139,13 @@ test_bad_files() {
 }
 
 test_limits_are_quick() {
-	{ echo '{"a":['; yes '{},' | head -n 8000001 || :; } | gzip -1 >bad
-	(ulimit -v 500000 && expect_refused bad 'it holds more than 8 million objects')
+	{ echo '{"a":['; head -c 70000000 /dev/zero | tr '\0' ' '; } | gzip -1 >bad
+	expect_refused bad 'it unpacks to over 200 times its size'
 	echo '{' >bad
-	truncate -s 513M bad
-	expect_refused bad 'it holds more than 512 MiB'
+	truncate -s 65G bad
+	expect_refused bad 'it holds more than 64 GiB'
+	{ printf '{"a":"'; head -c 3000000 /dev/zero | tr '\0' x; } >bad
+	expect_refused bad 'it has a text of over 2 MiB'
 	{ cat "$SAMPLE"; head -c 9000000 /dev/zero | tr '\0' ' '; } | tee padded.json | gzip >padded.json.gz
 	pmshim report --format csv padded.json | diff - "$TESTS/golden/rows.csv"
 	pmshim report --format csv padded.json.gz | diff - "$TESTS/golden/rows.csv"
@@ -144,7 +154,8 @@ test_limits_are_quick() {
 test_damaged_fields() {
 	local edit
 	for edit in 's/"hook":1,/"hook":99,/' 's/"calls":200/"calls":-1/' 's/"calls":200/"calls":"200"/' \
-		's/"module":0/"module":9/' 's/"threads"/"treads"/' 's/"measured":200,//' 's/"calls":200/"calls":2e2/'; do
+		's/"module":0/"module":9/' 's/"threads"/"treads"/' 's/"measured":200,//' 's/"calls":200/"calls":2e2/' \
+		's/"calls":200/"calls":18446744073709551616/' 's/"self":600000/"self":18446744073709551615/'; do
 		sed "$edit" "$SAMPLE" >bad
 		expect_refused bad 'the report is damaged'
 	done

@@ -158,6 +158,23 @@ test_workers_come_and_go() {
 	expect_equal 'calls shown' "$(shown_calls work)" 23
 }
 
+test_lack_of_memory_is_no_ending() {
+	local workers=()
+	serve work
+	for _ in 1 2 3; do
+		order fork 1
+		workers+=("$answer")
+	done
+	# Room for two segments of 1 GiB, and for no second mapping of either.
+	capture bash -c "ulimit -v 2600000 && pmshim top --interval 10ms --count 2 $pid"
+	kill "${workers[@]}"
+	finish
+	expect_status 0
+	expect_equal 'intervals of two processes' "$(grep -c "^server (pid $pid, 2 processes)" out)" 2
+	expect_text out '2 processes are left out: there is not enough memory'
+	! grep ENDED out || fail 'it is said to have ended'
+}
+
 test_reset_by_another() {
 	serve work
 	order call 5

@@ -36,7 +36,7 @@ static void export(FILE *sink, const struct profile *profile, size_t choice)
 }
 
 /* Whatever was loaded must load again once it is saved. */
-static void merge_and_compare(FILE *sink, const struct profile *profile)
+static void merge_and_compare(FILE *sink, struct profile *profile)
 {
 	struct view view = {.out = sink, .width = 80, .row_limit = 3};
 	struct comparison comparison;

@@ -6,11 +6,12 @@
 #include "case.h"
 
 static volatile int sink, steps;
+static int row_us = 200;
 
 /* The low half of the pointer is negative as an int. */
 OPAQUE void *next_row(void)
 {
-	usleep(200);
+	usleep(row_us);
 	return (void *)0x7f0080000000;
 }
 
@@ -80,7 +81,9 @@ int main(int count, char **words)
 {
 	const char *name = count > 1 ? words[1] : "";
 
-	if (strcmp(name, "idle") == 0)
+	if (strcmp(name, "nap") == 0)
+		row_us = 10000;
+	if (strcmp(name, "idle") == 0 || strcmp(name, "nap") == 0)
 		query();
 	for (int i = 0; i < 20 && strcmp(name, "batches") == 0; i++)
 		batch(10);

@@ -11,6 +11,7 @@
 #include "live/snapshot.h"
 #include "model/load.h"
 #include "model/save.h"
+#include "model/spread.h"
 #include "output.h"
 #include "rt/sys.h"
 #include "rt/text.h"
@@ -229,6 +230,7 @@ bool harvest_save(struct harvest *harvest)
 	FILE *draft = harvest->first;
 
 	end_leases(harvest);
+	spread_finish(&harvest->profile);
 	harvest->first = NULL;
 	if (!draft)
 		return harvest->count && !harvest->has_failed;

@@ -183,7 +183,8 @@ static int compare(const struct profile *old, const struct profile *new)
 
 static int diff_main(int count, char **operands)
 {
-	struct profile old = {.keeps_all_apart = true}, new = {.keeps_all_apart = true};
+	/* Each snapshot is a run of its own, so that several tell the noise. */
+	struct profile old = {.keeps_all_apart = true, .keeps_snapshots_apart = true}, new = old;
 	int status = STATUS_BAD_INPUT;
 
 	view_open(&options.view, stdout);

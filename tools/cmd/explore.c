@@ -68,7 +68,7 @@ static void set_aside(const char *path)
 }
 
 /* Returns the path, allocated; or NULL after printing an error. */
-static char *save(const struct profile *profile, const char *form)
+static char *save(struct profile *profile, const char *form)
 {
 	char buffer[PMS_PATH_MAX], pid[16];
 	struct pms_text path = PMS_TEXT(buffer);
@@ -88,7 +88,7 @@ static char *save(const struct profile *profile, const char *form)
 		       : NULL;
 }
 
-static void print_summary(const struct profile *profile, const char *path, const char *directory)
+static void print_summary(struct profile *profile, const char *path, const char *directory)
 {
 	struct view view = view_for(stderr);
 

@@ -7,7 +7,7 @@
 
 static const char *output;
 
-static bool save(const struct profile *profile)
+static bool save(struct profile *profile)
 {
 	FILE *draft = output_begin(profile->destination);
 

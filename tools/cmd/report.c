@@ -92,7 +92,7 @@ static bool print(const struct profile *profile)
 		return false;
 	if (view->query.by >= BY_THREAD && !profile_is_all_apart(profile))
 		complain(
-			"--by: a merge of more than %d reports keeps only their sum; give the reports themselves",
+			"--by: a merge of more than %d processes keeps only their sum; give the reports themselves",
 			PROFILE_PROCESSES_APART);
 	view->markup = options.format == FORMAT_MARKDOWN ? MARKUP_MARKDOWN : MARKUP_NONE;
 	if (options.slow)

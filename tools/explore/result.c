@@ -230,7 +230,8 @@ static void add_path(struct builder *builder, struct path *path)
 		return;
 	figures_add_sums(&thread_row(thread_for(builder, path->thread), path->link)->figures, event,
 			 sums);
-	figures_add_sums(&callee->all, event, sums);
+	callee->was_measured = true;
+	add_count(&callee->samples, sums.self);
 }
 
 void result_finish(struct profile *profile, struct tasks *tasks, struct paths *paths,

@@ -76,7 +76,7 @@ char *export_caveat(const struct export_context *context, int event)
 		bool is_missing = isnan(line_self(rollup, line, event));
 
 		counts[ESTIMATED] += line_is_estimate(rollup, line, event);
-		counts[OPEN] += event == rollup->time && line->figures.open_time.total;
+		counts[OPEN] += event == rollup->time && rare_of(&line->figures)->open_time.total;
 		counts[BOUNDED] +=
 			event == rollup->time && line->timing.is_lower_bound && !is_missing;
 		counts[MISSING] += is_missing;

@@ -22,7 +22,7 @@ static enum grouping grouping_for(const struct profile *profile)
 	TABLE_EACH(profile->processes, process)
 		if (*process->rank && process->rank != profile->longest->rank)
 			return BY_RANK;
-	return profile->processes->hh.next ? BY_PROCESS : BY_THREAD;
+	return profile->process_count > 1 ? BY_PROCESS : BY_THREAD;
 }
 
 static char *label_of(const struct map *map, const struct section *section)
@@ -50,13 +50,15 @@ static void put_cell(const struct map *map, size_t column, const struct line *li
 {
 	int time = map->rollup.time;
 	double self = line ? line_self(&map->rollup, line, time) : NAN;
-	char *text = line ? marked_text(map->page, time,
-					(struct cost){.value = self,
-						      .noise = line->timing.noise,
-						      .measured = !isnan(self),
-						      .is_estimate = line->timing.is_estimate,
-						      .is_open = line->figures.open_time.total})
-			  : format_text("no calls");
+	char *text =
+		line ? marked_text(
+			       map->page, time,
+			       (struct cost){.value = self,
+					     .noise = line->timing.noise,
+					     .measured = !isnan(self),
+					     .is_estimate = line->timing.is_estimate,
+					     .is_open = rare_of(&line->figures)->open_time.total})
+		     : format_text("no calls");
 
 	put_html(map->page, "<td style=\"--v:%f\" title=\"%s: %s\"><span>%s</span></td>",
 		 self > 0 ? self / most : 0, map->labels[column], text, text);

@@ -163,7 +163,7 @@ static void export_pprof(struct export_context *context)
 	put_text(&writer, context->out, DEFAULT_SAMPLE_TYPE,
 		 export_event_name(context, context->chosen));
 	put_number(context->out, TIME_NANOS, context->profile->longest->started_ns);
-	put_number(context->out, DURATION_NANOS, context->profile->longest->duration_ns);
+	put_number(context->out, DURATION_NANOS, profile_duration(context->profile));
 	TABLE_EACH(context->profile->modules, module)
 		put_mapping(&writer, module);
 	for (size_t i = 0; i < context->tree.count; i++)

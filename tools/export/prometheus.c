@@ -107,7 +107,7 @@ static void put_untimed(const struct export_context *context)
 {
 	put_heading(context->out, "untimed_calls", "Calls that could not be timed, by reason.");
 	for (size_t i = 0; i < context->all->line_count; i++) {
-		TABLE_EACH(context->all->lines[i]->figures.untimed, untimed) {
+		TABLE_EACH(rare_of(&context->all->lines[i]->figures)->untimed, untimed) {
 			begin_series(context, "untimed_calls", "_total", context->all->lines[i]);
 			put_label(context->out, ',', "reason", untimed->reason);
 			end_series(context->out, untimed->calls, false);
@@ -117,12 +117,16 @@ static void put_untimed(const struct export_context *context)
 
 static double open_self(const struct line *line)
 {
-	return line->figures.open_time.total ? (double)line->figures.open_time.self : NAN;
+	return rare_of(&line->figures)->open_time.total
+		       ? (double)rare_of(&line->figures)->open_time.self
+		       : NAN;
 }
 
 static double open_total(const struct line *line)
 {
-	return line->figures.open_time.total ? (double)line->figures.open_time.total : NAN;
+	return rare_of(&line->figures)->open_time.total
+		       ? (double)rare_of(&line->figures)->open_time.total
+		       : NAN;
 }
 
 static double estimated_self(const struct line *line)

@@ -8,7 +8,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "model/json_file.h"
 #include "segment/report.h"
 #include "tool.h"
 
@@ -48,10 +47,14 @@ void amend_first_report(char **paths, size_t count, int pid, const struct system
 	while (own < count && pms_report_owner(paths[own]).pid != (uint64_t)pid)
 		own++;
 	own = own < count ? own : 0;
-	report = json_file_read(paths[own]);
+	report = json_object_from_file(paths[own]);
 	if (report) {
 		system_describe(counts, report);
 		replace(paths[own], report);
+	} else {
+		complain(
+			"%s: the system-wide counts could not be added, because it could not be read again; check the disk and free memory",
+			paths[own]);
 	}
 	json_object_put(report);
 }

@@ -20,6 +20,8 @@ enum { PARENT_FIELD = 4, THREADS_FIELD = 20, MEMORY_FIELD = 23 };
 
 #define MOST_ANCESTORS 4096
 
+static const char cannot_map[] = "there is not enough memory to map its segment; raise 'ulimit -v'";
+
 bool parse_pid(const char *command, const char *text, int *pid)
 {
 	uint64_t number = 0;
@@ -167,7 +169,7 @@ const char *segment_open(struct segment *segment)
 		return problem;
 	file = mmap(NULL, PMS_ARENA_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED, segment->fd, 0);
 	if (file == MAP_FAILED)
-		return "its segment cannot be mapped; raise 'ulimit -v'";
+		return cannot_map;
 	signal(SIGBUS, on_bus_error);
 	pms_arena_view(&segment->arena, file);
 	segment->header = pms_arena_header(&segment->arena);
@@ -301,6 +303,7 @@ static void keep_or_tell(struct segments *kept, struct segment *segment, const c
 		*segment = (struct segment){.fd = -1};
 		return;
 	}
+	kept->unmapped += problem == cannot_map;
 	if (!quiet)
 		complain("pid %d: %s", segment->pid, problem);
 	segment_close(segment);

@@ -23,6 +23,7 @@ struct segment {
 struct segments {
 	struct segment *items;
 	size_t count;
+	size_t unmapped; /* how many more were left out for lack of memory */
 };
 
 /* Every segment that the user may open, unopened, by pid and then from the oldest. */

@@ -61,22 +61,13 @@ static struct pair identify(struct comparison *comparison, int side, const struc
 	return pair;
 }
 
-/* A call that is still open has no cost yet. */
-static bool is_compared(const struct figures *figures)
-{
-	struct figures ended = *figures;
-
-	ended.open_time.total = 0;
-	return figures_are_used(&ended);
-}
-
 static void find_namesakes(struct comparison *comparison, int side, struct namesakes **all)
 {
 	TABLE_EACH(comparison->profiles[side]->callees, callee) {
 		struct pair pair = identify(comparison, side, callee), *first;
 		struct namesakes model = {.name = pair.name}, *same;
 
-		if (!is_compared(&callee->all))
+		if (!callee->calls && !callee->was_measured)
 			continue;
 		same = TABLE_GET(*all, model, name);
 		first = &same->first[side];
@@ -169,7 +160,8 @@ static void add_side(struct comparison *comparison, int side, const struct names
 			struct match model = {.callee = row->node->callee}, *match;
 			struct figures figures = row->figures;
 
-			if (!is_compared(&figures))
+			/* A call that is still open has no cost yet. */
+			if (!figures_have_counts(&figures))
 				continue;
 			match = TABLE_GET(matches, model, callee);
 			if (!match->tally)

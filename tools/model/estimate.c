@@ -20,6 +20,11 @@ static double error_of(const struct draws *draws)
 	return all * sqrt(fmax(variance, 0) / drawn * (1 - drawn / all));
 }
 
+static double before_sampling(uint64_t timed, uint64_t late)
+{
+	return (double)(timed - PMS_MIN(timed, late));
+}
+
 static double bounded(double estimate, uint64_t timed, double thread_time)
 {
 	return fmax(fmin(estimate, thread_time), (double)timed);
@@ -32,7 +37,7 @@ struct timing estimate_by_scaling(struct sums time, double scale)
 		.total = time.outer ? (double)time.total * scale : NAN,
 		.mean = time.measured ? (double)time.self / (double)time.measured : NAN,
 		.error = NAN,
-		.noise = (double)time.noise * scale,
+		.noise = (float)((double)time.noise * scale),
 		.is_sampled = scale > 1,
 		.is_estimate = scale > 1,
 	};
@@ -41,9 +46,15 @@ struct timing estimate_by_scaling(struct sums time, double scale)
 static void scale_up(struct timing *timing, const struct draws *draws, struct sums time,
 		     double scale, double thread_time, bool is_raw)
 {
-	double self = (double)draws->exact_self + (double)draws->self * weight_of(draws);
-	double total = (double)draws->exact_total + (double)draws->total * weight_of(draws);
+	struct sums corrected = time;
+	double self, total;
 
+	if (is_raw)
+		sums_correct(&corrected);
+	self = before_sampling(corrected.self, draws->late_self) +
+	       (double)draws->self * weight_of(draws);
+	total = before_sampling(corrected.total, draws->late_total) +
+		(double)draws->total * weight_of(draws);
 	if (is_raw) {
 		self += (double)time.self_probe * scale;
 		total += (double)time.total_probe * scale;
@@ -51,15 +62,15 @@ static void scale_up(struct timing *timing, const struct draws *draws, struct su
 	timing->self = bounded(self, time.self, thread_time);
 	/* A drawn call may lie inside another, whose time would then be counted twice. */
 	timing->total = time.outer < time.measured ? NAN : bounded(total, time.total, thread_time);
-	timing->error = error_of(draws) > thread_time ? thread_time : error_of(draws);
-	timing->noise *= scale;
+	timing->error = (float)(error_of(draws) > thread_time ? thread_time : error_of(draws));
+	timing->noise *= (float)scale;
 	timing->is_sampled = true;
 }
 
 struct timing estimate_from_draws(const struct figures *figures, struct sums time,
 				  double thread_time, bool is_raw)
 {
-	const struct draws *draws = &figures->draws;
+	const struct draws *draws = &rare_of(figures)->draws;
 	struct timing timing = estimate_by_scaling(time, 1);
 	double ended = (double)figures->calls - (double)figures->open;
 	double timed = (double)time.measured + (double)time.idle, scale = 1;
@@ -78,9 +89,9 @@ struct timing estimate_from_draws(const struct figures *figures, struct sums tim
 	return timing;
 }
 
-double estimate_part(const struct draws *part, const struct draws *whole)
+double estimate_part(const struct draws *part, uint64_t timed, const struct draws *whole)
 {
-	return fmax((double)part->exact_self + (double)part->self * weight_of(whole) -
-			    (double)part->in_skipped,
+	return fmax(before_sampling(timed, part->late_self) +
+			    (double)part->self * weight_of(whole) - (double)part->in_skipped,
 		    0);
 }

@@ -7,8 +7,8 @@
 struct timing {
 	double self, total;
 	double mean;	     /* self in a call that was not idle */
-	double error;	     /* the standard error of self, if it comes from two or more draws */
-	double noise;	     /* how far the probes can put self off */
+	float error;	     /* the standard error of self, if it comes from two or more draws */
+	float noise;	     /* how far the probes can put self off */
 	bool is_sampled;     /* self and total are scaled up from some of the calls */
 	bool is_estimate;    /* that, or the time of untimed callees was taken out of self */
 	bool is_lower_bound; /* some calls were left to sampling, and none of them was drawn */
@@ -24,5 +24,6 @@ struct timing estimate_from_draws(const struct figures *figures, struct sums tim
 /* Without draws: the sums, multiplied by `scale`. */
 struct timing estimate_by_scaling(struct sums time, double scale);
 
-/* The self time that `part` stands for, at the rate at which the calls of `whole` were drawn. */
-double estimate_part(const struct draws *part, const struct draws *whole);
+/* The self time that `part` stands for, at the rate at which the calls of `whole` were drawn.
+ * `timed` is the self time of its timed calls. */
+double estimate_part(const struct draws *part, uint64_t timed, const struct draws *whole);

@@ -16,8 +16,14 @@ const struct sum_field sum_fields[] = {
 #define DRAW(name) #name, offsetof(struct draws, name)
 
 const struct sum_field draw_fields[] = {
-	{DRAW(from)}, {DRAW(calls)},	  {DRAW(self)},	       {DRAW(total)},
-	{DRAW(norm)}, {DRAW(exact_self)}, {DRAW(exact_total)}, {DRAW(in_skipped)},
+	{DRAW(from)},
+	{DRAW(calls)},
+	{DRAW(self)},
+	{DRAW(total)},
+	{DRAW(norm)},
+	{"exact_self", offsetof(struct draws, late_self)},
+	{"exact_total", offsetof(struct draws, late_total)},
+	{DRAW(in_skipped)},
 };
 
 void draws_add(struct draws *to, struct draws from)
@@ -30,12 +36,25 @@ void draws_add(struct draws *to, struct draws from)
 	to->is_given |= from.is_given;
 }
 
+void draws_complement(struct draws *draws, struct sums time)
+{
+	draws->late_self = time.self - PMS_MIN(time.self, draws->late_self);
+	draws->late_total = time.total - PMS_MIN(time.total, draws->late_total);
+}
+
+struct rare_figures *figures_rare(struct figures *figures)
+{
+	if (!figures->rare)
+		figures->rare = checked(calloc(1, sizeof(*figures->rare)));
+	return figures->rare;
+}
+
 void figures_add_untimed(struct figures *figures, const char *reason, uint64_t calls)
 {
 	struct untimed model = {.reason = reason};
 
 	if (calls)
-		add_count(&TABLE_GET(figures->untimed, model, reason)->calls, calls);
+		add_count(&TABLE_GET(figures_rare(figures)->untimed, model, reason)->calls, calls);
 }
 
 static void add_open_time(struct open_time *to, struct open_time from)
@@ -44,25 +63,43 @@ static void add_open_time(struct open_time *to, struct open_time from)
 	add_count(&to->total, from.total);
 }
 
-bool figures_add_sums(struct figures *figures, size_t event, struct sums sums)
+void figures_add_open_time(struct figures *figures, struct open_time time)
+{
+	add_open_time(&figures_rare(figures)->open_time, time);
+}
+
+static void add_rare(struct figures *to, const struct rare_figures *from)
+{
+	struct rare_figures *rare = figures_rare(to);
+
+	add_open_time(&rare->open_time, from->open_time);
+	add_open_time(&rare->earlier_time, from->earlier_time);
+	draws_add(&rare->draws, from->draws);
+	TABLE_EACH(from->untimed, untimed)
+		figures_add_untimed(to, untimed->reason, untimed->calls);
+}
+
+bool sums_add(struct sums *to, struct sums from)
 {
 	bool fits = true;
 
-	LENGTHEN(figures->sums, figures->sum_count, event + 1);
 	for (size_t i = 0; i < PMS_COUNT(sum_fields); i++)
-		fits &= add_count(sum_field(&figures->sums[event], i), *sum_field(&sums, i));
+		fits &= add_count(sum_field(to, i), *sum_field(&from, i));
 	return fits;
+}
+
+bool figures_add_sums(struct figures *figures, size_t event, struct sums sums)
+{
+	LENGTHEN(figures->sums, figures->sum_count, event + 1);
+	return sums_add(&figures->sums[event], sums);
 }
 
 void figures_add(struct figures *to, const struct figures *from)
 {
 	add_count(&to->calls, from->calls);
 	add_count(&to->open, from->open);
-	add_open_time(&to->open_time, from->open_time);
-	add_open_time(&to->earlier_time, from->earlier_time);
-	draws_add(&to->draws, from->draws);
-	TABLE_EACH(from->untimed, untimed)
-		figures_add_untimed(to, untimed->reason, untimed->calls);
+	if (from->rare)
+		add_rare(to, from->rare);
 	for (size_t i = from->sum_count; i--;)
 		figures_add_sums(to, i, from->sums[i]);
 	if (from->detail)
@@ -79,13 +116,10 @@ struct detail *figures_detail(struct figures *figures)
 void figures_free(struct figures *figures)
 {
 	free(figures->sums);
-	FREE_TABLE(figures->untimed, (void)0);
+	if (figures->rare)
+		FREE_TABLE(figures->rare->untimed, (void)0);
+	free(figures->rare);
 	detail_free(figures->detail);
-}
-
-struct sums figures_sums(const struct figures *figures, int event)
-{
-	return (size_t)event < figures->sum_count ? figures->sums[event] : (struct sums){0};
 }
 
 bool figures_have_latency(const struct figures *figures)
@@ -93,12 +127,17 @@ bool figures_have_latency(const struct figures *figures)
 	return figures->detail && figures->detail->calls;
 }
 
-bool figures_are_used(const struct figures *figures)
+bool figures_have_counts(const struct figures *figures)
 {
 	for (size_t i = 0; i < figures->sum_count; i++)
 		if (figures->sums[i].measured)
 			return true;
-	return figures->calls || figures->open_time.total;
+	return figures->calls;
+}
+
+bool figures_are_used(const struct figures *figures)
+{
+	return figures_have_counts(figures) || rare_of(figures)->open_time.total;
 }
 
 uint64_t figures_unread(const struct figures *figures, int event)

@@ -1,26 +1,27 @@
 #include "model/load.h"
 
-#include "model/estimate.h"
 #include "model/json_file.h"
 #include "model/loader.h"
-#include "model/open_time.h"
 #include "model/sampling_file.h"
+#include "model/snapshots.h"
+#include "model/spread.h"
 #include "segment/report.h"
 #include "tool.h"
 
-static void each(struct loader *loader, struct json_object *array,
-		 void (*load)(struct loader *, struct json_object *))
+static void each(struct loader *loader, const struct json *array,
+		 void (*load)(struct loader *, const struct json *))
 {
-	for (size_t i = 0; i < length_of(array) && !loader->bad_field; i++)
-		load(loader, json_object_array_get_idx(array, i));
+	JSON_EACH(array, item)
+		if (!loader->bad_field)
+			load(loader, item);
 }
 
-static void load_note(struct loader *loader, struct json_object *note)
+static void load_note(struct loader *loader, const struct json *note)
 {
 	profile_add_note(loader->profile, as_text(loader, note, "notes"));
 }
 
-static void load_pattern(struct loader *loader, struct json_object *object)
+static void load_pattern(struct loader *loader, const struct json *object)
 {
 	struct pattern pattern = {.text = get_text(loader, object, "pattern")};
 
@@ -29,7 +30,7 @@ static void load_pattern(struct loader *loader, struct json_object *object)
 	TABLE_GET(loader->profile->patterns, pattern, text)->matched |= pattern.matched;
 }
 
-static void load_event(struct loader *loader, struct json_object *object)
+static void load_event(struct loader *loader, const struct json *object)
 {
 	struct event event = {.name = get_text(loader, object, "name")};
 	int index;
@@ -39,7 +40,7 @@ static void load_event(struct loader *loader, struct json_object *object)
 	if (get_bool(loader, object, "supported"))
 		event.source = get_text(loader, object, "source");
 	event.is_system = event.source && strcmp(event.source, "system") == 0;
-	if (has(object, "uncalibrated"))
+	if (member(loader, object, "uncalibrated"))
 		event.is_uncalibrated =
 			get_bool(loader, object, "uncalibrated") && event_is_in_rows(&event);
 	index = profile_add_event(loader->profile, &event);
@@ -52,7 +53,7 @@ static void load_event(struct loader *loader, struct json_object *object)
 		loader->events[loader->event_count++] = index;
 }
 
-static void load_metric(struct loader *loader, struct json_object *object)
+static void load_metric(struct loader *loader, const struct json *object)
 {
 	struct metric metric = {.name = get_text(loader, object, "name")};
 
@@ -63,7 +64,7 @@ static void load_metric(struct loader *loader, struct json_object *object)
 	TABLE_GET(loader->profile->metrics, metric, formula);
 }
 
-static void load_unit(struct loader *loader, struct json_object *object)
+static void load_unit(struct loader *loader, const struct json *object)
 {
 	struct unit model = {.process = get_process(loader, object, "process")}, *unit;
 	uint64_t values[PROFILE_EVENTS_MAX], time = get_count(loader, object, "time");
@@ -82,7 +83,7 @@ static void load_unit(struct loader *loader, struct json_object *object)
 			      count * sizeof(*values));
 }
 
-static const struct module *read_module(struct loader *loader, struct json_object *object)
+static const struct module *read_module(struct loader *loader, const struct json *object)
 {
 	struct module module = {.name = get_text(loader, object, "name")};
 
@@ -103,13 +104,13 @@ struct namesakes {
 
 /* The times of one process add up, over its reports and the hooks that have replaced each other. */
 static void add_hooked_time(struct loader *loader, struct function *function,
-			    struct json_object *object)
+			    const struct json *object)
 {
 	const struct process *process =
 		loader->is_merged || loader->bad_field ? NULL : loader->processes[0];
 	const struct process *last = function->hooked.process;
 
-	if (!has(object, "hooked_for"))
+	if (!member(loader, object, "hooked_for"))
 		return;
 	if (!process || !last || last->pid != process->pid || last->origin_ns != process->origin_ns)
 		function->hooked.in_process = 0;
@@ -131,8 +132,8 @@ static uint64_t ordinal_of(struct namesakes **namesakes, struct namesakes same, 
 	return one->count - 1;
 }
 
-static void load_hook(struct loader *loader, struct json_object *object,
-		      struct json_object *modules, struct namesakes **namesakes)
+static void load_hook(struct loader *loader, const struct json *object, const struct json **modules,
+		      size_t module_count, struct namesakes **namesakes)
 {
 	struct namesakes same = {.module = get_count(loader, object, "module")};
 	struct function model = {.name = get_text(loader, object, "name")}, *function;
@@ -140,13 +141,13 @@ static void load_hook(struct loader *loader, struct json_object *object,
 
 	if (get_count(loader, object, "id") != loader->hook_count)
 		reject(loader, "id");
-	if (same.module >= length_of(modules)) {
+	if (same.module >= module_count) {
 		reject(loader, "module");
 		return;
 	}
 	model.symbol = same.symbol = get_text(loader, object, "symbol");
 	model.address = get_text(loader, object, "address");
-	model.file = read_module(loader, json_object_array_get_idx(modules, same.module));
+	model.file = read_module(loader, modules[same.module]);
 	model.module = model.file->name;
 	model.ordinal = loader->is_merged ? (uint32_t)get_count(loader, object, "twin")
 					  : ordinal_of(namesakes, same, model.address);
@@ -161,25 +162,31 @@ static void load_hook(struct loader *loader, struct json_object *object,
 	profile_add_hook(loader->profile, hook);
 }
 
-static void load_hooks(struct loader *loader, struct json_object *report)
+static void load_hooks(struct loader *loader, const struct json *report)
 {
-	struct json_object *modules = get(loader, report, "modules", json_type_array);
-	struct json_object *hooks = get(loader, report, "hooks", json_type_array);
+	const struct json *list = get(loader, report, "modules", JSON_ARRAY);
+	const struct json *hooks = get(loader, report, "hooks", JSON_ARRAY);
+	const struct json **modules = checked(calloc(json_length(list) + 1, sizeof(void *)));
 	struct namesakes *namesakes = NULL;
+	size_t module_count = 0;
 
-	loader->hooks = checked(calloc(length_of(hooks) + 1, sizeof(void *)));
-	for (size_t i = 0; i < length_of(hooks) && !loader->bad_field; i++)
-		load_hook(loader, json_object_array_get_idx(hooks, i), modules, &namesakes);
+	JSON_EACH(list, module)
+		modules[module_count++] = module;
+	loader->hooks = checked(calloc(json_length(hooks) + 1, sizeof(void *)));
+	JSON_EACH(hooks, hook)
+		if (!loader->bad_field)
+			load_hook(loader, hook, modules, module_count, &namesakes);
+	free(modules);
 	FREE_TABLE(namesakes, (void)0);
 }
 
-static void load_process(struct loader *loader, struct json_object *object)
+static void load_process(struct loader *loader, const struct json *object)
 {
 	struct process process = {0};
 
 	for (size_t i = 0; i < PMS_COUNT(process_fields); i++) {
 		const struct process_field *field = &process_fields[i];
-		bool given = field->is_required || has(object, field->name);
+		bool given = field->is_required || member(loader, object, field->name);
 		void *to = (char *)&process + field->offset;
 
 		if (field->is_text)
@@ -190,28 +197,28 @@ static void load_process(struct loader *loader, struct json_object *object)
 			*(uint64_t *)to = get_count(loader, object, field->name);
 	}
 	loader->processes[loader->process_count] = profile_add_process(loader->profile, process);
-	open_time_begin(loader->profile, loader->processes[loader->process_count++]);
+	snapshots_begin(loader->profile, loader->processes[loader->process_count++]);
 }
 
-static void load_command(struct loader *loader, struct json_object *words)
+static void load_command(struct loader *loader, const struct json *words)
 {
 	struct profile *profile = loader->profile;
+	size_t count = 0;
 
 	free(profile->command);
-	profile->command_count = length_of(words);
+	profile->command_count = json_length(words);
 	profile->command = checked(calloc(profile->command_count + 1, sizeof(char *)));
-	for (size_t i = 0; i < profile->command_count; i++)
-		profile->command[i] =
-			as_text(loader, json_object_array_get_idx(words, i), "command");
+	JSON_EACH(words, word)
+		profile->command[count++] = as_text(loader, word, "command");
 }
 
-static void load_processes(struct loader *loader, struct json_object *report)
+static void load_processes(struct loader *loader, const struct json *report)
 {
-	struct json_object *merged = get_optional(loader, report, "processes", json_type_array);
+	const struct json *merged = get_optional(loader, report, "processes", JSON_ARRAY);
 	const struct process *longest = loader->profile->longest;
 
 	loader->is_merged = merged != NULL;
-	loader->processes = checked(calloc(length_of(merged) + 1, sizeof(void *)));
+	loader->processes = checked(calloc(json_length(merged) + 1, sizeof(void *)));
 	if (merged)
 		each(loader, merged, load_process);
 	else
@@ -219,10 +226,11 @@ static void load_processes(struct loader *loader, struct json_object *report)
 	if (!loader->process_count)
 		reject(loader, "processes");
 	if (loader->profile->longest != longest)
-		load_command(loader, get_optional(loader, report, "command", json_type_array));
+		load_command(loader, get_optional(loader, report, "command", JSON_ARRAY));
 }
 
-static void load_spread(struct loader *loader, struct json_object *object)
+/* Where a file has the threads of each process, its spreads are worked out again from those. */
+static void load_spread(struct loader *loader, const struct json *object)
 {
 	struct spread spread = {.count = get_count(loader, object, "count")};
 	struct callee *callee = get_callee(loader, object);
@@ -233,55 +241,33 @@ static void load_spread(struct loader *loader, struct json_object *object)
 	spread.slowest = get_process(loader, object, "slowest");
 	if (!spread.count)
 		reject(loader, "count");
-	if (!loader->bad_field)
-		spread_add(&callee->spread, &spread);
+	if (!loader->bad_field && loader->has_summed_threads)
+		callee_add_spread(callee, &spread);
 }
 
-static void make_spreads(const struct loader *loader)
-{
-	const struct process *process = loader->processes[0];
-	bool is_sampled = process_is_sampled(process);
-
-	TABLE_EACH(loader->shares, share) {
-		double read = (double)share->time.measured + (double)share->time.idle;
-		struct timing timing;
-		uint64_t self;
-
-		if (!share->time.measured)
-			continue;
-		sums_correct(&share->time);
-		if (share->figures.draws.is_given)
-			timing = estimate_from_draws(&share->figures, share->time,
-						     share->thread_time, false);
-		else
-			timing = estimate_by_scaling(
-				share->time, is_sampled ? (double)share->figures.calls / read : 1);
-		self = to_count(timing.self);
-		spread_add(&share->callee->spread, &(struct spread){1, self, self, self, process});
-	}
-}
-
-static void load_parts(struct loader *loader, struct json_object *report)
+static void load_parts(struct loader *loader, const struct json *report)
 {
 	load_processes(loader, report);
-	each(loader, get(loader, report, "notes", json_type_array), load_note);
-	each(loader, get(loader, report, "events", json_type_array), load_event);
+	spread_fold_if_many(loader->profile);
+	each(loader, get(loader, report, "notes", JSON_ARRAY), load_note);
+	each(loader, get(loader, report, "events", JSON_ARRAY), load_event);
 	loader->time = profile_find_event(loader->profile, "time");
-	each(loader, get_optional(loader, report, "metrics", json_type_array), load_metric);
-	each(loader, get_optional(loader, report, "system", json_type_array), load_unit);
-	each(loader, get(loader, report, "patterns", json_type_array), load_pattern);
+	loader->samples = profile_samples(loader->profile);
+	each(loader, get_optional(loader, report, "metrics", JSON_ARRAY), load_metric);
+	each(loader, get_optional(loader, report, "system", JSON_ARRAY), load_unit);
+	each(loader, get(loader, report, "patterns", JSON_ARRAY), load_pattern);
 	sampling_load(loader, report);
 	load_hooks(loader, report);
-	each(loader, get(loader, report, "threads", json_type_array), load_thread);
+	each(loader, get(loader, report, "threads", JSON_ARRAY), load_thread);
 	if (!loader->bad_field)
 		load_traces(loader, report);
 	if (loader->is_merged)
-		each(loader, get(loader, report, "spreads", json_type_array), load_spread);
-	else
-		make_spreads(loader);
+		each(loader, get(loader, report, "spreads", JSON_ARRAY), load_spread);
+	check_sums(loader);
+	spread_fold_if_many(loader->profile);
 }
 
-static bool is_known_format(struct loader *loader, struct json_object *report, const char *name)
+static bool is_known_format(struct loader *loader, const struct json *report, const char *name)
 {
 	uint64_t version;
 
@@ -300,18 +286,20 @@ static bool is_known_format(struct loader *loader, struct json_object *report, c
 	return version <= PMS_REPORT_VERSION;
 }
 
-bool load_json(struct profile *profile, struct json_object *report, const char *name)
+bool load_json(struct profile *profile, const struct document *document, const char *name)
 {
-	struct loader loader = {.profile = profile};
+	struct loader loader = {.profile = profile, .document = document};
+	const struct json *report = document_root(document);
 
 	if (!is_known_format(&loader, report, name))
 		return false;
+	for (size_t i = 0; i < PMS_COUNT(sum_fields); i++)
+		loader.sum_names[i] = document_name(document, sum_fields[i].name);
 	load_parts(&loader, report);
 	if (loader.bad_field)
 		complain(
 			"%s: the report is damaged: \"%s\" is missing or out of range; repeat the run",
 			name, loader.bad_field);
-	FREE_TABLE(loader.shares, (void)0);
 	free(loader.hooks);
 	free(loader.processes);
 	return !loader.bad_field;
@@ -319,9 +307,9 @@ bool load_json(struct profile *profile, struct json_object *report, const char *
 
 bool load_descriptor(struct profile *profile, int fd, const char *name)
 {
-	struct json_object *report = json_file_read_open(fd, name);
+	struct document *report = json_file_read_open(fd, name);
 	bool loaded = report && load_json(profile, report, name);
 
-	json_object_put(report);
+	document_free(report);
 	return loaded;
 }

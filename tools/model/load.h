@@ -4,11 +4,11 @@
 
 #include "model/profile.h"
 
-struct json_object;
+struct document;
 
 /* Each path is a report, or a directory of *.json and *.json.gz. Stops at the first bad one. What
  * is given twice is counted once, with a line that says so. The profile must be empty. */
 bool load_paths(struct profile *profile, char **paths, size_t count);
 /* Reads from the descriptor's offset to its end, and leaves it open. `name` is for messages. */
 bool load_descriptor(struct profile *profile, int fd, const char *name);
-bool load_json(struct profile *profile, struct json_object *report, const char *name);
+bool load_json(struct profile *profile, const struct document *document, const char *name);

@@ -2,12 +2,12 @@
 #include <math.h>
 
 #include "model/loader.h"
-#include "model/open_time.h"
+#include "model/snapshots.h"
 #include "tool.h"
 
 /* A row of the file, while its path is being found. */
 struct place {
-	struct json_object *object;
+	const struct json *object;
 	struct place *callee; /* the child row that is waiting for this row's path */
 	const struct node *node;
 	bool visited;
@@ -20,28 +20,25 @@ struct named_place {
 	struct place *place;
 };
 
-static void load_latency(struct loader *loader, struct figures *figures, struct json_object *object)
+static void load_latency(struct loader *loader, struct figures *figures, const struct json *object)
 {
-	struct json_object *buckets = get(loader, object, "buckets", json_type_array);
+	const struct json *buckets = get(loader, object, "buckets", JSON_ARRAY);
 	struct detail *detail = figures_detail(figures);
 	uint64_t max = get_count(loader, object, "max");
 
+	loader->profile->had_latency = true;
 	detail->max = PMS_MAX(detail->max, max);
-	for (size_t i = 0; i < length_of(buckets); i++) {
-		struct json_object *pair = json_object_array_get_idx(buckets, i);
-
-		if (!json_object_is_type(pair, json_type_array) || length_of(pair) != 2)
+	JSON_EACH(buckets, pair) {
+		if (!json_is(pair, JSON_ARRAY) || json_length(pair) != 2)
 			reject(loader, "buckets");
 		else
-			detail_add_calls(
-				detail,
-				as_count(loader, json_object_array_get_idx(pair, 0), "buckets"),
-				as_count(loader, json_object_array_get_idx(pair, 1), "buckets"));
+			detail_add_calls(detail, as_count(loader, pair + 1, "buckets"),
+					 as_count(loader, json_after(pair + 1), "buckets"));
 	}
 }
 
 static void load_slow_call(struct loader *loader, struct figures *figures,
-			   struct json_object *object)
+			   const struct json *object)
 {
 	uint64_t values[PROFILE_EVENTS_MAX];
 	struct slow_call call = {.values = values, .value_count = loader->profile->event_count};
@@ -56,7 +53,7 @@ static void load_slow_call(struct loader *loader, struct figures *figures,
 	detail_add_slow_call(figures_detail(figures), &call);
 }
 
-static void load_batch(struct loader *loader, struct figures *figures, struct json_object *object)
+static void load_batch(struct loader *loader, struct figures *figures, const struct json *object)
 {
 	uint64_t from = get_count(loader, object, "from");
 	struct batch batch = {.calls = get_count(loader, object, "calls")};
@@ -69,151 +66,150 @@ static void load_batch(struct loader *loader, struct figures *figures, struct js
 		reject(loader, "from");
 }
 
-static void load_detail(struct loader *loader, struct figures *figures, struct json_object *object)
+static void load_detail(struct loader *loader, struct figures *figures, const struct json *object)
 {
-	struct json_object *latency = get_optional(loader, object, "latency", json_type_object);
-	struct json_object *slowest = get_optional(loader, object, "slowest", json_type_array);
-	struct json_object *batches = get_optional(loader, object, "batches", json_type_array);
+	const struct json *latency = get_optional(loader, object, "latency", JSON_OBJECT);
+	const struct json *slowest = get_optional(loader, object, "slowest", JSON_ARRAY);
+	const struct json *batches = get_optional(loader, object, "batches", JSON_ARRAY);
 
 	if (latency)
 		load_latency(loader, figures, latency);
-	for (size_t i = 0; i < length_of(slowest); i++)
-		load_slow_call(loader, figures, json_object_array_get_idx(slowest, i));
-	for (size_t i = 0; i < length_of(batches); i++)
-		load_batch(loader, figures, json_object_array_get_idx(batches, i));
+	JSON_EACH(slowest, item)
+		load_slow_call(loader, figures, item);
+	JSON_EACH(batches, item)
+		load_batch(loader, figures, item);
 }
 
-static struct sums read_sums(struct loader *loader, struct json_object *object)
+static struct sums read_sums(struct loader *loader, const struct json *object)
 {
+	unsigned missing = (1U << SUM_FIELDS_REQUIRED) - 1;
 	struct sums sums = {0};
+	size_t field = 0;
 
-	for (size_t i = 0; i < PMS_COUNT(sum_fields); i++) {
-		struct json_object *value = NULL;
-
-		if (json_object_object_get_ex(object, sum_fields[i].name, &value) ||
-		    i < SUM_FIELDS_REQUIRED)
-			*sum_field(&sums, i) = as_count(loader, value, sum_fields[i].name);
+	/* The fields usually come in the order of the table, so each search starts after the last.
+	 */
+	JSON_EACH(json_is(object, JSON_OBJECT) ? object : NULL, value) {
+		if (field == PMS_COUNT(sum_fields) || loader->sum_names[field] != value->name)
+			for (field = 0; field < PMS_COUNT(sum_fields) &&
+					loader->sum_names[field] != value->name;)
+				field++;
+		if (field == PMS_COUNT(sum_fields))
+			continue;
+		*sum_field(&sums, field) = as_count(loader, value, sum_fields[field].name);
+		missing &= ~(1U << field++);
 	}
+	if (missing)
+		reject(loader, sum_fields[__builtin_ctz(missing)].name);
 	loader->profile->is_calibrated |= sums.self_probe || sums.idle_probe;
 	return sums;
 }
 
-static void load_open_time(struct loader *loader, const struct row *row, struct json_object *object)
+static void load_open_time(struct loader *loader, struct row *row, const struct json *object)
 {
 	struct open_time time;
 
 	if (!object)
 		return;
+	loader->profile->had_open_time = true;
 	time.self = get_count(loader, object, "self");
 	time.total = get_count(loader, object, "total");
 	time.total = PMS_MAX(time.total, time.self);
-	open_time_add(loader->profile, &loader->thread, row->node, time);
+	snapshots_add_open_time(loader->report, loader->thread, row, time);
 }
 
-static void load_untimed(struct loader *loader, struct figures *figures, struct json_object *object)
+static void load_untimed(struct loader *loader, struct figures *figures, const struct json *object)
 {
-	struct json_object_iter each;
-
-	if (!object)
-		return;
-	json_object_object_foreachC(object, each)
-		figures_add_untimed(figures, valid_text(loader->profile, each.key),
-				    as_count(loader, each.val, "untimed"));
+	JSON_EACH(object, each)
+		figures_add_untimed(
+			figures,
+			valid_text(loader->profile, document_name_of(loader->document, each)),
+			as_count(loader, each, "untimed"));
 }
 
-/* `time` is the row's raw sums. Where it has no draws, its timed calls stand in for them. */
-static struct draws read_draws(struct loader *loader, struct json_object *row, uint64_t calls,
-			       struct sums time)
+/* `time` is the row's raw sums. Under PMSHIM_SAMPLE=N, in a row without draws, the timed calls
+ * stand in for them. */
+static void load_draws(struct loader *loader, struct figures *figures, const struct json *object,
+		       uint64_t calls, struct sums time)
 {
-	struct json_object *object = get_optional(loader, row, "draws", json_type_object);
-	const struct process *process = loader->thread.process;
 	struct draws draws = {.is_given = object != NULL};
 
-	for (size_t i = 0; object && i < PMS_COUNT(draw_fields); i++)
-		if (has(object, draw_fields[i].name))
-			*draw_field(&draws, i) = get_count(loader, object, draw_fields[i].name);
+	if (!object && !loader->is_sampled)
+		return;
 	sums_correct(&time);
-	if (!object && (process ? process_is_sampled(process) : loader->profile->is_sampled)) {
+	for (size_t i = 0; object && i < PMS_COUNT(draw_fields); i++)
+		if (member(loader, object, draw_fields[i].name))
+			*draw_field(&draws, i) = get_count(loader, object, draw_fields[i].name);
+	if (!object) {
 		draws = (struct draws){.from = calls,
 				       .calls = time.measured + time.idle,
 				       .self = time.self,
 				       .total = time.total};
 		draws.norm =
 			draws.calls ? to_count((double)time.self / sqrt((double)draws.calls)) : 0;
-	} else if (!draws.from) {
-		draws.exact_self = time.self;
-		draws.exact_total = time.total;
 	}
-	return draws;
-}
-
-static void add_to_share(struct loader *loader, struct callee *callee, const struct figures *row,
-			 struct sums time)
-{
-	struct share model = {.callee = callee}, *share = TABLE_GET(loader->shares, model, callee);
-
-	figures_add(&share->figures, row);
-	for (size_t i = 0; i < PMS_COUNT(sum_fields); i++)
-		add_count(sum_field(&share->time, i), *sum_field(&time, i));
-	if (share->last_thread != loader->thread_number)
-		share->thread_time += loader->thread_time;
-	share->last_thread = loader->thread_number;
+	draws_complement(&draws, time);
+	if (!draws.from)
+		draws.late_self = draws.late_total = 0;
+	draws_add(&figures_rare(figures)->draws, draws);
 }
 
 /* Returns the sums of time. */
-static struct sums load_events(struct loader *loader, struct figures *figures,
-			       struct callee *callee, struct json_object *events)
+static struct sums load_events(struct loader *loader, struct row *row, const struct json *events)
 {
+	struct callee *callee = (struct callee *)row->node->callee;
 	struct sums time = {0};
 
-	for (size_t i = 0; i < loader->event_count; i++) {
+	/* From the last, so that the row's sums are allocated once. */
+	for (size_t i = loader->event_count; i--;) {
 		int event = loader->events[i];
-		struct json_object *value;
+		const struct json *value =
+			member(loader, events, loader->profile->events[event].name);
 		struct sums sums;
 
-		if (!json_object_object_get_ex(events, loader->profile->events[event].name, &value))
+		if (!value)
 			continue;
 		sums = read_sums(loader, value);
-		figures_add_sums(figures, event, sums);
-		if (!figures_add_sums(&callee->all, event, sums))
+		if (!figures_add_sums(&row->figures, event, sums))
 			reject(loader, "events");
+		loader->may_overflow |= !figures_add_sums(&loader->profile->all, event, sums);
+		callee->was_measured |= sums.measured != 0;
+		if (event == loader->samples)
+			add_count(&callee->samples, sums.self);
 		if (event == loader->time)
 			time = sums;
 	}
+	sums_add(&((struct function *)callee->function)->time, time);
+	callee->was_timed |= time.measured != 0;
 	return time;
 }
 
-static void load_row(struct loader *loader, struct row *row, struct json_object *object)
+static void load_row(struct loader *loader, struct row *row, const struct json *object)
 {
-	struct json_object *events = get(loader, object, "events", json_type_object);
-	struct callee *callee = get_callee(loader, object);
-	struct figures counts = {.calls = get_count(loader, object, "calls")};
-	struct sums time;
+	struct sums time = load_events(loader, row, get(loader, object, "events", JSON_OBJECT));
+	uint64_t calls = get_count(loader, object, "calls");
 
-	if (!add_count(&callee->all.calls, counts.calls))
+	if (!add_count(&((struct callee *)row->node->callee)->calls, calls))
 		reject(loader, "calls");
-	counts.open = get_count(loader, object, "open");
-	time = load_events(loader, &row->figures, callee, events);
-	counts.draws = read_draws(loader, object, counts.calls, time);
-	figures_add(&row->figures, &counts);
-	add_to_share(loader, callee, &counts, time);
-	load_open_time(loader, row, get_optional(loader, object, "open_time", json_type_object));
-	load_untimed(loader, &row->figures,
-		     get_optional(loader, object, "untimed", json_type_object));
+	add_count(&row->figures.calls, calls);
+	add_count(&row->figures.open, get_count(loader, object, "open"));
+	load_draws(loader, &row->figures, get_optional(loader, object, "draws", JSON_OBJECT), calls,
+		   time);
+	load_open_time(loader, row, get_optional(loader, object, "open_time", JSON_OBJECT));
+	load_untimed(loader, &row->figures, get_optional(loader, object, "untimed", JSON_OBJECT));
 	load_detail(loader, &row->figures, object);
 }
 
 static const struct node *extend_path(struct loader *loader, const struct node *node,
-				      struct json_object *object)
+				      const struct json *object)
 {
-	struct json_object *through = get_optional(loader, object, "through", json_type_array);
+	const struct json *through = get_optional(loader, object, "through", JSON_ARRAY);
 	struct callee *callee = get_callee(loader, object);
 	struct profile *profile = loader->profile;
 
-	for (size_t i = 0; i < length_of(through); i++) {
+	JSON_EACH(through, item) {
 		struct function frame = {0};
 
-		frame.name = as_text(loader, json_object_array_get_idx(through, i), "through");
+		frame.name = as_text(loader, item, "through");
 		frame.symbol = frame.module = frame.address = profile_text(profile, "");
 		frame.ordinal = UINT64_MAX; /* distinct from every hooked function */
 		node = profile_node(profile, node,
@@ -229,7 +225,7 @@ static struct place *caller_of(struct loader *loader, const struct place *place,
 {
 	struct named_place model = {0};
 
-	if (!has(place->object, "parent"))
+	if (!member(loader, place->object, "parent"))
 		return NULL;
 	model.id = get_count(loader, place->object, "parent");
 	named = TABLE_FIND(named, model, id);
@@ -256,19 +252,19 @@ static void find_path(struct loader *loader, struct place *place, const struct n
 		node = below->node = extend_path(loader, node, below->object);
 }
 
-static void load_rows(struct loader *loader, struct thread *thread, struct json_object *rows)
+static void load_rows(struct loader *loader, struct thread *thread, const struct json *rows)
 {
-	size_t count = length_of(rows);
-	struct place *places = checked(calloc(count + 1, sizeof(*places)));
+	size_t count = json_length(rows);
+	struct place *places = checked(calloc(count + 1, sizeof(*places))), *next = places;
 	struct named_place *named = NULL;
 
-	for (size_t i = 0; i < count; i++) {
-		struct named_place model = {.place = &places[i]};
+	JSON_EACH(rows, row) {
+		struct named_place model = {.place = next++};
 
-		places[i].object = json_object_array_get_idx(rows, i);
-		if (!has(places[i].object, "id"))
+		model.place->object = row;
+		if (!member(loader, row, "id"))
 			continue;
-		model.id = get_count(loader, places[i].object, "id");
+		model.id = get_count(loader, row, "id");
 		if (TABLE_GET(named, model, id)->place != model.place)
 			reject(loader, "id");
 	}
@@ -282,14 +278,13 @@ static void load_rows(struct loader *loader, struct thread *thread, struct json_
 }
 
 static void load_thread_totals(struct loader *loader, struct thread *thread,
-			       struct json_object *events)
+			       const struct json *events)
 {
-	loader->thread_time = 0;
 	for (size_t i = 0; i < loader->event_count; i++) {
 		const char *name = loader->profile->events[loader->events[i]].name;
-		struct json_object *object = get_optional(loader, events, name, json_type_object);
+		const struct json *object = get_optional(loader, events, name, JSON_OBJECT);
 		struct thread_total total = {.measured = true,
-					     .lacks_outside = !has(object, "outside")};
+					     .lacks_outside = !member(loader, object, "outside")};
 
 		if (!object)
 			continue;
@@ -297,29 +292,41 @@ static void load_thread_totals(struct loader *loader, struct thread *thread,
 		total.covered = get_count(loader, object, "covered");
 		total.outside = total.lacks_outside ? 0 : get_count(loader, object, "outside");
 		thread_add_total(thread, loader->events[i], &total);
-		if (loader->events[i] == loader->time)
-			loader->thread_time = (double)total.total;
 	}
 }
 
-void load_thread(struct loader *loader, struct json_object *object)
+void load_thread(struct loader *loader, const struct json *object)
 {
-	struct thread model = {.tid = get_count(loader, object, "tid")}, *thread;
-	uint64_t count = get_count(loader, object, "count");
+	struct thread model = {.tid = get_count(loader, object, "tid")};
+	struct process *report = NULL;
 
+	model.count = get_count(loader, object, "count");
 	model.name = get_text(loader, object, "name");
 	model.state = get_text(loader, object, "state");
-	if (!loader->is_merged || has(object, "process"))
-		model.process = get_process(loader, object, "process");
-	thread = profile_thread(loader->profile, model);
-	add_count(&thread->count, count);
-	add_count(&loader->profile->thread_count, count);
-	loader->thread = model;
-	loader->thread_number++;
-	load_thread_totals(loader, thread, get_optional(loader, object, "whole", json_type_object));
-	if (!loader->thread_time) {
-		model.count = count;
-		loader->thread_time = thread_time(&model, loader->time);
+	if (!loader->is_merged || member(loader, object, "process"))
+		report = get_process(loader, object, "process");
+	loader->has_summed_threads |= !report;
+	loader->report = report;
+	loader->is_sampled = report ? process_is_sampled(report) : loader->profile->is_sampled;
+	loader->thread = snapshots_thread(loader->profile, report, model);
+	load_thread_totals(loader, loader->thread,
+			   get_optional(loader, object, "whole", JSON_OBJECT));
+	load_rows(loader, loader->thread, get(loader, object, "rows", JSON_ARRAY));
+}
+
+void check_sums(struct loader *loader)
+{
+	struct list_index index = {0};
+	struct row *sums = NULL;
+
+	TABLE_EACH(loader->may_overflow ? loader->profile->threads : NULL, thread) {
+		TABLE_EACH(thread->rows, row) {
+			struct row *sum = LIST_GET(sums, index, row->node->callee->id);
+
+			for (size_t i = 0; i < row->figures.sum_count; i++)
+				if (!figures_add_sums(&sum->figures, i, row->figures.sums[i]))
+					reject(loader, "events");
+		}
 	}
-	load_rows(loader, thread, get(loader, object, "rows", json_type_array));
+	FREE_LIST(sums, index, figures_free(&element->figures));
 }

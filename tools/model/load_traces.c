@@ -4,15 +4,15 @@
 #include "segment/trace.h"
 #include "tool.h"
 
-static void load_costs(struct loader *loader, struct traced_call *call, struct json_object *object)
+static void load_costs(struct loader *loader, struct traced_call *call, const struct json *object)
 {
-	struct json_object *events = get(loader, object, "events", json_type_object);
+	const struct json *events = get(loader, object, "events", JSON_OBJECT);
 	const struct profile *profile = loader->profile;
 
 	call->costs = checked(calloc(profile->event_count + 1, sizeof(*call->costs)));
 	for (size_t i = 0; i < profile->event_count; i++) {
-		struct json_object *cost =
-			get_optional(loader, events, profile->events[i].name, json_type_object);
+		const struct json *cost =
+			get_optional(loader, events, profile->events[i].name, JSON_OBJECT);
 
 		call->costs[i].total = cost ? get_count(loader, cost, "total") : NOT_READ;
 		call->costs[i].self = cost ? get_count(loader, cost, "self") : NOT_READ;
@@ -21,26 +21,28 @@ static void load_costs(struct loader *loader, struct traced_call *call, struct j
 		reject(loader, "traces");
 }
 
-static void load_call(struct loader *loader, struct traced_call *call, struct json_object *object)
+static void load_call(struct loader *loader, struct traced_call *call, const struct json *object)
 {
-	uint64_t hook = has(object, "hook") ? get_count(loader, object, "hook") : UINT64_MAX;
+	uint64_t hook =
+		member(loader, object, "hook") ? get_count(loader, object, "hook") : UINT64_MAX;
 
 	if (hook < loader->hook_count)
 		call->function = loader->hooks[hook];
-	else if (has(object, "hook"))
+	else if (member(loader, object, "hook"))
 		reject(loader, "hook");
-	call->key = has(object, "key") ? get_text(loader, object, "key") : NULL;
-	call->sum_of = has(object, "sum_of") ? get_count(loader, object, "sum_of") : 0;
+	call->key = member(loader, object, "key") ? get_text(loader, object, "key") : NULL;
+	call->sum_of = member(loader, object, "sum_of") ? get_count(loader, object, "sum_of") : 0;
 	call->depth = get_count(loader, object, "depth");
 	call->after = get_count(loader, object, "after");
 	load_costs(loader, call, object);
 }
 
-static void load_trace(struct loader *loader, struct json_object *object)
+static void load_trace(struct loader *loader, const struct json *object)
 {
-	struct json_object *calls = get(loader, object, "calls", json_type_array);
-	struct trace trace = {.call_count = length_of(calls),
+	const struct json *calls = get(loader, object, "calls", JSON_ARRAY);
+	struct trace trace = {.call_count = json_length(calls),
 			      .event_count = loader->profile->event_count};
+	size_t count = 0;
 
 	if (!trace.call_count || trace.call_count > pms_trace_capacity(1)) {
 		reject(loader, "calls");
@@ -51,17 +53,17 @@ static void load_trace(struct loader *loader, struct json_object *object)
 	trace.end_ns = get_count(loader, object, "end_ns");
 	trace.unlisted = get_count(loader, object, "unlisted");
 	trace.calls = checked(calloc(trace.call_count, sizeof(*trace.calls)));
-	for (size_t i = 0; i < trace.call_count; i++)
-		load_call(loader, &trace.calls[i], json_object_array_get_idx(calls, i));
+	JSON_EACH(calls, call)
+		load_call(loader, &trace.calls[count++], call);
 	if (loader->bad_field)
 		trace_free(&trace);
 	else
 		traces_add(loader->profile, trace, loader->time);
 }
 
-void load_traces(struct loader *loader, struct json_object *report)
+void load_traces(struct loader *loader, const struct json *report)
 {
-	struct json_object *traces = get_optional(loader, report, "traces", json_type_array);
+	const struct json *traces = get_optional(loader, report, "traces", JSON_ARRAY);
 	struct profile *profile = loader->profile;
 	uint64_t slower_than;
 
@@ -73,9 +75,9 @@ void load_traces(struct loader *loader, struct json_object *report)
 	if (loader->is_merged)
 		profile->lacks_traces |= get_bool(loader, report, "lacks_traces");
 	else
-		profile->lacks_traces |= length_of(traces) >= PMS_TRACES_MAX;
-	for (size_t i = 0; i < length_of(traces) && !loader->bad_field; i++)
-		if (!has(json_object_array_get_idx(traces, i), "torn"))
-			load_trace(loader, json_object_array_get_idx(traces, i));
+		profile->lacks_traces |= json_length(traces) >= PMS_TRACES_MAX;
+	JSON_EACH(traces, trace)
+		if (!loader->bad_field && !member(loader, trace, "torn"))
+			load_trace(loader, trace);
 	traces_sort(profile);
 }

@@ -11,48 +11,58 @@ void reject(struct loader *loader, const char *field)
 		loader->bad_field = field;
 }
 
-bool has(struct json_object *object, const char *key)
+const struct json *member(struct loader *loader, const struct json *object, const char *key)
 {
-	return json_object_object_get_ex(object, key, NULL);
+	__auto_type name = &loader->names[pms_hash((uintptr_t)key) % LOADER_NAMES];
+
+	if (name->text != key) {
+		name->text = key;
+		name->number = document_name(loader->document, key);
+	}
+	return json_member(object, name->number);
 }
 
-struct json_object *get_optional(struct loader *loader, struct json_object *object, const char *key,
-				 enum json_type type)
+const struct json *get_optional(struct loader *loader, const struct json *object, const char *key,
+				enum json_kind kind)
 {
-	struct json_object *value = NULL;
+	const struct json *value = member(loader, object, key);
 
-	if (!json_object_object_get_ex(object, key, &value) || json_object_is_type(value, type))
+	if (!value || json_is(value, kind))
 		return value;
 	reject(loader, key);
 	return NULL;
 }
 
-struct json_object *get(struct loader *loader, struct json_object *object, const char *key,
-			enum json_type type)
+const struct json *get(struct loader *loader, const struct json *object, const char *key,
+		       enum json_kind kind)
 {
-	struct json_object *value = get_optional(loader, object, key, type);
+	const struct json *value = get_optional(loader, object, key, kind);
 
 	if (!value)
 		reject(loader, key);
 	return value;
 }
 
-uint64_t as_count(struct loader *loader, struct json_object *value, const char *field)
+uint64_t as_count(struct loader *loader, const struct json *value, const char *field)
 {
-	if (json_object_is_type(value, json_type_int) && json_object_get_int64(value) >= 0)
-		return json_object_get_uint64(value);
-	reject(loader, field);
-	return 0;
+	if (!json_is(value, JSON_COUNT))
+		reject(loader, field);
+	return document_count(loader->document, value);
+}
+
+static bool is_ascii(const char *text)
+{
+	while (*text && (unsigned char)*text < 0x80)
+		text++;
+	return !*text;
 }
 
 const char *valid_text(struct profile *profile, const char *text)
 {
-	const char *at = text;
+	const char *kept;
 	char *valid;
 
-	while (*at && (unsigned char)*at < 0x80)
-		at++;
-	if (!*at)
+	if (is_ascii(text))
 		return profile_text(profile, text);
 	valid = checked(malloc(strlen("\\xNN") * strlen(text) + 1));
 	for (char *to = valid; *text;) {
@@ -62,37 +72,36 @@ const char *valid_text(struct profile *profile, const char *text)
 			     : sprintf(to, "\\x%02x", (unsigned char)*text);
 		text += PMS_MAX(length, 1);
 	}
-	at = profile_text(profile, valid);
+	kept = profile_text(profile, valid);
 	free(valid);
-	return at;
+	return kept;
 }
 
-const char *as_text(struct loader *loader, struct json_object *value, const char *field)
+const char *as_text(struct loader *loader, const struct json *value, const char *field)
 {
-	bool is_text = json_object_is_type(value, json_type_string);
-
-	if (!is_text)
+	if (!json_is(value, JSON_TEXT))
 		reject(loader, field);
-	return valid_text(loader->profile, is_text ? json_object_get_string(value) : "");
+	return valid_text(loader->profile, document_text(loader->document, value));
 }
 
-uint64_t get_count(struct loader *loader, struct json_object *object, const char *key)
+uint64_t get_count(struct loader *loader, const struct json *object, const char *key)
 {
-	return as_count(loader, json_object_object_get(object, key), key);
+	return as_count(loader, member(loader, object, key), key);
 }
 
-const char *get_text(struct loader *loader, struct json_object *object, const char *key)
+const char *get_text(struct loader *loader, const struct json *object, const char *key)
 {
-	return as_text(loader, json_object_object_get(object, key), key);
+	return as_text(loader, member(loader, object, key), key);
 }
 
-bool get_bool(struct loader *loader, struct json_object *object, const char *key)
+bool get_bool(struct loader *loader, const struct json *object, const char *key)
 {
-	return json_object_get_boolean(get(loader, object, key, json_type_boolean));
+	const struct json *value = get(loader, object, key, JSON_BOOL);
+
+	return value && value->payload;
 }
 
-const struct process *get_process(struct loader *loader, struct json_object *object,
-				  const char *key)
+struct process *get_process(struct loader *loader, const struct json *object, const char *key)
 {
 	uint64_t index = loader->is_merged ? get_count(loader, object, key) : 0;
 
@@ -102,33 +111,33 @@ const struct process *get_process(struct loader *loader, struct json_object *obj
 	return NULL;
 }
 
-struct callee *get_callee(struct loader *loader, struct json_object *object)
+struct callee *get_callee(struct loader *loader, const struct json *object)
 {
 	uint64_t hook = get_count(loader, object, "hook");
+	const struct json *given = get_optional(loader, object, "key", JSON_TEXT);
+	const char *key = given ? document_text(loader->document, given) : NULL;
 	struct callee *callee;
 
 	if (hook >= loader->hook_count) {
 		reject(loader, "hook");
 		return NULL;
 	}
-	callee = profile_callee(loader->profile, loader->hooks[hook],
-				has(object, "key") ? get_text(loader, object, "key") : NULL);
-	callee->is_cut |= has(object, "cut") && get_bool(loader, object, "cut");
+	/* The callee keeps its key within its name, so there is no need to intern it. */
+	if (key && !is_ascii(key))
+		key = valid_text(loader->profile, key);
+	callee = profile_callee(loader->profile, loader->hooks[hook], key);
+	callee->is_cut |= member(loader, object, "cut") && get_bool(loader, object, "cut");
 	return callee;
 }
 
-void get_values(struct loader *loader, struct json_object *object, uint64_t *values)
+void get_values(struct loader *loader, const struct json *object, uint64_t *values)
 {
-	struct json_object *events = get(loader, object, "events", json_type_object);
+	const struct json *events = get(loader, object, "events", JSON_OBJECT);
 
 	for (size_t i = 0; i < loader->profile->event_count; i++) {
 		const char *name = loader->profile->events[i].name;
 
-		values[i] = has(events, name) ? get_count(loader, events, name) : NOT_READ;
+		values[i] =
+			member(loader, events, name) ? get_count(loader, events, name) : NOT_READ;
 	}
-}
-
-size_t length_of(struct json_object *array)
-{
-	return array ? json_object_array_length(array) : 0;
 }

@@ -15,22 +15,19 @@ struct claim {
 	char identity[];
 };
 
-static const char *field_of(struct json_object *process, const char *key)
+static struct claim *make_claim(struct input *input, const struct document *report,
+				const struct json *process)
 {
-	const char *text = json_object_get_string(json_object_object_get(process, key));
-
-	return text ? text : "";
-}
-
-static struct claim *make_claim(struct input *input, struct json_object *process)
-{
-	char *identity = format_text("%s %s %s %s", field_of(process, "pid"),
-				     field_of(process, "started_ns"), field_of(process, "rank"),
-				     field_of(process, "host"));
+	char *identity = format_text(
+		"%lu %lu %s %s", document_count(report, document_member(report, process, "pid")),
+		document_count(report, document_member(report, process, "started_ns")),
+		document_text(report, document_member(report, process, "rank")),
+		document_text(report, document_member(report, process, "host")));
 	struct claim *claim = checked(calloc(1, sizeof(*claim) + strlen(identity) + 1));
 
 	memcpy(claim->identity, identity, strlen(identity) + 1);
-	claim->duration_ns = json_object_get_uint64(json_object_object_get(process, "duration_ns"));
+	claim->duration_ns =
+		document_count(report, document_member(report, process, "duration_ns"));
 	claim->input = input;
 	free(identity);
 	return claim;
@@ -96,19 +93,20 @@ static void stake(struct overlaps *overlaps, struct claim *claim)
 	HASH_ADD_KEYPTR(hh, overlaps->claims, claim->identity, strlen(claim->identity), claim);
 }
 
-bool overlaps_judge(struct overlaps *overlaps, struct input *input, struct json_object *report)
+bool overlaps_judge(struct overlaps *overlaps, struct input *input, const struct document *report)
 {
-	struct json_object *merged = json_object_object_get(report, "processes");
-	bool is_merged = json_object_is_type(merged, json_type_array), is_new, agreed;
-	size_t count = is_merged ? json_object_array_length(merged) : 1;
-	struct claim **claims = checked(calloc(count + 1, sizeof(void *)));
+	const struct json *merged = document_member(report, document_root(report), "processes");
+	struct claim **claims = checked(calloc(json_length(merged) + 1, sizeof(void *)));
+	bool is_new, agreed;
+	size_t count = 0;
 
+	JSON_EACH(merged, process)
+		claims[count++] = make_claim(input, report, process);
+	if (!merged)
+		claims[count++] = make_claim(input, report, document_root(report));
 	input->process_count = count;
-	for (size_t i = 0; i < count; i++) {
-		claims[i] = make_claim(input,
-				       is_merged ? json_object_array_get_idx(merged, i) : report);
+	for (size_t i = 0; i < count; i++)
 		claims[i]->first = claims[0];
-	}
 	is_new = !is_held_already(overlaps, claims, count);
 	agreed = !is_new || drop_rivals(overlaps, claims, count);
 	for (size_t i = 0; i < count; i++)

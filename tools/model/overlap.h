@@ -1,9 +1,7 @@
 /* Finds files that hold the same calls: copies, snapshots of one process, and parts of a merge. */
 #pragma once
 
-#include <json-c/json.h>
-
-#include "rt/base.h"
+#include "model/document.h"
 
 struct input {
 	char *path;
@@ -21,5 +19,5 @@ struct overlaps {
 
 /* If one input contains another, says so and sets `is_left_out` in the contained one. If two
  * overlap only in part, prints an error and returns false. `input` must outlive `overlaps`. */
-bool overlaps_judge(struct overlaps *overlaps, struct input *input, struct json_object *report);
+bool overlaps_judge(struct overlaps *overlaps, struct input *input, const struct document *report);
 void overlaps_free(struct overlaps *overlaps);

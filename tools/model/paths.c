@@ -8,6 +8,7 @@
 #include "model/load.h"
 #include "model/overlap.h"
 #include "model/pipeline.h"
+#include "model/spread.h"
 #include "model/unlike.h"
 #include "tool.h"
 
@@ -96,7 +97,7 @@ static bool add_path(struct walk *walk, const char *path)
 	return added;
 }
 
-/* Runs in parallel: parsing is 90% of the work of loading, and shares no state. */
+/* Runs in parallel: parsing is half of the work of loading, and shares no state. */
 static void *parse_ahead(void *context, size_t index)
 {
 	const struct input *input = ((struct walk *)context)->queue[index];
@@ -106,10 +107,10 @@ static void *parse_ahead(void *context, size_t index)
 
 static void discard(void *report)
 {
-	json_object_put(report);
+	document_free(report);
 }
 
-static struct json_object *read_aloud(const struct walk *walk, const struct input *input)
+static struct document *read_aloud(const struct walk *walk, const struct input *input)
 {
 	if (!walk->is_second_pass || input->is_regular)
 		return json_file_read(input->path);
@@ -123,7 +124,7 @@ static bool load_input(void *context, size_t index, void *parsed)
 {
 	struct walk *walk = context;
 	struct input *input = walk->queue[index];
-	struct json_object *report;
+	struct document *report;
 	bool loaded;
 
 	show_progress("reports", index, walk->queued);
@@ -165,6 +166,8 @@ bool load_paths(struct profile *profile, char **paths, size_t count)
 		walk.is_second_pass = true;
 		loaded = load_files(&walk);
 	}
+	if (loaded && profile->process_count > 1)
+		spread_finish(profile);
 	if (loaded)
 		warn_of_unlike_runs(profile);
 	overlaps_free(&walk.overlaps);

@@ -11,47 +11,42 @@
 
 /* pms_report_owner() expects pid and run to come first. */
 const struct process_field process_fields[] = {
-	{COUNT(pid), true, NULL},
-	{TEXT(run), false, ""},
-	{TEXT(program), true, ""},
-	{COUNT(parent), false, NULL},
-	{TEXT(host), false, ""},
-	{TEXT(rank), false, ""},
-	{COUNT(origin_ns), false, NULL},
-	{COUNT(started_ns), false, NULL},
-	{COUNT(duration_ns), true, NULL},
-	{TEXT(ending), true, ""},
-	{TEXT(kernel), false, ""},
-	{TEXT(arch), false, ""},
-	{TEXT(cpu), true, ""},
-	{TEXT(bundle), false, ""},
-	{TEXT(symbols), false, ""},
-	{TEXT(sample), false, "1"},
-	{TEXT(callgraph), false, "off"},
+	{COUNT(pid), true, NULL},	  {TEXT(run), false, ""},
+	{TEXT(program), true, ""},	  {COUNT(parent), false, NULL},
+	{TEXT(host), false, ""},	  {TEXT(rank), false, ""},
+	{COUNT(origin_ns), false, NULL},  {COUNT(started_ns), false, NULL},
+	{COUNT(duration_ns), true, NULL}, {COUNT(cpu_ns), false, NULL},
+	{TEXT(ending), true, ""},	  {TEXT(kernel), false, ""},
+	{TEXT(arch), false, ""},	  {TEXT(cpu), true, ""},
+	{TEXT(bundle), false, ""},	  {TEXT(symbols), false, ""},
+	{TEXT(sample), false, "1"},	  {TEXT(callgraph), false, "off"},
 };
 
-static struct text *intern(struct profile *profile, const char *bytes)
-{
-	size_t length = strlen(bytes);
-	struct text *text;
+/* A callee whose name another has taken first. */
+struct namesake {
+	UT_hash_handle hh;
+	const struct function *function;
+	const char *name;
 
-	HASH_FIND(hh, profile->texts, bytes, length, text);
-	if (!text) {
-		text = checked(calloc(1, sizeof(*text) + length + 1));
-		memcpy(text->bytes, bytes, length + 1);
-		HASH_ADD_KEYPTR(hh, profile->texts, text->bytes, length, text);
-	}
-	return text;
-}
+	struct callee *callee;
+};
+
+/* A node that has a parent. Its key is the parent and the callee. */
+struct inner_node {
+	UT_hash_handle hh;
+	struct node node;
+};
 
 const char *profile_text(struct profile *profile, const char *text)
 {
-	return intern(profile, text)->bytes;
+	return texts_get(&profile->texts, text)->bytes;
 }
 
 void profile_add_note(struct profile *profile, const char *note)
 {
-	intern(profile, note)->is_note = true;
+	struct note model = {.text = profile_text(profile, note)};
+
+	TABLE_GET(profile->notes, model, text);
 }
 
 int profile_add_event(struct profile *profile, const struct event *event)
@@ -72,41 +67,41 @@ int profile_add_event(struct profile *profile, const struct event *event)
 
 void thread_free(struct thread *thread)
 {
-	FREE_TABLE(thread->rows, figures_free(&element->figures));
+	FREE_LIST(thread->rows, thread->row_index, figures_free(&element->figures));
 	free(thread->totals);
 }
 
-static void fold_threads(struct profile *profile)
+static void join_snapshots(struct profile *profile, struct process *report)
 {
-	struct thread *apart = profile->threads;
+	struct identity model = {.host = report->host,
+				 .rank = report->rank,
+				 .pid = report->pid,
+				 .origin_ns =
+					 report->origin_ns ? report->origin_ns : report->started_ns,
+				 .first = report};
+	struct process *first;
 
-	profile->threads = NULL;
-	profile->is_folded = true;
-	TABLE_EACH(apart, thread) {
-		struct thread *sum = profile_thread(profile, (struct thread){0});
-
-		add_count(&sum->count, thread->count);
-		for (size_t i = 0; i < thread->total_count; i++)
-			thread_add_total(sum, i, &thread->totals[i]);
-		TABLE_EACH(thread->rows, row)
-			figures_add(&thread_row(sum, row->node)->figures, &row->figures);
-	}
-	FREE_TABLE(apart, thread_free(element));
+	report->identity = TABLE_GET(profile->identities, model, origin_ns);
+	first = report->first = profile->keeps_snapshots_apart ? report : report->identity->first;
+	profile->process_count += first == report;
+	add_count(&first->all_duration_ns, report->duration_ns);
+	if (!first->latest || report->started_ns > first->latest->started_ns)
+		first->latest = report;
 }
 
-const struct process *profile_add_process(struct profile *profile, struct process model)
+struct process *profile_add_process(struct profile *profile, struct process model)
 {
-	const struct process *process, *longest = profile->longest;
+	const struct process *longest = profile->longest;
+	struct process *process;
 
 	model.id = HASH_COUNT(profile->processes);
 	process = TABLE_GET(profile->processes, model, id);
+	join_snapshots(profile, process);
 	if (!longest || process->duration_ns > longest->duration_ns ||
 	    (process->duration_ns == longest->duration_ns && process_compare(process, longest) < 0))
 		profile->longest = process;
 	profile->is_sampled |= process_is_sampled(process);
 	profile->has_auto_sampling |= strcmp(process->sample, "auto") == 0;
-	if (model.id == PROFILE_PROCESSES_APART && !profile->keeps_all_apart)
-		fold_threads(profile);
 	return process;
 }
 
@@ -126,33 +121,61 @@ void profile_add_hook(struct profile *profile, struct hook hook)
 	TABLE_GET(profile->hooks, hook, reason);
 }
 
+static struct text *intern_name(struct profile *profile, const struct function *function,
+				const char *key)
+{
+	struct text *text;
+	char *name;
+
+	if (!key)
+		return texts_get(&profile->texts, function->name);
+	name = checked(malloc(strlen(function->name) + strlen(key) + sizeof(":")));
+	stpcpy(stpcpy(stpcpy(name, function->name), ":"), key);
+	text = texts_get(&profile->texts, name);
+	free(name);
+	return text;
+}
+
 struct callee *profile_callee(struct profile *profile, const struct function *function,
 			      const char *key)
 {
-	struct callee model = {.function = function, .key = key};
-	struct callee *callee = TABLE_GET(profile->callees, model, key);
+	struct text *name = intern_name(profile, function, key);
+	struct callee **place = &name->callee, *callee;
 
-	if (!callee->name) {
-		char *name = format_text("%s%s%s", function->name, key ? ":" : "", key ? key : "");
+	if (*place && (*place)->function != function) {
+		struct namesake model = {.function = function, .name = name->bytes};
 
-		callee->name = profile_text(profile, name);
-		free(name);
+		name->callee->has_namesakes = true;
+		place = &TABLE_GET(profile->namesakes, model, name)->callee;
 	}
+	if (*place)
+		return *place;
+	*place = callee = list_append(&profile->callees, &profile->callee_list, sizeof(*callee));
+	callee->function = function;
+	callee->name = name->bytes;
+	callee->key = key ? name->bytes + strlen(function->name) + 1 : NULL;
+	callee->id = profile->callee_count++;
+	callee->has_namesakes = name->callee->has_namesakes;
 	return callee;
 }
 
 const struct node *profile_node(struct profile *profile, const struct node *parent,
 				const struct callee *callee)
 {
-	struct node model = {.parent = parent, .callee = callee, .id = HASH_COUNT(profile->nodes)};
+	struct inner_node model = {.node = {parent, callee, profile->node_count}};
+	struct node *node = parent ? &TABLE_GET(profile->inner_nodes, model, node.callee)->node
+				   : &((struct callee *)callee)->root;
 
+	if (!node->callee)
+		*node = model.node;
+	profile->node_count += node->id == profile->node_count;
 	profile->has_paths |= parent != NULL;
-	return TABLE_GET(profile->nodes, model, callee);
+	return node;
 }
 
 struct thread *profile_thread(struct profile *profile, struct thread model)
 {
-	if (profile->is_folded || !model.process)
+	if (!model.process)
 		model = (struct thread){.name = profile_text(profile, "(merged)"),
 					.state = profile_text(profile, "folded")};
 	return TABLE_GET(profile->threads, model, state);
@@ -160,9 +183,15 @@ struct thread *profile_thread(struct profile *profile, struct thread model)
 
 struct row *thread_row(struct thread *thread, const struct node *node)
 {
-	struct row model = {.node = node};
+	struct row *row = LIST_GET(thread->rows, thread->row_index, node->id);
 
-	return TABLE_GET(thread->rows, model, node);
+	row->node = node;
+	return row;
+}
+
+struct row *thread_find_row(const struct thread *thread, const struct node *node)
+{
+	return list_find(&thread->row_index, node->id);
 }
 
 void thread_add_total(struct thread *thread, size_t event, const struct thread_total *total)
@@ -182,9 +211,9 @@ double thread_time(const struct thread *thread, int time)
 {
 	if ((size_t)time < thread->total_count && thread->totals[time].total)
 		return (double)thread->totals[time].total;
-	if (!thread->process || !thread->process->duration_ns)
+	if (!thread->process || !thread->process->all_duration_ns)
 		return INFINITY;
-	return (double)thread->process->duration_ns * (double)PMS_MAX(thread->count, 1);
+	return (double)thread->process->all_duration_ns * (double)PMS_MAX(thread->count, 1);
 }
 
 void spread_add(struct spread *to, const struct spread *from)
@@ -199,22 +228,51 @@ void spread_add(struct spread *to, const struct spread *from)
 	add_count(&to->sum, from->sum);
 }
 
+void callee_add_spread(struct callee *callee, const struct spread *spread)
+{
+	if (!callee->spread)
+		callee->spread = checked(calloc(1, sizeof(*callee->spread)));
+	spread_add(callee->spread, spread);
+}
+
+const struct spread *callee_spread(const struct callee *callee)
+{
+	static const struct spread none;
+
+	return callee->spread ? callee->spread : &none;
+}
+
 const struct callee *profile_callee_with_items(const struct profile *profile,
 					       const struct callee *callee)
 {
-	struct function function = *callee->function;
-	struct callee model = {.key = callee->key};
+	struct namesake model = {.name = callee->name};
+	const struct namesake *namesake;
+	const struct callee *first = text_around(callee->name)->callee;
+	struct function function;
 
-	if (function.has_items)
+	if (!callee->has_namesakes || callee->function->has_items)
 		return NULL;
+	function = *callee->function;
 	function.has_items = true;
 	model.function = TABLE_FIND(profile->functions, function, has_items);
-	return TABLE_FIND(profile->callees, model, key);
+	if (first->function == model.function)
+		return first;
+	namesake = TABLE_FIND(profile->namesakes, model, name);
+	return namesake ? namesake->callee : NULL;
+}
+
+uint64_t profile_duration(const struct profile *profile)
+{
+	uint64_t longest = 0;
+
+	TABLE_EACH(profile->processes, process)
+		longest = PMS_MAX(longest, process->all_duration_ns);
+	return longest;
 }
 
 bool profile_has_latency(const struct profile *profile)
 {
-	TABLE_EACH(profile->threads, thread)
+	TABLE_EACH(profile->had_latency ? profile->threads : NULL, thread)
 		TABLE_EACH(thread->rows, row)
 			if (figures_have_latency(&row->figures))
 				return true;
@@ -293,17 +351,22 @@ void profile_free(struct profile *profile)
 	FREE_TABLE(profile->modules, (void)0);
 	FREE_TABLE(profile->functions, (void)0);
 	FREE_TABLE(profile->hooks, (void)0);
-	FREE_TABLE(profile->callees, figures_free(&element->all));
-	FREE_TABLE(profile->nodes, (void)0);
+	FREE_LIST(profile->callees, profile->callee_list, free(element->spread));
+	FREE_TABLE(profile->namesakes, (void)0);
+	FREE_TABLE(profile->inner_nodes, (void)0);
+	figures_free(&profile->all);
 	FREE_TABLE(profile->threads, thread_free(element));
 	FREE_TABLE(profile->units, free(element->values));
 	FREE_TABLE(profile->traces, trace_free(element));
 	FREE_TABLE(profile->patterns, (void)0);
 	FREE_TABLE(profile->sampling.waits, (void)0);
-	FREE_TABLE(profile->texts, (void)0);
-	FREE_TABLE(profile->latest_snapshots, free(element->additions));
+	FREE_TABLE(profile->notes, (void)0);
+	texts_free(&profile->texts);
+	FREE_TABLE(profile->identities, free(element->additions));
+	FREE_TABLE(profile->known_threads, (void)0);
 	free(profile->command);
 	*profile = (struct profile){.keeps_all_apart = profile->keeps_all_apart,
+				    .keeps_snapshots_apart = profile->keeps_snapshots_apart,
 				    .destination = profile->destination};
 }
 

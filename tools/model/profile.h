@@ -5,16 +5,17 @@
  *
  * Every string comes from profile_text(), so equal strings are equal pointers. The structures with
  * a UT_hash_handle are elements of tables (hash.h): the key is the fields between the handle and
- * the first blank line.
+ * the first blank line. Those with a struct link are elements of lists (numbered.h).
  */
 #pragma once
 
 #include "model/figures.h"
-#include "model/hash.h"
+#include "model/numbered.h"
 #include "model/sampling.h"
+#include "model/texts.h"
 
 #define PROFILE_EVENTS_MAX 256
-/* Past this many reports, threads are summed, so that memory does not grow with the input. */
+/* Past this many processes, threads are summed, so that memory does not grow with the input. */
 #define PROFILE_PROCESSES_APART 128
 
 struct event {
@@ -41,6 +42,16 @@ struct process {
 	const char *program, *host, *rank, *run, *ending, *kernel, *arch, *cpu;
 	const char *bundle, *symbols, *sample, *callgraph;
 	uint64_t pid, parent, origin_ns, started_ns, duration_ns;
+	uint64_t cpu_ns; /* of all its threads, since it began; 0 if not known */
+
+	struct identity *identity;
+	uint64_t thread_count;
+	/* The report that stands for all the snapshots of its process, and that its threads name.
+	 */
+	struct process *first;
+	/* In that one only: the last of them, and the sums over all. */
+	const struct process *latest;
+	uint64_t all_duration_ns, all_thread_count;
 };
 
 /* The fields of `struct process`, for reading and writing. */
@@ -49,7 +60,7 @@ extern const struct process_field {
 	size_t offset;
 	bool is_text, is_required;
 	const char *otherwise; /* the default, for a missing text */
-} process_fields[17];
+} process_fields[18];
 
 struct module {
 	UT_hash_handle hh;
@@ -66,7 +77,8 @@ struct function {
 
 	const struct module *file; /* NULL for an unhooked frame */
 	const char *address;
-	size_t hook; /* the index of its first hook */
+	struct sums time; /* raw, over every key, thread and path */
+	size_t hook;	  /* the index of its first hook */
 	/* The nanoseconds for which it was hooked: in the process read last, and in any one. */
 	struct {
 		const struct process *process;
@@ -86,31 +98,32 @@ struct hook {
 	const char *method, *reason;
 };
 
-/* How a callee's self time varies over the reports that measured it. */
+/* How a callee's self time varies over the processes that measured it. */
 struct spread {
 	uint64_t count, least, most, sum;
 	const struct process *slowest;
 };
 
-/* A function, or one key of it: what a line of the table is about. */
-struct callee {
-	UT_hash_handle hh;
-	const struct function *function;
-	const char *key; /* or NULL */
-
-	const char *name;   /* with the key */
-	bool is_cut;	    /* the key is only the start of a longer text */
-	struct figures all; /* raw, over every thread and path, without detail */
-	struct spread spread;
-};
-
 /* A call path. Without paths, each callee has one, which has no parent. */
 struct node {
-	UT_hash_handle hh;
 	const struct node *parent;
 	const struct callee *callee;
-
 	size_t id; /* greater than its parent's */
+};
+
+/* A function, or one key of it: what a line of the table is about. */
+struct callee {
+	struct link hh;
+	const struct function *function;
+	const char *name;      /* with the key */
+	const char *key;       /* the end of the name, or NULL. Equal keys are not equal pointers */
+	struct node root;      /* its path without a parent. All zeros until that is used */
+	struct spread *spread; /* or NULL; see callee_spread() */
+	uint64_t calls, samples; /* over every thread and path; the samples are its own */
+	uint32_t id;
+	bool was_timed, was_measured; /* by the clock, and by any event */
+	bool has_namesakes;
+	bool is_cut; /* the key is only the start of a longer text */
 };
 
 struct thread_total {
@@ -127,13 +140,14 @@ struct thread {
 	uint64_t count;
 	struct thread_total *totals; /* by the profile's events */
 	size_t total_count;
+	const struct process *last_report;
 	struct row *rows;
+	struct list_index row_index; /* by the id of the node */
 };
 
 struct row {
-	UT_hash_handle hh;
+	struct link hh;
 	const struct node *node;
-
 	struct figures figures; /* raw */
 };
 
@@ -148,15 +162,34 @@ struct unit {
 	size_t value_count;
 };
 
-/* The latest snapshot of one process, and the open time that it added. See open_time.h. */
-struct latest_snapshot {
+/* Open time that was added to a row. `thread` is a key for profile_thread(). */
+struct open_addition {
+	struct thread thread;
+	const struct node *node;
+	struct open_time time;
+};
+
+/* What the reports of one process have in common. See snapshots.h. */
+struct identity {
 	UT_hash_handle hh;
 	const char *host, *rank;
 	uint64_t pid, origin_ns;
 
-	uint64_t started_ns;
+	struct process *first;
+	/* Of the latest snapshot. */
+	uint64_t latest_start_ns;
 	struct open_addition *additions;
-	size_t count;
+	size_t addition_count;
+};
+
+/* A thread as the first report that has it describes it. */
+struct known_thread {
+	UT_hash_handle hh;
+	const struct process *process;
+	uint64_t tid;
+
+	const struct process *report;
+	const char *name, *state;
 };
 
 struct pattern {
@@ -167,24 +200,26 @@ struct pattern {
 	bool matched;
 };
 
-struct text {
+struct note {
 	UT_hash_handle hh;
-	bool is_note;
-	char bytes[];
+	const char *text;
 };
 
 struct profile {
-	/* The caller sets these two before loading. */
-	bool keeps_all_apart;	 /* keep each thread, even past PROFILE_PROCESSES_APART */
-	const char *destination; /* a file about to be written, which must not be an input */
+	/* The caller sets these three before loading. */
+	bool keeps_all_apart;	    /* keep each thread, even past PROFILE_PROCESSES_APART */
+	bool keeps_snapshots_apart; /* take each snapshot for a process of its own */
+	const char *destination;    /* a file about to be written, which must not be an input */
 
 	const struct process *longest; /* it names the program and the CPU in headings */
 	const char **command;	       /* of `longest` */
 	size_t command_count;
 	uint64_t thread_count;
+	size_t process_count;	/* fewer than `processes` if some are snapshots of one */
 	bool is_sampled;	/* PMSHIM_SAMPLE=N: sums can be scaled up to all calls */
 	bool has_auto_sampling; /* PMSHIM_SAMPLE=auto: only draws can be scaled */
-	bool has_paths, is_calibrated, is_folded;
+	bool has_paths, is_calibrated, is_folded, has_spreads;
+	bool had_latency, had_open_time; /* in some row that was loaded */
 
 	struct event events[PROFILE_EVENTS_MAX];
 	size_t event_count;
@@ -194,16 +229,22 @@ struct profile {
 	struct function *functions;
 	struct hook *hooks;
 	struct callee *callees;
-	struct node *nodes;
+	struct list_index callee_list;
+	struct namesake *namesakes;
+	struct inner_node *inner_nodes;
+	size_t callee_count, node_count;
+	struct figures all; /* only the sums, to notice when they near 64 bits */
 	struct thread *threads;
 	struct unit *units;
 	struct pattern *patterns;
-	struct text *texts;
+	struct note *notes;
+	struct texts texts;
 	struct sampling sampling;
 	struct trace *traces; /* traces.h */
 	uint64_t slower_than; /* the least length from which calls were traced, or 0 */
 	bool lacks_traces;    /* there may have been more slow calls than were kept */
-	struct latest_snapshot *latest_snapshots;
+	struct identity *identities;
+	struct known_thread *known_threads;
 };
 
 /* Interns the string. The result is valid as long as the profile. */
@@ -211,7 +252,7 @@ const char *profile_text(struct profile *profile, const char *text);
 void profile_add_note(struct profile *profile, const char *note);
 /* The index of the event, or -1 when there are too many. */
 int profile_add_event(struct profile *profile, const struct event *event);
-const struct process *profile_add_process(struct profile *profile, struct process model);
+struct process *profile_add_process(struct profile *profile, struct process model);
 /* Adds the hook unless it is there, and notes in its function what its method says. */
 void profile_add_hook(struct profile *profile, struct hook hook);
 /* Each of these finds the element, or adds it. */
@@ -221,7 +262,9 @@ const struct node *profile_node(struct profile *profile, const struct node *pare
 				const struct callee *callee);
 struct thread *profile_thread(struct profile *profile, struct thread model);
 struct row *thread_row(struct thread *thread, const struct node *node);
-/* Keeps the two fields that the caller set, so that the profile can be loaded again. */
+/* NULL when there is none. */
+struct row *thread_find_row(const struct thread *thread, const struct node *node);
+/* Keeps the fields that the caller set, so that the profile can be loaded again. */
 void profile_free(struct profile *profile);
 
 /* Frees the thread's rows and totals, but not the thread. */
@@ -230,6 +273,9 @@ void thread_add_total(struct thread *thread, size_t event, const struct thread_t
 /* How long the thread ran, in nanoseconds, or else its process; infinite if neither is known. */
 double thread_time(const struct thread *thread, int time);
 void spread_add(struct spread *to, const struct spread *from);
+void callee_add_spread(struct callee *callee, const struct spread *spread);
+/* All zeros if it has none, as in a profile of one process. */
+const struct spread *callee_spread(const struct callee *callee);
 
 /* The index of the per-call event of this name, with or without :u; or -1. */
 int profile_find_event(const struct profile *profile, const char *name);
@@ -238,6 +284,8 @@ const struct callee *profile_callee_with_items(const struct profile *profile,
 					       const struct callee *callee);
 /* The index of the samples of 'pmshim explore', or -1. */
 int profile_samples(const struct profile *profile);
+/* How long the longest process ran, over all its snapshots. */
+uint64_t profile_duration(const struct profile *profile);
 bool profile_has_latency(const struct profile *profile);
 /* False if the threads of many reports have been summed into one. */
 bool profile_is_all_apart(const struct profile *profile);

@@ -4,122 +4,12 @@
 #include <strings.h>
 
 #include "config/glob.h"
-#include "elf/names.h"
-#include "elf/spelling.h"
 #include "model/metric.h"
-#include "model/shorten.h"
 #include "tool.h"
-
-double rollup_scale(const struct rollup *rollup, const struct figures *figures, int event)
-{
-	struct sums sums = figures_sums(figures, event), time = figures_sums(figures, rollup->time);
-	double scale;
-
-	if (!sums.measured || !time.measured || event == rollup->samples)
-		return 1;
-	scale = sums.items ? (double)time.items / (double)sums.items
-			   : (double)time.measured / (double)sums.measured;
-	if (rollup->profile->is_sampled)
-		scale *= (double)figures->calls / ((double)time.measured + (double)time.idle);
-	return PMS_MAX(scale, 1);
-}
-
-double rollup_idle_scale(const struct rollup *rollup, const struct figures *figures)
-{
-	struct sums time = figures_sums(figures, rollup->time);
-
-	if (!rollup->profile->is_sampled || !time.idle)
-		return 1;
-	return fmax((double)figures->calls / ((double)time.measured + (double)time.idle), 1);
-}
-
-bool rollup_is_noise(const struct rollup *rollup, double cost, double noise)
-{
-	return !rollup->query.raw && noise > 0 && cost <= noise;
-}
-
-static double scaled_self(const struct rollup *rollup, const struct line *line, int event)
-{
-	return (double)figures_sums(&line->figures, event).self *
-	       rollup_scale(rollup, &line->figures, event);
-}
-
-/* Adds the time of open calls to that of the calls that ended, which may be NAN. */
-static double with_open_time(double ended, uint64_t open, uint64_t earlier)
-{
-	return isnan(ended) ? (double)open : fmax(ended + (double)open - (double)earlier, 0);
-}
-
-double line_self(const struct rollup *rollup, const struct line *line, int event)
-{
-	const struct figures *figures = &line->figures;
-	double sum;
-
-	if (event == rollup->time && isnan(line->timing.self) && !figures->open_time.total)
-		return NAN;
-	if (event == rollup->time)
-		return with_open_time(line->timing.self, figures->open_time.self,
-				      figures->earlier_time.self);
-	sum = line->callee ? scaled_self(rollup, line, event) : 0;
-	for (const struct line *part = line->parts; part; part = part->next_part)
-		sum += scaled_self(rollup, part, event);
-	return figures_sums(figures, event).measured ? sum : NAN;
-}
-
-double line_total(const struct rollup *rollup, const struct line *line, int event)
-{
-	const struct figures *figures = &line->figures;
-	struct sums sums = figures_sums(figures, event);
-
-	if (event != rollup->time)
-		return sums.outer ? (double)sums.total * rollup_scale(rollup, figures, event) : NAN;
-	if (isnan(line->timing.total) && (line->timing.is_sampled || !figures->open_time.total))
-		return NAN;
-	return fmax(with_open_time(line->timing.total, figures->open_time.total,
-				   figures->earlier_time.total),
-		    line_self(rollup, line, event));
-}
-
-bool line_has_calls(const struct rollup *rollup, const struct line *line)
-{
-	return rollup->samples < 0 || line->figures.calls ||
-	       (line->callee && line->callee->function->was_hooked);
-}
-
-bool line_is_estimate(const struct rollup *rollup, const struct line *line, int event)
-{
-	if (event == rollup->time)
-		return line->timing.is_estimate;
-	for (const struct line *part = line->parts; part; part = part->next_part)
-		if (rollup_scale(rollup, &part->figures, event) > 1)
-			return true;
-	return line->callee && rollup_scale(rollup, &line->figures, event) > 1;
-}
-
-double line_noise(const struct rollup *rollup, const struct line *line, int event)
-{
-	double sum = 0;
-
-	if (event == rollup->time)
-		return line->timing.noise;
-	for (const struct line *part = line->callee ? line : line->parts; part;
-	     part = line->callee ? NULL : part->next_part)
-		sum += (double)figures_sums(&part->figures, event).noise *
-		       rollup_scale(rollup, &part->figures, event);
-	return sum;
-}
-
-bool line_is_noise(const struct rollup *rollup, const struct line *line, int event)
-{
-	return rollup_is_noise(rollup, line_self(rollup, line, event),
-			       line_noise(rollup, line, event));
-}
 
 const struct line *section_line(const struct section *section, const struct callee *callee)
 {
-	struct line model = {.subject = callee};
-
-	return TABLE_FIND(section->callees, model, subject);
+	return callee ? list_find(&section->callee_index, callee->id) : NULL;
 }
 
 static struct section *section_for(struct rollup *rollup, const struct thread *thread)
@@ -142,108 +32,38 @@ static struct section *section_for(struct rollup *rollup, const struct thread *t
 	return TABLE_GET(rollup->sections, model, tid);
 }
 
-static void add_row(struct line *line, const struct row *row, int time, const struct thread *thread)
+static void add_rows(const struct rollup *rollup, struct section *section, size_t index,
+		     bool with_detail)
 {
-	const struct process *process = thread->process;
-	double seconds = process ? (double)process->duration_ns / PMS_NS_PER_SECOND : NAN;
+	const struct thread *thread = section->threads[index];
+	double lasted = thread_time(thread, rollup->time);
+	double seconds = thread->process
+				 ? (double)thread->process->all_duration_ns / PMS_NS_PER_SECOND
+				 : NAN;
 
-	figures_add(&line->figures, &row->figures);
-	if (line->last_thread != thread)
-		line->thread_time += thread_time(thread, time);
-	line->last_thread = thread;
-	line->call_rate += (double)row->figures.calls / seconds;
-	line->item_rate += (double)figures_sums(&row->figures, time).items / seconds;
-}
-
-static void add_thread(struct section *section, const struct thread *thread, int time)
-{
-	section->threads = lengthen(section->threads, &section->thread_count,
-				    section->thread_count + 1, sizeof(void *));
-	section->threads[section->thread_count - 1] = thread;
 	TABLE_EACH(thread->rows, row) {
 		const struct callee *callee = row->node->callee;
-		struct line model = {.subject = callee,
-				     .callee = callee,
-				     .name = callee->name,
-				     .module = callee->function->module,
-				     .has_items = callee->function->has_items};
+		struct figures figures = row->figures;
+		struct line *line;
 
-		if (figures_are_used(&row->figures))
-			add_row(TABLE_GET(section->callees, model, subject), row, time, thread);
+		if (!figures_are_used(&figures) ||
+		    (rollup->query.only && !list_find(rollup->query.only, callee->id)))
+			continue;
+		line = LIST_GET(section->callees, section->callee_index, callee->id);
+		line->callee = callee;
+		line->name = callee->name;
+		line->label = line->full_label = (char *)line->name;
+		line->module = callee->function->module;
+		line->has_items = callee->function->has_items;
+		figures.detail = with_detail ? figures.detail : NULL;
+		figures_add(&line->figures, &figures);
+		if (line->threads_seen <= index)
+			line->thread_time += lasted;
+		line->threads_seen = index + 1;
+		line->call_rate += (float)((double)figures.calls / seconds);
+		line->item_rate +=
+			(float)((double)figures_sums(&figures, rollup->time).items / seconds);
 	}
-}
-
-/* A label for functions that share a name: an overload's has its parameters, and a static
- * function's its address. */
-static char *distinct_name(const struct callee *callee)
-{
-	const struct function *function = callee->function;
-	char buffer[PMS_NAME_MAX];
-	struct pms_text full = PMS_TEXT(buffer);
-
-	if (!callee->key && !function->ordinal &&
-	    pms_name_demangle(&full, function->symbol, true) && strcmp(buffer, function->name) != 0)
-		return format_text("%s", buffer);
-	return format_text("%s@%s", callee->name, function->address);
-}
-
-/* A function that has items in only some of the reports has two lines, which are one namesake. */
-static bool is_twin_without_items(const struct profile *profile, const struct section *section,
-				  const struct line *line)
-{
-	return section_line(section, profile_callee_with_items(profile, line->callee));
-}
-
-static void shorten_labels(struct section *section)
-{
-	struct short_name *names =
-		checked(calloc(HASH_COUNT(section->callees) + 1, sizeof(*names)));
-	size_t count = 0;
-
-	TABLE_EACH(section->callees, line)
-		names[count++] = (struct short_name){
-			.full = line->full_label,
-			.length = strlen(line->callee->key ? line->callee->function->name
-							   : line->full_label),
-			.group = line->module,
-			.shortened = &line->label};
-	shorten_names(names, count);
-	free(names);
-	TABLE_EACH(section->callees, line)
-		if (line->callee->is_cut)
-			append_text(&line->label, PMS_ELLIPSIS);
-}
-
-static void label_callees(const struct profile *profile, struct section *section)
-{
-	struct namesakes {
-		UT_hash_handle hh;
-		const char *name, *module;
-
-		size_t count;
-	} *all = NULL;
-
-	TABLE_EACH(section->callees, line) {
-		struct namesakes model = {.name = line->name, .module = line->module};
-
-		TABLE_GET(all, model, module)->count +=
-			!is_twin_without_items(profile, section, line) &&
-			!line->callee->function->is_inlined;
-	}
-	TABLE_EACH(section->callees, line) {
-		struct namesakes model = {.name = line->name, .module = line->module};
-
-		if (line->callee->function->is_inlined)
-			line->full_label = format_text("%s (inlined)", line->name);
-		else
-			line->full_label = TABLE_GET(all, model, module)->count > 1
-						   ? distinct_name(line->callee)
-						   : format_text("%s", line->name);
-		if (is_twin_without_items(profile, section, line))
-			append_text(&line->full_label, " (no items)");
-	}
-	FREE_TABLE(all, (void)0);
-	shorten_labels(section);
 }
 
 static void add_timing(struct timing *to, const struct timing *from)
@@ -251,7 +71,7 @@ static void add_timing(struct timing *to, const struct timing *from)
 	if (!isnan(from->self))
 		to->self = (isnan(to->self) ? 0 : to->self) + from->self;
 	if (from->is_sampled)
-		to->error = to->is_sampled ? hypot(to->error, from->error) : from->error;
+		to->error = to->is_sampled ? hypotf(to->error, from->error) : from->error;
 	to->noise += from->noise;
 	to->is_sampled |= from->is_sampled;
 	to->is_estimate |= from->is_estimate;
@@ -260,8 +80,8 @@ static void add_timing(struct timing *to, const struct timing *from)
 
 static void add_to_module(struct section *section, struct line *part)
 {
-	struct line model = {.subject = part->module, .name = part->module, .module = part->module};
-	struct line *line = TABLE_GET(section->modules, model, subject);
+	struct line *line =
+		LIST_GET(section->modules, section->module_index, (uintptr_t)part->module);
 	struct figures figures = part->figures;
 
 	add_count(&line->raw_time, part->raw_time);
@@ -271,56 +91,72 @@ static void add_to_module(struct section *section, struct line *part)
 	for (struct sums *sums = line->figures.sums;
 	     sums && sums < line->figures.sums + line->figures.sum_count; sums++)
 		sums->total = sums->outer = sums->items = 0;
-	line->figures.open_time.total = line->figures.open_time.self;
+	if (line->figures.rare)
+		line->figures.rare->open_time.total = line->figures.rare->open_time.self;
 	if (!line->label) {
-		line->label = format_text("%s", line->name);
-		line->full_label = format_text("%s", line->name);
+		line->name = line->module = part->module;
+		line->label = line->full_label = (char *)line->name;
 		line->timing = estimate_by_scaling((struct sums){0}, 1);
 	}
 	add_timing(&line->timing, &part->timing);
-	part->next_part = line->parts;
-	line->parts = part;
+	part->next_part = line->next_part;
+	line->next_part = part;
 }
 
-/* The line's sort key, or NAN. Lines are sorted in descending order. */
-static double order_of(const struct rollup *rollup, const struct line *line)
+/* A sort key, looked up once. */
+struct sort_key {
+	enum { SORT_SELF, SORT_TOTAL, SORT_CALLS, SORT_ITEMS, SORT_NAME, SORT_OTHER } kind;
+	int event;
+	const struct percentile *percentile;
+	const struct metric *metric;
+};
+
+static struct sort_key sort_key_of(const struct profile *profile, const char *name)
 {
-	const char *key = rollup->query.sort ? rollup->query.sort : "self";
-	int event = profile_find_event(rollup->profile, key);
-	const struct percentile *percentile = percentile_named(key);
-	const struct metric *metric = metric_find(rollup->profile, key);
+	static const char *const names[] = {"self", "total", "calls", "items", "name"};
+	struct sort_key key = {SORT_SELF, profile_find_event(profile, name), percentile_named(name),
+			       metric_find(profile, name)};
+
+	while (key.kind < SORT_OTHER && strcasecmp(name, names[key.kind]) != 0)
+		key.kind++;
+	return key;
+}
+
+/* The line's value of the key, or NAN. Lines are sorted in descending order. */
+static double order_of(const struct rollup *rollup, const struct line *line,
+		       const struct sort_key *key)
+{
 	struct evaluator evaluator;
 
-	if (strcasecmp(key, "self") == 0)
-		return line_self(rollup, line, rollup->lead) + (double)line->inlined;
-	if (event >= 0)
-		return line_self(rollup, line, event);
-	if (strcasecmp(key, "total") == 0)
+	if (key->kind == SORT_SELF)
+		return line_weight(rollup, line);
+	if (key->kind == SORT_TOTAL)
 		return line->callee ? line_total(rollup, line, rollup->lead)
 				    : line_self(rollup, line, rollup->lead);
-	if (strcasecmp(key, "calls") == 0)
+	if (key->kind == SORT_CALLS)
 		return (double)line->figures.calls;
-	if (strcasecmp(key, "items") == 0)
+	if (key->kind == SORT_ITEMS)
 		return (double)figures_sums(&line->figures, rollup->time).items;
-	if (percentile && figures_have_latency(&line->figures))
-		return (double)detail_percentile(line->figures.detail, percentile->thousandths);
-	if (!metric)
+	if (key->event >= 0)
+		return line_self(rollup, line, key->event);
+	if (key->percentile && figures_have_latency(&line->figures))
+		return (double)detail_percentile(line->figures.detail,
+						 key->percentile->thousandths);
+	if (!key->metric)
 		return NAN;
-	evaluator_init(&evaluator, rollup->profile, metric);
+	evaluator_init(&evaluator, rollup->profile, key->metric);
 	return evaluator_run_on_row(&evaluator, rollup->profile, &line->figures, line->has_items);
 }
 
 bool query_fits(const struct query *query, const struct profile *profile)
 {
-	static const char *const keys[] = {"self", "total", "calls", "items", "name"};
-	const char *key = query->sort;
-	bool known = !key || profile_find_event(profile, key) >= 0 || metric_find(profile, key);
+	const char *key = query->sort ? query->sort : "self";
+	struct sort_key found = sort_key_of(profile, key);
 
-	for (size_t i = 0; i < PMS_COUNT(keys) && !known; i++)
-		known = strcasecmp(key, keys[i]) == 0;
-	if (known || (percentile_named(key) && profile_has_latency(profile)))
+	if (found.kind != SORT_OTHER || found.event >= 0 || found.metric ||
+	    (found.percentile && profile_has_latency(profile)))
 		return true;
-	if (percentile_named(key))
+	if (found.percentile)
 		complain(
 			"--sort %s: the reports have no latencies; repeat the run with PMSHIM_DETAIL=on",
 			key);
@@ -336,33 +172,76 @@ bool query_matches(const struct query *query, const char *name)
 	return !query->filter || strstr(name, query->filter) || pms_glob_match(query->filter, name);
 }
 
-static int compare_lines(const void *first, const void *second, void *by_name)
-{
-	const struct line *a = *(struct line *const *)first, *b = *(struct line *const *)second;
-	int order = 0;
+/* What lines are compared by, side by side, so that sorting seldom has to look at a line. */
+struct ranked {
+	double order;
+	uint64_t label_start; /* past what all the labels begin with */
+	uint64_t calls;
+	struct line *line;
+};
 
-	if (!*(bool *)by_name) {
-		order = ASCENDING(b->order, a->order);
-		order = order ? order : ASCENDING(b->figures.calls, a->figures.calls);
-	}
-	order = order ? order : strcmp(a->label, b->label);
-	return order ? order : strcmp(a->module, b->module);
+static int compare_ranked(const void *first, const void *second)
+{
+	const struct ranked *a = first, *b = second;
+	int order = ASCENDING(b->order, a->order);
+
+	order = order ? order : ASCENDING(b->calls, a->calls);
+	order = order ? order : ASCENDING(a->label_start, b->label_start);
+	order = order ? order : strcmp(a->line->label, b->line->label);
+	return order ? order : strcmp(a->line->module, b->line->module);
+}
+
+/* The first eight bytes, as a number that orders as they do. */
+static uint64_t start_of(const char *text)
+{
+	uint64_t start = 0;
+
+	for (size_t i = 0; i < sizeof(start); i++)
+		start = start << 8 | (*text ? (unsigned char)*text++ : 0);
+	return start;
 }
 
 static void choose_lines(const struct rollup *rollup, struct section *section)
 {
 	struct line *lines = rollup->query.by == BY_MODULE ? section->modules : section->callees;
-	bool by_name = rollup->query.sort && strcasecmp(rollup->query.sort, "name") == 0;
+	struct sort_key key =
+		sort_key_of(rollup->profile, rollup->query.sort ? rollup->query.sort : "self");
+	struct ranked *ranked;
+	size_t count = 0, shared = SIZE_MAX;
 
-	section->lines = checked(calloc(HASH_COUNT(lines) + 1, sizeof(void *)));
 	TABLE_EACH(lines, line) {
-		line->order = order_of(rollup, line);
-		if (isnan(line->order))
-			line->order = -INFINITY;
-		if (query_matches(&rollup->query, line->name))
-			section->lines[section->line_count++] = line;
+		size_t same = 0;
+
+		while (same < shared && line->label[same] &&
+		       line->label[same] == lines->label[same])
+			same++;
+		shared = same;
+		count++;
 	}
-	qsort_r(section->lines, section->line_count, sizeof(void *), compare_lines, &by_name);
+	ranked = checked(calloc(count + 1, sizeof(*ranked)));
+	TABLE_EACH(lines, line) {
+		struct ranked entry = {.label_start = start_of(line->label + shared), .line = line};
+
+		if (key.kind != SORT_NAME) {
+			entry.order = fmax(order_of(rollup, line, &key), -INFINITY);
+			entry.calls = line->figures.calls;
+		}
+		if (query_matches(&rollup->query, line->name))
+			ranked[section->line_count++] = entry;
+	}
+	qsort(ranked, section->line_count, sizeof(*ranked), compare_ranked);
+	section->lines = checked(calloc(section->line_count + 1, sizeof(void *)));
+	for (size_t i = 0; i < section->line_count; i++)
+		section->lines[i] = ranked[i].line;
+	free(ranked);
+}
+
+static bool has_callees(const struct figures *figures, int time)
+{
+	struct open_time open = rare_of(figures)->open_time;
+
+	return figures_sums(figures, time).total != figures_sums(figures, time).self ||
+	       open.total != open.self;
 }
 
 static void finish_line(const struct rollup *rollup, struct line *line)
@@ -371,13 +250,12 @@ static void finish_line(const struct rollup *rollup, struct line *line)
 	struct sums time = figures_sums(figures, rollup->time);
 
 	line->raw_time = time.self;
-	line->has_timed_callees = time.total != time.self || time.outer < time.measured ||
-				  figures->open_time.total != figures->open_time.self;
+	line->has_timed_callees = has_callees(figures, rollup->time) || time.outer < time.measured;
 	if (!rollup->query.raw)
 		figures_correct(figures);
 	time = figures_sums(figures, rollup->time);
 	line->timing =
-		figures->draws.is_given
+		rare_of(figures)->draws.is_given
 			? estimate_from_draws(figures, time, line->thread_time, rollup->query.raw)
 			: estimate_by_scaling(time, rollup_scale(rollup, figures, rollup->time));
 }
@@ -403,11 +281,16 @@ static void credit_host(struct section *section, const struct row *row, int samp
 
 static void finish_section(struct rollup *rollup, struct section *section)
 {
+	for (size_t i = 0; i < section->thread_count; i++)
+		add_rows(rollup, section, i, true);
 	for (size_t i = 0; rollup->samples >= 0 && i < section->thread_count; i++)
 		TABLE_EACH(section->threads[i]->rows, row)
 			credit_host(section, row, rollup->samples);
 	TABLE_EACH(section->callees, line) {
 		finish_line(rollup, line);
+		section->has_callers |= has_callees(&line->figures, rollup->time);
+		section->has_skipped |= rare_of(&line->figures)->draws.in_skipped != 0;
+		section->has_untimed |= figures_unread(&line->figures, rollup->time) != 0;
 		section->has_estimates |= line->timing.is_estimate;
 		section->all_self += fmax(line_self(rollup, line, rollup->time), 0);
 		section->all_idle += (double)figures_sums(&line->figures, rollup->time).idle_total *
@@ -416,7 +299,7 @@ static void finish_section(struct rollup *rollup, struct section *section)
 			add_to_module(section, line);
 	}
 	rollup->has_estimates |= section->has_estimates;
-	label_callees(rollup->profile, section);
+	section_label(rollup->profile, section);
 	choose_lines(rollup, section);
 }
 
@@ -428,28 +311,68 @@ static int compare_sections(const struct section *a, const struct section *b)
 	return order || !a->thread_name ? order : strcmp(a->thread_name, b->thread_name);
 }
 
-struct rollup rollup_make(const struct profile *profile, struct query query)
+/* Divides the threads among sections, which have no lines yet. */
+static struct rollup begin_rollup(const struct profile *profile, struct query query)
 {
 	struct rollup rollup = {profile, query, profile_find_event(profile, "time"),
 				.samples = profile_samples(profile)};
 
 	rollup.lead = rollup.samples >= 0 ? rollup.samples : rollup.time;
-	TABLE_EACH(profile->threads, thread)
-		add_thread(section_for(&rollup, thread), thread, rollup.time);
+	TABLE_EACH(profile->threads, thread) {
+		struct section *section = section_for(&rollup, thread);
+
+		section->threads = lengthen(section->threads, &section->thread_count,
+					    section->thread_count + 1, sizeof(void *));
+		section->threads[section->thread_count - 1] = thread;
+	}
+	return rollup;
+}
+
+struct rollup rollup_make(const struct profile *profile, struct query query)
+{
+	struct rollup rollup = begin_rollup(profile, query);
+
 	TABLE_EACH(rollup.sections, section)
 		finish_section(&rollup, section);
 	HASH_SORT(rollup.sections, compare_sections);
 	return rollup;
 }
 
-static void free_lines(struct line *lines)
+static void free_line(struct line *line)
 {
-	FREE_TABLE(lines, (figures_free(&element->figures), free(element->label),
-			   free(element->full_label)));
+	figures_free(&line->figures);
+	if (line->label != line->full_label)
+		free(line->label);
+	if (line->full_label != line->name)
+		free(line->full_label);
+}
+
+static void free_lines(struct section *section)
+{
+	FREE_LIST(section->callees, section->callee_index, free_line(element));
+	FREE_LIST(section->modules, section->module_index, free_line(element));
+}
+
+void rollup_visit_processes(const struct profile *profile,
+			    void (*visit)(const struct rollup *, const struct section *,
+					  const struct line *))
+{
+	struct rollup rollup = begin_rollup(profile, (struct query){.by = BY_PROCESS});
+
+	TABLE_EACH(rollup.sections, section) {
+		for (size_t i = 0; section->process && i < section->thread_count; i++)
+			add_rows(&rollup, section, i, false);
+		TABLE_EACH(section->callees, line) {
+			finish_line(&rollup, line);
+			visit(&rollup, section, line);
+		}
+		free_lines(section);
+	}
+	rollup_free(&rollup);
 }
 
 void rollup_free(struct rollup *rollup)
 {
-	FREE_TABLE(rollup->sections, (free_lines(element->callees), free_lines(element->modules),
-				      free(element->lines), free(element->threads)));
+	FREE_TABLE(rollup->sections,
+		   (free_lines(element), free(element->lines), free(element->threads)));
 }

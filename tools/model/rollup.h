@@ -14,27 +14,26 @@ struct query {
 	const char *sort; /* self, total, calls, items, name, a percentile, an event or a metric */
 	const char *filter; /* a glob over names, or a part of one */
 	bool raw;
+	/* If set, the rollup has only the callees that have a line there. */
+	const struct list_index *only;
 };
 
 struct line {
-	UT_hash_handle hh;
-	const void *subject;
-
+	struct link hh;
 	const struct callee *callee; /* NULL in a module's line */
 	const char *name, *module;
+	/* Where one of these is no different from the text before it, it is the same pointer. */
 	char *full_label; /* the name, told apart from its namesakes */
 	char *label;	  /* the same for people: shortened, and marked if its key was cut */
-	bool has_items;
 	struct figures figures;
 	struct timing timing;
-	double thread_time;		  /* how long the threads that called it ran */
-	const struct thread *last_thread; /* the last that is in `thread_time` */
-	bool has_timed_callees;
-	uint64_t raw_time;		/* self, with the probes' cost */
-	struct line *parts, *next_part; /* the callees of a module */
-	double call_rate, item_rate;	/* per second, each process over its own duration */
-	uint64_t inlined; /* an inlined function's own samples, which are in its hosts' self */
-	double order;
+	double thread_time; /* how long the threads that called it ran */
+	uint64_t raw_time;  /* self, with the probes' cost */
+	uint64_t inlined;   /* an inlined function's own samples, which are in its hosts' self */
+	struct line *next_part;	    /* leads from a module's line through those of its callees */
+	float call_rate, item_rate; /* per second, each process over its own duration */
+	uint32_t threads_seen;	    /* how many of the section's threads are in `thread_time` */
+	bool has_items, has_timed_callees;
 };
 
 /* One thread, process or rank; or everything. */
@@ -47,11 +46,15 @@ struct section {
 	const struct thread **threads;
 	size_t thread_count;
 	struct line *callees, *modules;
+	struct list_index callee_index, module_index;
 	struct line **lines; /* those that pass the filter, in order */
 	size_t line_count;
 	double all_self; /* the self time of all lines, filtered out or not */
 	double all_idle; /* the same for idle time, which has hooked callees in it */
 	uint64_t all_samples;
+	bool has_callers;   /* some line's total time differs from its self time */
+	bool has_skipped;   /* some line's self time had that of untimed callees taken out */
+	bool has_untimed;   /* some line has calls that the clock did not read */
 	bool has_estimates; /* some line's time is an estimate */
 };
 
@@ -69,6 +72,13 @@ struct rollup {
 bool query_fits(const struct query *query, const struct profile *profile);
 bool query_matches(const struct query *query, const char *name);
 struct rollup rollup_make(const struct profile *profile, struct query query);
+/* Calls `visit` for each callee's line in each process whose threads are apart. The lines have no
+ * labels or detail, and only those of one process exist at a time. */
+void rollup_visit_processes(const struct profile *profile,
+			    void (*visit)(const struct rollup *, const struct section *,
+					  const struct line *));
+/* The step of rollup_make() that labels the callees. */
+void section_label(const struct profile *profile, struct section *section);
 void rollup_free(struct rollup *rollup);
 /* The callee's line, or NULL if it was not called in this section. */
 const struct line *section_line(const struct section *section, const struct callee *callee);
@@ -86,6 +96,8 @@ double line_self(const struct rollup *rollup, const struct line *line, int event
 double line_total(const struct rollup *rollup, const struct line *line, int event);
 /* False for what was only sampled, whose calls are not known. */
 bool line_has_calls(const struct rollup *rollup, const struct line *line);
+/* What lines are ranked by, unless the query has a sort key. */
+double line_weight(const struct rollup *rollup, const struct line *line);
 /* Whether line_self() is an estimate. */
 bool line_is_estimate(const struct rollup *rollup, const struct line *line, int event);
 /* How far the probes can put line_self() off. */

@@ -14,19 +14,18 @@ static uint64_t *field_of(const struct sampling *sampling, size_t index)
 	return (uint64_t *)((char *)sampling + fields[index].offset);
 }
 
-void sampling_load(struct loader *loader, struct json_object *report)
+void sampling_load(struct loader *loader, const struct json *report)
 {
-	struct json_object *object = get_optional(loader, report, "sampling", json_type_object);
+	const struct json *object = get_optional(loader, report, "sampling", JSON_OBJECT);
 	struct sampling *sampling = &loader->profile->sampling;
-	struct json_object *waits;
+	const struct json *waits;
 
 	if (!object)
 		return;
 	for (size_t i = 0; i < PMS_COUNT(fields); i++)
 		add_count(field_of(sampling, i), get_count(loader, object, fields[i].name));
-	waits = get(loader, object, "waits", json_type_array);
-	for (size_t i = 0; i < length_of(waits); i++) {
-		struct json_object *each = json_object_array_get_idx(waits, i);
+	waits = get(loader, object, "waits", JSON_ARRAY);
+	JSON_EACH(waits, each) {
 		struct wait model = {.thread = get_text(loader, each, "thread")};
 
 		model.call = get_text(loader, each, "call");

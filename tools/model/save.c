@@ -1,6 +1,7 @@
 #include "model/save.h"
 
 #include "model/sampling_file.h"
+#include "model/spread.h"
 #include "segment/json_out.h"
 #include "segment/report.h"
 #include "tool.h"
@@ -39,9 +40,8 @@ static void write_heading(struct pms_json *json, const struct profile *profile)
 		pms_json_text(json, NULL, profile->command[i]);
 	pms_json_close(json, ']');
 	open_line(json, "notes", '[');
-	TABLE_EACH(profile->texts, text)
-		if (text->is_note)
-			pms_json_text(json, NULL, text->bytes);
+	TABLE_EACH(profile->notes, note)
+		pms_json_text(json, NULL, note->text);
 	pms_json_close(json, ']');
 }
 
@@ -128,11 +128,11 @@ static void write_callee(struct pms_json *json, const struct callee *callee)
 static void write_spread(struct pms_json *json, const struct callee *callee)
 {
 	write_callee(json, callee);
-	pms_json_number(json, "count", callee->spread.count);
-	pms_json_number(json, "least", callee->spread.least);
-	pms_json_number(json, "most", callee->spread.most);
-	pms_json_number(json, "sum", callee->spread.sum);
-	pms_json_number(json, "slowest", callee->spread.slowest->id);
+	pms_json_number(json, "count", callee_spread(callee)->count);
+	pms_json_number(json, "least", callee_spread(callee)->least);
+	pms_json_number(json, "most", callee_spread(callee)->most);
+	pms_json_number(json, "sum", callee_spread(callee)->sum);
+	pms_json_number(json, "slowest", callee_spread(callee)->slowest->id);
 }
 
 static void write_latency(struct pms_json *json, const struct detail *detail)
@@ -196,8 +196,10 @@ static void write_untimed(struct pms_json *json, const struct untimed *reasons)
 	pms_json_close(json, '}');
 }
 
-static void write_draws(struct pms_json *json, struct draws draws)
+static void write_draws(struct pms_json *json, struct draws draws, struct sums time)
 {
+	sums_correct(&time);
+	draws_complement(&draws, time);
 	pms_json_open(json, "draws", '{');
 	for (size_t i = 0; i < PMS_COUNT(draw_fields); i++)
 		pms_json_number(json, draw_fields[i].name, *draw_field(&draws, i));
@@ -221,12 +223,13 @@ static void write_figures(struct pms_json *json, const struct profile *profile,
 	pms_json_close(json, '}');
 	pms_json_number(json, "calls", figures->calls);
 	pms_json_number(json, "open", figures->open);
-	if (figures->open_time.total)
-		write_open_time(json, figures->open_time);
-	if (figures->untimed)
-		write_untimed(json, figures->untimed);
-	if (figures->draws.is_given)
-		write_draws(json, figures->draws);
+	if (rare_of(figures)->open_time.total)
+		write_open_time(json, rare_of(figures)->open_time);
+	if (rare_of(figures)->untimed)
+		write_untimed(json, rare_of(figures)->untimed);
+	if (rare_of(figures)->draws.is_given)
+		write_draws(json, rare_of(figures)->draws,
+			    figures_sums(figures, profile_find_event(profile, "time")));
 	if (figures->detail)
 		write_detail(json, profile, figures->detail);
 }
@@ -277,7 +280,7 @@ static void write_thread(struct pms_json *json, const struct profile *profile,
 			 const struct thread *thread, uint64_t index)
 {
 	if (thread->process)
-		pms_json_number(json, "process", thread->process->id);
+		pms_json_number(json, "process", thread->process->latest->id);
 	pms_json_number(json, "tid", thread->tid);
 	pms_json_text(json, "name", thread->name);
 	pms_json_text(json, "state", thread->state);
@@ -288,7 +291,7 @@ static void write_thread(struct pms_json *json, const struct profile *profile,
 		open_line(json, NULL, '{');
 		write_callee(json, row->node->callee);
 		if (profile->has_paths)
-			write_path(json, row->node, index * HASH_COUNT(profile->nodes));
+			write_path(json, row->node, index * profile->node_count);
 		write_figures(json, profile, &row->figures);
 		pms_json_close(json, '}');
 	}
@@ -310,10 +313,11 @@ static void write_thread(struct pms_json *json, const struct profile *profile,
 		pms_json_close(json, ']');                                                         \
 	} while (0)
 
-int save_profile(const struct profile *profile, int fd)
+int save_profile(struct profile *profile, int fd)
 {
 	struct pms_json *json = &(struct pms_json){.fd = fd};
 
+	spread_finish(profile);
 	pms_json_open(json, NULL, '{');
 	write_heading(json, profile);
 	open_line(json, "events", '[');
@@ -330,7 +334,7 @@ int save_profile(const struct profile *profile, int fd)
 	WRITE_TABLE("modules", profile->modules, true, write_module(json, item));
 	WRITE_TABLE("hooks", profile->hooks, true, write_hook(json, item, index));
 	WRITE_TABLE("system", profile->units, true, write_unit(json, profile, item));
-	WRITE_TABLE("spreads", profile->callees, item->spread.count, write_spread(json, item));
+	WRITE_TABLE("spreads", profile->callees, item->spread, write_spread(json, item));
 	WRITE_TABLE("threads", profile->threads, true, write_thread(json, profile, item, index));
 	save_traces(json, profile);
 	pms_json_close(json, '}');

@@ -5,6 +5,6 @@
 #include "segment/json_out.h"
 
 /* Returns 0 or -errno. */
-int save_profile(const struct profile *profile, int fd);
+int save_profile(struct profile *profile, int fd);
 /* Its part for the traces of slow calls. */
 void save_traces(struct pms_json *json, const struct profile *profile);

@@ -36,13 +36,16 @@ static char *at_level(const struct short_name *name, unsigned level)
 	return format_text("%s%s", elided.data, name->full + name->length);
 }
 
+bool name_is_long(struct short_name name)
+{
+	return name.length > SHORT_ENOUGH && memchr(name.full, '<', name.length);
+}
+
 static void begin(struct short_name *name)
 {
 	size_t rest = strlen(name->full + name->length);
 
-	name->level = name->length <= SHORT_ENOUGH || !memchr(name->full, '<', name->length)
-			      ? LEVEL_FULL
-			      : LEVEL_SIMPLE;
+	name->level = name_is_long(*name) ? LEVEL_SIMPLE : LEVEL_FULL;
 	*name->shortened = at_level(name, name->level);
 	while (name->level && name->level != LEVEL_FULL &&
 	       strlen(*name->shortened) > WIDTH + rest) {

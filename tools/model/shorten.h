@@ -11,4 +11,6 @@ struct short_name {
 	unsigned level;
 };
 
+/* Whether shorten_names() could change it. */
+bool name_is_long(struct short_name name);
 void shorten_names(struct short_name *names, size_t count);

@@ -4,22 +4,15 @@
 
 #include "tool.h"
 
-/* Over all its keys, and its idle calls too. */
-static struct sums time_of(const struct profile *profile, const struct function *function, int time)
+/* Over all its keys, and its idle calls too. All zeros for NULL. */
+static struct sums time_of(const struct function *function)
 {
-	struct sums all = {0};
+	struct sums sums = function ? function->time : (struct sums){0};
 
-	TABLE_EACH(profile->callees, callee) {
-		struct sums sums = figures_sums(&callee->all, time);
-
-		if (callee->function != function)
-			continue;
-		sums_correct(&sums);
-		all.outer += sums.outer + sums.idle;
-		all.self += sums.self + sums.idle_total;
-		all.total += sums.total + sums.idle_total;
-	}
-	return all;
+	sums_correct(&sums);
+	return (struct sums){.outer = sums.outer + sums.idle,
+			     .self = sums.self + sums.idle_total,
+			     .total = sums.total + sums.idle_total};
 }
 
 double tail_extra(const struct tail_part *part)
@@ -35,7 +28,7 @@ static int most_extra_first(const struct tail_part *a, const struct tail_part *b
 struct tail tail_make(const struct profile *profile, const struct function *function)
 {
 	int time = profile_find_event(profile, "time");
-	struct sums all = time_of(profile, function, time);
+	struct sums all = time_of(function);
 	struct tail tail = {.function = function};
 	double in_others = (double)all.total;
 
@@ -53,7 +46,7 @@ struct tail tail_make(const struct profile *profile, const struct function *func
 	}
 	tail.other_calls = all.outer - PMS_MIN(all.outer, tail.slow_calls);
 	TABLE_EACH(tail.parts, part) {
-		double untraced = (double)time_of(profile, part->function, time).self - part->slow;
+		double untraced = (double)time_of(part->function).self - part->slow;
 
 		part->typical =
 			tail.other_calls && part->function

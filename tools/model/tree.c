@@ -104,8 +104,11 @@ static void correct(const struct rollup *rollup, struct tree *tree)
 /* The branch's self time, in proportion to its line's other branches. */
 static double time_weight(const struct rollup *rollup, const struct branch *branch, bool by_draws)
 {
-	return by_draws ? estimate_part(&branch->figures.draws, &branch->line->figures.draws)
-			: (double)figures_sums(&branch->figures, rollup->time).self;
+	uint64_t timed = figures_sums(&branch->figures, rollup->time).self;
+
+	return by_draws ? estimate_part(&rare_of(&branch->figures)->draws, timed,
+					&rare_of(&branch->line->figures)->draws)
+			: (double)timed;
 }
 
 /* Divides each line's estimate among its branches: by their draws, or else by their sums. */
@@ -122,7 +125,7 @@ static void share_time(const struct rollup *rollup, struct tree *tree)
 		struct weights model = {.line = branch->line}, *sum = TABLE_GET(all, model, line);
 
 		sum->of_sums += time_weight(rollup, branch, false);
-		if (branch->line && branch->line->figures.draws.is_given &&
+		if (branch->line && rare_of(&branch->line->figures)->draws.is_given &&
 		    branch->line->timing.is_estimate)
 			sum->of_draws += time_weight(rollup, branch, true);
 	}
@@ -156,8 +159,8 @@ struct cost branch_self(const struct rollup *rollup, const struct branch *branch
 			cost.noise =
 				line_noise(rollup, line, event) * (double)sums.noise / all_noise;
 	}
-	if (event == rollup->time && branch->figures.open_time.total) {
-		cost.value += (double)branch->figures.open_time.self;
+	if (event == rollup->time && rare_of(&branch->figures)->open_time.total) {
+		cost.value += (double)rare_of(&branch->figures)->open_time.self;
 		cost.measured = cost.is_open = true;
 	}
 	return cost;

@@ -38,7 +38,7 @@ static bool warn_of_items(const struct profile *profile)
 	TABLE_EACH(profile->callees, callee) {
 		const struct callee *other = profile_callee_with_items(profile, callee);
 
-		if (callee->all.calls && other && other->all.calls) {
+		if (callee->calls && other && other->calls) {
 			complain(
 				"%s: only some of the reports have its items=, so the two kinds of run are not summed; repeat the runs alike",
 				callee->name);
@@ -57,7 +57,7 @@ void warn_of_unlike_runs(const struct profile *profile)
 		return;
 	items_differ = warn_of_items(profile);
 	TABLE_EACH(profile->callees, callee) {
-		if (callee->spread.count < 2)
+		if (callee_spread(callee)->count < 2)
 			continue;
 		sums_any = true;
 		if (callee->function->is_rebuilt)

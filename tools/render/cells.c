@@ -49,7 +49,7 @@ static char *sum_text(const struct record *record, double sum, bool is_estimate,
 
 	if (!isfinite(sum))
 		return text;
-	text = open_text(page, text, is_time(record) && record->figures->open_time.total);
+	text = open_text(page, text, is_time(record) && rare_of(record->figures)->open_time.total);
 	text = mark_text(text, ">", is_lower_bound(record), &page->has_lower_bounds);
 	return noise_text(page, text, sum, noise);
 }
@@ -107,7 +107,7 @@ char *self_cell(const struct record *record)
 
 char *error_cell(const struct record *record)
 {
-	if (!record->figures->draws.is_given || !record_is_sampled(record))
+	if (!rare_of(record->figures)->draws.is_given || !record_is_sampled(record))
 		return NULL;
 	record->page->has_errors = true;
 	return cost_text(record->page, record->event, record->line->timing.error, false);
@@ -199,7 +199,7 @@ char *idle_time_cell(const struct record *record)
 
 char *open_time_cell(const struct record *record)
 {
-	struct open_time time = record->figures->open_time;
+	struct open_time time = rare_of(record->figures)->open_time;
 
 	return time.total ? cost_text(record->page, record->event, (double)time.self, false) : NULL;
 }

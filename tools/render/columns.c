@@ -37,7 +37,7 @@ static bool is_of_calls(const struct record *record)
 
 static bool has_spread(const struct record *record)
 {
-	return is_time(record) && record->line->callee->spread.count;
+	return is_time(record) && callee_spread(record->line->callee)->count;
 }
 
 /* The values for CSV and JSON. docs/report.md defines them. */
@@ -189,24 +189,24 @@ VALUE(percentile_value)
 
 VALUE(reports_value)
 {
-	return count(is_time(record), record->line->callee->spread.count);
+	return count(is_time(record), callee_spread(record->line->callee)->count);
 }
 
 VALUE(self_min_value)
 {
-	return count(has_spread(record), record->line->callee->spread.least);
+	return count(has_spread(record), callee_spread(record->line->callee)->least);
 }
 
 VALUE(self_mean_value)
 {
-	const struct spread *spread = &record->line->callee->spread;
+	const struct spread *spread = callee_spread(record->line->callee);
 
 	return count(has_spread(record), spread->count ? spread->sum / spread->count : 0);
 }
 
 VALUE(self_max_value)
 {
-	return count(has_spread(record), record->line->callee->spread.most);
+	return count(has_spread(record), callee_spread(record->line->callee)->most);
 }
 
 VALUE(slowest_value)
@@ -214,7 +214,7 @@ VALUE(slowest_value)
 	if (!has_spread(record))
 		return (struct value){0};
 	return allocated_text(
-		process_label(record->page->profile, record->line->callee->spread.slowest));
+		process_label(record->page->profile, callee_spread(record->line->callee)->slowest));
 }
 
 VALUE(includes_probe_value)
@@ -328,14 +328,7 @@ static bool needs_module(const struct record *record)
 /* If no hooked function called another, `total` would only repeat `self`. */
 static bool has_callers(const struct record *record)
 {
-	TABLE_EACH(record->section->callees, line) {
-		struct sums sums = figures_sums(&line->figures, record->event);
-
-		if (sums.total != sums.self ||
-		    line->figures.open_time.total != line->figures.open_time.self)
-			return is_of_callees(record);
-	}
-	return false;
+	return record->section->has_callers && is_of_callees(record);
 }
 
 /* In the order of the CSV. Scripts depend on that order, so a new CSV column goes after the

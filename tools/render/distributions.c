@@ -98,8 +98,8 @@ static void set_slow_call(struct page *page, struct grid *grid, size_t row, cons
 	grid_set(column++, row, format_text("%.6f s", (double)call->at_ns / 1e9));
 	grid_set(column++, row, line->has_items ? format_count(call->items) : NULL);
 	grid_set(column++, row,
-		 page->profile->processes->hh.next ? process_label(page->profile, call->process)
-						   : NULL);
+		 page->profile->process_count > 1 ? process_label(page->profile, call->process)
+						  : NULL);
 	for (int event = 0; event < (int)page->profile->event_count; event++, column++) {
 		if (event == page->rollup.time || !event_is_in_rows(&page->profile->events[event]))
 			continue;
@@ -175,7 +175,7 @@ void print_batches(struct page *page, const struct section *section)
 static void set_spread(struct page *page, struct grid_column *columns, size_t row,
 		       const struct line *line)
 {
-	const struct spread *spread = &line->callee->spread;
+	const struct spread *spread = callee_spread(line->callee);
 	double values[] = {(double)spread->least, (double)spread->sum / (double)spread->count,
 			   (double)spread->most};
 

@@ -1,5 +1,7 @@
 #include "render/doubts.h"
 
+#include <math.h>
+
 #include "config/glob.h"
 #include "model/metric.h"
 
@@ -25,8 +27,9 @@ bool line_is_entry_point(const struct line *line)
 	return pms_glob_match_any(names, line->callee->function->name);
 }
 
-static bool is_known_to_block(const char *name)
+bool line_is_known_to_block(const struct line *line)
 {
+	const char *name = line->callee->function->name;
 	static const char *const names[] = {"sleep",
 					    "usleep",
 					    "nanosleep",
@@ -92,9 +95,22 @@ static double rate_of(const struct rollup *rollup, const struct line *line, cons
 	       mean_self(profile, &line->figures, rollup->time, false);
 }
 
+/* The CPU time of all the processes, or NAN if some report does not give it. */
+static double cpu_time(const struct profile *profile)
+{
+	double sum = 0;
+
+	TABLE_EACH(profile->processes, process)
+		if (process->first == process)
+			sum += process->latest->cpu_ns ? (double)process->latest->cpu_ns : NAN;
+	return sum;
+}
+
 bool line_mostly_waits(const struct rollup *rollup, const struct line *line)
 {
-	return is_known_to_block(line->callee->function->name) ||
+	return line_is_known_to_block(line) ||
+	       cpu_time(rollup->profile) <
+		       LEAST_CPU_SHARE * line_self(rollup, line, rollup->time) ||
 	       rate_of(rollup, line, "task-clock") < LEAST_CPU_SHARE ||
 	       rate_of(rollup, line, "cycles") < LEAST_CYCLES_PER_NS ||
 	       rate_of(rollup, line, "instructions") < LEAST_INSTRUCTIONS_PER_NS;
@@ -113,18 +129,17 @@ static bool may_be_inside(const struct rollup *rollup, const struct row *row,
 			  const struct line *line)
 {
 	const struct callee *callee = row->node->callee;
-	bool was_timed = figures_sums(&callee->all, rollup->time).measured;
 
 	if (callee == line->callee || !figures_unread(&row->figures, rollup->time))
 		return false;
-	if (row->figures.untimed)
+	if (rare_of(&row->figures)->untimed)
 		return true;
 	/* A function that is never timed is a part of its caller, as an unhooked one is. */
-	if (callee->function->is_entry_only && !was_timed)
+	if (callee->function->is_entry_only && !callee->was_timed)
 		return false;
 	/* A function that `auto` dropped was timed at first, so its callers have timed callees. */
-	if (rollup->profile->has_auto_sampling && was_timed)
-		return line->has_timed_callees || line->figures.draws.in_skipped;
+	if (rollup->profile->has_auto_sampling && callee->was_timed)
+		return line->has_timed_callees || rare_of(&line->figures)->draws.in_skipped;
 	/* Under PMSHIM_SAMPLE=N, every call inside a timed one is timed if it can be. */
 	return !rollup->profile->is_sampled;
 }
@@ -134,7 +149,7 @@ const struct line *line_untimed_callee(const struct rollup *rollup, const struct
 {
 	const struct row *most = NULL;
 
-	for (size_t i = 0; i < section->thread_count; i++) {
+	for (size_t i = 0; section->has_untimed && i < section->thread_count; i++) {
 		if (!calls_in(section->threads[i], line))
 			continue;
 		TABLE_EACH(section->threads[i]->rows, row)

@@ -45,17 +45,17 @@ static bool is_notable(const struct finder *finder, const struct line *line)
 	       !line_is_noise(&finder->rollup, line, finder->rollup.time);
 }
 
-/* Whether the line's self costs are those of work that its function did. */
-static bool is_own_work(const struct finder *finder, const struct line *line)
+/* Whether the line's self time is clear of that of untimed callees. */
+static bool is_own_time(const struct finder *finder, const struct line *line)
 {
-	return !line->figures.draws.in_skipped && !line_mostly_waits(&finder->rollup, line) &&
+	return !rare_of(&line->figures)->draws.in_skipped &&
 	       !line_untimed_callee(&finder->rollup, finder->all, line);
 }
 
 /* How far sampling can put the line's self time off; NAN if there are too few draws to tell. */
 static double margin_of(const struct line *line)
 {
-	return line->figures.draws.is_given && line->timing.is_sampled
+	return rare_of(&line->figures)->draws.is_given && line->timing.is_sampled
 		       ? STANDARD_ERRORS * line->timing.error
 		       : 0;
 }
@@ -86,7 +86,7 @@ static char *doubt_of_lead(const struct finder *finder, const struct line *line)
 	if (line_mostly_waits(&finder->rollup, line))
 		return format_text(
 			"it waits, or is in the kernel; leave it out to see who does the work");
-	if (line->figures.draws.in_skipped ||
+	if (rare_of(&line->figures)->draws.in_skipped ||
 	    (callee && finder->profile->has_auto_sampling &&
 	     figures_sums(&callee->figures, finder->rollup.time).measured))
 		return format_text(
@@ -265,7 +265,7 @@ static void consider(const struct finder *finder, struct lag *worst, const struc
 	/* One slow call, scaled up, would look like a lag. */
 	if (line->timing.is_estimate || line->timing.is_lower_bound)
 		return;
-	if (!is_own_work(finder, line))
+	if (line_is_known_to_block(line) || !is_own_time(finder, line))
 		return;
 	lag.others = ((double)spread->sum - lag.most) / (double)(spread->count - 1);
 	if (lag.most >= LAG_FACTOR * lag.others &&
@@ -289,10 +289,17 @@ static void say_lag(const struct finder *finder, const struct lag *lag, char *wh
 
 static void find_lagging_process(const struct finder *finder)
 {
+	const struct profile *profile = finder->profile;
 	struct lag worst = {0};
 
+	/* Once threads are summed, a snapshot can no longer be joined to the rest of its process.
+	 */
+	if (profile->process_count < HASH_COUNT(profile->processes) &&
+	    !profile_is_all_apart(profile))
+		return;
 	TABLE_EACH(finder->all->callees, line)
-		consider(finder, &worst, line, &line->callee->spread, line->callee->spread.slowest);
+		consider(finder, &worst, line, callee_spread(line->callee),
+			 callee_spread(line->callee)->slowest);
 	if (worst.line)
 		say_lag(finder, &worst, process_label(finder->profile, worst.who));
 }
@@ -319,16 +326,26 @@ static void consider_threads(const struct finder *finder, const struct rollup *t
 
 static void find_lagging_thread(const struct finder *finder)
 {
-	struct rollup threads = rollup_make(
-		finder->profile, (struct query){.by = BY_THREAD, .raw = finder->rollup.query.raw});
+	struct notable {
+		struct link hh;
+		const struct line *line;
+	} *notables = NULL;
+	struct list_index index = {0};
 	struct lag worst = {0};
+	struct rollup threads;
 
 	TABLE_EACH(finder->all->callees, line)
 		if (is_notable(finder, line))
-			consider_threads(finder, &threads, &worst, line);
+			LIST_GET(notables, index, line->callee->id)->line = line;
+	threads = rollup_make(
+		finder->profile,
+		(struct query){.by = BY_THREAD, .raw = finder->rollup.query.raw, .only = &index});
+	TABLE_EACH(notables, notable)
+		consider_threads(finder, &threads, &worst, notable->line);
 	if (worst.line)
 		say_lag(finder, &worst, thread_label(finder->profile, worst.who));
 	rollup_free(&threads);
+	FREE_LIST(notables, index, (void)0);
 }
 
 /* Self alone does not tell: it is also small in a long call that does all its work in callees. */
@@ -337,7 +354,8 @@ static bool is_short(const struct finder *finder, const struct line *line)
 	struct sums time = figures_sums(&line->figures, finder->rollup.time);
 
 	return line_is_noise(&finder->rollup, line, finder->rollup.time) &&
-	       !line->figures.open_time.total && (double)time.total <= sums_total_noise(time);
+	       !rare_of(&line->figures)->open_time.total &&
+	       (double)time.total <= sums_total_noise(time);
 }
 
 /* Names the lines that are within the probes' noise, and mostly timed or mostly not. */
@@ -389,11 +407,15 @@ static void find_too_seldom_timed(const struct finder *finder)
 	finder->say(finder->context, text);
 }
 
-void find_findings(const struct profile *profile, bool raw, void (*say)(void *context, char *text),
+void find_findings(const struct rollup *shown, void (*say)(void *context, char *text),
 		   void *context)
 {
-	struct finder finder = {profile, rollup_make(profile, (struct query){.raw = raw}), NULL,
-				say, context};
+	const struct profile *profile = shown->profile;
+	bool is_whole = shown->query.by == BY_CALLEE && !shown->query.sort && !shown->query.filter;
+	struct finder finder = {
+		profile,
+		is_whole ? *shown : rollup_make(profile, (struct query){.raw = shown->query.raw}),
+		NULL, say, context};
 
 	/* Beside samples, the hooks are of a few functions for a part of the run, and rank nothing.
 	 */
@@ -402,12 +424,13 @@ void find_findings(const struct profile *profile, bool raw, void (*say)(void *co
 		find_dominant(&finder);
 		for (size_t i = 0; i < finder.all->line_count; i++) {
 			if (!is_notable(&finder, finder.all->lines[i]) ||
-			    !is_own_work(&finder, finder.all->lines[i]))
+			    !is_own_time(&finder, finder.all->lines[i]) ||
+			    line_mostly_waits(&finder.rollup, finder.all->lines[i]))
 				continue;
 			find_memory_bound(&finder, finder.all->lines[i]);
 			find_mispredicted(&finder, finder.all->lines[i]);
 		}
-		if (profile->processes->hh.next)
+		if (profile->process_count > 1)
 			find_lagging_process(&finder);
 		else if (finder.all->thread_count > 1)
 			find_lagging_thread(&finder);
@@ -418,5 +441,6 @@ void find_findings(const struct profile *profile, bool raw, void (*say)(void *co
 		find_too_short(&finder);
 		find_too_seldom_timed(&finder);
 	}
-	rollup_free(&finder.rollup);
+	if (!is_whole)
+		rollup_free(&finder.rollup);
 }

@@ -38,7 +38,8 @@ static size_t choose_lines(const struct page *page, struct section *section)
 	size_t count = 0, end;
 
 	while (count < PMS_MIN(section->line_count, MOST_BY_SELF) &&
-	       section->lines[count]->order > LEAST_SELF_SHARE * (double)section->all_samples)
+	       line_weight(&page->rollup, section->lines[count]) >
+		       LEAST_SELF_SHARE * (double)section->all_samples)
 		count++;
 	end = count + MOST_HOOKED;
 	while (count < end && promote_hooked(page, section, count))

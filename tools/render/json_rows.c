@@ -62,7 +62,7 @@ static void add_detail(struct json_object *row, const struct record *record)
 
 static void add_spread(struct json_object *to, const struct record *record)
 {
-	const struct spread *spread = &record->line->callee->spread;
+	const struct spread *spread = callee_spread(record->line->callee);
 	struct json_object *slowest;
 
 	add_columns(to, record, JSON_SPREAD);
@@ -103,7 +103,7 @@ static struct json_object *add_row(struct json_object *rows, const struct record
 
 	add_columns(row, record, JSON_ROW);
 	reasons = add_object(row, "untimed_reasons");
-	TABLE_EACH(record->figures->untimed, untimed)
+	TABLE_EACH(rare_of(record->figures)->untimed, untimed)
 		add_integer(reasons, untimed->reason, true, untimed->calls);
 	events = add_object(row, "events");
 	for (each.event = 0; each.event < (int)profile->event_count; each.event++)
@@ -126,7 +126,7 @@ static void add_lines(struct json_object *rows, struct page *page, const struct 
 					&line->figures, NULL,	 page->rollup.time};
 		struct json_object *row = add_row(rows, &record);
 
-		if (page->has_spread && line->callee->spread.count)
+		if (page->has_spread && callee_spread(line->callee)->count)
 			add_spread(add_object(row, "spread"), &record);
 	}
 }
@@ -166,7 +166,7 @@ static void add_heading(struct json_object *top, const struct profile *profile)
 
 	add_text(top, "program", profile->longest->program);
 	add_text(top, "cpu", profile->longest->cpu);
-	add_integer(top, "duration_ns", true, profile->longest->duration_ns);
+	add_integer(top, "duration_ns", true, profile_duration(profile));
 	add_integer(top, "reports", true, HASH_COUNT(profile->processes));
 	add_integer(top, "threads", true, profile->thread_count);
 	add_bool(top, "sampled", profile->is_sampled);
@@ -181,9 +181,8 @@ static void add_heading(struct json_object *top, const struct profile *profile)
 			add_bool(event, "uncalibrated", true);
 	}
 	notes = add_array(top, "notes");
-	TABLE_EACH(profile->texts, text)
-		if (text->is_note)
-			add_text(notes, NULL, text->bytes);
+	TABLE_EACH(profile->notes, note)
+		add_text(notes, NULL, note->text);
 }
 
 void render_rows_json(const struct view *view, const struct profile *profile)
@@ -192,7 +191,7 @@ void render_rows_json(const struct view *view, const struct profile *profile)
 	struct page page = page_make(view, profile);
 
 	add_heading(top, profile);
-	find_findings(profile, view->query.raw, add_finding, add_array(top, "findings"));
+	find_findings(&page.rollup, add_finding, add_array(top, "findings"));
 	rows = add_array(top, "rows");
 	TABLE_EACH(page.rollup.sections, section)
 		(view->focus ? add_branches : add_lines)(rows, &page, section);

@@ -14,9 +14,8 @@ static void say(const struct page *page, bool needed, const char *text)
 static bool has_skipped_callees(const struct page *page)
 {
 	TABLE_EACH(page->rollup.sections, section)
-		TABLE_EACH(section->callees, line)
-			if (line->figures.draws.in_skipped)
-				return true;
+		if (section->has_skipped)
+			return true;
 	return false;
 }
 
@@ -161,9 +160,8 @@ void print_notes(const struct view *view, const struct profile *profile)
 {
 	if (!view->with_notes)
 		return;
-	TABLE_EACH(profile->texts, text)
-		if (text->is_note)
-			print_wrapped(view, format_text("%s.", text->bytes));
+	TABLE_EACH(profile->notes, note)
+		print_wrapped(view, format_text("%s.", note->text));
 	TABLE_EACH(profile->patterns, pattern)
 		if (!pattern->matched)
 			print_wrapped(view,

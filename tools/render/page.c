@@ -111,8 +111,8 @@ char *metric_text(struct page *page, const struct metric *metric, double value, 
 
 bool rollup_has_spread(const struct rollup *rollup)
 {
-	TABLE_EACH(rollup->profile->callees, callee)
-		if (callee->spread.count > 1)
+	TABLE_EACH(rollup->profile->process_count > 1 ? rollup->profile->callees : NULL, callee)
+		if (callee_spread(callee)->count > 1)
 			return rollup->query.by == BY_CALLEE;
 	return false;
 }
@@ -134,7 +134,7 @@ char *thread_label(const struct profile *profile, const struct thread *thread)
 {
 	char *label = format_text("%s (", thread->name);
 
-	if (thread->process && profile->processes->hh.next) {
+	if (thread->process && profile->process_count > 1) {
 		char *process = process_label(profile, thread->process);
 
 		append_text(&label, "%s, ", process);

@@ -166,11 +166,6 @@ void print_waits(const struct page *page)
 	grid_free(&grid);
 }
 
-static uint64_t samples_of(const struct page *page, const struct callee *callee)
-{
-	return figures_sums(&callee->all, page->rollup.samples).self;
-}
-
 static double percent(uint64_t part, uint64_t all)
 {
 	return 100 * (double)part / (double)PMS_MAX(all, 1);
@@ -250,7 +245,7 @@ static void print_gaps(const struct page *page, uint64_t all)
 	double notable = NOTABLE_SHARE * (double)all;
 
 	TABLE_EACH(page->profile->callees, callee)
-		if (callee->function->is_unnamed && (double)samples_of(page, callee) > notable)
+		if (callee->function->is_unnamed && (double)callee->samples > notable)
 			print_wrapped(page->view, format_text("%s: %s.", callee->name,
 							      callee->function->obstacle));
 	if ((double)incomplete > notable)
@@ -274,7 +269,7 @@ void print_sample_legend(const struct page *page)
 	if (page->rollup.samples < 0)
 		return;
 	TABLE_EACH(page->profile->callees, callee)
-		add_count(&all, samples_of(page, callee));
+		add_count(&all, callee->samples);
 	print_count(page, all);
 	if (page->has_inlined)
 		print_wrapped(

@@ -163,16 +163,14 @@ static char *amount_text(const struct event *event, uint64_t amount)
 }
 
 /* That of one call with no callees. */
-static double probe_noise(const struct profile *profile, int time)
+static double probe_noise(const struct profile *profile)
 {
 	double least = INFINITY;
 
-	TABLE_EACH(profile->callees, callee) {
-		struct sums sums = figures_sums(&callee->all, time);
-
-		if (sums.measured)
-			least = fmin(least, (double)sums.noise / (double)sums.measured);
-	}
+	TABLE_EACH(profile->functions, function)
+		if (function->time.measured)
+			least = fmin(least, (double)function->time.noise /
+						    (double)function->time.measured);
 	return isinf(least) ? 0 : least;
 }
 
@@ -279,8 +277,7 @@ void render_slow(const struct view *view, const struct profile *profile)
 {
 	size_t limit = view->row_limit == SIZE_MAX ? TREES_BY_DEFAULT : view->row_limit;
 	size_t number = 0, listed = 0;
-	struct forest forest = {view, profile,
-				.noise = probe_noise(profile, profile_find_event(profile, "time"))};
+	struct forest forest = {view, profile, .noise = probe_noise(profile)};
 
 	print_wrapped(view, count_text(profile));
 	TABLE_EACH(profile->traces, trace) {

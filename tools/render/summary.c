@@ -8,24 +8,35 @@
 #include "rt/text.h"
 #include "tool.h"
 
+static char *describe_reports(const struct page *page)
+{
+	const struct profile *profile = page->profile;
+	size_t reports = HASH_COUNT(profile->processes);
+
+	if (profile->process_count == 1)
+		return format_text(reports > 1 ? "pid %lu, %zu snapshots" : "pid %lu",
+				   profile->longest->pid, reports);
+	if (profile->process_count < reports)
+		return format_text("%zu reports of %zu processes", reports, profile->process_count);
+	return format_text(page->rollup.samples < 0 ? "%zu reports" : "%zu processes", reports);
+}
+
 void print_heading(const struct page *page)
 {
 	const struct profile *profile = page->profile;
 	const struct process *longest = profile->longest;
-	char *duration = strcmp(longest->ending, "recovered") == 0 && !longest->duration_ns
+	const char *ending = longest->first->latest->ending;
+	char *duration = strcmp(ending, "recovered") == 0 && !profile_duration(profile)
 				 ? format_text("recovered after it was killed")
-				 : format_time((double)longest->duration_ns);
-	char *who = profile->processes->hh.next
-			    ? format_text(page->rollup.samples < 0 ? "%u reports" : "%u processes",
-					  HASH_COUNT(profile->processes))
-			    : format_text("pid %lu", longest->pid);
-	bool killed = pms_starts_with(longest->ending, "signal");
+				 : format_time((double)profile_duration(profile));
+	char *who = describe_reports(page);
+	bool killed = pms_starts_with(ending, "signal");
 
 	print_wrapped(page->view,
 		      format_text("%s (%s): %lu %sthread%s, %s%s%s, on %s", longest->program, who,
 				  profile->thread_count, page->rollup.samples < 0 ? "" : "active ",
 				  plural(profile->thread_count), duration, killed ? " until " : "",
-				  killed ? longest->ending : "", longest->cpu));
+				  killed ? ending : "", longest->cpu));
 	free(who);
 	free(duration);
 }
@@ -103,8 +114,7 @@ static void print_finding(void *context, char *text)
 
 void print_findings(const struct page *page)
 {
-	find_findings(page->profile, page->view->query.raw, print_finding,
-		      &(struct speaker){page->view, false});
+	find_findings(&page->rollup, print_finding, &(struct speaker){page->view, false});
 }
 
 void render_summary(const struct view *view, const struct profile *profile)

@@ -26,18 +26,18 @@ static struct value rounded(const struct record *record, bool is_known, double t
 /* An open call in a report without its time was not measured. */
 static bool knows_open_time(const struct record *record)
 {
-	return record->figures->open_time.total || !record->figures->open;
+	return rare_of(record->figures)->open_time.total || !record->figures->open;
 }
 
 VALUE(open_self_value)
 {
-	return exact(record, knows_open_time(record), record->figures->open_time.self);
+	return exact(record, knows_open_time(record), rare_of(record->figures)->open_time.self);
 }
 
 VALUE(open_total_value)
 {
 	return exact(record, knows_open_time(record) && record->line->callee,
-		     record->figures->open_time.total);
+		     rare_of(record->figures)->open_time.total);
 }
 
 VALUE(untimed_value)
@@ -46,7 +46,7 @@ VALUE(untimed_value)
 
 	if (!is_time(record))
 		return (struct value){0};
-	TABLE_EACH(record->figures->untimed, untimed)
+	TABLE_EACH(rare_of(record->figures)->untimed, untimed)
 		append_text(&text, "%s%s=%lu", text ? ";" : "", untimed->reason, untimed->calls);
 	return (struct value){
 		.kind = text ? VALUE_TEXT : VALUE_NONE, .text = text, .allocated = text};
@@ -75,7 +75,8 @@ VALUE(self_error_value)
 
 VALUE(in_skipped_value)
 {
-	return exact(record, record->figures->draws.in_skipped, record->figures->draws.in_skipped);
+	return exact(record, rare_of(record->figures)->draws.in_skipped,
+		     rare_of(record->figures)->draws.in_skipped);
 }
 
 VALUE(call_noise_value)

@@ -136,12 +136,12 @@ static void fill_from_thread(const struct page *page, struct totals_row *row,
 	}
 }
 
-static double open_time_of(const struct thread *thread)
+static double open_time_of(const struct profile *profile, const struct thread *thread)
 {
 	double sum = 0;
 
-	TABLE_EACH(thread->rows, row)
-		sum += (double)row->figures.open_time.self;
+	TABLE_EACH(profile->had_open_time ? thread->rows : NULL, row)
+		sum += (double)rare_of(&row->figures)->open_time.self;
 	return sum;
 }
 
@@ -160,8 +160,8 @@ void print_thread_totals(struct page *page, const struct section *section)
 		if (threads++ < most)
 			fill_from_thread(
 				page, add_row(&rows, &count, thread_label(page->profile, thread)),
-				thread, open_time_of(thread));
-		open_time += open_time_of(thread);
+				thread, open_time_of(page->profile, thread));
+		open_time += open_time_of(page->profile, thread);
 		add_count(&sum.count, thread->count);
 		for (size_t event = 0; event < thread->total_count; event++)
 			thread_add_total(&sum, event, &thread->totals[event]);

@@ -69,7 +69,7 @@ void print_untimed(const struct page *page, const struct section *section)
 	struct cause *causes = NULL;
 
 	for (size_t i = 0; i < page_rows(page, section); i++) {
-		TABLE_EACH(section->lines[i]->figures.untimed, untimed) {
+		TABLE_EACH(rare_of(&section->lines[i]->figures)->untimed, untimed) {
 			struct cause model = {.reason = untimed->reason};
 
 			add_row(TABLE_GET(causes, model, reason), section->lines[i],

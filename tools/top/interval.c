@@ -126,9 +126,8 @@ static void subtract_draws(struct draws *from, struct draws *earlier)
 	from->norm = to_count(sqrt(fmax(norm * norm - earlier_norm * earlier_norm, 0)));
 }
 
-static void subtract(struct figures *from, struct figures *earlier)
+static void subtract_rare(struct rare_figures *from, struct rare_figures *earlier)
 {
-	hold_back_open_calls(earlier);
 	subtract_level(&from->open_time.self, &from->earlier_time.self, earlier->open_time.self);
 	subtract_level(&from->open_time.total, &from->earlier_time.total, earlier->open_time.total);
 	subtract_draws(&from->draws, &earlier->draws);
@@ -137,6 +136,13 @@ static void subtract(struct figures *from, struct figures *earlier)
 
 		untimed->calls = less(untimed->calls, old ? old->calls : 0);
 	}
+}
+
+static void subtract(struct figures *from, struct figures *earlier)
+{
+	hold_back_open_calls(earlier);
+	if (earlier->rare)
+		subtract_rare(figures_rare(from), earlier->rare);
 	for (size_t event = 0; event < PMS_MIN(from->sum_count, earlier->sum_count); event++) {
 		for (size_t i = 0; i < PMS_COUNT(sum_fields); i++) {
 			uint64_t *sum = sum_field(&from->sums[event], i);
@@ -154,13 +160,20 @@ static bool holds_all_of(const struct thread *after, const struct thread *before
 
 		TABLE_EACH(thread->rows, row) {
 			const struct row *later =
-				successor ? TABLE_FIND(successor->rows, *row, node) : NULL;
+				successor ? thread_find_row(successor, row->node) : NULL;
 
 			if (row->figures.calls > (later ? later->figures.calls : 0))
 				return false;
 		}
 	}
 	return true;
+}
+
+/* After a reset there is no earlier level to subtract. */
+static void cap_open_time(struct open_time *open, uint64_t longest)
+{
+	open->self = PMS_MIN(open->self, longest);
+	open->total = PMS_MAX(PMS_MIN(open->total, longest), open->self);
 }
 
 static void keep_difference(struct interval *interval, struct thread *thread,
@@ -170,17 +183,16 @@ static void keep_difference(struct interval *interval, struct thread *thread,
 	uint64_t longest = to_count(thread_time(thread, -1));
 
 	model.rows = NULL;
+	model.row_index = (struct list_index){0};
 	kept = TABLE_GET(interval->threads, model, state);
 	TABLE_EACH(thread->rows, row) {
-		struct row *old = earlier ? TABLE_FIND(earlier->rows, *row, node) : NULL;
-		struct open_time *open = &row->figures.open_time;
+		struct row *old = earlier ? thread_find_row(earlier, row->node) : NULL;
 
 		hold_back_open_calls(&row->figures);
 		if (old)
 			subtract(&row->figures, &old->figures);
-		/* After a reset there is no earlier level to subtract. */
-		open->self = PMS_MIN(open->self, longest);
-		open->total = PMS_MAX(PMS_MIN(open->total, longest), open->self);
+		if (row->figures.rare)
+			cap_open_time(&row->figures.rare->open_time, longest);
 		if (figures_are_used(&row->figures))
 			figures_add(&thread_row(kept, row->node)->figures, &row->figures);
 	}
@@ -199,7 +211,7 @@ static bool try_granularity(struct interval *interval, const struct pair *pair)
 }
 
 /* Both sides go through one profile, so that their rows share its paths and events. */
-static bool load_threads(struct profile *profile, struct json_object *report,
+static bool load_threads(struct profile *profile, const struct document *report,
 			 struct thread **threads)
 {
 	bool loaded = !report || load_json(profile, report, "a snapshot");
@@ -215,7 +227,7 @@ static const struct process *last_process(struct profile *profile, uint64_t dura
 
 	while (process->hh.next)
 		process = process->hh.next;
-	process->duration_ns = duration_ns;
+	process->duration_ns = process->all_duration_ns = duration_ns;
 	return process;
 }
 
@@ -225,7 +237,7 @@ bool interval_add(struct interval *interval, const struct span *span)
 	struct thread *before = NULL, *after = NULL;
 	bool added = false;
 
-	profile->keeps_all_apart = true;
+	profile->keeps_all_apart = profile->keeps_snapshots_apart = true;
 	if (load_threads(profile, span->before, &before) &&
 	    load_threads(profile, span->after, &after)) {
 		struct pair pair = {profile,
@@ -252,7 +264,8 @@ static bool measured_any(const struct profile *profile, int event)
 		TABLE_EACH(thread->rows, row) {
 			struct sums sums = figures_sums(&row->figures, event);
 
-			if (sums.measured || sums.idle || (is_time && row->figures.open_time.total))
+			if (sums.measured || sums.idle ||
+			    (is_time && rare_of(&row->figures)->open_time.total))
 				return true;
 		}
 	}

@@ -3,11 +3,11 @@
 
 #include "model/profile.h"
 
-struct json_object;
+struct document;
 
 /* Two reports of one process. Without `before`, all of `after` counts. */
 struct span {
-	struct json_object *before, *after;
+	const struct document *before, *after;
 	uint64_t length_ns; /* becomes the duration of its process in the profile */
 };
 

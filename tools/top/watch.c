@@ -18,7 +18,7 @@
 struct member {
 	struct member *next;
 	struct segment segment;
-	struct json_object *report; /* the last one, or NULL */
+	struct document *report; /* the last one, or NULL */
 	uint64_t taken_ns;
 	bool is_listed, was_stopped;
 };
@@ -51,15 +51,26 @@ static void enlist(struct watch *watch, struct segment *segment)
 	member->is_listed = true;
 }
 
-static void find_members(struct watch *watch)
+/* Returns how many processes are left out for lack of memory. */
+static size_t find_members(struct watch *watch)
 {
 	struct segments segments = segments_of_process(watch->pid, true, watch->taken_ns);
+	size_t unmapped = segments.unmapped;
 
 	for (struct member *member = watch->members; member; member = member->next)
 		member->is_listed = false;
 	for (size_t i = 0; i < segments.count; i++)
 		enlist(watch, &segments.items[i]);
 	segments_free(&segments);
+	/* There may have been no room for a second mapping of a member's segment. */
+	for (struct member *member = watch->members; member && unmapped; member = member->next) {
+		if (member->is_listed || member->segment.header->control.ended ||
+		    !segment_is_live(&member->segment))
+			continue;
+		member->is_listed = true;
+		unmapped--;
+	}
+	return unmapped;
 }
 
 static void dismiss(struct watch *watch, struct member *member)
@@ -67,7 +78,7 @@ static void dismiss(struct watch *watch, struct member *member)
 	LL_DELETE(watch->members, member);
 	segment_close(&member->segment);
 	free(member->segment.path);
-	json_object_put(member->report);
+	document_free(member->report);
 	free(member);
 }
 
@@ -80,10 +91,10 @@ static const char *write_report(struct member *member, int fd)
 	return member->is_listed ? problem : snapshot_recover(segment, fd);
 }
 
-static struct json_object *read_report(struct member *member, struct frame *frame)
+static struct document *read_report(struct member *member, struct frame *frame)
 {
 	FILE *draft = output_begin("a snapshot");
-	struct json_object *report = NULL;
+	struct document *report = NULL;
 	const char *problem;
 
 	if (!draft)
@@ -98,21 +109,21 @@ static struct json_object *read_report(struct member *member, struct frame *fram
 	return report;
 }
 
-static uint64_t count_in(struct json_object *report, const char *field)
+static uint64_t count_in(const struct document *report, const char *field)
 {
-	return json_object_get_uint64(json_object_object_get(report, field));
+	return document_count(report, document_member(report, document_root(report), field));
 }
 
-static char *text_in(struct json_object *report, const char *field)
+static char *text_in(const struct document *report, const char *field)
 {
-	const char *text = json_object_get_string(json_object_object_get(report, field));
-
-	return format_text("%.200s", text ? text : "");
+	return format_text(
+		"%.200s",
+		document_text(report, document_member(report, document_root(report), field)));
 }
 
 /* The span for a process that someone has reset. Its calls between the last snapshot and the reset
  * went into that reset's report, and are not seen here. */
-static struct span span_since_reset(const struct member *member, struct json_object *report,
+static struct span span_since_reset(const struct member *member, const struct document *report,
 				    struct frame *frame)
 {
 	uint64_t now = pms_sys_clock_ns(CLOCK_REALTIME), length = count_in(report, "duration_ns");
@@ -128,7 +139,7 @@ static struct span span_since_reset(const struct member *member, struct json_obj
 }
 
 static struct span span_of(const struct watch *watch, const struct member *member,
-			   struct json_object *report, uint64_t now, struct frame *frame)
+			   const struct document *report, uint64_t now, struct frame *frame)
 {
 	uint64_t started = count_in(report, "started_ns");
 
@@ -161,7 +172,7 @@ static void note_state(struct member *member, struct frame *frame)
 
 static void step_member(const struct watch *watch, struct member *member, struct frame *frame)
 {
-	struct json_object *report = read_report(member, frame);
+	struct document *report = read_report(member, frame);
 	uint64_t now = pms_sys_clock_ns(CLOCK_MONOTONIC);
 	struct span span = {0};
 
@@ -182,7 +193,7 @@ static void step_member(const struct watch *watch, struct member *member, struct
 		frame->length_ns = span.length_ns;
 	}
 	note_state(member, frame);
-	json_object_put(member->report);
+	document_free(member->report);
 	member->report = report;
 	member->taken_ns = now;
 }
@@ -206,8 +217,13 @@ struct frame *watch_step(struct watch *watch)
 	struct frame *frame = checked(calloc(1, sizeof(*frame)));
 	uint64_t listed = pms_sys_clock_ns(CLOCK_REALTIME), now = pms_sys_clock_ns(CLOCK_MONOTONIC);
 	sigset_t signals = hold_signals();
+	size_t unmapped = find_members(watch);
 
-	find_members(watch);
+	if (unmapped)
+		append_text(
+			&frame->remarks,
+			"%zu process%s left out: there is not enough memory, since each takes 1 GiB of addresses; raise 'ulimit -v'.\n",
+			unmapped, unmapped == 1 ? " is" : "es are");
 	for (struct member *member = watch->members, *next; member; member = next) {
 		next = member->next;
 		step_member(watch, member, frame);
