@@ -17,13 +17,15 @@ static bool can_share(const struct pms_options *a, const struct pms_options *b)
 		if (shown_kind(a->key_kinds[i]) != shown_kind(b->key_kinds[i]))
 			return false;
 	return strcmp(a->as, b->as) == 0 && !a->items.source == !b->items.source &&
-	       a->detail == b->detail && a->callgraph == b->callgraph;
+	       a->detail == b->detail && a->callgraph == b->callgraph &&
+	       a->slower_than == b->slower_than;
 }
 
 static struct pms_shared_rows *add_rows(const struct pms_scope *scope)
 {
 	struct pms_shared_rows *rows = PMS_POOL_NEW(&pms_module_pool, struct pms_shared_rows, 1);
 	struct pms_hook_record record = {.module_id = scope->record->module_id,
+					 .slower_than = scope->record->slower_than,
 					 .has_items = scope->record->has_items};
 
 	record.symbol = record.name = pms_arena_add_text(&pms_arena, scope->options.as);
