@@ -25,8 +25,6 @@ shimexec_PROGRAMS = libpmshim.so
 libpmshim_so_CFLAGS = $(GUEST_CFLAGS)
 libpmshim_so_LDFLAGS = -shared -Wl,-soname,libpmshim.so -Wl,-z,now,-z,relro,-z,defs \
 	-Wl,-z,initfirst,-z,nodelete -Wl,--version-script=$(srcdir)/shim/exports.map
-# liblzma picks its checksum code in constructors. Linked first, they run before the library's own.
-libpmshim_so_LDFLAGS += -Wl,-u,lzma_stream_buffer_decode,-l:liblzma.a
 libpmshim_so_LDADD =
 EXTRA_libpmshim_so_DEPENDENCIES = shim/exports.map
 libpmshim_so_SOURCES =

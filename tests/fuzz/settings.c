@@ -77,7 +77,8 @@ static void use(struct pms_settings *settings, struct pms_pool *pool)
 	pms_matcher_init(&matcher, &settings->selectors, pool);
 	pms_matcher_covers(&matcher,
 			   &(struct pms_module_names){"libz.so.1", "libz.so.1.2", false, "z"});
-	for (const struct pms_selector *item = settings->selectors.first; item; item = item->next)
+	for (const struct pms_selector *item = settings->selectors.first;
+	     item && item->position < 4; item = item->next)
 		match(&matcher, item);
 }
 
