@@ -6,7 +6,7 @@
 
 enum { PE_UDATA4 = 0x03, PE_SDATA4 = 0x0b, PE_DATA_RELATIVE = 0x30 };
 
-enum { OP_LOAD = 0x06, OP_REGISTER_PLUS = 0x70 };
+enum { OP_LOAD = 0x06, OP_LITERAL = 0x30, OP_REGISTER_PLUS = 0x70 };
 
 enum {
 	CFA_ADVANCE = 0x40,
@@ -138,6 +138,16 @@ static bool take_from_fp(struct pms_bytes *expression, int64_t *offset)
 	return matches;
 }
 
+/* Linkers give x86-64's PLT the rule rsp + 8 + ((rip & 15) >= N) * 8. Returns N, or 0. */
+static uint8_t plt_pushed_at(struct pms_bytes expression)
+{
+	uint64_t before = take_fixed(&expression, 6), literal = take_fixed(&expression, 1);
+
+	return before == 0x1a3f00800877 && take_fixed(&expression, 5) == 0x2224332a
+		       ? (literal - OP_LITERAL) % 16
+		       : 0;
+}
+
 static int64_t take_factored(struct pms_cfi *cfi, bool is_signed)
 {
 	return (int64_t)(take_leb(&cfi->program, is_signed) * (uint64_t)cfi->data_alignment);
@@ -197,6 +207,7 @@ static void run_frame_rule(struct pms_cfi *cfi, uint8_t operation)
 		int64_t offset;
 
 		cfa->computed = true;
+		cfa->plt_pushed_at = plt_pushed_at(expression);
 		cfa->loaded =
 			take_from_fp(&expression, &offset) && take_fixed(&expression, 2) == OP_LOAD;
 		if (cfa->loaded)

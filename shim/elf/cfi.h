@@ -26,6 +26,11 @@ struct pms_cfa {
 	int64_t offset;
 	bool computed;
 	bool loaded; /* with `computed`: it is the word at the frame pointer plus `offset` */
+	/*
+	 * With `computed`, in a PLT: a word has been pushed from this byte of each entry on.
+	 * Otherwise 0.
+	 */
+	uint8_t plt_pushed_at;
 	struct pms_saved link, fp;
 	bool return_address_moved; /* it has a rule other than the one for a function's entry */
 };

@@ -167,11 +167,15 @@ struct pms_row *pms_lookup_row(struct pms_thread *thread, const struct pms_probe
 struct pms_row *pms_lookup_row_in_handler(struct pms_thread *thread, const struct pms_probe *probe,
 					  const struct pms_regs *regs)
 {
+	static const struct pms_part cut = {.value = PMS_PART_CUT, .kind = PMS_PART_CUT};
 	struct lookup lookup = {.scope = probe->scope, .regs = regs, .in_handler = true};
 	struct pms_row *row = row_in_slot(thread, probe->scope);
 
 	if (row)
 		return row;
 	pms_keys_read(&lookup.keys, &probe->scope->options, regs, NULL);
+	/* The probe that was interrupted may be using the walker, or changing the open calls. */
+	if (pms_settings.callgraph == PMS_CALLGRAPH_FULL)
+		pms_keys_add_frames(&lookup.keys, &cut, 1);
 	return find_or_add(thread, &lookup);
 }

@@ -10,7 +10,7 @@
 #define LARGEST_FRAME PMS_MIB /* that a frame pointer is trusted across */
 #define CALL_MAX 8	      /* bytes that pms_arch_follows_call() reads */
 
-static bool read_word(uintptr_t address, uint64_t *value)
+PMS_INLINE bool read_word(uintptr_t address, uint64_t *value)
 {
 	return !pms_peek(address, sizeof(*value), value, true);
 }
@@ -82,8 +82,8 @@ struct pms_rule pms_rule_find(const struct pms_position *at, struct pms_cfi *scr
 }
 
 /* Reads a register that the frame saved for its caller. */
-static bool recover(const struct pms_position *at, uint64_t cfa, struct pms_saved saved,
-		    uint64_t *value)
+PMS_INLINE bool recover(const struct pms_position *at, uint64_t cfa, struct pms_saved saved,
+			uint64_t *value)
 {
 	return (saved.base == PMS_SAVED_FROM_CFA || saved.base == PMS_SAVED_FROM_FP) &&
 	       read_word((saved.base == PMS_SAVED_FROM_CFA ? cfa : at->fp) + saved.offset, value);
@@ -91,6 +91,10 @@ static bool recover(const struct pms_position *at, uint64_t cfa, struct pms_save
 
 static bool find_cfa(const struct pms_position *at, const struct pms_cfa *rule, uint64_t *cfa)
 {
+	if (rule->computed && rule->plt_pushed_at) {
+		*cfa = at->sp + (at->pc % 16 >= rule->plt_pushed_at ? 16 : 8);
+		return true;
+	}
 	if (rule->computed)
 		return rule->loaded && read_word(at->fp + rule->offset, cfa);
 	if (rule->reg == PMS_ARCH_DWARF_FP) {
@@ -106,23 +110,23 @@ static bool find_cfa(const struct pms_position *at, const struct pms_cfa *rule, 
 
 static enum pms_unwind step_by_table(struct pms_position *at, const struct pms_cfa *rule)
 {
-	struct pms_position next = {.pc = at->link, .fp = at->fp};
 	/* Only a function that was interrupted can be without a frame, or have its link unsaved. */
 	bool is_leaf = at->interrupted && rule->link.base == PMS_SAVED_NOWHERE;
+	uint64_t cfa, pc = at->link, fp = at->fp;
 
-	if (!find_cfa(at, rule, &next.sp) || next.sp + is_leaf <= at->sp ||
-	    !(is_leaf || recover(at, next.sp, rule->link, &next.pc)))
+	if (!find_cfa(at, rule, &cfa) || cfa + is_leaf <= at->sp ||
+	    !(is_leaf || recover(at, cfa, rule->link, &pc)))
 		return PMS_UNWIND_FAILED;
-	if (rule->fp.base != PMS_SAVED_NOWHERE && !recover(at, next.sp, rule->fp, &next.fp))
-		next.fp = 0;
-	next.pc = pms_arch_plain_address(next.pc);
-	if (!next.pc)
+	if (rule->fp.base != PMS_SAVED_NOWHERE && !recover(at, cfa, rule->fp, &fp))
+		fp = 0;
+	pc = pms_arch_plain_address(pc);
+	if (!pc)
 		return PMS_UNWIND_LAST;
-	*at = next;
+	*at = (struct pms_position){.pc = pc, .sp = cfa, .fp = fp};
 	return PMS_UNWIND_DONE;
 }
 
-static enum pms_unwind step_by_signal_frame(struct pms_position *at)
+static PMS_NOINLINE enum pms_unwind step_by_signal_frame(struct pms_position *at)
 {
 	struct pms_signal_frame saved = pms_arch_signal_frame(at->sp);
 	struct pms_position next = {.interrupted = true};
@@ -157,8 +161,8 @@ static enum pms_unwind judge_return_address(const struct pms_rule *rule, uintptr
 								  : PMS_UNWIND_DONE;
 }
 
-static enum pms_unwind step_by_frame_pointer(struct pms_position *at, const struct pms_rule *rule,
-					     struct pms_cfi *scratch)
+static PMS_NOINLINE enum pms_unwind
+step_by_frame_pointer(struct pms_position *at, const struct pms_rule *rule, struct pms_cfi *scratch)
 {
 	/* Where a call pushes no return address, the frame record can be anywhere in its frame. */
 	struct pms_position next = {.sp = at->fp + 2 * sizeof(uint64_t),

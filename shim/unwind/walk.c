@@ -30,7 +30,7 @@ static struct pms_position caller_of(const struct pms_regs *regs)
 }
 
 /* First moves a position in a stub or a relay to the function that it stands for. */
-static const struct pms_rule *rule_for(struct pms_walker *walker, struct pms_position *at)
+PMS_INLINE const struct pms_rule *rule_for(struct pms_walker *walker, struct pms_position *at)
 {
 	uintptr_t original = at->interrupted ? pms_stubs_original(at->pc) : 0, key;
 	struct pms_rule *rule;
@@ -49,7 +49,7 @@ static const struct pms_rule *rule_for(struct pms_walker *walker, struct pms_pos
 	return rule;
 }
 
-static void add_part(struct pms_walker *walker, uint8_t kind, uintptr_t function)
+PMS_INLINE void add_part(struct pms_walker *walker, uint8_t kind, uintptr_t function)
 {
 	if (walker->count == PMS_FRAMES_MAX)
 		kind = PMS_PART_MORE_FRAMES;

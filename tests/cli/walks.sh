@@ -3,10 +3,10 @@
 
 # walk HOOKS HOW: sets $paths to those of leaf, one to a line, with - for each frame of libc.
 walk() {
-	local own='^(_start|main|top|middle|inner|load|handler|leaf|coroutine|.*_pointer|.*_stepping|\(.*\))$'
+	local own='^(_start|main|top|middle|inner|load|handler|leaf|plt|coroutine|.*_pointer|.*_stepping|\(.*\))$'
 	profile "$1" PMSHIM_CALLGRAPH=full ./walks "$2"
 	paths=$(pmshim export --format folded --event calls -o - reports | sed -n 's/leaf [0-9]*$/leaf/p' |
-		OWN=$own awk -F';' -v OFS=';' '{ for (i = 1; i <= NF; i++) if ($i !~ ENVIRON["OWN"]) $i = "-"; print }' |
+		OWN=$own awk -F';' -v OFS=';' '{ sub(/walks\+0x[0-9a-f]*/, "plt"); for (i = 1; i <= NF; i++) if ($i !~ ENVIRON["OWN"]) $i = "-"; print }' |
 		sort -u)
 }
 
@@ -42,12 +42,12 @@ test_fault_in_a_first_instruction() {
 
 test_signal_at_every_step() {
 	needs arch:x86_64 # under emulation, thousands of steps take minutes
-	subject walks -D_GNU_SOURCE -DSTEPS
+	subject walks -D_GNU_SOURCE -DSTEPS -Wl,-z,now
 	walk leaf,inner,top steps
 	grep -q 'middle;inner;(signal);handler;leaf$' <<<"$paths" || fail "no signal arrived in inner: $paths"
-	# A call that interrupts a probe has no path.
+	grep -q 'main;top;middle;plt;(signal);handler;leaf$' <<<"$paths" || fail "no path passes the PLT: $paths"
 	expect_equal 'paths that are wrong, and have no mark' "$(grep -vE \
-		'^leaf$|\(cut\)|main;top;middle;((inner|.*_stepping);)?(-;)*\(signal\);handler;leaf$' <<<"$paths")" ''
+		'\(cut\)|main;top;middle;((inner|plt|.*_stepping);)?(-;)*\(signal\);handler;leaf$' <<<"$paths")" ''
 }
 
 test_code_without_unwind_tables() {

@@ -6,6 +6,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <ucontext.h>
+#include <unistd.h>
 
 #include "../programs/case.h"
 /* On arm64 this traces the whole program, and steps it after every signal. */
@@ -87,7 +88,7 @@ OPAQUE void middle(const char *how)
 	} else if (strcmp(how, "steps") == 0) {
 		sink = (int)inner(1);
 		start_stepping();
-		sink = (int)inner(2);
+		sink = (int)inner(getppid());
 		stop_stepping();
 #endif
 	} else if (strcmp(how, "with-pointer") == 0) {

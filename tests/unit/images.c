@@ -43,6 +43,21 @@ static void test_load_and_unload(void)
 	CHECK(finds(0x20000, NULL) && finds(0x20800, &changing[1]), "loaded again elsewhere");
 }
 
+static void test_module_in_a_gap(void)
+{
+	static const Elf64_Phdr apart[2] = {
+		{.p_type = PT_LOAD, .p_memsz = SIZE},
+		{.p_type = PT_LOAD, .p_vaddr = 0x8000, .p_memsz = SIZE}};
+	static const struct pms_image inner = {segments, 1, 0x44000, NULL, 0};
+	static const struct pms_image outer = {apart, 2, 0x40000, NULL, 0};
+	static struct pms_listed_image entry;
+
+	pms_images_publish_vdso(&inner);
+	pms_images_publish(&entry, &outer);
+	CHECK(finds(0x44000, &inner) && finds(0x48000, &outer) && finds(0x42000, NULL), "in a gap");
+	CHECK(pms_images_is_vdso(&inner) && !pms_images_is_vdso(&outer), "the vDSO");
+}
+
 static void *reload(void *unused)
 {
 	for (unsigned i = 0; !pms_load(&done); i++) {
@@ -72,6 +87,7 @@ static void test_search_during_reloads(void)
 int main(void)
 {
 	test_load_and_unload();
+	test_module_in_a_gap();
 	test_search_during_reloads();
 	return failed_checks != 0;
 }
