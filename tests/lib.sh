@@ -53,7 +53,6 @@ needs() {
 		library:*) has_library "${need#*:}" || skip "${need#*:} is not installed" ;;
 		cpu:*) on_target grep -qw "${need#*:}" /proc/cpuinfo || skip "this CPU or its kernel has no ${need#*:}" ;;
 		native) [ -z "${SYSROOT-}${LAB_SYSROOT-}" ] || skip "it cannot be cross-compiled with what is installed" ;;
-		local-files) [ -z "${SYSROOT-}" ] || skip "the guest's file system loses an open file that is renamed" ;;
 		no-signing) [[ $CC != *-mbranch-protection* ]] || skip "this unwinder or compiler mishandles signed return addresses" ;;
 		arch:*) [ "$ARCH" = "${need#*:}" ] || skip "it is for ${need#*:} only" ;;
 		software-events) on_target can-count software || skip "perf_event_open is not allowed here" ;;

@@ -204,6 +204,8 @@ pmshim_SOURCES += \
 	tools/launch/launch.h \
 	tools/launch/prepare.c \
 	tools/launch/prepare.h \
+	tools/launch/inbox.c \
+	tools/launch/inbox.h \
 	tools/launch/program.c \
 	tools/launch/program.h
 

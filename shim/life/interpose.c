@@ -286,6 +286,7 @@ PMS_EXPORT int sigaltstack(const stack_t *stack, stack_t *old)
 struct clone_start {
 	int (*function)(void *);
 	void *argument;
+	int flags;
 };
 
 /*
@@ -297,7 +298,7 @@ static int run_clone(void *data)
 	struct clone_start start = *(const struct clone_start *)data;
 	int status;
 
-	pms_signals_after_fork();
+	pms_sandbox_in_child(start.flags);
 	status = start.function(start.argument);
 	pms_ending_before_exit();
 	return status;
@@ -305,7 +306,7 @@ static int run_clone(void *data)
 
 PMS_EXPORT int clone(int (*function)(void *), void *stack, int flags, void *argument, ...)
 {
-	struct clone_start start = {function, argument};
+	struct clone_start start = {function, argument, flags};
 	void *optional[3];
 	va_list rest;
 

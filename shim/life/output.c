@@ -10,6 +10,8 @@
 #include "segment/name.h"
 #include "segment/place.h"
 #include "segment/process.h"
+#include "segment/spool.h"
+#include "segment/spool_layout.h"
 
 enum destination { WANTED, FALLBACK, DESTINATIONS };
 
@@ -18,13 +20,13 @@ static struct output {
 	char path[PMS_PATH_MAX];
 	struct pms_held_file reserved;
 	enum destination went_to; /* where `path` is */
-	bool reservation_is_new, told, is_delivered;
+	bool reservation_is_new, told, is_delivered, was_spooled;
 } output = {.reserved.fd = -1};
 
 /* Bounds on the process's start time, which the kernel gives only to the nearest clock tick. */
 static uint64_t earliest_start, latest_start;
-/* The file system that each destination was on at the start, or 0. */
-static uint64_t devices[DESTINATIONS];
+/* Where each destination led at the start. */
+static struct pms_place_view views[DESTINATIONS];
 
 static void drop_reservation(void)
 {
@@ -40,7 +42,7 @@ static void forget_parent(void)
 		output.fork_generation = pms_process.fork_generation;
 		output.path[0] = '\0';
 		output.went_to = WANTED;
-		output.told = false;
+		output.told = output.was_spooled = false;
 	}
 }
 
@@ -52,9 +54,11 @@ bool pms_output_exists(void)
 
 static void choose(struct pms_place *place, enum destination destination)
 {
+	struct pms_author author = pms_place_author(&pms_arena);
+
 	pms_place_choose(place,
 			 destination == WANTED ? pms_settings.output : pms_settings.fallback_output,
-			 &pms_arena);
+			 &author);
 	if (!place->owner.run) {
 		place->earliest_start = earliest_start;
 		place->latest_start = latest_start;
@@ -92,8 +96,8 @@ void pms_output_init(void)
 		find_start();
 	choose(&place, WANTED);
 	choose(&fallback, FALLBACK);
-	devices[WANTED] = pms_place_device(place.wanted);
-	devices[FALLBACK] = pms_place_device(fallback.wanted);
+	views[WANTED] = pms_place_view(place.wanted);
+	views[FALLBACK] = pms_place_view(fallback.wanted);
 	error = place.makes_directory || pms_place_is_stream(place.wanted)
 			? 0
 			: pms_place_check(place.wanted);
@@ -141,8 +145,7 @@ static int write_file(const struct pms_place *place, enum destination destinatio
 		error = publish(place, destination, temporary);
 	if (error && fd >= 0)
 		pms_sys(SYS_unlinkat, AT_FDCWD, temporary, 0);
-	output.is_delivered = !error && (!devices[destination] ||
-					 devices[destination] == pms_place_device(output.path));
+	output.is_delivered = !error && !pms_place_has_moved(output.path, &views[destination]);
 	return error;
 }
 
@@ -202,21 +205,32 @@ static int write_somewhere(bool may_retry)
 	struct pms_place place, fallback;
 	int error, second_error = 0;
 
+	output.is_delivered = false;
 	choose(&place, output.went_to);
 	error = write_where_wanted(&place);
 	if (error == -EMFILE && may_retry)
 		return error;
+	pms_spool_open(output.is_delivered || pms_live_can_be_recovered() ? 0 : place.owner.run,
+		       PMS_SPOOL_SIZE);
 	if (error) {
 		drop_reservation();
 		choose(&fallback, FALLBACK);
-		second_error = write_file(&fallback, FALLBACK);
+		/* A sandbox's own /tmp is the last resort. */
+		second_error = pms_place_has_moved(fallback.wanted, &views[FALLBACK]) &&
+					       (pms_live_can_be_recovered() || pms_spool_is_open())
+				       ? -EXDEV
+				       : write_file(&fallback, FALLBACK);
 	}
 	if (!output.is_delivered && pms_live_can_be_recovered()) {
 		if (!output.told)
 			tell_of_segment(place.wanted,
 					error ? pms_error_text(error)
-					      : "it is on another file system than at the start");
+					      : "it no longer leads where it did at the start");
 		output.told = true;
+	} else if (!output.is_delivered &&
+		   pms_spool_write(output.path[0] || output.was_spooled) == 0) {
+		output.is_delivered = output.was_spooled = true;
+		pms_debug("%s: report left for pmshim run", place.wanted);
 	} else if (!error) {
 		pms_debug("%s: report written", output.path[0] ? output.path : place.wanted);
 	} else if (!second_error) {
@@ -252,6 +266,17 @@ bool pms_output_write(void)
 	return output.is_delivered;
 }
 
+/* Some file systems, 9p among them, lose track of an open file that is renamed. */
+static void reopen_reservation(void)
+{
+	struct pms_held_file again = output.reserved;
+
+	again.fd = pms_file_open(output.path, O_WRONLY | O_NOFOLLOW | O_NONBLOCK);
+	if (pms_file_still_held(&again))
+		pms_sys(SYS_dup3, again.fd, output.reserved.fd, O_CLOEXEC);
+	pms_file_close(again.fd);
+}
+
 void pms_output_reserve(int owner)
 {
 	char temporary[PMS_PATH_MAX];
@@ -272,12 +297,12 @@ void pms_output_reserve(int owner)
 	 */
 	if (owner != -1)
 		pms_sys(SYS_fchown, fd, owner, -1);
-	fd = pms_file_move_high(fd);
-	if (fd >= 0 && publish(&place, output.went_to, temporary) == 0) {
-		output.reserved = pms_file_hold(fd);
+	output.reserved = pms_file_hold(pms_file_move_high(fd));
+	if (output.reserved.fd >= 0 && publish(&place, output.went_to, temporary) == 0) {
+		reopen_reservation();
 		output.reservation_is_new = true;
 	} else {
-		pms_file_close(fd);
+		drop_reservation();
 		pms_sys(SYS_unlinkat, AT_FDCWD, temporary, 0);
 	}
 }

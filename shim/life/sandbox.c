@@ -1,5 +1,6 @@
 #include "life/sandbox.h"
 
+#include <fcntl.h>
 #include <linux/sched.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
@@ -16,6 +17,7 @@
 #include "rt/maps.h"
 #include "rt/memory.h"
 #include "rt/sys.h"
+#include "segment/spool.h"
 #include "thread/lent_stack.h"
 #include "thread/slow_section.h"
 #include "unwind/peek.h"
@@ -89,6 +91,30 @@ static void await_other_threads(void)
 		pms_sys_sleep_us(SPREAD_STEP_US);
 }
 
+static bool will_allow_report(void)
+{
+	return pms_seccomp_will_allow(SYS_openat, AT_FDCWD, 1,
+				      O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC | O_NOCTTY, 0666) &&
+	       pms_seccomp_will_allow(SYS_rt_sigprocmask, SIG_BLOCK, 1, 1, 8) &&
+	       pms_seccomp_will_allow(SYS_rt_sigtimedwait, 1, 0, 1, 8) &&
+	       pms_seccomp_will_allow(SYS_write, 3, 1, 1) &&
+	       pms_seccomp_will_allow(SYS_unlinkat, AT_FDCWD, 1);
+}
+
+/* By the time that the report is due, a message may be forbidden too. */
+static void warn_of_lost_report(const struct pms_seccomp_change *filter)
+{
+	static uint64_t told_in;
+
+	if (pms_settings.run_start || told_in == pms_process.fork_generation ||
+	    !(filter->for_all_threads || pms_sys_tid() == pms_sys_pid()) || will_allow_report() ||
+	    !pms_live_can_be_recovered())
+		return;
+	told_in = pms_process.fork_generation;
+	pms_say("pid %d: its system call filter will keep it from writing a report; when it has ended, get that with 'pmshim recover %d -o OUT --remove'",
+		pms_process.pid, pms_process.pid);
+}
+
 static void add_filter(struct pms_seccomp_change *filter)
 {
 	pms_filter_freeze();
@@ -105,9 +131,13 @@ static void prepare_process(const struct loss *loss)
 		return;
 	}
 	if (loss->files)
-		pms_live_prepare_for_owner(-1);
+		pms_live_remove_reported();
+	/* It is for the children that are forked in the sandbox, which can create no segment. */
+	pms_spool_open(pms_settings.run_start, spare_space() / 2);
 	set_memory_aside(loss->memory);
 	review_clock(loss->ticks);
+	if (loss->filter)
+		warn_of_lost_report(loss->filter);
 	if (pms_peek_may_fault() && !pms_seccomp_all_allow(SYS_rt_sigprocmask, -1, 1, 0, 8))
 		pms_maps_remember();
 }
@@ -228,6 +258,8 @@ static void before_namespaces(long flags)
 static void before_losing_rights(struct pms_sandbox_call *call, int owner)
 {
 	call->loses_rights = true;
+	if (owner == -1)
+		prepare(&(struct loss){.files = true});
 	pms_ending_before_losing_rights(owner);
 }
 
@@ -315,6 +347,12 @@ static void after_filter(const struct pms_seccomp_change *filter, long result)
 	pms_slow_section_end(&section);
 }
 
+void pms_sandbox_in_child(long flags)
+{
+	pms_signals_after_fork();
+	before_namespaces(flags & CLONE_NEWNS);
+}
+
 void pms_sandbox_after(const struct pms_sandbox_call *call, long result)
 {
 	int saved_errno = errno;
@@ -324,6 +362,7 @@ void pms_sandbox_after(const struct pms_sandbox_call *call, long result)
 	if (call->loses_rights)
 		pms_ending_after_losing_rights();
 	if (call->forks && result == 0)
-		pms_signals_after_fork();
+		pms_sandbox_in_child(call->number == SYS_clone3 ? *(const long *)call->arguments[0]
+								: call->arguments[0]);
 	errno = saved_errno;
 }

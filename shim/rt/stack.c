@@ -17,7 +17,8 @@ bool pms_stack_map(struct pms_stack *stack, size_t size)
 	size_t whole = pms_page_size + pms_round_up(size, pms_page_size);
 	char *guard = pms_sys_map(whole);
 
-	if (!guard || pms_sys_protect((uintptr_t)guard, pms_page_size, PROT_NONE) < 0) {
+	/* A filter may forbid mprotect, and the stack then does without its guard. */
+	if (!guard || pms_sys_protect((uintptr_t)guard, pms_page_size, PROT_NONE) == -ENOMEM) {
 		pms_sys_unmap(guard, whole);
 		return false;
 	}

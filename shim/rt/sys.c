@@ -162,6 +162,7 @@ const char *pms_error_text(long error)
 		[EACCES] = "permission denied",
 		[EBUSY] = "device busy",
 		[EEXIST] = "file exists",
+		[EXDEV] = "it is inside the sandbox",
 		[ENODEV] = "no such device",
 		[ENOTDIR] = "not a directory",
 		[EISDIR] = "is a directory",

@@ -22,9 +22,12 @@ libcommon_a_SOURCES += \
 	shim/segment/trace.h \
 	shim/segment/request.c \
 	shim/segment/request.h \
-	shim/segment/row.h
+	shim/segment/row.h \
+	shim/segment/spool_layout.h
 libpmshim_so_SOURCES += \
 	shim/segment/live.c \
 	shim/segment/live.h \
 	shim/segment/process.c \
-	shim/segment/process.h
+	shim/segment/process.h \
+	shim/segment/spool.c \
+	shim/segment/spool.h

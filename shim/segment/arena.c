@@ -190,10 +190,62 @@ static bool copy_range(struct pms_arena *to, const struct pms_arena *from, uint6
 	return true;
 }
 
+/* Copies all but the rows. `layout` says where those are. */
+static bool copy_records(struct pms_arena *to, const struct pms_arena *from,
+			 const struct pms_arena *layout)
+{
+	uint64_t at = 0;
+
+	for (unsigned i = 0; i < layout->block_count; at = layout->blocks[i++].end)
+		if (!copy_range(to, from, at, layout->blocks[i].start))
+			return false;
+	return copy_range(to, from, at, layout->used);
+}
+
+bool pms_arena_can_move(void)
+{
+	return pms_seccomp_allows(SYS_mremap, 1, 1, 1, MREMAP_MAYMOVE | MREMAP_FIXED, 1);
+}
+
+/*
+ * Moves each copied chunk over the original. mremap moves only one mapping at a time, so a chunk in
+ * which commit() has replaced pages is moved page by page.
+ */
+static bool move_back(struct pms_arena *arena, const struct pms_arena *copy)
+{
+	for (unsigned chunk = 0; chunk < PMS_ARENA_CHUNKS && arena->chunks[chunk]; chunk++)
+		for (size_t done = 0, step = chunk_size(chunk); done < chunk_size(chunk);) {
+			if (pms_sys(SYS_mremap, copy->chunks[chunk] + done, step, step,
+				    MREMAP_MAYMOVE | MREMAP_FIXED, arena->chunks[chunk] + done) > 0)
+				done += step;
+			else if (step > pms_page_size)
+				step = pms_page_size;
+			else
+				return false;
+		}
+	return true;
+}
+
+/* The same for a private copy, without mremap. */
+static bool copy_back(struct pms_arena *arena, const struct pms_arena *copy)
+{
+	bool copied = true;
+
+	for (unsigned chunk = 0; copied && chunk < PMS_ARENA_CHUNKS && arena->chunks[chunk];
+	     chunk++)
+		copied = pms_sys_mmap((uintptr_t)arena->chunks[chunk], chunk_size(chunk), ACCESS,
+				      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED, -1,
+				      NULL);
+	arena->shared = false;
+	copied = copied && copy_records(arena, copy, arena);
+	for (unsigned chunk = 0; chunk < PMS_ARENA_CHUNKS; chunk++)
+		pms_sys_unmap(copy->chunks[chunk], chunk_size(chunk));
+	return copied;
+}
+
 bool pms_arena_leave_parent(struct pms_arena *arena, int fd)
 {
 	static struct pms_arena copy; /* static, because a probe has little stack */
-	uint64_t at = 0;
 	bool copied;
 
 	memset(&copy, 0, sizeof(copy));
@@ -202,25 +254,8 @@ bool pms_arena_leave_parent(struct pms_arena *arena, int fd)
 	for (unsigned chunk = 1; copied && chunk < PMS_ARENA_CHUNKS && arena->chunks[chunk];
 	     chunk++)
 		copied = (copy.chunks[chunk] = map_chunk(&copy, chunk)) != NULL;
-	for (unsigned i = 0; copied && i < arena->block_count; at = arena->blocks[i++].end)
-		copied = copy_range(&copy, arena, at, arena->blocks[i].start);
-	copied = copied && copy_range(&copy, arena, at, arena->used);
-	/*
-	 * Move each copied chunk over the original. mremap moves only one mapping at a time, so a
-	 * chunk in which commit() has replaced pages is moved page by page.
-	 */
-	for (unsigned chunk = 0; copied && chunk < PMS_ARENA_CHUNKS && arena->chunks[chunk];
-	     chunk++)
-		for (size_t done = 0, step = chunk_size(chunk);
-		     copied && done < chunk_size(chunk);) {
-			if (pms_sys(SYS_mremap, copy.chunks[chunk] + done, step, step,
-				    MREMAP_MAYMOVE | MREMAP_FIXED, arena->chunks[chunk] + done) > 0)
-				done += step;
-			else if (step > pms_page_size)
-				step = pms_page_size;
-			else
-				copied = false;
-		}
+	copied = copied && copy_records(&copy, arena, arena) &&
+		 (pms_arena_can_move() ? move_back : copy_back)(arena, &copy);
 	for (unsigned chunk = 0; chunk < PMS_ARENA_CHUNKS && copy.chunks[chunk]; chunk++)
 		pms_memory_forget(copy.chunks[chunk], chunk_size(chunk));
 	arena->shared = copy.shared;

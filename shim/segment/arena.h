@@ -46,6 +46,8 @@ bool pms_arena_create(struct pms_arena *arena, int fd, const char *path);
  * the same addresses. Rows are not copied.
  */
 bool pms_arena_leave_parent(struct pms_arena *arena, int fd);
+/* False if a filter forbids mremap. The copies must then be private, so `fd` must be -1. */
+bool pms_arena_can_move(void);
 /*
  * For a process that is about to lose the means to extend its segment: maps `size` more bytes now,
  * and with `commits` allocates their pages too. The arena never grows past those, and so stays

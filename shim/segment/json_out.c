@@ -6,7 +6,8 @@
 static void flush(struct pms_json *json)
 {
 	if (!json->error)
-		json->error = pms_file_write(json->fd, json->buffer, json->length);
+		json->error = json->sink ? json->sink(json->buffer, json->length)
+					 : pms_file_write(json->fd, json->buffer, json->length);
 	json->length = 0;
 }
 

@@ -5,6 +5,7 @@
 
 struct pms_json {
 	int fd;
+	int (*sink)(const char *text, size_t length); /* if not NULL, used instead of `fd` */
 	int error; /* the first -errno; nothing is written after it */
 	bool comma_due, line_due;
 	size_t length;

@@ -20,6 +20,9 @@ struct pms_arena pms_arena;
 struct pms_header *pms_header;
 
 static char path[96];
+/* The file system of the first segment, and whether this one is on another, as in a sandbox. */
+static uint64_t first_device;
+static bool is_out_of_sight;
 static const struct pms_request *shared_request;
 static uint32_t request_serial;
 
@@ -41,6 +44,7 @@ static int create_segment(void)
 {
 	static struct pms_filter_trial trial = {.attempt = attempt_calls, .can_do_without = true};
 	struct rlimit limit = {0};
+	struct stat status;
 	int fd, error;
 
 	pms_sys(SYS_prlimit64, 0, RLIMIT_FSIZE, 0, &limit);
@@ -53,6 +57,9 @@ static int create_segment(void)
 	fd = (int)pms_sys(SYS_openat, AT_FDCWD, path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
 	if (fd < 0)
 		return fd;
+	pms_file_fstat(fd, &status);
+	first_device = first_device ? first_device : status.st_dev;
+	is_out_of_sight = status.st_dev && status.st_dev != first_device;
 	pms_sys(SYS_fchmod, fd, 0600);
 	pms_sys(SYS_flock, fd, LOCK_SH | LOCK_NB);
 	error = (int)pms_sys(SYS_ftruncate, fd, PMS_ARENA_SIZE);
@@ -92,7 +99,9 @@ bool pms_live_begin(bool inherited, int *segment_error)
 	int fd;
 
 	path[0] = '\0';
-	fd = inherited && !was_shared ? -1 : create_segment();
+	fd = inherited && !was_shared		  ? -1
+	     : inherited && !pms_arena_can_move() ? -EPERM
+						  : create_segment();
 	made = inherited ? !was_shared || pms_arena_leave_parent(&pms_arena, fd)
 			 : pms_arena_create(&pms_arena, fd, path);
 	if (made && (pms_arena.shared || was_shared))
@@ -187,7 +196,7 @@ void pms_live_begin_report(bool for_good)
 
 bool pms_live_can_be_recovered(void)
 {
-	return path[0] && !pms_header->control.is_partial;
+	return path[0] && !is_out_of_sight && !pms_header->control.is_partial;
 }
 
 void pms_live_discard(void)
@@ -208,8 +217,7 @@ static void remove_if_reported(int directory, const char *name)
 	pms_file_close(fd);
 }
 
-/* Each process that is about to lose sight of its segment clears up after those before it. */
-static void remove_reported_segments(void)
+void pms_live_remove_reported(void)
 {
 	int fd = pms_file_open(PMS_SEGMENT_DIRECTORY, O_RDONLY | O_DIRECTORY);
 	_Alignas(struct dirent64) char entries[2048] = {0};
@@ -228,8 +236,6 @@ static void remove_reported_segments(void)
 /* Only a file's owner can remove it from /dev/shm, so the segment is given to the new user. */
 void pms_live_prepare_for_owner(int owner)
 {
-	if (owner == -1)
-		remove_reported_segments();
-	else if (path[0])
+	if (owner != -1 && path[0])
 		pms_sys(SYS_fchownat, AT_FDCWD, path, owner, -1, AT_SYMLINK_NOFOLLOW);
 }

@@ -53,6 +53,10 @@ bool pms_live_can_be_recovered(void);
 /* Removes the segment, once the report has its final name or if none is due. */
 void pms_live_discard(void);
 
-/* Call this before the process changes its user id to `owner`, or with -1 before /dev/shm goes out
- * of its reach. */
+/* Call this before the process changes its user id to `owner`. It does nothing for -1. */
 void pms_live_prepare_for_owner(int owner);
+/*
+ * Removes the segments that other processes could not, having lost sight of /dev/shm. Each process
+ * that is about to do the same calls it, so those never pile up.
+ */
+void pms_live_remove_reported(void);

@@ -14,30 +14,36 @@
 #define MOST_SUFFIXES 100000
 #define LOCK_TRIES 200
 
-/* The tool does not trust a segment, so a name from one may not lead to another directory. */
-static const char *file_name_at(const struct pms_arena *arena, pms_ref ref)
+/* The tool does not trust a process, so a name from one may not lead to another directory. */
+static const char *file_name(const char *text)
 {
-	const char *name = pms_base_name(pms_arena_text(arena, ref));
-
-	return strcmp(name, "..") == 0 ? "_" : name;
+	return strcmp(pms_base_name(text), "..") == 0 ? "_" : pms_base_name(text);
 }
 
-void pms_place_choose(struct pms_place *place, const char *form, const struct pms_arena *arena)
+struct pms_author pms_place_author(const struct pms_arena *arena)
 {
 	const struct pms_header *header = pms_arena_header(arena);
-	struct pms_text path = PMS_TEXT(place->wanted);
-	char pid[16];
 
-	place->owner =
-		(struct pms_report_owner){(uint32_t)header->pid, header->run, header->origin_ns};
-	place->earliest_start = place->latest_start = header->run;
+	return (struct pms_author){{(uint32_t)header->pid, header->run, header->origin_ns},
+				   pms_arena_text(arena, header->program),
+				   pms_arena_text(arena, header->host),
+				   pms_arena_text(arena, header->rank)};
+}
+
+void pms_place_choose(struct pms_place *place, const char *form, const struct pms_author *author)
+{
+	struct pms_text path = PMS_TEXT(place->wanted);
+	char pid[24];
+
+	place->owner = author->owner;
+	place->earliest_start = place->latest_start = place->owner.run;
 	place->has_pid = pms_template_has(form, strlen(form), "p");
 	place->makes_directory =
-		header->run && pms_template_has(form, pms_base_name(form) - form, "peh");
+		place->owner.run && pms_template_has(form, pms_base_name(form) - form, "peh");
 	pms_format(pid, sizeof(pid), "%lu", place->owner.pid);
 	pms_template_expand(&path, form,
-			    &(struct pms_template_values){pid, file_name_at(arena, header->program),
-							  file_name_at(arena, header->host)},
+			    &(struct pms_template_values){pid, file_name(author->program),
+							  file_name(author->host)},
 			    false);
 }
 
@@ -65,13 +71,25 @@ int pms_place_check(const char *path)
 	return (int)pms_sys(SYS_faccessat, AT_FDCWD, directory, W_OK | X_OK);
 }
 
-uint64_t pms_place_device(const char *path)
+struct pms_place_view pms_place_view(const char *path)
 {
 	char directory[PMS_PATH_MAX];
-	struct stat status;
+	struct stat status, root;
 
 	pms_format(directory, sizeof(directory), "%.*s", directory_length(path), path);
-	return pms_file_stat(directory, 0, &status) == 0 ? status.st_dev : 0;
+	pms_file_stat(directory, 0, &status);
+	pms_file_stat("/", 0, &root);
+	return (struct pms_place_view){status.st_dev, status.st_ino, root.st_ino};
+}
+
+/* A directory may have been removed and made again, which is no move. */
+bool pms_place_has_moved(const char *path, const struct pms_place_view *before)
+{
+	struct pms_place_view now = pms_place_view(path);
+
+	return before->device && now.device &&
+	       (now.device != before->device ||
+		(now.inode != before->inode && now.root != before->root));
 }
 
 int pms_place_make_directory(const char *path)

@@ -6,6 +6,14 @@
 
 #include "segment/report.h"
 
+/* What a report's name may be made of. */
+struct pms_author {
+	struct pms_report_owner owner;
+	const char *program, *host, *rank;
+};
+
+struct pms_author pms_place_author(const struct pms_arena *arena);
+
 /* Whose report is being placed, and where it should go. */
 struct pms_place {
 	struct pms_report_owner owner;
@@ -17,14 +25,22 @@ struct pms_place {
 };
 
 /* Fills `place` in from a parsed template, but for the bounds of a process that is in no run. */
-void pms_place_choose(struct pms_place *place, const char *form, const struct pms_arena *arena);
+void pms_place_choose(struct pms_place *place, const char *form, const struct pms_author *author);
 
 /* Whether `path` is a device or a pipe, which must be written to and not replaced. */
 bool pms_place_is_stream(const char *path);
 /* Returns 0 if a file could be created in the directory of `path`. */
 int pms_place_check(const char *path);
-/* The file system that holds the directory of `path`, or 0 if there is no such directory. */
-uint64_t pms_place_device(const char *path);
+
+/* Which directory a path leads into, and under which root. */
+struct pms_place_view {
+	uint64_t device, inode, root;
+};
+
+struct pms_place_view pms_place_view(const char *path);
+/* Whether the path now leads somewhere else, as it may inside a sandbox. */
+bool pms_place_has_moved(const char *path, const struct pms_place_view *before);
+
 /* Creates the directory of `path`, and those above it. */
 int pms_place_make_directory(const char *path);
 

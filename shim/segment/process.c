@@ -8,6 +8,7 @@
 #include "rt/sys.h"
 #include "rt/text.h"
 #include "segment/name.h"
+#include "segment/spool.h"
 
 #define MOST_NOTES 200
 
@@ -143,6 +144,8 @@ bool pms_process_adopt(void)
 			forget_parent();
 			begin_fork_generation();
 			pms_process_check_segment();
+		} else {
+			pms_spool_count_unmeasured();
 		}
 	}
 	pms_unlock(&pms_process.arena_lock);

@@ -310,7 +310,7 @@ static void write_threads(const struct pms_writer *w)
 int pms_report_write(const struct pms_arena *arena, int fd, const struct pms_report_options *how)
 {
 	const struct pms_header *header = how->header ? how->header : pms_arena_header(arena);
-	struct pms_json json = {.fd = fd};
+	struct pms_json json = {.fd = fd, .sink = how->sink};
 	struct pms_row_copy copy;
 	struct pms_writer w = {.arena = arena,
 			       .header = header,

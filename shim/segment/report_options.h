@@ -15,4 +15,6 @@ struct pms_report_options {
 	/* Appends the name of the function at an address that the library has not resolved. */
 	bool (*name_address)(void *context, uint64_t address, struct pms_text *text);
 	void *context;
+	/* If not NULL, takes the text in place of the descriptor. It returns 0 or -errno. */
+	int (*sink)(const char *text, size_t length);
 };

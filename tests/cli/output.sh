@@ -201,3 +201,25 @@ test_full_disk_leaves_the_segment() {
 	load r.json
 	expect_equal 'calls' "$(cell main measured)" 1
 }
+
+test_run_collects_from_a_process_with_no_segment() {
+	subject names
+	capture pmshim run -s parse_body -o r.json -- bash -c 'ulimit -f 0; exec ./names >/dev/null 2>&1'
+	expect_status 0
+	load r.json
+	expect_equal 'calls' "$(cell parse_body measured)" 1
+}
+
+test_filter_that_forbids_the_report_is_announced() {
+	cat >prog.c <<-'END'
+		#include "filter.h"
+		int main(void) { return INSTALL_FILTER(ALLOW_CALL(SYS_exit_group), OTHERWISE(SECCOMP_RET_KILL_PROCESS)); }
+	END
+	$CC -o prog prog.c
+	preloaded main ./prog
+	expect_status 0
+	expect_one_line 'its system call filter will keep it from writing a report'
+	pmshim recover "$(grep -o 'recover [0-9]*' err | cut -d' ' -f2)" -o r.json --remove
+	load r.json
+	expect_equal 'calls' "$(cell main measured)" 1
+}

@@ -71,9 +71,11 @@ struct segment *harvest_add(struct harvest *harvest, int pid)
 
 static char *path_for(const struct harvest *harvest, const struct segment *segment)
 {
+	struct pms_author author;
 	struct pms_place place;
 
-	pms_place_choose(&place, harvest->form, &segment->arena);
+	author = pms_place_author(&segment->arena);
+	pms_place_choose(&place, harvest->form, &author);
 	return format_text("%s", place.wanted);
 }
 

@@ -73,14 +73,14 @@ static int profile_command(char **command, const struct pms_settings *settings,
 
 	if (aloud && !settings->selectors.names_functions)
 		survey = survey_begin(command);
+	inbox_create(&run.inbox, settings->run_start);
 	system_start(&system, events);
 	status = launch_command(command, &run.pid);
 	system_stop(&system);
 	survey_stop(survey);
 	/* A closed stderr must not replace the command's exit status with SIGPIPE. */
 	signal(SIGPIPE, SIG_IGN);
-	if (run.pid)
-		collect_reports(&run);
+	collect_reports(&run);
 	if (run.pid && (aloud || system.wanted))
 		count = collect_paths(&run, &found);
 	if (count && system.wanted)

@@ -93,10 +93,9 @@ static bool has_ended(const struct collection *run, const struct segment *segmen
 }
 
 /* The tool's own environment stands in for the process's, but for the rank. */
-static const char *template_for(const struct collection *run, const struct segment *segment)
+static const char *template_for(const struct collection *run, const char *rank)
 {
-	const char *rank = pms_arena_text(&segment->arena, segment->header->rank), *form;
-	const char *given = run->settings->values[PMS_SET_OUTPUT];
+	const char *given = run->settings->values[PMS_SET_OUTPUT], *form;
 	size_t count = 0;
 	char **environment;
 
@@ -128,24 +127,34 @@ static bool find_earlier(const struct collection *run, const struct pms_place *p
 	return i < count;
 }
 
-static const char *write_to_stream(struct segment *segment, const char *path)
+/* A report that is still to be written. */
+struct source {
+	struct pms_author author;
+	bool may_have_earlier;
+	struct segment *segment;	    /* either this, */
+	const struct inbox_report *spooled; /* or this */
+};
+
+static bool copy_out(const struct source *source, int fd)
+{
+	return source->segment ? !snapshot_recover(source->segment, fd)
+			       : inbox_copy(source->spooled, fd);
+}
+
+static bool write_to_stream(const struct source *source, const char *path)
 {
 	FILE *draft = output_begin(path);
-	const char *problem = draft ? snapshot_recover(segment, fileno(draft)) : NULL;
 
-	if (problem)
-		fclose(draft);
-	else if (!draft || !output_finish(draft, path, false, 0))
-		problem = "its report could not be written";
-	return problem;
+	return draft &&
+	       output_finish(draft, path, false, copy_out(source, fileno(draft)) ? 0 : ENOMEM);
 }
 
 /* Replaces the process's earlier report, or else names the new one as the library would have. */
-static int publish(const struct collection *run, const struct segment *segment,
+static int publish(const struct collection *run, const struct source *source,
 		   const struct pms_place *place, const char *temporary)
 {
 	char earlier[PMS_PATH_MAX], chosen[PMS_PATH_MAX];
-	bool has_earlier = segment->header->ending[0] && find_earlier(run, place, earlier);
+	bool has_earlier = source->may_have_earlier && find_earlier(run, place, earlier);
 	int error;
 
 	if (has_earlier && rename(temporary, earlier) == 0)
@@ -156,17 +165,24 @@ static int publish(const struct collection *run, const struct segment *segment,
 	return error;
 }
 
-static const char *write_to_file(const struct collection *run, struct segment *segment,
-				 const struct pms_place *place)
+/* Returns NULL, or what went wrong. */
+static const char *write_report(const struct collection *run, const struct source *source)
 {
 	char temporary[PMS_PATH_MAX];
-	int fd = pms_place_create_temporary(place, temporary);
-	bool written = fd >= 0 && !snapshot_recover(segment, fd);
+	struct pms_place place;
+	bool written;
+	int fd;
 
+	pms_place_choose(&place, template_for(run, source->author.rank), &source->author);
+	if (pms_place_is_stream(place.wanted))
+		return write_to_stream(source, place.wanted) ? NULL
+							     : "its report could not be written";
+	fd = pms_place_create_temporary(&place, temporary);
 	if (fd < 0)
 		return "its report could not be created in the directory of -o";
+	written = copy_out(source, fd);
 	pms_place_stamp(fd);
-	if (close(fd) == 0 && written && publish(run, segment, place, temporary) == 0)
+	if (close(fd) == 0 && written && publish(run, source, &place, temporary) == 0)
 		return NULL;
 	unlink(temporary);
 	return "its report does not fit in the directory of -o";
@@ -175,24 +191,21 @@ static const char *write_to_file(const struct collection *run, struct segment *s
 static void collect(const struct collection *run, struct segment *segment)
 {
 	const struct pms_control *control = &segment->header->control;
+	struct source source = {.author = pms_place_author(&segment->arena),
+				.may_have_earlier = segment->header->ending[0],
+				.segment = segment};
 	const char *problem = NULL;
-	struct pms_place place;
 	bool is_owed = control->progress != PMS_PROGRESS_REPORTED &&
 		       (control->progress == PMS_PROGRESS_CONCLUDED || segment->pid == run->pid ||
 			pms_report_has_calls(&segment->arena));
 
-	if (is_owed && control->is_partial) {
+	if (is_owed && control->is_partial)
 		complain(
 			"pid %d: its report is lost: it could not write it, and " PMS_SEGMENT_DIRECTORY
 			" was too small for its figures; make that larger",
 			segment->pid);
-		is_owed = false;
-	}
-	if (is_owed) {
-		pms_place_choose(&place, template_for(run, segment), &segment->arena);
-		problem = pms_place_is_stream(place.wanted) ? write_to_stream(segment, place.wanted)
-							    : write_to_file(run, segment, &place);
-	}
+	else if (is_owed)
+		problem = write_report(run, &source);
 	if (problem)
 		complain("pid %d: %s; get it with 'pmshim recover %d -o OUT --remove'",
 			 segment->pid, problem, segment->pid);
@@ -200,7 +213,25 @@ static void collect(const struct collection *run, struct segment *segment)
 		unlink(segment->path);
 }
 
-void collect_reports(const struct collection *run)
+static void collect_spooled(const struct inbox_report *report, const void *context)
+{
+	const struct pms_spool_label *label = &report->label;
+	const struct collection *run = context;
+	const char *problem =
+		write_report(run, &(struct source){.author = {{label->pid, run->settings->run_start,
+							       label->origin_ns},
+							      label->program,
+							      label->host,
+							      label->rank},
+						   .may_have_earlier = label->is_not_the_first,
+						   .spooled = report});
+
+	if (problem)
+		complain("pid %lu: %s, and is lost; choose a directory with room and rights",
+			 label->pid, problem);
+}
+
+void collect_reports(struct collection *run)
 {
 	struct segments segments = segments_list();
 	int tries = 0;
@@ -217,4 +248,5 @@ void collect_reports(const struct collection *run)
 		segment_close(segment);
 	}
 	segments_free(&segments);
+	inbox_empty(&run->inbox, collect_spooled, run);
 }

@@ -4,14 +4,16 @@
 #include <glob.h>
 
 #include "config/settings.h"
+#include "launch/inbox.h"
 
 struct collection {
 	const struct pms_settings *settings;
 	struct pms_parser *parser;
 	int pid; /* of the command */
+	struct inbox inbox;
 };
 
 /* Writes those that are missing, and removes the segments of the processes that have ended. */
-void collect_reports(const struct collection *run);
+void collect_reports(struct collection *run);
 /* Leaves the paths of the run's reports at the front of `found`, and returns their number. */
 size_t collect_paths(const struct collection *run, glob_t *found);

@@ -3,6 +3,7 @@ ONCE=1
 NEEDS=namespaces
 BUILD='$CC -o prog prog.c'
 RUN='unshare -Urpf ./prog'
+EVENTS='time'
 HOOK='work'
 EXPECT='work=70'
 MEASURED=$EXPECT

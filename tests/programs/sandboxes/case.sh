@@ -1,7 +1,7 @@
 WHAT='Workers change their root, hide their file systems or set their limits to zero, and some are then killed'
 ONCE=1
 UNDER_RUN=1
-NEEDS='namespaces local-files'
+NEEDS='namespaces'
 BUILD='$CC -o prog prog.c; mkdir root'
 RUN='unshare -Ur ./prog'
 HOOK='work,keyed/key=arg1'
