@@ -4,6 +4,7 @@
 #include "case.h"
 
 static const int *volatile nowhere;
+static volatile int zero;
 
 extern "C" OPAQUE int load(const int *pointer)
 {
@@ -51,7 +52,7 @@ int main()
 
 		attempt([&] { return load(pointer); });
 		attempt([&] { return counted(pointer); });
-		attempt([&] { return divide(7, i % 2); });
+		attempt([&] { return divide(7, i % 2 + zero); });
 		attempt([&] { return catch_own(pointer); });
 	}
 	return 0;
