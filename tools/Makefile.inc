@@ -75,6 +75,7 @@ pmshim_SOURCES += \
 	tools/model/save_traces.c \
 	tools/model/tail.c \
 	tools/model/tail.h \
+	tools/model/trace.h \
 	tools/model/traces.c \
 	tools/model/traces.h \
 	tools/model/shorten.c \

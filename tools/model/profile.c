@@ -3,7 +3,6 @@
 #include <math.h>
 #include <strings.h>
 
-#include "model/traces.h"
 #include "tool.h"
 
 #define TEXT(name) #name, offsetof(struct process, name), true

@@ -13,6 +13,7 @@
 #include "model/numbered.h"
 #include "model/sampling.h"
 #include "model/texts.h"
+#include "model/trace.h"
 
 #define PROFILE_EVENTS_MAX 256
 /* Past this many processes, threads are summed, so that memory does not grow with the input. */

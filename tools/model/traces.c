@@ -81,13 +81,6 @@ static void lay_out_callees(struct trace *trace, size_t caller, int time)
 	}
 }
 
-void trace_free(struct trace *trace)
-{
-	for (size_t i = 0; i < trace->call_count; i++)
-		free(trace->calls[i].costs);
-	free(trace->calls);
-}
-
 static int slowest_first(const struct trace *a, const struct trace *b)
 {
 	return a->time != b->time ? ASCENDING(b->time, a->time) : ASCENDING(a->end_ns, b->end_ns);
