@@ -36,6 +36,8 @@ pmshim_SOURCES += \
 	tools/model/compare.h \
 	tools/model/detail.c \
 	tools/model/detail.h \
+	tools/model/difference.c \
+	tools/model/difference.h \
 	tools/model/document.c \
 	tools/model/document.h \
 	tools/model/estimate.c \
@@ -51,6 +53,7 @@ pmshim_SOURCES += \
 	tools/model/load.c \
 	tools/model/load.h \
 	tools/model/load_thread.c \
+	tools/model/load_timeline.c \
 	tools/model/load_traces.c \
 	tools/model/loader.c \
 	tools/model/loader.h \
@@ -76,6 +79,8 @@ pmshim_SOURCES += \
 	tools/model/tail.c \
 	tools/model/tail.h \
 	tools/model/trace.h \
+	tools/model/timeline.c \
+	tools/model/timeline.h \
 	tools/model/traces.c \
 	tools/model/traces.h \
 	tools/model/shorten.c \
@@ -149,6 +154,10 @@ pmshim_SOURCES += \
 	tools/export/export.h \
 	tools/export/exporters.c \
 	tools/export/exporters.h \
+	tools/export/edges.c \
+	tools/export/page.css \
+	tools/export/page.js \
+	tools/export/time_charts.c \
 	tools/export/flame.c \
 	tools/export/folded.c \
 	tools/export/heat.c \
@@ -263,8 +272,12 @@ pmshim_SOURCES += \
 pmshim_SOURCES += \
 	tools/live/control.c \
 	tools/live/control.h \
+	tools/live/exited.c \
+	tools/live/exited.h \
 	tools/live/leftovers.c \
 	tools/live/leftovers.h \
+	tools/live/recorder.c \
+	tools/live/recorder.h \
 	tools/live/segment.c \
 	tools/live/segment.h \
 	tools/live/series.c \
@@ -318,6 +331,8 @@ endif
 pmshim_SOURCES += \
 	tools/top/console.c \
 	tools/top/console.h \
+	tools/top/in_flight.c \
+	tools/top/in_flight.h \
 	tools/top/interval.c \
 	tools/top/interval.h \
 	tools/top/screen.c \
@@ -326,3 +341,6 @@ pmshim_SOURCES += \
 	tools/top/show.h \
 	tools/top/watch.c \
 	tools/top/watch.h
+
+# html.c has these two assembled in, which the compiler does not list as dependencies.
+tools/export/pmshim-html.$(OBJEXT): tools/export/page.css tools/export/page.js

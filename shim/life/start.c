@@ -89,6 +89,7 @@ static void describe_settings(const char *bundle)
 	pms_header->bundle = pms_process_add_text(bundle);
 	pms_format(sample, sizeof(sample), "%u", pms_settings.sample);
 	pms_header->sample = pms_process_add_text(pms_settings.sample_auto ? "auto" : sample);
+	pms_header->output = pms_process_add_text(pms_settings.output);
 	pms_header->callgraph = pms_settings.callgraph;
 	pms_header->samples_automatically = pms_settings.sample_auto;
 }

@@ -24,10 +24,11 @@ struct pms_author pms_place_author(const struct pms_arena *arena)
 {
 	const struct pms_header *header = pms_arena_header(arena);
 
-	return (struct pms_author){{(uint32_t)header->pid, header->run, header->origin_ns},
-				   pms_arena_text(arena, header->program),
-				   pms_arena_text(arena, header->host),
-				   pms_arena_text(arena, header->rank)};
+	return (struct pms_author){
+		{(uint32_t)header->pid, header->run, header->origin_ns, (uint32_t)header->parent},
+		pms_arena_text(arena, header->program),
+		pms_arena_text(arena, header->host),
+		pms_arena_text(arena, header->rank)};
 }
 
 void pms_place_choose(struct pms_place *place, const char *form, const struct pms_author *author)

@@ -219,6 +219,7 @@ struct pms_header {
 	uint64_t origin_clock;
 	uint64_t clock_rate; /* nanoseconds in 2^32 ticks */
 	pms_ref program, host, kernel, arch, bundle, symbols, rank, sample;
+	pms_ref output;	   /* the template of the report's path */
 	uint8_t callgraph; /* enum pms_callgraph */
 	bool samples_automatically;
 	bool clock_counts_ticks; /* or else the nanoseconds of CLOCK_MONOTONIC_RAW */

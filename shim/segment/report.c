@@ -370,7 +370,7 @@ struct pms_report_owner pms_report_owner(const char *path)
 	    pms_file_read(path, line, sizeof(line)) < 0 ||
 	    !pms_starts_with(line, "{\"format\":\"" PMS_REPORT_FORMAT "\""))
 		return (struct pms_report_owner){0};
-	return (struct pms_report_owner){number_after(line, "\"pid\":"),
-					 number_after(line, "\"run\":\""),
-					 number_after(line, "\"origin_ns\":")};
+	return (struct pms_report_owner){
+		number_after(line, "\"pid\":"), number_after(line, "\"run\":\""),
+		number_after(line, "\"origin_ns\":"), number_after(line, "\"parent\":")};
 }

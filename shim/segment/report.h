@@ -18,7 +18,7 @@ bool pms_report_has_calls(const struct pms_arena *arena);
 
 /* The process and run that wrote a report, from its first lines. All zeros for any other file. */
 struct pms_report_owner {
-	uint64_t pid, run, origin_ns;
+	uint64_t pid, run, origin_ns, parent;
 };
 
 /* Pids repeat, and so a process is told by its start too. */

@@ -70,7 +70,7 @@ paper_in() {
 
 check_keyboard() {
 	expect_equal 'at first' "$(callees)" lookup,classify,dispatch,hash
-	press "$TAB" "$ENTER"
+	press "$TAB" "$TAB" "$ENTER"
 	expect_equal 'by name' "$(callees)" classify,dispatch,hash,lookup
 	press "$TAB" "$TAB" "$TAB" "$ENTER" "$ENTER"
 	expect_equal 'by self, the least first' "$(callees)" hash,dispatch,classify,lookup
@@ -80,6 +80,23 @@ check_keyboard() {
 	expect_equal 'zoomed' "$(width_of lookup) $(width_of run_chain) $(page "all('#frame')[0].textContent")" '0 100 run_chain: 2.01 ms, 22.6%'
 	press "$ESCAPE"
 	expect_equal 'zoomed out' "$(width_of lookup)" 66
+}
+
+check_search_and_neighbours() {
+	page "all('#search')[0].focus()" >/dev/null
+	press h a s
+	expect_equal 'found' "$(page "all('#callees tbody tr:not([hidden])').map(row => row.cells[0].textContent)")" hash
+	press "$ENTER"
+	expect_equal 'its callers' "$(page "all('dialog[open] tbody button').map(button => button.textContent)")" "$(pmshim report --tree --format csv . |
+		tr -d '\r' | grep -o '[a-z_]*;hash\b' | sort -u | cut -d';' -f1 | paste -sd,)"
+}
+
+check_time() {
+	subject requests
+	pmshim run -q -d --interval 100ms --slower-than 350ms -s 'handle/key=arg1,read_disk,wait_for_lock' -o requests.report -- ./requests 2500
+	visit requests.report
+	expect_equal 'charts' "$(page "all('.timeline').map(chart => chart.querySelector('path').getBBox().width > 0)")" true,true,true
+	expect_equal 'culprits' "$(page "all('.waterfall .own').map(bar => bar.closest('div').dataset.name).sort()")" read_disk,wait_for_lock
 }
 
 test_in_a_browser() {
@@ -93,6 +110,8 @@ test_in_a_browser() {
 	expect_equal 'batches' "$(page "all('.batches>div').map(bar => bar.textContent)")" '2.00 us,125 ns,68.2 ns'
 	expect_equal 'heat map' "$(page "all('.heat [scope=col]').map(th => th.textContent)")" 'rank 0,rank 1'
 	expect_equal 'themes' "$(paper_in light) $(paper_in dark)" 'rgb(255, 255, 255) rgb(20, 24, 29)'
+	check_search_and_neighbours
+	check_time
 
 	with_nasty_names >nasty.json
 	visit nasty.json

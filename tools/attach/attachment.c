@@ -168,9 +168,11 @@ void attachment_wait(struct attachment *attachment, uint64_t duration_ns, const 
 	uint64_t now = tracer_now(), end = duration_ns ? now + duration_ns : UINT64_MAX;
 
 	for (unsigned polls = 1; now < end && !is_gathered(&attachment->harvest); polls++) {
-		if (sigtimedwait(stops, NULL,
-				 &(struct timespec){.tv_nsec = (long)PMS_MIN(end - now, POLL_NS)}) >
-		    0)
+		uint64_t wait = PMS_MIN(end - now, POLL_NS);
+
+		if (attachment->harvest.recorder)
+			wait = PMS_MIN(wait, recorder_wait_ns(attachment->harvest.recorder));
+		if (sigtimedwait(stops, NULL, &(struct timespec){.tv_nsec = (long)wait}) > 0)
 			return;
 		harvest_poll(&attachment->harvest);
 		if (polls % POLLS_PER_CENSUS == 0)

@@ -131,6 +131,8 @@ static void add_report(struct harvest *harvest, const struct segment *segment, F
 
 	lseek(fileno(draft), 0, SEEK_SET);
 	harvest->has_failed |= !load_descriptor(&harvest->profile, fileno(draft), path);
+	if (harvest->recorder && lseek(fileno(draft), 0, SEEK_SET) == 0)
+		recorder_add_last(harvest->recorder, fileno(draft), path);
 	if (harvest->is_for_each)
 		harvest->has_failed |= !write_out(draft, path);
 	else if (!harvest->count)
@@ -200,6 +202,13 @@ void harvest_poll(struct harvest *harvest)
 	sweep(harvest, true);
 	for (size_t i = 0; i < harvest->segments.count; i++)
 		extend_lease(harvest, &harvest->segments.items[i]);
+	if (harvest->recorder)
+		recorder_step(
+			harvest->recorder,
+			&(struct segments){.items = harvest->segments.items,
+					   .count = harvest->children
+							    ? harvest->segments.count
+							    : PMS_MIN(harvest->segments.count, 1)});
 }
 
 void harvest_finish(struct harvest *harvest)

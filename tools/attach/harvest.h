@@ -3,16 +3,16 @@
 
 #include <stdio.h>
 
-#include "live/segment.h"
-#include "model/profile.h"
+#include "live/recorder.h"
 
 struct harvest {
 	/* Set by the caller. */
 	int pid;
 	bool children;
 	uint64_t run; /* the segments of this run are kept for the tool when their processes end */
-	const char *form; /* the report's path, as a parsed template */
-	bool is_for_each; /* each process gets its own report */
+	const char *form;	   /* the report's path, as a parsed template */
+	struct recorder *recorder; /* or NULL */
+	bool is_for_each;	   /* each process gets its own report */
 
 	int directory; /* the process's /dev/shm, which may outlive it */
 	struct segments segments;

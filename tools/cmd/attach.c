@@ -21,6 +21,8 @@ static struct {
 	bool children, keeps;
 } options;
 
+static struct recorder recorder;
+
 static bool parse_operands(int count, char **operands, int *pid)
 {
 	if (count != 1)
@@ -29,8 +31,11 @@ static bool parse_operands(int count, char **operands, int *pid)
 	else if (options.keeps && options.duration_ns)
 		complain(
 			"attach: --keep returns at once, and takes no --duration; end it with 'pmshim ctl PID unhook'");
+	else if (options.keeps && recorder.interval_ns)
+		complain(
+			"attach: --keep returns at once, and takes no --interval; use 'pmshim ctl PID snapshot --every'");
 	else
-		return parse_pid("attach", operands[0], pid);
+		return recorder_check(&recorder, "attach") && parse_pid("attach", operands[0], pid);
 	return false;
 }
 
@@ -88,11 +93,13 @@ static bool measure(struct attachment *attachment, const struct pms_event_list *
 	bool good;
 
 	system_start(&system, events);
+	recorder_begin(&recorder);
 	attachment_wait(attachment, options.duration_ns, stops);
 	system_stop(&system);
 	good = attachment_end(attachment);
 	if (good && system.wanted)
 		amend_first_report(&harvest->path, 1, harvest->pid, &system);
+	recorder_finish(&recorder, good ? harvest->path : NULL);
 	system_free(&system);
 	return good;
 }
@@ -115,6 +122,7 @@ static bool attach(int pid, const struct pms_settings *settings,
 			  .is_quiet = settings->log == PMS_LOG_QUIET,
 			  .is_verbose = settings->log == PMS_LOG_DEBUG},
 		.harvest = {.pid = pid,
+			    .recorder = &recorder,
 			    .children = options.children,
 			    .form = settings->output,
 			    .is_for_each = settings->values[PMS_SET_OUTPUT] &&
@@ -181,6 +189,10 @@ static const struct flag flags[] = {
 	 .value = "TIME",
 	 .time_ns = &options.duration_ns,
 	 .help = "measure for only so long"},
+	{.name = "interval",
+	 .value = "TIME",
+	 .time_ns = &recorder.interval_ns,
+	 .help = "also keep each interval's figures, for 'report --by time'"},
 	FLAGS_OF_OUTPUT,
 	{0},
 };

@@ -72,7 +72,10 @@ static int export_main(int count, char **operands)
 		return STATUS_BAD_INPUT;
 	exporter = exporter_at(options.format);
 	profile.keeps_all_apart = exporter->needs_every_thread;
-	done = load_paths(&profile, operands, count) && write_out(exporter, &profile);
+	done = load_paths(&profile, operands, count);
+	if (done && exporter->shows_intervals && !profile.timeline && profile.has_series)
+		profile.timeline = load_timeline(operands, count);
+	done = done && write_out(exporter, &profile);
 	profile_free(&profile);
 	return done ? 0 : STATUS_BAD_INPUT;
 }

@@ -101,9 +101,31 @@ static bool print(const struct profile *profile)
 		(options.hooks ? render_hooks_csv : render_rows_csv)(view, profile);
 	else if (options.format == FORMAT_JSON)
 		(options.hooks ? render_hooks_json : render_rows_json)(view, profile);
+	else if (view->query.by == BY_TIME)
+		render_rows(view, profile);
 	else
 		(options.hooks ? render_hooks : render_summary)(view, profile);
 	return output_flush_stdout();
+}
+
+static bool print_by_time(int count, char **operands)
+{
+	struct profile *intervals;
+	bool done;
+
+	if (options.view.focus || options.hooks || options.slow) {
+		complain(
+			"report: intervals have no call paths, hooks or traces; leave out --by time");
+		return false;
+	}
+	intervals = load_timeline(operands, count);
+	if (intervals && !intervals->processes->hh.next)
+		complain(
+			"--by time: there is only one interval; repeat the run with --interval 1, or give the files of 'pmshim ctl PID snapshot --every 1'");
+	options.view.with_rates = true;
+	done = intervals && print(intervals);
+	profile_delete(intervals);
+	return done;
 }
 
 static int report_main(int count, char **operands)
@@ -117,15 +139,23 @@ static int report_main(int count, char **operands)
 		complain("report: call paths are of functions, not modules; leave out --by module");
 		return STATUS_BAD_INPUT;
 	}
+	if (options.by == BY_TIME)
+		return has_paths("report", count) && print_by_time(count, operands)
+			       ? 0
+			       : STATUS_BAD_INPUT;
 	done = has_paths("report", count) && load_paths(&profile, operands, count) &&
 	       print(&profile);
 	profile_free(&profile);
 	return done ? 0 : STATUS_BAD_INPUT;
 }
 
-static const char *const groups[] = {
-	[BY_CALLEE] = "callee",	  [BY_MODULE] = "module", [BY_THREAD] = "thread",
-	[BY_PROCESS] = "process", [BY_RANK] = "rank",	  NULL};
+static const char *const groups[] = {[BY_CALLEE] = "callee",
+				     [BY_MODULE] = "module",
+				     [BY_TIME] = "time",
+				     [BY_THREAD] = "thread",
+				     [BY_PROCESS] = "process",
+				     [BY_RANK] = "rank",
+				     NULL};
 static const char *const sort_keys[] = {"self", "total", "calls", "items", "name",
 					"p50",	"p99",	 "p99.9", "max",   NULL};
 
@@ -140,7 +170,7 @@ static const struct flag flags[] = {
 	 .value = "GROUP",
 	 .choice = &options.by,
 	 .words = groups,
-	 .help = "callee (the default), module, thread, process or rank"},
+	 .help = "callee (the default), module, thread, process, rank or time"},
 	{.name = "sort",
 	 .value = "KEY",
 	 .text = &options.view.query.sort,

@@ -1,4 +1,5 @@
 /* 'pmshim run': profile a command and print what its functions cost. */
+#include <fcntl.h>
 #include <glob.h>
 #include <signal.h>
 #include <unistd.h>
@@ -12,15 +13,18 @@
 #include "launch/launch.h"
 #include "launch/prepare.h"
 #include "launch/program.h"
+#include "live/recorder.h"
 #include "live/window.h"
 #include "model/load.h"
 #include "render/render.h"
+#include "segment/report.h"
 #include "tool.h"
 
 #define SUMMARY_ROWS 25
 #define NAMED_REPORTS 3
 
 static struct window window;
+static struct recorder recorder;
 static struct survey *survey;
 
 static void print_summary(char **paths, size_t count, const char *directory)
@@ -61,6 +65,24 @@ static void explain_no_report(const struct pms_settings *settings, int status)
 			"no report: no process that has ended was profiled; a daemon writes its own when it exits, and -v shows what the library does");
 }
 
+/* The intervals are of all the processes together, and go in the report of the command's own. */
+static void add_intervals(char **paths, size_t count, int pid)
+{
+	const char *own = count ? paths[0] : NULL;
+
+	for (size_t i = 0; recorder.interval_ns && i < count; i++) {
+		int fd = open(paths[i], O_RDONLY | O_CLOEXEC);
+
+		if (pms_report_owner(paths[i]).pid == (uint64_t)pid)
+			own = paths[i];
+		if (fd >= 0) {
+			recorder_add_last(&recorder, fd, paths[i]);
+			close(fd);
+		}
+	}
+	recorder_finish(&recorder, own);
+}
+
 static int profile_command(char **command, const struct pms_settings *settings,
 			   const struct pms_event_list *events, struct pms_parser *parser)
 {
@@ -75,16 +97,19 @@ static int profile_command(char **command, const struct pms_settings *settings,
 		survey = survey_begin(command);
 	inbox_create(&run.inbox, settings->run_start);
 	system_start(&system, events);
+	recorder_start_thread(&recorder, settings->run_start);
 	status = launch_command(command, &run.pid);
+	recorder_stop_thread(&recorder);
 	system_stop(&system);
 	survey_stop(survey);
 	/* A closed stderr must not replace the command's exit status with SIGPIPE. */
 	signal(SIGPIPE, SIG_IGN);
 	collect_reports(&run);
-	if (run.pid && (aloud || system.wanted))
+	if (run.pid && (aloud || system.wanted || recorder.interval_ns))
 		count = collect_paths(&run, &found);
 	if (count && system.wanted)
 		amend_first_report(found.gl_pathv, count, run.pid, &system);
+	add_intervals(found.gl_pathv, count, run.pid);
 	if (count && aloud)
 		print_summary(found.gl_pathv, count, parser->directory);
 	else if (run.pid && aloud)
@@ -107,7 +132,8 @@ static int run_main(int count, char **operands)
 		complain("run: no command is given; write 'pmshim run -- COMMAND'");
 		return STATUS_RUN_FAILED;
 	}
-	if (!prepare_run(&settings, &events, &parser) || !program_can_be_profiled(operands[0]) ||
+	if (!recorder_check(&recorder, "run") || !prepare_run(&settings, &events, &parser) ||
+	    !program_can_be_profiled(operands[0]) ||
 	    !resolver_start(&settings.selectors, operands[0]) || !launch_preload() ||
 	    !window_open(&window, settings.run_start))
 		return STATUS_RUN_FAILED;
@@ -136,6 +162,10 @@ static const struct flag flags[] = {
 	 .time_ns = &window.duration_ns,
 	 .help = "then measure for only so long. The command runs on",
 	 .manual = "Then measure for only so long.\nThe command runs on."},
+	{.name = "interval",
+	 .value = "TIME",
+	 .time_ns = &recorder.interval_ns,
+	 .help = "also keep each interval's figures, for 'report --by time'"},
 	FLAGS_OF_OUTPUT,
 	{0},
 };

@@ -95,7 +95,8 @@ static int top_main(int count, char **operands)
 	return parse_pid("top", operands[0], &watch.pid) && follow(&watch) ? 0 : STATUS_BAD_INPUT;
 }
 
-static const char *const sort_keys[] = {"self", "total", "calls", "items", "name", NULL};
+static const char *const sort_keys[] = {"self", "total", "calls", "items", "name",
+					"p50",	"p99",	 "p99.9", "max",   NULL};
 
 static const char usage[] =
 	"usage: pmshim top [FLAG...] PID\n"
@@ -125,7 +126,8 @@ static const struct flag flags[] = {
 	 .value = "KEY",
 	 .text = &options.view.query.sort,
 	 .words = sort_keys,
-	 .help = "self (the default), total, calls, items, name, an event or a metric"},
+	 .help = "self (the default), total, calls, items, name, p50, p99,\n"
+		 "p99.9, max, or the name of an event or metric"},
 	{FLAG_FILTER(&options.view.query.filter)},
 	{FLAG_LIMIT(&options.view.row_limit), .help = "only the first N rows of each table"},
 	{FLAG_RAW(&options.view.query.raw)},

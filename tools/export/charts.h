@@ -5,6 +5,10 @@
 #include "render/page.h"
 
 void draw_flame_graph(struct page *page, struct export_context *context);
+void draw_timeline(struct page *page);
+void draw_waterfalls(struct page *page);
+/* Prints nothing that is seen until a callee is clicked. */
+void put_edges(struct page *page, const struct export_context *context);
 void draw_top_down(struct page *page, const struct section *section);
 void draw_histograms(struct page *page, const struct section *section);
 void draw_batches(struct page *page, const struct section *section);

@@ -1,9 +1,12 @@
 /* The Trace Event format, which Perfetto opens. Its times are microseconds from the first start. */
+#include <math.h>
+
 #include "export/export.h"
 #include "model/traces.h"
 #include "render/json.h"
 #include "tool.h"
 
+#define COUNTED_CALLEES 20
 /* Above any thread id. */
 #define TRACK_STEP (1U << 22)
 
@@ -80,6 +83,42 @@ static void add_trace(const struct timeline *timeline, const struct trace *trace
 	free(ends);
 }
 
+/* A counter keeps its value until the next, so each interval gives one for every callee. */
+static void add_counter(const struct timeline *timeline, const struct rollup *rollup,
+			const struct section *whole, const struct section *section, bool is_rate)
+{
+	const struct process *interval = section->process;
+	struct json_object *event =
+		add_event(timeline, "C", is_rate ? "calls/s" : "self time, ms/s", interval->pid,
+			  interval->pid);
+	struct json_object *values = add_object(event, "args");
+	double seconds = fmax((double)interval->duration_ns, 1) / 1e9;
+
+	add_number(event, "ts", (double)(interval->started_ns - timeline->origin_ns) / 1e3);
+	for (size_t i = 0; i < PMS_MIN(whole->line_count, COUNTED_CALLEES); i++) {
+		const struct line *line = section_line(section, whole->lines[i]->callee);
+		double amount = !line	  ? 0
+				: is_rate ? (double)line->figures.calls
+					  : line_self(rollup, line, rollup->time) / 1e6;
+
+		if (!isnan(amount))
+			add_number(values, whole->lines[i]->label, amount / seconds);
+	}
+}
+
+static void add_intervals(const struct timeline *timeline, const struct profile *intervals)
+{
+	struct rollup whole = rollup_make(intervals, (struct query){0});
+	struct rollup rollup = rollup_make(intervals, (struct query){.by = BY_TIME});
+
+	TABLE_EACH(rollup.sections, section) {
+		add_counter(timeline, &rollup, whole.sections, section, true);
+		add_counter(timeline, &rollup, whole.sections, section, false);
+	}
+	rollup_free(&rollup);
+	rollup_free(&whole);
+}
+
 static void export_chrome_trace(struct export_context *context)
 {
 	const struct profile *profile = context->profile;
@@ -96,20 +135,25 @@ static void export_chrome_trace(struct export_context *context)
 	}
 	TABLE_EACH(profile->traces, trace)
 		timeline.origin_ns = PMS_MIN(timeline.origin_ns, trace->start_ns);
+	TABLE_EACH(profile->timeline ? profile->timeline->processes : NULL, interval)
+		timeline.origin_ns = PMS_MIN(timeline.origin_ns, interval->started_ns);
 	TABLE_EACH(profile->traces, trace)
 		add_trace(&timeline, trace);
+	if (profile->timeline)
+		add_intervals(&timeline, profile->timeline);
 	add_text(root, "displayTimeUnit", "ns");
 	origin = format_text("%lu", timeline.origin_ns);
 	add_text(add_object(root, "otherData"), "origin_ns_since_1970", origin);
 	free(origin);
 	print_json(context->out, root);
-	if (!profile->slower_than)
+	if (!profile->slower_than && !profile->timeline)
 		complain(
-			"chrome-trace: the timeline is empty, because the reports have no traces; repeat the run with --slower-than 10ms");
+			"chrome-trace: the timeline is empty, because the reports have neither traces nor intervals; repeat the run with --slower-than 10ms or --interval 1");
 }
 
 const struct exporter chrome_trace_exporter = {
 	.name = "chrome-trace",
-	.summary = "a timeline of slow calls, for Perfetto",
+	.summary = "slow calls and intervals, for Perfetto",
 	.write = export_chrome_trace,
+	.shows_intervals = true,
 };

@@ -28,6 +28,7 @@ struct exporter {
 	/* Writes to context->out. The caller checks the stream for errors. */
 	void (*write)(struct export_context *context);
 	bool is_gzipped;	 /* whatever the output file is named */
+	bool shows_intervals;	 /* so it wants those between snapshots too */
 	bool needs_every_thread; /* even past PROFILE_PROCESSES_APART reports */
 };
 

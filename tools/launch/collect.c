@@ -28,7 +28,7 @@ static char *wildcard_for(const char *form)
 	return format_text("%s", buffer);
 }
 
-static void find_reports(glob_t *found, const char *form)
+void collect_find(glob_t *found, const char *form)
 {
 	char *pattern = wildcard_for(form), *suffixed;
 	size_t stem = strlen(pattern);
@@ -41,7 +41,7 @@ static void find_reports(glob_t *found, const char *form)
 	free(pattern);
 }
 
-static bool is_temporary(const char *path)
+bool collect_is_temporary(const char *path)
 {
 	return fnmatch(".pmshim.*.tmp", pms_base_name(path), 0) == 0;
 }
@@ -53,7 +53,7 @@ static size_t keep_own(glob_t *found, size_t first_fallback, uint64_t run)
 	size_t kept = 0;
 
 	for (size_t i = 0; i < found->gl_pathc; i++) {
-		bool own = !is_temporary(paths[i]) && pms_report_owner(paths[i]).run == run;
+		bool own = !collect_is_temporary(paths[i]) && pms_report_owner(paths[i]).run == run;
 		char *path = paths[i];
 
 		for (size_t k = 0; own && i >= first_fallback && k < kept; k++)
@@ -72,9 +72,9 @@ size_t collect_paths(const struct collection *run, glob_t *found)
 	const char *form = given ? pms_template_parse(given, NULL, run->parser) : NULL;
 	size_t first_fallback;
 
-	find_reports(found, form ? form : run->settings->output);
+	collect_find(found, form ? form : run->settings->output);
 	first_fallback = found->gl_pathc;
-	find_reports(found, run->settings->fallback_output);
+	collect_find(found, run->settings->fallback_output);
 	return keep_own(found, first_fallback, run->settings->run_start);
 }
 

@@ -17,3 +17,7 @@ struct collection {
 void collect_reports(struct collection *run);
 /* Leaves the paths of the run's reports at the front of `found`, and returns their number. */
 size_t collect_paths(const struct collection *run, glob_t *found);
+/* Adds the files that a parsed template could have named, whichever process wrote them. */
+void collect_find(glob_t *found, const char *form);
+/* Whether it is a report that is still being written. */
+bool collect_is_temporary(const char *path);

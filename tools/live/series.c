@@ -8,6 +8,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "live/exited.h"
 #include "live/snapshot.h"
 #include "model/load.h"
 #include "model/save.h"
@@ -84,16 +85,22 @@ static bool can_write(const char *path)
 	return can;
 }
 
+static bool copy_file(int from, int to)
+{
+	off_t at = 0;
+	ssize_t sent;
+
+	while ((sent = sendfile(to, from, &at, PMS_MIB)) > 0)
+		;
+	return sent == 0;
+}
+
 static void rescue(int copy)
 {
 	char path[] = "/tmp/pmshim.snapshot.XXXXXX.json";
 	int fd = mkstemps(path, (int)strlen(".json"));
-	off_t at = 0;
-	ssize_t sent;
 
-	while ((sent = sendfile(fd, copy, &at, PMS_MIB)) > 0)
-		;
-	if (sent == 0)
+	if (copy_file(copy, fd))
 		complain("the calls that were reset are in %s instead", path);
 	if (fd >= 0)
 		close(fd);
@@ -108,13 +115,51 @@ static bool take(struct segment *segment, FILE *draft, bool resets)
 	return !problem;
 }
 
-/* Merges the snapshots of several processes. One that has just ended is skipped: it has written its
- * own report. */
-static bool take_merged(struct segment *segments, size_t count, FILE *draft, bool resets)
+struct family {
+	struct profile *profile;
+	bool resets, is_good;
+};
+
+/* A worker that ended just after its snapshot has the same calls in its report, unless it was
+ * reset. */
+static void add_exited(void *context, int fd, const char *path, uint64_t pid, uint64_t origin_ns)
+{
+	struct family *family = context;
+
+	TABLE_EACH(family->resets ? NULL : family->profile->processes, process)
+		if (process->pid == pid && process->origin_ns == origin_ns)
+			return;
+	family->is_good &= load_descriptor(family->profile, fd, path);
+}
+
+/* Adds the workers that have ended since the first process was last reset. */
+static void add_exited_workers(const struct series *series, struct segment *segments, size_t count,
+			       uint64_t since_ns, struct family *family)
+{
+	struct exited exited = {since_ns, exited_wait_for_files(), add_exited, family};
+	struct segment **living = checked(calloc(count, sizeof(void *)));
+
+	for (size_t i = 0; i < count; i++) {
+		living[i] = &segments[i];
+		if (series->resets && segments[i].pid == series->pid)
+			exited.until_ns = segments[i].header->started_ns;
+	}
+	exited_visit(&exited, series->pid, living, count);
+	free(living);
+}
+
+/* Merges the snapshots of several processes, and the reports of those that have ended. */
+static bool take_merged(const struct series *series, struct segment *segments, size_t count,
+			FILE *draft)
 {
 	struct profile profile = {0};
-	bool any = false, good = true;
+	bool resets = series->resets, any = false, good = true;
+	struct family family = {&profile, resets, true};
+	uint64_t since_ns = UINT64_MAX;
+	FILE *first = NULL;
 
+	for (size_t i = 0; i < count; i++)
+		since_ns = PMS_MIN(since_ns, segments[i].header->started_ns);
 	for (struct segment *segment = segments; segment < segments + count; segment++) {
 		FILE *part = output_begin("a snapshot");
 
@@ -122,24 +167,35 @@ static bool take_merged(struct segment *segments, size_t count, FILE *draft, boo
 			good &= load_descriptor(&profile, fileno(part), segment->path);
 			any = true;
 		}
-		if (part)
+		if (part && any && !first)
+			first = part;
+		else if (part)
 			fclose(part);
 	}
-	good = good && any && save_profile(&profile, fileno(draft)) == 0;
+	add_exited_workers(series, segments, count, since_ns, &family);
+	good = good && family.is_good && any;
+	if (good && profile.processes->hh.next)
+		good = save_profile(&profile, fileno(draft)) == 0;
+	else if (good)
+		good = copy_file(fileno(first), fileno(draft));
+	if (first)
+		fclose(first);
 	profile_free(&profile);
 	return good;
 }
 
-static bool save(const char *path, struct segment *segments, size_t count, bool resets)
+static bool save(const struct series *series, const char *path, struct segment *segments,
+		 size_t count, bool merges)
 {
+	bool resets = series->resets;
 	FILE *draft = can_write(path) ? output_begin(path) : NULL;
 	bool saved;
 	int copy;
 
 	if (!draft)
 		return false;
-	if (!(count == 1 ? take(segments, draft, resets)
-			 : take_merged(segments, count, draft, resets))) {
+	if (!(merges ? take_merged(series, segments, count, draft)
+		     : take(segments, draft, resets))) {
 		fclose(draft);
 		return false;
 	}
@@ -162,7 +218,8 @@ static bool take_once(const struct series *series, const char *form, struct segm
 	for (size_t i = 0; i < segments->count; i += each) {
 		char *path = choose_path(series, form, segments->items[i].pid, number);
 
-		good &= save(path, &segments->items[i], each, series->resets);
+		good &= save(series, path, &segments->items[i], each,
+			     series->children && !strstr(form, "%p"));
 		free(path);
 	}
 	return good;

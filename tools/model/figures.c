@@ -73,6 +73,7 @@ static void add_rare(struct figures *to, const struct rare_figures *from)
 	struct rare_figures *rare = figures_rare(to);
 
 	add_open_time(&rare->open_time, from->open_time);
+	rare->open_for = PMS_MAX(rare->open_for, from->open_for);
 	add_open_time(&rare->earlier_time, from->earlier_time);
 	draws_add(&rare->draws, from->draws);
 	TABLE_EACH(from->untimed, untimed)

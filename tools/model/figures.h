@@ -55,6 +55,7 @@ struct untimed {
 /* What few rows have. */
 struct rare_figures {
 	struct open_time open_time;
+	uint64_t open_for; /* in a snapshot: the age of the oldest open call */
 	/* In the difference of two snapshots: the part of the sums of time that was spent before
 	 * the first, by calls that were open then. */
 	struct open_time earlier_time;

@@ -286,10 +286,10 @@ static bool is_known_format(struct loader *loader, const struct json *report, co
 	return version <= PMS_REPORT_VERSION;
 }
 
-bool load_json(struct profile *profile, const struct document *document, const char *name)
+static bool load_report(struct profile *profile, const struct document *document,
+			const struct json *report, const char *name)
 {
 	struct loader loader = {.profile = profile, .document = document};
-	const struct json *report = document_root(document);
 
 	if (!is_known_format(&loader, report, name))
 		return false;
@@ -303,6 +303,22 @@ bool load_json(struct profile *profile, const struct document *document, const c
 	free(loader.hooks);
 	free(loader.processes);
 	return !loader.bad_field;
+}
+
+bool load_json(struct profile *profile, const struct document *document, const char *name)
+{
+	const struct json *report = document_root(document);
+	const struct json *timeline = document_member(document, report, "timeline");
+
+	if (!load_report(profile, document, report, name))
+		return false;
+	if (timeline && !profile->timeline) {
+		profile->timeline = checked(calloc(1, sizeof(*profile)));
+		*profile->timeline = (struct profile){.keeps_all_apart = true,
+						      .keeps_snapshots_apart = true,
+						      .has_spreads = true};
+	}
+	return !timeline || load_report(profile->timeline, document, timeline, name);
 }
 
 bool load_descriptor(struct profile *profile, int fd, const char *name)

@@ -12,3 +12,8 @@ bool load_paths(struct profile *profile, char **paths, size_t count);
 /* Reads from the descriptor's offset to its end, and leaves it open. `name` is for messages. */
 bool load_descriptor(struct profile *profile, int fd, const char *name);
 bool load_json(struct profile *profile, const struct document *document, const char *name);
+/* Calls `visit` for each file that load_paths() would read, until it returns false. */
+bool visit_paths(char **paths, size_t count, bool (*visit)(void *context, const char *path),
+		 void *context);
+/* The intervals that the reports hold, or else those between them. Allocated, or NULL. */
+struct profile *load_timeline(char **paths, size_t count);

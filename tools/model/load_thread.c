@@ -195,6 +195,8 @@ static void load_row(struct loader *loader, struct row *row, const struct json *
 	load_draws(loader, &row->figures, get_optional(loader, object, "draws", JSON_OBJECT), calls,
 		   time);
 	load_open_time(loader, row, get_optional(loader, object, "open_time", JSON_OBJECT));
+	if (member(loader, object, "open_for"))
+		figures_rare(&row->figures)->open_for = get_count(loader, object, "open_for");
 	load_untimed(loader, &row->figures, get_optional(loader, object, "untimed", JSON_OBJECT));
 	load_detail(loader, &row->figures, object);
 }

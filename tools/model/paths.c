@@ -152,6 +152,20 @@ static bool load_files(struct walk *walk)
 	return loaded;
 }
 
+bool visit_paths(char **paths, size_t count, bool (*visit)(void *context, const char *path),
+		 void *context)
+{
+	struct walk walk = {.profile = &(struct profile){0}};
+	bool good = true;
+
+	for (size_t i = 0; i < count && good; i++)
+		good = add_path(&walk, paths[i]);
+	TABLE_EACH(walk.files, file)
+		good = good && visit(context, file->input.path);
+	FREE_TABLE(walk.files, free(element->input.path));
+	return good;
+}
+
 bool load_paths(struct profile *profile, char **paths, size_t count)
 {
 	struct walk walk = {.profile = profile};
@@ -168,6 +182,8 @@ bool load_paths(struct profile *profile, char **paths, size_t count)
 	}
 	if (loaded && profile->process_count > 1)
 		spread_finish(profile);
+	profile->has_series = loaded && HASH_COUNT(walk.files) > 1 &&
+			      strcmp(profile->longest->ending, "snapshot") == 0;
 	if (loaded)
 		warn_of_unlike_runs(profile);
 	overlaps_free(&walk.overlaps);

@@ -343,8 +343,17 @@ char *process_label(const struct profile *profile, const struct process *process
 	return label;
 }
 
+/* NOLINTBEGIN(misc-no-recursion): a timeline has no timeline of its own. */
+void profile_delete(struct profile *profile)
+{
+	if (profile)
+		profile_free(profile);
+	free(profile);
+}
+
 void profile_free(struct profile *profile)
 {
+	profile_delete(profile->timeline);
 	FREE_TABLE(profile->metrics, (void)0);
 	FREE_TABLE(profile->processes, (void)0);
 	FREE_TABLE(profile->modules, (void)0);
@@ -368,6 +377,7 @@ void profile_free(struct profile *profile)
 				    .keeps_snapshots_apart = profile->keeps_snapshots_apart,
 				    .destination = profile->destination};
 }
+/* NOLINTEND(misc-no-recursion) */
 
 bool process_is_sampled(const struct process *process)
 {

@@ -241,9 +241,11 @@ struct profile {
 	struct note *notes;
 	struct texts texts;
 	struct sampling sampling;
-	struct trace *traces; /* traces.h */
-	uint64_t slower_than; /* the least length from which calls were traced, or 0 */
-	bool lacks_traces;    /* there may have been more slow calls than were kept */
+	struct profile *timeline; /* the intervals of --interval, or NULL; see timeline.h */
+	bool has_series;	  /* there were several snapshots among its files */
+	struct trace *traces;	  /* traces.h */
+	uint64_t slower_than;	  /* the least length from which calls were traced, or 0 */
+	bool lacks_traces;	  /* there may have been more slow calls than were kept */
 	struct identity *identities;
 	struct known_thread *known_threads;
 };
@@ -267,6 +269,8 @@ struct row *thread_row(struct thread *thread, const struct node *node);
 struct row *thread_find_row(const struct thread *thread, const struct node *node);
 /* Keeps the fields that the caller set, so that the profile can be loaded again. */
 void profile_free(struct profile *profile);
+/* Frees a profile that was allocated, and may be NULL. */
+void profile_delete(struct profile *profile);
 
 /* Frees the thread's rows and totals, but not the thread. */
 void thread_free(struct thread *thread);

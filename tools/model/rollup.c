@@ -25,6 +25,8 @@ static struct section *section_for(struct rollup *rollup, const struct thread *t
 		model.pid = process->pid;
 		model.origin_ns = process->origin_ns ? process->origin_ns : process->started_ns;
 	}
+	if (process && by == BY_TIME)
+		model.origin_ns = process->started_ns;
 	if (by == BY_THREAD) {
 		model.thread_name = thread->name;
 		model.tid = thread->tid;
@@ -305,7 +307,8 @@ static void finish_section(struct rollup *rollup, struct section *section)
 
 static int compare_sections(const struct section *a, const struct section *b)
 {
-	int order = process_compare(a->process, b->process);
+	int order = a->rank ? process_compare(a->process, b->process)
+			    : ASCENDING(a->origin_ns, b->origin_ns);
 
 	order = order ? order : ASCENDING(a->tid, b->tid);
 	return order || !a->thread_name ? order : strcmp(a->thread_name, b->thread_name);

@@ -6,7 +6,8 @@
 #include "model/estimate.h"
 #include "model/profile.h"
 
-enum grouping { BY_CALLEE, BY_MODULE, BY_THREAD, BY_PROCESS, BY_RANK };
+/* BY_TIME is for the profile of a timeline. */
+enum grouping { BY_CALLEE, BY_MODULE, BY_TIME, BY_THREAD, BY_PROCESS, BY_RANK };
 
 /* All zeros asks for every callee, the costliest first. */
 struct query {

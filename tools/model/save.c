@@ -313,12 +313,9 @@ static void write_thread(struct pms_json *json, const struct profile *profile,
 		pms_json_close(json, ']');                                                         \
 	} while (0)
 
-int save_profile(struct profile *profile, int fd)
+static void write_members(struct pms_json *json, struct profile *profile)
 {
-	struct pms_json *json = &(struct pms_json){.fd = fd};
-
 	spread_finish(profile);
-	pms_json_open(json, NULL, '{');
 	write_heading(json, profile);
 	open_line(json, "events", '[');
 	for (size_t i = 0; i < profile->event_count; i++) {
@@ -337,6 +334,29 @@ int save_profile(struct profile *profile, int fd)
 	WRITE_TABLE("spreads", profile->callees, item->spread, write_spread(json, item));
 	WRITE_TABLE("threads", profile->threads, true, write_thread(json, profile, item, index));
 	save_traces(json, profile);
+}
+
+static int finish(struct pms_json *json, struct profile *timeline)
+{
+	if (timeline) {
+		open_line(json, "timeline", '{');
+		write_members(json, timeline);
+		pms_json_close(json, '}');
+	}
 	pms_json_close(json, '}');
 	return pms_json_finish(json);
+}
+
+int save_profile(struct profile *profile, int fd)
+{
+	struct pms_json *json = &(struct pms_json){.fd = fd};
+
+	pms_json_open(json, NULL, '{');
+	write_members(json, profile);
+	return finish(json, profile->timeline);
+}
+
+int save_timeline_as_last_member(struct profile *timeline, int fd)
+{
+	return finish(&(struct pms_json){.fd = fd, .comma_due = true}, timeline);
 }

@@ -243,6 +243,51 @@ static bool lists_samples(const struct page *page)
 	return page->rollup.samples >= 0;
 }
 
+/* Views of intervals have one table each, so the percentiles go in that. */
+static bool shows_percentiles(const struct record *record)
+{
+	return record->page->view->with_rates && record->page->has_latency;
+}
+
+static char *percentile_cell(const struct record *record, unsigned thousandths)
+{
+	if (!figures_have_latency(record->figures))
+		return NULL;
+	return call_time_text(record->page, record->line,
+			      (double)detail_percentile(record->figures->detail, thousandths), 1);
+}
+
+static char *median_cell(const struct record *record)
+{
+	return percentile_cell(record, 500);
+}
+
+static char *p99_cell(const struct record *record)
+{
+	return percentile_cell(record, 990);
+}
+
+static char *longest_cell(const struct record *record)
+{
+	return percentile_cell(record, 1000);
+}
+
+static bool is_by_time(const struct page *page)
+{
+	return page->view->query.by == BY_TIME;
+}
+
+static struct value interval_value(const struct record *record, const struct column *column)
+{
+	const struct process *interval = record->section->process;
+	bool is_end = strcmp(column->name, "end") == 0;
+
+	if (!interval)
+		return (struct value){0};
+	return (struct value){VALUE_COUNT,
+			      .number = interval->started_ns + is_end * interval->duration_ns};
+}
+
 static bool is_by_thread(const struct page *page)
 {
 	return page->view->query.by == BY_THREAD;
@@ -406,6 +451,10 @@ static const struct column columns[] = {
 	{"inlined", inlined_value, .is_listed = lists_samples, .in_csv = true,
 	 .json = {JSON_ROW, .place = 30}},
 	{"hooked_for", hooked_for_value, .in_csv = true},
+	{"start", interval_value, .is_listed = is_by_time, .in_csv = true,
+	 .json = {JSON_ROW, .place = 40}},
+	{"end", interval_value, .is_listed = is_by_time, .in_csv = true,
+	 .json = {JSON_ROW, .place = 41}},
 
 	/* Not in CSV. JSON has "program" under --by thread too. */
 	{"program", program_value, .is_listed = names_processes, .json = {JSON_ROW, .place = 7}},
@@ -414,6 +463,12 @@ static const struct column columns[] = {
 		   .is_shown = is_counter}},
 
 	/* Only on the terminal. */
+	{.table = {TABLE_TIME, 50, .heading = "with callees", .title = "p50", .cell = median_cell,
+		   .is_shown = shows_percentiles}},
+	{.table = {TABLE_TIME, 51, .heading = "with callees", .title = "p99", .cell = p99_cell,
+		   .is_shown = shows_percentiles}},
+	{.table = {TABLE_TIME, 52, .heading = "with callees", .title = "max", .cell = longest_cell,
+		   .is_shown = shows_percentiles}},
 	{.table = {TABLE_ROW, 4, .title = "calls/s", .cell = call_rate_cell,
 		   .is_shown = shows_rates}},
 	{.table = {TABLE_TIME, 7, .title = "%", .cell = share_cell}},

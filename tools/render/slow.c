@@ -1,7 +1,6 @@
 #include "render/slow.h"
 
 #include <math.h>
-#include <time.h>
 
 #include "model/tail.h"
 #include "render/page.h"
@@ -25,19 +24,14 @@ bool view_lists_trace(const struct view *view, const struct trace *trace)
 
 char *trace_title(const struct profile *profile, const struct trace *trace)
 {
-	time_t seconds = (time_t)(trace->start_ns / 1000000000);
 	char *title = traced_call_name(trace->calls), *length = format_time((double)trace->time);
-	char *process = process_label(profile, trace->process), date[32] = "", zone[16] = "";
-	struct tm parts;
+	char *process = process_label(profile, trace->process),
+	     *start = format_moment(trace->start_ns);
 
-	if (localtime_r(&seconds, &parts)) {
-		strftime(date, sizeof(date), "%F %T", &parts);
-		strftime(zone, sizeof(zone), "%Z", &parts);
-	}
-	append_text(&title, " took %s, from %s.%03lu %s, in %s", length, date,
-		    trace->start_ns / 1000000 % 1000, zone, process);
+	append_text(&title, " took %s, from %s, in %s", length, start, process);
 	if (trace->tid != trace->pid)
 		append_text(&title, ", tid %lu", trace->tid);
+	free(start);
 	free(process);
 	free(length);
 	return title;
@@ -273,12 +267,8 @@ static bool has_sums(const struct trace *trace)
 	return false;
 }
 
-void render_slow(const struct view *view, const struct profile *profile)
+void print_tails(const struct view *view, const struct profile *profile)
 {
-	size_t limit = view->row_limit == SIZE_MAX ? TREES_BY_DEFAULT : view->row_limit;
-	size_t number = 0, listed = 0;
-	struct forest forest = {view, profile, .noise = probe_noise(profile)};
-
 	print_wrapped(view, count_text(profile));
 	TABLE_EACH(profile->traces, trace) {
 		if (trace->calls->function && is_first_of_its_function(profile, trace) &&
@@ -289,6 +279,15 @@ void render_slow(const struct view *view, const struct profile *profile)
 			tail_free(&tail);
 		}
 	}
+}
+
+void render_slow(const struct view *view, const struct profile *profile)
+{
+	size_t limit = view->row_limit == SIZE_MAX ? TREES_BY_DEFAULT : view->row_limit;
+	size_t number = 0, listed = 0;
+	struct forest forest = {view, profile, .noise = probe_noise(profile)};
+
+	print_tails(view, profile);
 	TABLE_EACH(profile->traces, trace) {
 		number++;
 		if (view_lists_trace(view, trace) && listed++ < limit) {

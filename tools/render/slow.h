@@ -8,6 +8,8 @@
 void render_slow(const struct view *view, const struct profile *profile);
 void render_slow_csv(const struct view *view, const struct profile *profile);
 void render_slow_json(const struct view *view, const struct profile *profile);
+/* How many calls were slow, and where their extra time is. */
+void print_tails(const struct view *view, const struct profile *profile);
 /* For the summary: how many calls were slow, if traces were asked for. */
 void print_slow_count(const struct view *view, const struct profile *profile);
 

@@ -53,10 +53,23 @@ static char *thread_title(const struct section *section, const char *process)
 	return format_text("calls of no known thread (%s)", process);
 }
 
+static char *interval_title(const struct process *interval)
+{
+	char *start = format_moment(interval->started_ns),
+	     *length = format_time((double)interval->duration_ns);
+	char *title = format_text("%s from %s", length, start);
+
+	free(start);
+	free(length);
+	return title;
+}
+
 static char *section_title(const struct page *page, const struct section *section)
 {
 	char *process, *title;
 
+	if (page->view->query.by == BY_TIME && section->process)
+		return interval_title(section->process);
 	if (!section->process)
 		return format_text("merged reports, too many to have been kept apart");
 	if (page->view->query.by == BY_RANK)
@@ -75,9 +88,13 @@ static char *section_title(const struct page *page, const struct section *sectio
 /* Prints the section's title, if it needs one. Returns whether it has anything to show. */
 static bool begin_section(const struct page *page, const struct section *section)
 {
+	if (!section->line_count && page->view->query.by == BY_TIME && !page->view->query.filter) {
+		print_title(page->view, section_title(page, section));
+		print_wrapped(page->view, format_text("No hooked call ended."));
+	}
 	if (!section->line_count && page->view->focus == FOCUS_NONE)
 		return false;
-	if (page->view->query.by >= BY_THREAD)
+	if (page->view->query.by >= BY_TIME)
 		print_title(page->view, section_title(page, section));
 	else if (page->view->focus == FOCUS_NONE)
 		print_gap(page->view);
@@ -156,6 +173,10 @@ void render_rows(const struct view *view, const struct profile *profile)
 	TABLE_EACH(page.rollup.sections, section)
 		if (begin_section(&page, section))
 			print_table(&page, section);
+	if (view->query.by == BY_TIME) {
+		print_gap(view);
+		print_legend(&page);
+	}
 	page_free(&page);
 }
 

@@ -3,6 +3,8 @@
 #include <math.h>
 #include <stdio.h>
 
+#include <time.h>
+
 #include "tool.h"
 
 char *format_count(uint64_t count)
@@ -55,4 +57,17 @@ char *format_batch(size_t power)
 	uint64_t from = 1UL << power;
 
 	return power ? format_text("%lu-%lu", from, 2 * from - 1) : format_text("1");
+}
+
+char *format_moment(uint64_t nanoseconds)
+{
+	time_t seconds = (time_t)(nanoseconds / PMS_NS_PER_SECOND);
+	char date[32] = "", zone[16] = "";
+	struct tm parts;
+
+	if (localtime_r(&seconds, &parts)) {
+		strftime(date, sizeof(date), "%F %T", &parts);
+		strftime(zone, sizeof(zone), "%Z", &parts);
+	}
+	return format_text("%s.%03lu %s", date, nanoseconds / 1000000 % 1000, zone);
 }

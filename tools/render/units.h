@@ -10,5 +10,7 @@ char *format_count(uint64_t count);
 char *format_amount(double amount);
 /* Three significant digits, with ns, us, ms or s. */
 char *format_time(double nanoseconds);
+/* Nanoseconds since 1970, as the local date and time to the millisecond. */
+char *format_moment(uint64_t nanoseconds);
 /* The sizes from that power of two to the next, such as 8-15. */
 char *format_batch(size_t power);

@@ -1,7 +1,6 @@
 #include "top/interval.h"
 
-#include <math.h>
-
+#include "model/difference.h"
 #include "model/load.h"
 #include "model/metric.h"
 #include "tool.h"
@@ -79,78 +78,10 @@ static struct thread *regroup(const struct pair *pair, const struct thread *thre
 			      *successor = TABLE_GET(successors, model, state);
 
 		successor->count += thread->count;
-		TABLE_EACH(thread->rows, row) {
-			struct figures figures = row->figures;
-
-			figures.detail = NULL;
-			figures_add(&thread_row(successor, row->node)->figures, &figures);
-		}
+		TABLE_EACH(thread->rows, row)
+			figures_add(&thread_row(successor, row->node)->figures, &row->figures);
 	}
 	return successors;
-}
-
-static uint64_t less(uint64_t count, uint64_t by)
-{
-	return count - PMS_MIN(count, by);
-}
-
-static uint64_t calls_read(const struct figures *figures)
-{
-	uint64_t most = 0;
-
-	for (size_t i = 0; i < figures->sum_count; i++)
-		most = PMS_MAX(most, figures->sums[i].measured + figures->sums[i].idle);
-	return most;
-}
-
-/* As at a reset, a call that is running is left for the interval in which it ends. */
-static void hold_back_open_calls(struct figures *figures)
-{
-	figures->calls = PMS_MAX(less(figures->calls, figures->open), calls_read(figures));
-	figures->open = 0;
-}
-
-/* Time that was open earlier and no longer is has moved into the sums. */
-static void subtract_level(uint64_t *open, uint64_t *ended, uint64_t earlier)
-{
-	*ended = less(earlier, *open);
-	*open = less(*open, earlier);
-}
-
-static void subtract_draws(struct draws *from, struct draws *earlier)
-{
-	double norm = (double)from->norm, earlier_norm = (double)earlier->norm;
-
-	for (size_t i = 0; i < PMS_COUNT(draw_fields); i++)
-		*draw_field(from, i) = less(*draw_field(from, i), *draw_field(earlier, i));
-	from->norm = to_count(sqrt(fmax(norm * norm - earlier_norm * earlier_norm, 0)));
-}
-
-static void subtract_rare(struct rare_figures *from, struct rare_figures *earlier)
-{
-	subtract_level(&from->open_time.self, &from->earlier_time.self, earlier->open_time.self);
-	subtract_level(&from->open_time.total, &from->earlier_time.total, earlier->open_time.total);
-	subtract_draws(&from->draws, &earlier->draws);
-	TABLE_EACH(from->untimed, untimed) {
-		const struct untimed *old = TABLE_FIND(earlier->untimed, *untimed, reason);
-
-		untimed->calls = less(untimed->calls, old ? old->calls : 0);
-	}
-}
-
-static void subtract(struct figures *from, struct figures *earlier)
-{
-	hold_back_open_calls(earlier);
-	if (earlier->rare)
-		subtract_rare(figures_rare(from), earlier->rare);
-	for (size_t event = 0; event < PMS_MIN(from->sum_count, earlier->sum_count); event++) {
-		for (size_t i = 0; i < PMS_COUNT(sum_fields); i++) {
-			uint64_t *sum = sum_field(&from->sums[event], i);
-
-			*sum = less(*sum, *sum_field(&earlier->sums[event], i));
-		}
-	}
-	from->calls = PMS_MAX(less(from->calls, earlier->calls), calls_read(from));
 }
 
 static bool holds_all_of(const struct thread *after, const struct thread *before)
@@ -188,9 +119,11 @@ static void keep_difference(struct interval *interval, struct thread *thread,
 	TABLE_EACH(thread->rows, row) {
 		struct row *old = earlier ? thread_find_row(earlier, row->node) : NULL;
 
-		hold_back_open_calls(&row->figures);
-		if (old)
-			subtract(&row->figures, &old->figures);
+		figures_hold_back_open_calls(&row->figures);
+		if (old) {
+			figures_hold_back_open_calls(&old->figures);
+			figures_subtract(&row->figures, &old->figures);
+		}
 		if (row->figures.rare)
 			cap_open_time(&row->figures.rare->open_time, longest);
 		if (figures_are_used(&row->figures))
@@ -249,6 +182,7 @@ bool interval_add(struct interval *interval, const struct span *span)
 
 		for (; pair.granularity < GRANULARITIES && !added; pair.granularity++)
 			added = try_granularity(interval, &pair);
+		in_flight_add(&interval->in_flight, after);
 		FREE_TABLE(pair.survivors, (void)0);
 	}
 	free_threads(before);
@@ -317,6 +251,7 @@ void interval_finish(struct interval *interval)
 
 	profile->threads = interval->threads;
 	interval->threads = NULL;
+	in_flight_sort(&interval->in_flight);
 	TABLE_EACH(profile->threads, thread)
 		has_calls |= thread->rows != NULL;
 	if (!has_calls)
@@ -329,5 +264,6 @@ void interval_finish(struct interval *interval)
 
 void interval_free(struct interval *interval)
 {
+	FREE_TABLE(interval->in_flight, (void)0);
 	profile_free(&interval->profile);
 }

@@ -1,7 +1,7 @@
 /* Subtracts two snapshots of each process, to give a profile of the interval between them. */
 #pragma once
 
-#include "model/profile.h"
+#include "top/in_flight.h"
 
 struct document;
 
@@ -15,6 +15,7 @@ struct span {
 struct interval {
 	struct profile profile;
 	struct thread *threads; /* moved to the profile by interval_finish() */
+	struct in_flight *in_flight;
 };
 
 /* False, adding no calls, if `after` is damaged or does not follow from `before`. */

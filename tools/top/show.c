@@ -1,7 +1,5 @@
 #include "top/show.h"
 
-#include <strings.h>
-
 #include "live/segment.h"
 #include "render/page.h"
 #include "render/units.h"
@@ -61,6 +59,7 @@ void frame_print(const struct frame *frame, const struct view *view)
 		print_title(view, format_text("%s", excuse));
 	else
 		render_rows(view, &frame->interval.profile);
+	in_flight_print(frame->interval.in_flight, view);
 	if (frame->remarks || frame->has_ended)
 		print_gap(view);
 	for (const char *line = frame->remarks; line && *line; line = strchr(line, '\n') + 1)
@@ -90,13 +89,13 @@ void frame_print_notes(const struct frame *frame, const struct view *view)
 
 bool frame_can_sort(const struct frame *frame, const char *key)
 {
-	for (size_t i = 0; key && i < PMS_COUNT(percentiles); i++) {
-		if (strcasecmp(key, percentiles[i].name) == 0) {
+	/* The first frame has no calls, and so no latencies yet. */
+	if (key && percentile_named(key)) {
+		if (!frame->interval.profile.had_latency)
 			complain(
-				"--sort %s: top shows no latencies; save them with 'pmshim ctl PID snapshot'",
+				"--sort %s: the process has kept no latencies; start it, or hook its functions, with -d",
 				key);
-			return false;
-		}
+		return frame->interval.profile.had_latency;
 	}
 	return query_fits(&(struct query){.sort = key}, &frame->interval.profile);
 }

@@ -7,6 +7,7 @@
 #include <utlist.h>
 
 #include "live/control.h"
+#include "live/exited.h"
 #include "live/snapshot.h"
 #include "model/json_file.h"
 #include "output.h"
@@ -22,6 +23,16 @@ struct member {
 	uint64_t taken_ns;
 	bool is_listed, was_stopped;
 };
+
+/* A process that is or was read from its segment, so that its report is not to be added again. */
+struct former_member {
+	UT_hash_handle hh;
+	uint64_t pid, origin_ns;
+
+	uint64_t ended_ns;
+};
+
+#define REMEMBERED_NS (60 * PMS_NS_PER_SECOND)
 
 static bool same_file(int fd, int other)
 {
@@ -198,6 +209,61 @@ static void step_member(const struct watch *watch, struct member *member, struct
 	member->taken_ns = now;
 }
 
+static void remember(struct watch *watch, const struct member *member, uint64_t now)
+{
+	const struct pms_header *header = member->segment.header;
+	struct former_member model = {.pid = (uint32_t)header->pid, .origin_ns = header->origin_ns};
+
+	TABLE_GET(watch->former_members, model, origin_ns)->ended_ns = now;
+}
+
+struct search {
+	const struct watch *watch;
+	struct frame *frame;
+};
+
+static void add_exited(void *context, int fd, const char *path, uint64_t pid, uint64_t origin_ns)
+{
+	const struct search *search = context;
+	struct former_member model = {.pid = pid, .origin_ns = origin_ns};
+	struct document *report;
+
+	if (TABLE_FIND(search->watch->former_members, model, origin_ns))
+		return;
+	report = json_file_read_open(fd, path);
+	if (report)
+		interval_add(&search->frame->interval,
+			     &(struct span){NULL, report, search->frame->length_ns});
+	document_free(report);
+}
+
+/* A worker that began and ended between two steps has left only its report. */
+static void add_exited_workers(struct watch *watch, struct frame *frame)
+{
+	struct exited exited = {watch->searched_ns, exited_wait_for_files(), add_exited,
+				&(struct search){watch, frame}};
+	struct former_member *former, *next;
+	struct segment **family = NULL;
+	size_t count = 0;
+
+	for (struct member *member = watch->members; member; member = member->next) {
+		remember(watch, member, exited.until_ns);
+		family = lengthen(family, &count, count + 1, sizeof(void *));
+		family[count - 1] = &member->segment;
+	}
+	if (watch->searched_ns)
+		exited_visit(&exited, watch->pid, family, count);
+	HASH_ITER(hh, watch->former_members, former, next) {
+		if (former->ended_ns + REMEMBERED_NS < watch->searched_ns) {
+			HASH_DEL(watch->former_members,
+				 former); /* NOLINT(clang-analyzer-unix.Malloc) */
+			free(former);
+		}
+	}
+	watch->searched_ns = exited.until_ns;
+	free(family);
+}
+
 /* Blocks signals during a snapshot. The process may be waiting for the reader, which must therefore
  * not be killed or suspended. */
 static sigset_t hold_signals(void)
@@ -224,9 +290,11 @@ struct frame *watch_step(struct watch *watch)
 			&frame->remarks,
 			"%zu process%s left out: there is not enough memory, since each takes 1 GiB of addresses; raise 'ulimit -v'.\n",
 			unmapped, unmapped == 1 ? " is" : "es are");
+	for (struct member *member = watch->members; member; member = member->next)
+		step_member(watch, member, frame);
+	add_exited_workers(watch, frame);
 	for (struct member *member = watch->members, *next; member; member = next) {
 		next = member->next;
-		step_member(watch, member, frame);
 		if (!member->is_listed)
 			dismiss(watch, member);
 	}
@@ -265,6 +333,7 @@ void watch_control(struct watch *watch, bool starts, const struct pms_request *r
 
 void watch_end(struct watch *watch)
 {
+	FREE_TABLE(watch->former_members, (void)0);
 	while (watch->members)
 		dismiss(watch, watch->members);
 }

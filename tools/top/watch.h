@@ -8,8 +8,11 @@
 struct watch {
 	int pid;
 	struct member *members;
-	uint64_t listed_ns; /* when it last looked for workers, since 1970 */
-	uint64_t taken_ns;  /* by the monotonic clock */
+	struct former_member *former_members;
+	uint64_t
+		searched_ns; /* when it last looked for the reports of exited workers, since 1970 */
+	uint64_t listed_ns;  /* when it last looked for workers, since 1970 */
+	uint64_t taken_ns;   /* by the monotonic clock */
 };
 
 /* One interval of a watch, and the state at its end. */

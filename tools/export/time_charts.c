@@ -1,0 +1,226 @@
+/* The HTML report's charts over time: the timeline of intervals, and a waterfall for each slow
+ * call. */
+#include <math.h>
+
+#include "export/charts.h"
+#include "render/slow.h"
+#include "render/units.h"
+#include "tool.h"
+
+#define CURVES 5
+#define WATERFALLS 50
+#define OPEN_WATERFALLS 3
+
+enum measure { RATE, COST, P99, MEASURES };
+
+struct chart {
+	struct page *page;
+	struct rollup intervals;
+	const struct line *lines[CURVES]; /* the costliest callees of all intervals together */
+	size_t count;
+	uint64_t start_ns, end_ns;
+};
+
+/* NAN if the interval did not measure it. */
+static double measure_of(const struct chart *chart, enum measure measure,
+			 const struct section *section, size_t curve)
+{
+	const struct line *line = section_line(section, chart->lines[curve]->callee);
+	struct sums time =
+		line ? figures_sums(&line->figures, chart->intervals.time) : (struct sums){0};
+
+	if (measure == RATE)
+		return line ? 1e9 * (double)line->figures.calls /
+				       fmax((double)section->process->duration_ns, 1)
+			    : 0;
+	if (measure == COST)
+		return time.outer ? (double)time.total / (double)time.outer : NAN;
+	return line && figures_have_latency(&line->figures)
+		       ? (double)detail_percentile(line->figures.detail, 990)
+		       : NAN;
+}
+
+static char *value_text(enum measure measure, double value)
+{
+	return measure == RATE ? format_amount(value) : format_time(value);
+}
+
+static double x_of(const struct chart *chart, uint64_t time_ns)
+{
+	return 100 * (double)(time_ns - chart->start_ns) /
+	       fmax((double)(chart->end_ns - chart->start_ns), 1);
+}
+
+/* A scale of whole decades. The rate starts at zero instead. */
+struct scale {
+	double low, high;
+	bool is_log;
+};
+
+static double y_of(struct scale scale, double value)
+{
+	double share =
+		scale.is_log ? log(fmax(value, scale.low) / scale.low) / log(scale.high / scale.low)
+			     : value / scale.high;
+
+	return 98 - 96 * share;
+}
+
+static void draw_curve(const struct chart *chart, enum measure measure, size_t curve,
+		       struct scale scale)
+{
+	bool is_drawing = false;
+
+	put_html(chart->page, "<path class=\"%t\" data-name=\"%s\" d=\"",
+		 format_text("c%zu", curve), chart->lines[curve]->label);
+	TABLE_EACH(chart->intervals.sections, section) {
+		const struct process *interval = section->process;
+		double value = measure_of(chart, measure, section, curve);
+
+		if (!isnan(value))
+			put_html(chart->page, "%s%f %fH%f", is_drawing ? "L" : "M",
+				 x_of(chart, interval->started_ns), y_of(scale, value),
+				 x_of(chart, interval->started_ns + interval->duration_ns));
+		is_drawing = !isnan(value);
+	}
+	put_html(chart->page, "\"/>\n");
+}
+
+static void draw_tooltips(const struct chart *chart, enum measure measure)
+{
+	TABLE_EACH(chart->intervals.sections, section) {
+		const struct process *interval = section->process;
+		double x = x_of(chart, interval->started_ns);
+		char *text = format_moment(interval->started_ns);
+
+		for (size_t curve = 0; curve < chart->count; curve++) {
+			double value = measure_of(chart, measure, section, curve);
+			char *amount = isnan(value) ? format_text("not measured")
+						    : value_text(measure, value);
+
+			append_text(&text, " | %s: %s", chart->lines[curve]->label, amount);
+			free(amount);
+		}
+		put_html(chart->page,
+			 "<rect x=\"%f\" width=\"%f\" height=\"100\"><title>%t</title></rect>", x,
+			 x_of(chart, interval->started_ns + interval->duration_ns) - x, text);
+	}
+}
+
+static void draw_measure(const struct chart *chart, enum measure measure)
+{
+	static const char *const titles[] = {
+		"Calls a second", "Mean time of a call, with its callees, on a log scale",
+		"p99, on a log scale"};
+	struct scale scale = {INFINITY, 0, measure != RATE};
+
+	TABLE_EACH(chart->intervals.sections, section) {
+		for (size_t curve = 0; curve < chart->count; curve++) {
+			scale.low = fmin(scale.low, measure_of(chart, measure, section, curve));
+			scale.high = fmax(scale.high, measure_of(chart, measure, section, curve));
+		}
+	}
+	if (scale.high <= 0)
+		return;
+	scale.low = scale.is_log ? pow(10, floor(log10(fmax(scale.low, 1)))) : 0;
+	if (scale.is_log)
+		scale.high = fmax(pow(10, ceil(log10(scale.high))), 10 * scale.low);
+	put_html(
+		chart->page,
+		"<figure class=\"timeline\"><figcaption>%s</figcaption><div class=\"plot\">"
+		"<div class=\"scale\"><span>%t</span><span>%t</span><span>%t</span></div>"
+		"<svg viewBox=\"0 0 100 100\" preserveAspectRatio=\"none\" role=\"img\" aria-label=\"%s\">\n",
+		titles[measure], value_text(measure, scale.high),
+		value_text(measure, scale.is_log ? sqrt(scale.low * scale.high) : scale.high / 2),
+		value_text(measure, scale.low), titles[measure]);
+	for (size_t curve = chart->count; curve--;)
+		draw_curve(chart, measure, curve, scale);
+	draw_tooltips(chart, measure);
+	put_html(
+		chart->page,
+		"</svg><span></span><div class=\"axis\"><span>%t</span><span>+%t</span></div></div></figure>\n",
+		format_moment(chart->start_ns),
+		format_time((double)(chart->end_ns - chart->start_ns)));
+}
+
+void draw_timeline(struct page *page)
+{
+	const struct profile *intervals = page->profile->timeline;
+	struct chart chart = {.page = page, .start_ns = UINT64_MAX};
+	struct query query = page->rollup.query;
+	struct rollup whole;
+
+	if (!intervals)
+		return;
+	whole = rollup_make(intervals, query);
+	query.by = BY_TIME;
+	chart.intervals = rollup_make(intervals, query);
+	for (; whole.sections && chart.count < PMS_MIN(whole.sections->line_count, CURVES);
+	     chart.count++)
+		chart.lines[chart.count] = whole.sections->lines[chart.count];
+	TABLE_EACH(intervals->processes, interval) {
+		chart.start_ns = PMS_MIN(chart.start_ns, interval->started_ns);
+		chart.end_ns = PMS_MAX(chart.end_ns, interval->started_ns + interval->duration_ns);
+	}
+	put_html(page, "<h2>Over time</h2><div class=\"curves\">");
+	for (size_t curve = 0; curve < chart.count; curve++)
+		put_html(page, "<span class=\"%t\" data-name=\"%s\">%s</span>",
+			 format_text("c%zu", curve), chart.lines[curve]->label,
+			 chart.lines[curve]->label);
+	put_html(page, "</div>\n");
+	for (enum measure measure = RATE; measure < MEASURES; measure++)
+		draw_measure(&chart, measure);
+	put_html(
+		page,
+		"<p class=\"note\">The costliest callees. A call is in the interval in which it ended.</p>\n");
+	rollup_free(&chart.intervals);
+	rollup_free(&whole);
+}
+
+static void draw_bar(struct page *page, const struct trace *trace, const struct traced_call *call)
+{
+	struct traced_cost time = traced_cost(trace, call, page->rollup.time);
+	double all = fmax((double)trace->time, 1);
+	char *name = traced_call_name(call), *details = format_time((double)time.self);
+
+	append_text(&details, " self");
+	for (int event = 0; event < (int)trace->event_count; event++)
+		if (event != page->rollup.time && call->costs[event].total != NOT_READ)
+			append_text(&details, ", %lu %s", call->costs[event].total,
+				    page->profile->events[event].name);
+	put_html(
+		page,
+		"<div data-name=\"%s\" title=\"%s: %t\"><span style=\"--d:%f\">%s</span><span>%t</span>"
+		"<span><i class=\"%s\" style=\"margin-left:%f%;width:%f%\"></i></span></div>\n",
+		name, name, details, (double)call->depth, name, format_time((double)time.total),
+		time.self > trace->time / 10 ? "own" : "",
+		fmin(100 * (double)call->drawn_after / all, 99.8), 100 * (double)time.total / all);
+	free(name);
+}
+
+void draw_waterfalls(struct page *page)
+{
+	size_t count = 0;
+
+	if (!page->profile->slower_than)
+		return;
+	put_html(page, "<h2>Slow calls</h2>");
+	print_tails(page->view, page->profile);
+	TABLE_EACH(page->profile->traces, trace) {
+		if (count == WATERFALLS)
+			break;
+		put_html(page, "<details class=\"waterfall\"%s><summary>%t</summary>\n",
+			 count++ < OPEN_WATERFALLS ? " open" : "",
+			 trace_title(page->profile, trace));
+		for (size_t i = 0; i < trace->call_count; i++)
+			draw_bar(page, trace, &trace->calls[i]);
+		put_html(page, "</details>\n");
+	}
+	if (count)
+		put_html(
+			page,
+			"<p class=\"note\">An orange bar has over a tenth of the time in its own code.%s</p>\n",
+			count < HASH_COUNT(page->profile->traces)
+				? " 'pmshim report --slow' has the other slow calls."
+				: "");
+}
