@@ -15,6 +15,7 @@
 #define SHARE_STEP (128 * PMS_KIB) /* the file system is looked at again after this much */
 #define LEFT_FREE_MAX (1024 * PMS_MIB)
 #define CROWDED_SHARE 32
+#define FEW_FILES 4
 #define ACCESS (PROT_READ | PROT_WRITE)
 
 static size_t chunk_size(unsigned chunk)
@@ -36,7 +37,8 @@ static bool allocate_page(char *page)
 
 /*
  * Whether the file may take another page. All processes together leave most of a small file system
- * free. Where others have used it already, each takes only a little of what is left.
+ * free. Where others have used it already, each takes only a little of what is left, and nothing if
+ * there are so many files, which may all be segments, that a step for each would fill it.
  */
 static bool take_share(struct pms_arena *arena)
 {
@@ -48,8 +50,10 @@ static bool take_share(struct pms_arena *arena)
 			share->size = system.f_blocks * system.f_bsize;
 			share->free = system.f_bavail * system.f_bsize;
 		}
-		share->is_spent = share->free < PMS_MIN(share->size / 4 * 3, LEFT_FREE_MAX) &&
-				  share->taken > share->free / CROWDED_SHARE;
+		share->is_spent =
+			share->free < PMS_MIN(share->size / 4 * 3, LEFT_FREE_MAX) &&
+			(share->taken > share->free / CROWDED_SHARE ||
+			 system.f_files - system.f_ffree > share->free / SHARE_STEP + FEW_FILES);
 	}
 	share->taken += pms_page_size;
 	share->free -= PMS_MIN(share->free, pms_page_size);

@@ -62,12 +62,30 @@ test_rows_are_not_locked() {
 	expect_equal 'KiB locked after 10 MiB of rows' "$after" "$before"
 }
 
-test_most_of_a_small_shm_is_left() {
+# with_shm SIZE
+with_shm() {
 	unshare -rm true 2>/dev/null || skip 'mount namespaces are not allowed here'
-	subject limited
-	printf '#!/bin/sh\nmount -t tmpfs -o size=8m none /dev/shm && exec "$@"\n' >small
+	printf '#!/bin/sh\nmount -t tmpfs -o size=%s none /dev/shm && exec "$@"\n' "$1" >small
 	chmod +x small
-	UNDER='unshare -rm ./small' profile 'keyed/key=arg1' PMSHIM_DETAIL=on ./limited keys=12000 shm=5800
+	UNDER='unshare -rm ./small'
+}
+
+test_many_processes_leave_most_of_a_small_shm() {
+	with_shm 2m
+	subject limited
+	# The pipe lasts until the last worker has written its report.
+	mkdir reports
+	$UNDER env LD_PRELOAD="$LIBRARY" PMSHIM_SYMBOLS='work_*' PMSHIM_OUTPUT=reports/%p.json \
+		./limited call workers=40 shm=1100 2>err | cat >out
+	load reports
+	expect_equal 'error, and measured calls' "$(cat out)$(sum_of 'work_.' measured)" '0 410'
+	expect_text err 'the rest is left to the program'
+}
+
+test_most_of_a_small_shm_is_left() {
+	with_shm 8m
+	subject limited
+	profile 'keyed/key=arg1' PMSHIM_DETAIL=on ./limited keys=12000 shm=5800
 	expect_equal 'error, and measured calls' "$(cat out)$(sum_of 'keyed:.*' measured)" '0 12000'
 	expect_one_line 'the rest is left to the program'
 }

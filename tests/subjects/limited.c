@@ -6,6 +6,7 @@
  *   lock, lock-current    calls mlockall(), and prints the result and errno
  *   threads=N             starts at most N threads of 64 KiB that call ten functions and stay, and
  *                         prints how many started
+ *   workers=N             forks N children that call the ten functions and stay
  *   call                  calls the ten functions
  *   keys=N                calls keyed() with N keys
  *   shm=KIB               allocates that much of /dev/shm, and prints the error or 0
@@ -62,6 +63,25 @@ static long start_threads(long most)
 	return count;
 }
 
+/* The workers end when this process does, because that closes the pipe that they read. */
+static void start_workers(long count)
+{
+	int ready[2], alive[2];
+	char byte = 0;
+
+	if (pipe(ready) != 0 || pipe(alive) != 0)
+		exit(3);
+	while (count--) {
+		if (fork() == 0) {
+			close(alive[1]);
+			run(NULL);
+			_exit(write(ready[1], &byte, 1) < 0 || read(alive[0], &byte, 1) < 0);
+		}
+		if (read(ready[0], &byte, 1) != 1)
+			exit(3);
+	}
+}
+
 static long status_field(const char *name)
 {
 	static char text[8192];
@@ -104,6 +124,8 @@ static void take(const char *step)
 			    MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	else if (IS("threads"))
 		printf("%ld ", start_threads(number));
+	else if (IS("workers"))
+		start_workers(number);
 	else if (IS("shm"))
 		printf("%d ", posix_fallocate(open("/dev/shm", O_RDWR | O_TMPFILE, 0600), 0,
 					      number * 1024));
