@@ -6,20 +6,39 @@
 #include "unwind/sites.h"
 #include "unwind/stubs.h"
 
-#define RULES 2048
+#define FIRST_RULES 128
+#define MOST_RULES 2048
 
 struct pms_walker {
-	struct pms_rule rules[RULES];
+	struct pms_rule *rules;
+	unsigned rule_count, misses;
 	struct pms_part parts[PMS_FRAMES_MAX + 1];
 	unsigned count;
 	struct pms_cfi scratch;
 };
 
+/* Once it has missed as often as it has entries, the cache gives way to a larger one. */
+static PMS_NOINLINE void grow_cache(struct pms_walker *walker, struct pms_pool *pool)
+{
+	unsigned count = walker->rule_count ? 4 * walker->rule_count : FIRST_RULES;
+	struct pms_rule *rules =
+		count <= MOST_RULES ? PMS_POOL_NEW(pool, struct pms_rule, count) : NULL;
+
+	walker->misses = 0;
+	if (!rules)
+		return;
+	walker->rules = rules;
+	pms_barrier();
+	walker->rule_count = count;
+}
+
 static bool have_walker(struct pms_walker **walker, struct pms_pool *pool)
 {
 	if (!*walker)
 		*walker = PMS_POOL_NEW(pool, struct pms_walker, 1);
-	return *walker;
+	if (*walker && (*walker)->misses >= (*walker)->rule_count)
+		grow_cache(*walker, pool);
+	return *walker && (*walker)->rule_count;
 }
 
 static struct pms_position caller_of(const struct pms_regs *regs)
@@ -37,8 +56,9 @@ PMS_INLINE const struct pms_rule *rule_for(struct pms_walker *walker, struct pms
 
 	at->pc = original ? original : pms_site_behind_relay(at->pc);
 	key = ~(2 * at->pc + at->interrupted);
-	rule = &walker->rules[pms_hash(at->pc) % RULES];
+	rule = &walker->rules[pms_hash(at->pc) & (walker->rule_count - 1)];
 	if (rule->key != key) {
+		walker->misses++;
 		/* A handler may leave this by a jump, so the key is the last to change. */
 		rule->key = 0;
 		pms_barrier();
@@ -132,6 +152,8 @@ bool pms_walk_reaches(struct pms_walker **walker, struct pms_pool *pool,
 
 void pms_walk_forget(struct pms_walker *walker)
 {
-	if (walker)
-		memset(walker->rules, 0, sizeof(walker->rules));
+	if (!walker || !walker->rule_count)
+		return;
+	memset(walker->rules, 0, walker->rule_count * sizeof(*walker->rules));
+	walker->misses = 0;
 }

@@ -17,6 +17,10 @@ test_a_thousand_threads_in_little_address_space() {
 	expect_equal 'threads, and measured calls' "$count $(sum_of 'work_.' measured)" '1000 10010'
 	expect_between 'KiB of address space for each' $(((after - before - plain) / 1000)) 1 128
 	expect_silence
+
+	profile 'work_*' PMSHIM_CALLGRAPH=full ./limited call VmSize: threads=100 VmSize:
+	read -r before count after <out
+	expect_between 'KiB for each with full paths' $(((after - before - plain / 10) / 100)) 1 128
 }
 
 test_locked_threads() {
