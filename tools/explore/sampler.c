@@ -23,6 +23,7 @@
 #define STACK_MAX (63 * PMS_KIB)
 #define FEWEST_SAMPLES_IN_RING 32
 #define QUEUE_MAX (32 * PMS_MIB)
+#define SHORT_STACK 512
 #define READ_EVERY_MS 10
 #define RINGS_TOO_LARGE (-1)
 
@@ -221,10 +222,15 @@ static void read_rings(struct sampler *sampler, uint64_t until)
 	pthread_mutex_lock(&sampler->lock);
 	while ((record = sampler->unordered) && record->time < until) {
 		DL_DELETE(sampler->unordered, record);
-		if (record->kind == RECORD_SAMPLE && sampler->queued_bytes > QUEUE_MAX) {
+		if (record->kind == RECORD_SAMPLE && sampler->queued_bytes > 2 * QUEUE_MAX) {
 			sampler->lost++;
 			free(record);
 			continue;
+		}
+		/* A sample without its stack still counts for the function that it was in. */
+		if (record->kind == RECORD_SAMPLE && sampler->queued_bytes > QUEUE_MAX) {
+			record->size = PMS_MIN(record->size, SHORT_STACK);
+			record = checked(realloc(record, sizeof(*record) + record->size));
 		}
 		sampler->queued_bytes += sizeof(*record) + record->size;
 		DL_APPEND(sampler->queue, record);

@@ -24,8 +24,12 @@
 /* What an order costs in the kernel, where there are no samples. */
 #define ORDER_NS 2e6
 /* What planning costs for each byte of a module's code, and of a function's. */
-#define PLANNING_NS 2.0
+#define PLANNING_NS 3.0
 #define CHECKING_NS 400.0
+/* The same for each of a module's symbols. */
+#define LISTING_NS 400.0
+/* Samples pile up while an order waits for a safe moment. */
+#define PATIENCE_SECONDS 1
 /* A function that passed the budget is tried again after this much CPU time, and then ever later.
  */
 #define FIRST_RETRY_NS 1000000000
@@ -110,6 +114,7 @@ static enum outcome give(struct steering *steering, struct live_process *process
 	enum outcome outcome;
 
 	order->is_quiet = true;
+	order->patience_seconds = PATIENCE_SECONDS;
 	order->on_edit = note_stub;
 	order->context = &process->unwinder;
 	if (tracer_now() > hooks->changed_until_ns + CHANGE_GAP_NS)
@@ -239,7 +244,7 @@ static double planning_ns(const struct code_module *module)
 	for (size_t i = 0; i < image->segment_count; i++)
 		if (image->segments[i].p_type == PT_LOAD && image->segments[i].p_flags & PF_X)
 			bytes += (double)image->segments[i].p_filesz;
-	return PLANNING_NS * bytes;
+	return PLANNING_NS * bytes + LISTING_NS * (double)module->file.object.symbol_count;
 }
 
 /* Leaves out those whose modules would take too long to plan. Returns how many remain. */

@@ -9,7 +9,9 @@
 /* The calls that a hook saw in less time than this are no fair picture. */
 #define BRIEF_HOOK_NS 50000000
 #define MOST_WAITS 5
-#define NAME_WIDTH 72
+#define NAME_WIDTH_MIN 20
+#define NAME_WIDTH_MAX 72
+#define MODULE_WIDTH 20
 /* Smaller shares get no line in the legend. */
 #define NOTABLE_SHARE 0.01
 #define NOTABLE_KERNEL_SHARE 0.1
@@ -100,6 +102,19 @@ static void set_row(struct page *page, const struct section *section, struct gri
 		set_calls(page, columns, row, line);
 }
 
+/* A template's name can fill a screen, and would push the figures off it. */
+static void shorten_names(struct grid *grid, size_t width)
+{
+	struct grid_column *name = &grid->columns[NAME], *module = &grid->columns[MODULE];
+	size_t taken = 0;
+
+	module->width = PMS_MIN(module->width, MODULE_WIDTH);
+	for (size_t i = MODULE; i < grid->column_count; i++)
+		taken += grid->columns[i].is_used ? grid->columns[i].width + strlen("  ") : 0;
+	width = PMS_MAX(width - PMS_MIN(width, taken), NAME_WIDTH_MIN);
+	name->width = PMS_MIN(name->width, PMS_MIN(width, NAME_WIDTH_MAX));
+}
+
 void add_sample_columns(struct page *page, const struct section *section, struct grid *grid)
 {
 	grid_add_column(grid, "", "function", true);
@@ -113,9 +128,8 @@ void add_sample_columns(struct page *page, const struct section *section, struct
 	grid_add_column(grid, "while hooked", "p99", false);
 	for (size_t row = 0; row < grid->row_count; row++)
 		set_row(page, section, grid->columns, row);
-	/* A template's name can fill a screen, and would push the figures out of a log. */
-	if (page->view->row_limit != SIZE_MAX)
-		grid->columns[NAME].width = PMS_MIN(grid->columns[NAME].width, NAME_WIDTH);
+	if (page->view->width != SIZE_MAX || page->view->row_limit != SIZE_MAX)
+		shorten_names(grid, page->view->width);
 }
 
 /* The longest wait that comes after `previous`, which may be NULL. */
@@ -206,7 +220,7 @@ static void print_hooking(const struct page *page, uint64_t all)
 		print_wrapped(
 			page->view,
 			format_text(
-				"%.0f%% of the samples were inside hooked calls. pmshim's own code added %.1f%%, which is in no row.",
+				"%.0f%% of the samples were inside hooked calls. Another %.1f%% were in pmshim's own code, and are in no row.",
 				percent(sampling->in_hooked_calls, all),
 				percent(sampling->in_pmshim, all)));
 	if (page->has_call_times)
