@@ -10,7 +10,8 @@ void pms_object_open(struct pms_object *object, const char *path)
 {
 	char real[PMS_PATH_MAX];
 
-	if (pms_elf_open(&object->file, path) &&
+	/* An image that is itself read from the file needs no comparing, which can take long. */
+	if (pms_elf_open(&object->file, path) && !object->image.file &&
 	    !pms_elf_is_loaded_as(&object->file, &object->image)) {
 		pms_elf_close(&object->file);
 		object->replaced = true;

@@ -53,11 +53,28 @@ test_hooks_go_to_the_time_and_keep_to_the_budget() {
 	expect_between 'calls of tiny that met a probe' "$(cell tiny calls)" 1 $((tiny / 3))
 	grep -qE '^tiny +split +([0-9.]+ +){4}>[0-9.]+[kM]?$' err || fail "tiny is not marked: $(cat err)"
 	expect_text err 'tiny/count'
+	expect_equal 'the summary and the report' "$(grep '^heavy ' err | tr -s ' ')" "$(pmshim report r.json | grep '^heavy ' | tr -s ' ')"
 	# Stacks pass through the thunks, and the probes' samples are in no row.
 	expect_between 'the outermost function' "$(share work total)" 97 100
 	expect_between 'heavy, of it and light' $((100 * $(cell heavy self samples) / $(sum_of 'heavy|light' self samples))) 58 67
 	! grep -E '^[^,]*,(libpmshim|\[JIT)' rows.csv || fail 'the library has rows'
 	grep -qE '^([3-9][0-9]|100)% of the samples were inside hooked calls' err || fail "few hooked calls: $(cat err)"
+
+	# As if heavy had been timed only now and then, and its long calls had been missed.
+	needs program:python3
+	python3 - <<-'END'
+		import json
+		report = json.load(open("r.json"))
+		hook = next(hook for hook in report["hooks"] if hook["name"] == "heavy")
+		hook["method"] = "entry-only"
+		for row in (row for thread in report["threads"] for row in thread["rows"]):
+		    if row["hook"] == hook["id"] and row["calls"]:
+		        row["events"]["time"].update(total=100000, self=100000)
+		        row.pop("draws", None)
+		json.dump(report, open("missed.json", "w"))
+	END
+	pmshim report missed.json >out
+	grep -qE '^heavy +split +([0-9.]+ +){5}-$' out || fail "a cost that the samples belie: $(cat out)"
 }
 
 test_hooks_follow_a_new_phase() {
@@ -66,6 +83,13 @@ test_hooks_follow_a_new_phase() {
 	expect_between 'calls in the first phase' "$(cell light calls)" 10 60
 	expect_between 'calls in the second' "$(cell late calls)" 10 59
 	expect_between 'those that the bundle measured' "$(cell late measured minor-faults)" 9 59
+}
+
+test_a_process_that_forks_often_is_not_hooked() {
+	# shellcheck disable=SC2016
+	explore -- bash -c 'for ((i = 0; i < 60; i++)); do (:); for ((k = 0; k < 1500; k++)); do :; done; done; grep -c libpmshim /proc/$$/maps; :'
+	expect_between 'samples, enough for hooks' "$(sum_of '.*' self samples)" 200 99999
+	expect_equal 'mappings of the library' "$(cat out)" 0
 }
 
 test_a_budget_of_zero_takes_samples_alone() {

@@ -58,7 +58,8 @@ static enum outcome open_and_lock(struct target *target)
 /* Repeats a step until it finds a safe moment. An exec ends it at once, with OUTCOME_AGAIN. */
 static enum outcome persist(struct session *session, enum outcome (*step)(void *))
 {
-	int seconds = session->order->patience_seconds ? session->order->patience_seconds : PATIENCE_SECONDS;
+	int seconds = session->order->patience_seconds ? session->order->patience_seconds
+						       : PATIENCE_SECONDS;
 	uint64_t deadline = tracer_now() + seconds * PMS_NS_PER_SECOND;
 	struct target *target = &session->target;
 	enum outcome outcome;
@@ -67,8 +68,8 @@ static enum outcome persist(struct session *session, enum outcome (*step)(void *
 	     (outcome = tracer_run(step, session)) == OUTCOME_AGAIN && target_is_unchanged(target);
 	     pause = PMS_MIN(pause + pause / 4, LONGEST_PAUSE_US)) {
 		if (tracer_now() > deadline)
-			return target_refuse(target, "no safe moment came in %d s: %s",
-					     seconds, target->obstacle);
+			return target_refuse(target, "no safe moment came in %d s: %s", seconds,
+					     target->obstacle);
 		usleep(pause);
 		target_survey(target);
 	}

@@ -12,7 +12,7 @@
 #define LEAST_CALL_NS 50.0
 #define CALIBRATION_FACTOR 1.5
 /* The library only counts the calls of a function that is short and frequent. */
-#define COUNTED_CALL_NS 10.0
+#define COUNTED_CALL_NS 20.0
 #define TOLERATED_DEBT_NS 1e6
 /* The savings are at most the budget of this much CPU time. */
 #define SAVINGS_NS 1e9

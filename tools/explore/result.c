@@ -76,21 +76,6 @@ static struct hooked_function identify(struct profile *profile, const struct fun
 	return identity;
 }
 
-/* The library was given an address, and named the function after that. */
-static void rename_hooked(struct profile *profile, struct function *function, struct function model)
-{
-	struct callee *callee = profile_callee(profile, function, NULL);
-
-	HASH_DEL(profile->functions, function);
-	callee->name = function->name = model.name;
-	function->symbol = model.symbol;
-	function->ordinal = model.ordinal;
-	function->module = model.module;
-	function->file = model.file;
-	HASH_ADD_KEYPTR(hh, profile->functions, &function->name, KEY_SIZE(model, has_items),
-			function);
-}
-
 static struct function *find_hooked(const struct builder *builder, const struct function *function)
 {
 	struct hooked_function model = identify(builder->profile, function);
@@ -122,8 +107,9 @@ static const struct function *add_function(struct builder *builder,
 	while (!is_inlined && TABLE_FIND(profile->functions, model, has_items))
 		model.ordinal++;
 	hooked = find_hooked(builder, &model);
+	/* The library was given an address, and named the function after that. */
 	if (hooked && hooked->symbol != model.symbol)
-		rename_hooked(profile, hooked, model);
+		profile_rename(profile, hooked, model);
 	if (hooked)
 		return hooked;
 	hook = (struct hook){
@@ -170,9 +156,12 @@ static struct process *find_hooked_process(const struct profile *profile,
 /* The hooks' report of a process knows only the time since it was hooked. */
 static void widen(struct profile *profile, struct process *process, struct process model)
 {
-	model.hh = process->hh;
-	model.id = process->id;
-	*process = model;
+	process->program = model.program;
+	process->parent = model.parent;
+	process->run = model.run;
+	process->rank = model.rank;
+	process->origin_ns = process->started_ns = model.started_ns;
+	process->all_duration_ns = process->duration_ns = model.duration_ns;
 	if (process->duration_ns > profile->longest->duration_ns)
 		profile->longest = process;
 }
@@ -251,6 +240,7 @@ void result_finish(struct profile *profile, struct tasks *tasks, struct paths *p
 	/* Some were hooked and never sampled. They are all of one run, with the same settings. */
 	TABLE_EACH(profile->processes, process) {
 		process->run = model.run;
+		process->ending = model.ending;
 		process->symbols = model.symbols;
 		process->bundle = model.bundle;
 	}

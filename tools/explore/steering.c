@@ -34,6 +34,11 @@
  */
 #define FIRST_RETRY_NS 1000000000
 #define RETRY_FACTOR 4
+/* What a child that inherits hooks pays for its segment, and how many may do so in any case. */
+#define FORK_NS 1e6
+#define FREE_FORKS 10
+/* Each hooked process takes some of the tool's memory for good. */
+#define HOOKED_PROCESSES_MAX 256
 #define QUICK_TURNS 6
 #define HARVEST_EVERY_NS 50000000
 #define NOTES_MAX 3
@@ -280,6 +285,18 @@ static void unhook_cold(struct steering *steering, struct live_process *process)
 	free(items);
 }
 
+static bool is_full(const struct steering *steering)
+{
+	return steering->harvest.count + steering->harvest.segments.count >= HOOKED_PROCESSES_MAX;
+}
+
+static bool forks_too_often(const struct steering *steering, const struct live_process *process)
+{
+	return process->fork_count > FREE_FORKS &&
+	       (is_full(steering) || (double)(process->fork_count - FREE_FORKS) * FORK_NS >
+					     steering->share * (double)process->hooks->sampled_ns);
+}
+
 /* Returns whether it gave an order. */
 static bool add_hooks(struct steering *steering, struct live_process *process)
 {
@@ -292,6 +309,9 @@ static bool add_hooks(struct steering *steering, struct live_process *process)
 	if (hooks->is_left_alone || hooks->sampled_ns < hooks->due_ns || savings_ns(steering) <= 0)
 		return false;
 	hooks->due_ns = hooks->sampled_ns + FIRST_WAIT_NS;
+	if (!segment_of(steering, process->space.pid) &&
+	    (is_full(steering) || forks_too_often(steering, process)))
+		return false;
 	unhook_cold(steering, process);
 	count = keep_affordable(chosen,
 				candidates_choose(&hooks->candidates,
@@ -346,7 +366,16 @@ static void keep_to_budget(struct steering *steering, struct live_process *proce
 	struct hooked_process *hooks = hooks_of(process);
 	char *items = NULL;
 
-	if (!segment || !budget_check(&hooks->budget, segment, &hooks->candidates, steering->share))
+	if (!segment || hooks->is_left_alone)
+		return;
+	if (forks_too_often(steering, process)) {
+		hooks->is_left_alone =
+			give(steering, process,
+			     &(struct order){.verb = PMS_REMOTE_UNDO,
+					     .id = steering->harvest.run}) == OUTCOME_DONE;
+		return;
+	}
+	if (!budget_check(&hooks->budget, segment, &hooks->candidates, steering->share))
 		return;
 	TABLE_EACH(hooks->budget.loads, load) {
 		if (!load->must_go)

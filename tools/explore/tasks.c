@@ -118,6 +118,7 @@ static void apply_fork(struct tasks *tasks, const struct perf_record *record)
 		space_inherit(&process->space, &parent->process->space);
 		unwinder_inherit(&process->unwinder, &parent->process->unwinder);
 		process->is_attached = parent->process->is_attached;
+		parent->process->fork_count++;
 	}
 	add_thread(tasks, process, record->tid, parent->name, record->time);
 }

@@ -34,7 +34,7 @@ struct live_process {
 	uint64_t pid;
 
 	int parent;
-	size_t thread_count;
+	size_t thread_count, fork_count;
 	uint64_t started_ns;
 	struct space space;
 	struct unwinder unwinder;

@@ -68,10 +68,13 @@ static void put_body(struct page *page, struct export_context *context)
 	draw_top_down(page, all);
 	draw_histograms(page, all);
 	draw_batches(page, all);
-	draw_heat_map(page, all);
-	print_spread(page, all);
-	print_slowest(page, all);
-	print_thread_totals(page, all);
+	/* Beside samples, the hooks' time is of only a part of each thread's run. */
+	if (page->rollup.samples < 0) {
+		draw_heat_map(page, all);
+		print_spread(page, all);
+		print_slowest(page, all);
+		print_thread_totals(page, all);
+	}
 	print_system(page);
 	put_html(page, "</main><footer><h2>How to read this</h2>\n");
 	print_legend(page);

@@ -135,18 +135,24 @@ static struct text *intern_name(struct profile *profile, const struct function *
 	return text;
 }
 
+/* Where the function's callee of this name is kept. */
+static struct callee **place_of(struct profile *profile, const struct function *function,
+				struct text *name)
+{
+	struct namesake model = {.function = function, .name = name->bytes};
+
+	if (!name->callee || name->callee->function == function)
+		return &name->callee;
+	name->callee->has_namesakes = true;
+	return &TABLE_GET(profile->namesakes, model, name)->callee;
+}
+
 struct callee *profile_callee(struct profile *profile, const struct function *function,
 			      const char *key)
 {
 	struct text *name = intern_name(profile, function, key);
-	struct callee **place = &name->callee, *callee;
+	struct callee **place = place_of(profile, function, name), *callee;
 
-	if (*place && (*place)->function != function) {
-		struct namesake model = {.function = function, .name = name->bytes};
-
-		name->callee->has_namesakes = true;
-		place = &TABLE_GET(profile->namesakes, model, name)->callee;
-	}
 	if (*place)
 		return *place;
 	*place = callee = list_append(&profile->callees, &profile->callee_list, sizeof(*callee));
@@ -156,6 +162,23 @@ struct callee *profile_callee(struct profile *profile, const struct function *fu
 	callee->id = profile->callee_count++;
 	callee->has_namesakes = name->callee->has_namesakes;
 	return callee;
+}
+
+void profile_rename(struct profile *profile, struct function *function, struct function model)
+{
+	struct callee *callee = profile_callee(profile, function, NULL);
+	struct text *name = intern_name(profile, &model, NULL);
+
+	HASH_DEL(profile->functions, function);
+	callee->name = function->name = model.name;
+	function->symbol = model.symbol;
+	function->ordinal = model.ordinal;
+	function->module = model.module;
+	function->file = model.file;
+	HASH_ADD_KEYPTR(hh, profile->functions, &function->name, KEY_SIZE(model, has_items),
+			function);
+	*place_of(profile, function, name) = callee;
+	callee->has_namesakes = name->callee->has_namesakes;
 }
 
 const struct node *profile_node(struct profile *profile, const struct node *parent,

@@ -258,6 +258,8 @@ int profile_add_event(struct profile *profile, const struct event *event);
 struct process *profile_add_process(struct profile *profile, struct process model);
 /* Adds the hook unless it is there, and notes in its function what its method says. */
 void profile_add_hook(struct profile *profile, struct hook hook);
+/* Gives a function that has no keys the names and the file of `model`, which no other may have. */
+void profile_rename(struct profile *profile, struct function *function, struct function model);
 /* Each of these finds the element, or adds it. */
 struct callee *profile_callee(struct profile *profile, const struct function *function,
 			      const char *key);

@@ -156,14 +156,24 @@ static bool preset_fits(const struct rollup *rollup, const char *text)
 	return false;
 }
 
+/* The one that --pid named. */
+static const struct process *oldest_process(const struct profile *profile)
+{
+	const struct process *oldest = profile->longest;
+
+	TABLE_EACH(profile->processes, process)
+		oldest = process->started_ns < oldest->started_ns ? process : oldest;
+	return oldest;
+}
+
 /* It is never wrapped, so that it can be pasted. */
 static void print_command(const struct page *page, const char *items)
 {
 	const struct process *longest = page->profile->longest;
 	bool was_running = strcmp(longest->ending, "snapshot") == 0;
-	char *text =
-		was_running ? format_text("    pmshim attach %lu -s", page->profile->processes->pid)
-			    : format_text("    pmshim run -s");
+	char *text = was_running ? format_text("    pmshim attach %lu -s",
+					       oldest_process(page->profile)->pid)
+				 : format_text("    pmshim run -s");
 	char *words = quote_command(page->profile->command, page->profile->command_count);
 
 	add_word(&text, items);

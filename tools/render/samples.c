@@ -8,6 +8,7 @@
 #define FEW_SAMPLES 200
 /* The calls that a hook saw in less time than this are no fair picture. */
 #define BRIEF_HOOK_NS 50000000
+#define BELIEVABLE_FACTOR 3
 #define MOST_WAITS 5
 #define NAME_WIDTH_MIN 20
 #define NAME_WIDTH_MAX 72
@@ -29,6 +30,15 @@ enum {
 	MEAN,
 	P99,
 };
+
+static uint64_t count_samples(const struct page *page)
+{
+	uint64_t all = 0;
+
+	TABLE_EACH(page->profile->callees, callee)
+		add_count(&all, callee->samples);
+	return all;
+}
 
 static char *share_text(uint64_t part, uint64_t all, bool is_bracketed)
 {
@@ -55,6 +65,21 @@ static double mean_time(const struct page *page, const struct line *line)
 	return time.outer ? (double)time.total / (double)time.measured : NAN;
 }
 
+/* A function that was short at first is timed only now and then, which can miss a few long calls.
+ * The samples show that: they put far more time in it than the estimate does. */
+static bool belies_samples(const struct page *page, const struct line *line)
+{
+	const struct profile *profile = page->profile;
+	double share = (double)figures_sums(&line->figures, page->rollup.samples).total /
+		       (double)PMS_MAX(count_samples(page), 1);
+	double hooked = (double)line->callee->function->hooked.longest /
+			(double)profile->longest->duration_ns;
+
+	return line->callee->function->is_entry_only &&
+	       BELIEVABLE_FACTOR * mean_time(page, line) * (double)line->figures.calls <
+		       share * hooked * (double)profile->sampling.user_ns;
+}
+
 static void set_calls(struct page *page, struct grid_column *columns, size_t row,
 		      const struct line *line)
 {
@@ -74,6 +99,10 @@ static void set_calls(struct page *page, struct grid_column *columns, size_t row
 		return;
 	page->has_call_times = true;
 	grid_set(&columns[RATE], row, cost_text(page, -1, rate, false));
+	if (belies_samples(page, line)) {
+		grid_set(&columns[MEAN], row, cost_text(page, -1, NAN, false));
+		return;
+	}
 	grid_set(&columns[MEAN], row, call_time_text(page, line, mean_time(page, line), 1));
 	if (figures_have_latency(figures))
 		grid_set(&columns[P99], row,
@@ -90,12 +119,12 @@ static void set_row(struct page *page, const struct section *section, struct gri
 	uint64_t self = is_inlined ? line->inlined : samples.self;
 
 	page->has_inlined |= is_inlined;
-	grid_set(&columns[MODULE], row, format_text("%s", line->module));
+	grid_set(&columns[NAME], row, format_text("%s", line->label));
 	grid_set(&columns[SELF], row, share_text(self, section->all_samples, is_inlined));
 	grid_set(&columns[SELF_ERROR], row, error_text(self, section->all_samples));
 	if (!line->callee)
 		return;
-	grid_set(&columns[NAME], row, format_text("%s", line->label));
+	grid_set(&columns[MODULE], row, format_text("%s", line->module));
 	grid_set(&columns[TOTAL], row, share_text(samples.total, section->all_samples, false));
 	grid_set(&columns[TOTAL_ERROR], row, error_text(samples.total, section->all_samples));
 	if (line->figures.calls)
@@ -117,7 +146,7 @@ static void shorten_names(struct grid *grid, size_t width)
 
 void add_sample_columns(struct page *page, const struct section *section, struct grid *grid)
 {
-	grid_add_column(grid, "", "function", true);
+	grid_add_column(grid, "", page->view->query.by == BY_MODULE ? "module" : "function", true);
 	grid_add_column(grid, "", "module", true);
 	grid_add_column(grid, "% of CPU", "self", false);
 	grid_add_column(grid, "% of CPU", "±", false);
@@ -266,7 +295,7 @@ static void print_gaps(const struct page *page, uint64_t all)
 		print_wrapped(
 			page->view,
 			format_text(
-				"%.0f%% of the stacks were too deep, or lacked unwind tables, so the outermost functions' totals are too low.",
+				"%.0f%% of the stacks were cut short, most often for being too deep to copy, so the outermost functions' totals are too low.",
 				percent(incomplete, all)));
 	if ((double)lost > notable)
 		print_wrapped(
@@ -278,12 +307,11 @@ static void print_gaps(const struct page *page, uint64_t all)
 
 void print_sample_legend(const struct page *page)
 {
-	uint64_t all = 0;
+	uint64_t all;
 
 	if (page->rollup.samples < 0)
 		return;
-	TABLE_EACH(page->profile->callees, callee)
-		add_count(&all, callee->samples);
+	all = count_samples(page);
 	print_count(page, all);
 	if (page->has_inlined)
 		print_wrapped(

@@ -104,9 +104,11 @@ static bool begin_section(const struct page *page, const struct section *section
 static void print_section(struct page *page, const struct section *section)
 {
 	print_table(page, section);
+	/* Beside samples, the hooks saw only a part of the run. */
+	if (page->rollup.samples >= 0)
+		return;
 	print_spread(page, section);
-	if (page->profile->has_paths && page->rollup.samples < 0 &&
-	    page->view->query.by != BY_MODULE)
+	if (page->profile->has_paths && page->view->query.by != BY_MODULE)
 		print_tree(page, section);
 	print_latency(page, section);
 	print_slowest(page, section);
