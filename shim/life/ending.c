@@ -106,6 +106,7 @@ static bool write_report(struct ending *ending)
 		pms_arch_cpu_name(pms_header->cpu, sizeof(pms_header->cpu));
 	pms_format(pms_header->ending, sizeof(pms_header->ending), "%s", ending->how);
 	pms_header->duration_ns = now - PMS_MIN(now, pms_header->started_ns);
+	pms_header->cpu_ns = pms_sys_clock_ns(CLOCK_PROCESS_CPUTIME_ID);
 	pms_clock_publish(pms_header);
 
 	settles = self && ending->section.pauses;

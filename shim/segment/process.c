@@ -51,7 +51,8 @@ static void begin_fork_generation(void)
 	pms_header->pid = pms_process.pid = pms_sys_pid();
 	pms_header->parent = parent > 0 ? (int)parent : 0;
 	pms_header->origin_ns = pms_header->started_ns = pms_sys_clock_ns(CLOCK_REALTIME);
-	pms_header->origin_clock = 0;
+	pms_header->origin_cpu_ns = pms_sys_clock_ns(CLOCK_PROCESS_CPUTIME_ID);
+	pms_header->cpu_ns = pms_header->origin_clock = 0;
 	pms_publish(&pms_process.fork_generation, last_epoch + 1);
 	pms_process_bump_epoch();
 }

@@ -216,6 +216,8 @@ struct pms_header {
 	int32_t pid, parent;
 	uint64_t run;
 	uint64_t origin_ns, started_ns, duration_ns;
+	/* The CPU time of the process at `origin_ns`, and at the report, or 0 if not known. */
+	uint64_t origin_cpu_ns, cpu_ns;
 	uint64_t origin_clock;
 	uint64_t clock_rate; /* nanoseconds in 2^32 ticks */
 	pms_ref program, host, kernel, arch, bundle, symbols, rank, sample;

@@ -59,8 +59,8 @@ static void write_process(const struct pms_writer *w)
 	pms_json_number(w->json, "origin_ns", header->origin_ns);
 	pms_json_number(w->json, "started_ns", header->started_ns);
 	pms_json_number(w->json, "duration_ns", header->duration_ns);
-	if (!w->how->header)
-		pms_json_number(w->json, "cpu_ns", pms_sys_clock_ns(CLOCK_PROCESS_CPUTIME_ID));
+	if (header->cpu_ns > header->origin_cpu_ns)
+		pms_json_number(w->json, "cpu_ns", header->cpu_ns - header->origin_cpu_ns);
 	text_field(w, "ending", header->ending, sizeof(header->ending));
 	write_lines(w, "command", &header->command);
 

@@ -101,8 +101,9 @@ test_dpdk_preset() {
 }
 
 # The server refuses to run as root.
-test_postgresql_preset() {
-	local bin as=() statement
+# start_postgresql [VARIABLE=VALUE...]: sets $bin, $home and $server.
+start_postgresql() {
+	local as=()
 	bin=$(printf '%s\n' /usr/lib/postgresql/*/bin | tail -n 1)
 	[ -x "$bin/initdb" ] || skip 'postgresql is not installed'
 	[ "$EUID" != 0 ] || as=(setpriv --reuid=nobody --regid=nogroup --clear-groups)
@@ -113,11 +114,37 @@ test_postgresql_preset() {
 	cp "$LIBRARY" "$home"
 	export PGHOST=$home PGUSER=tester PGDATABASE=postgres PGPORT=5432
 	"${as[@]}" env -C "$home" "$bin/initdb" -N -A trust -U tester --no-locale data >log
-	"${as[@]}" env -C "$home" LD_PRELOAD="$home/libpmshim.so" PMSHIM_SYMBOLS=preset:postgresql PMSHIM_OUTPUT="$home/reports/%p.json" \
+	"${as[@]}" env -C "$home" LD_PRELOAD="$home/libpmshim.so" PMSHIM_SYMBOLS=preset:postgresql PMSHIM_OUTPUT="$home/reports/%p.json" "$@" \
 		"$bin/postgres" -D data -k "$home" -c listen_addresses= -c fsync=off -c autovacuum=off >log 2>&1 &
 	server=$!
 	await "$bin/pg_isready"
 	"$bin/pgbench" -i -q -I dtGp 2>/dev/null
+}
+
+is_in_flight() {
+	pmshim top --count 1 --interval 50ms "$server" | tee top.out | grep -E "^ +1 +([5-9][0-9]{2} ms|[0-9.]+ s) .* $1\$"
+}
+
+# One client holds a row's lock until top has shown that another has waited for it for half a second.
+expect_a_lock_to_be_explained() {
+	local waiter
+	mkfifo holder
+	"$bin/psql" -XAtq <holder >held &
+	exec 7>holder
+	echo "begin; select 'held' from pgbench_branches for update;" >&7
+	await grep held held
+	"$bin/psql" -Xq -c 'update pgbench_branches set bbalance = 5' 7>&- &
+	waiter=$!
+	await is_in_flight ProcSleep
+	expect_text top.out 'statement:update pgbench_branches set bbalance = ?'
+	exec 7>&-
+	wait $waiter
+}
+
+test_postgresql_preset() {
+	local statement
+	start_postgresql PMSHIM_SLOWER_THAN=450ms
+	expect_a_lock_to_be_explained
 	"$bin/pgbench" -n -c 2 -t 50 >/dev/null
 	# The second scan has a projection, and so ends with an empty slot rather than a null one.
 	backend=$("$bin/psql" -XAt -c 'select pg_backend_pid()' -c '\o /dev/null' -c 'select * from pgbench_tellers' \
@@ -135,4 +162,6 @@ test_postgresql_preset() {
 	grep -qE '^"statement:INSERT INTO pgbench_history .* VALUES \(\?, \?, \?, \?, CURRENT_TIMESTAMP\);",postgres,time,100,' rows.csv ||
 		fail "the INSERT has no row of 100 calls: $(grep INSERT rows.csv | head -n 5)"
 	expect_between 'flushes of the WAL' "$(cell XLogFlush calls)" 100 100000
+	pmshim report --slow --filter 'statement:update*' --format csv "$home/reports" >slow.csv
+	expect_equal 'the wait in the slow statement' "$(awk -F, '$7 == "time" && $9 > 450e6 { print $2, $3 }' slow.csv)" '1 ProcSleep'
 }
