@@ -106,15 +106,22 @@ static PMS_NOINLINE struct pms_row *follow_load(struct pms_thread *thread,
 }
 /* NOLINTEND(misc-no-recursion) */
 
-PMS_INLINE struct pms_row *find_by_key(struct pms_thread *thread, const struct pms_scope *scope,
-				       uintptr_t frame)
+/* Returns the argument that the key starts from. */
+PMS_INLINE uint64_t read_arguments(struct pms_thread *thread, const struct pms_quick_key *quick,
+				   uintptr_t frame)
 {
-	const struct pms_quick_key *quick = &scope->quick;
 	const struct pms_regs *regs = pms_regs_at(frame);
 
 	pms_call_above(&thread->calls, thread->calls.top)->argument =
 		pms_regs_argument(regs, quick->items_argument);
-	return find_after_loads(thread, quick, 0, pms_regs_argument(regs, quick->key_argument));
+	return pms_regs_argument(regs, quick->key_argument);
+}
+
+PMS_INLINE struct pms_row *find_by_key(struct pms_thread *thread, const struct pms_scope *scope,
+				       uintptr_t frame)
+{
+	return find_after_loads(thread, &scope->quick, 0,
+				read_arguments(thread, &scope->quick, frame));
 }
 
 /* For a call that is not measured and whose row is not in a slot. */
@@ -151,13 +158,57 @@ struct pms_call *pms_fast_count(struct pms_thread *thread, struct pms_probe *pro
 	return NULL;
 }
 
-PMS_INLINE struct pms_row *find_row_to_measure(struct pms_thread *thread,
-					       const struct pms_probe *probe, uintptr_t frame)
+static PMS_NOINLINE struct pms_row *
+find_row_in_open_call(struct pms_thread *thread, const struct pms_probe *probe, uintptr_t frame)
 {
-	/* With no call open, there is no reading to keep this out of. */
-	if (pms_calls_any_open(&thread->calls))
-		pms_overhead_charge(&thread->overhead, thread->overhead.columns, PMS_COST_KEYED, 1);
+	pms_overhead_charge(&thread->overhead, thread->overhead.columns, PMS_COST_KEYED, 1);
 	return find_by_key(thread, probe->scope, frame);
+}
+
+/* With no call open, there is no reading to keep these three out of, so their length may vary. */
+PMS_INLINE struct pms_row *find_outermost_by_key(struct pms_thread *thread,
+						 const struct pms_quick_key *quick, uint64_t key)
+{
+	const struct pms_row_index *index = &thread->index;
+	uint64_t narrow = ((key & quick->key_mask) ^ quick->key_sign) - quick->key_sign;
+	const struct pms_row *row =
+		index->cache[pms_rows_hash(quick->hook, 0, narrow) & index->cache_mask];
+
+	if (pms_unlikely(pms_row_differs(row, quick->hook, 0, narrow) || pms_settings.sample_auto))
+		return quick->hook == PMS_NO_HOOK
+			       ? NULL
+			       : find_after_loads(thread, quick, quick->load_count, narrow);
+	return (struct pms_row *)row;
+}
+
+static PMS_NOINLINE struct pms_row *
+load_and_find_outermost(struct pms_thread *thread, const struct pms_quick_key *quick, uint64_t key)
+{
+	uint64_t *items = &pms_call_above(&thread->calls, thread->calls.top)->argument;
+
+	for (const struct pms_quick_load *load = quick->loads;
+	     load < quick->loads + quick->load_count; load++) {
+		uint64_t value = load->is_for_items ? *items : key;
+
+		if (pms_unlikely(!value ||
+				 pms_peek(value + load->offset, load->size, &value, false)))
+			return NULL;
+		if (load->is_for_items)
+			*items = value;
+		else
+			key = value;
+	}
+	return find_outermost_by_key(thread, quick, key);
+}
+
+PMS_INLINE struct pms_row *find_outermost(struct pms_thread *thread, const struct pms_probe *probe,
+					  uintptr_t frame)
+{
+	const struct pms_quick_key *quick = &probe->scope->quick;
+	uint64_t key = read_arguments(thread, quick, frame);
+
+	return quick->load_count ? load_and_find_outermost(thread, quick, key)
+				 : find_outermost_by_key(thread, quick, key);
 }
 
 /* No call is open when sampling has to choose, so none of this is in any reading. */
@@ -167,7 +218,7 @@ static PMS_NOINLINE struct pms_row *find_row_if_sampled(struct pms_thread *threa
 	struct pms_row *row;
 
 	if (pms_sampling_measures(thread, probe, frame))
-		return find_row_to_measure(thread, probe, frame);
+		return find_outermost(thread, probe, frame);
 	if (probe->slot < thread->index.slot_count && (row = thread->index.slots[probe->slot])) {
 		pms_arch_increment(&row->calls);
 		thread->overhead.pending_calls++;
@@ -181,9 +232,11 @@ static PMS_NOINLINE struct pms_row *find_row_if_sampled(struct pms_thread *threa
 struct pms_row *pms_fast_find_row(struct pms_thread *thread, struct pms_probe *probe,
 				  uintptr_t frame)
 {
-	if (pms_unlikely(thread->sampler.period > 1) && !pms_calls_any_open(&thread->calls))
+	if (pms_calls_any_open(&thread->calls))
+		return find_row_in_open_call(thread, probe, frame);
+	if (pms_unlikely(thread->sampler.period > 1))
 		return find_row_if_sampled(thread, probe, frame);
-	return find_row_to_measure(thread, probe, frame);
+	return find_outermost(thread, probe, frame);
 }
 
 /* `stage` tells a call's entry from its return. */

@@ -29,31 +29,20 @@ PMS_INLINE uint64_t operate(const struct pms_step *step, uint64_t left, uint64_t
 	}
 }
 
-PMS_INLINE uint64_t narrow(const struct pms_step *step, uint64_t value)
-{
-	value <<= step->spare_bits;
-	return step->is_signed ? (uint64_t)((int64_t)value >> step->spare_bits)
-			       : value >> step->spare_bits;
-}
-
-/* Reads a register or memory. For a load, *value is the address before its offset. */
+/* Reads a register or memory. */
 PMS_INLINE enum pms_peek fetch(const struct pms_step *step, const struct pms_regs *regs,
 			       uint64_t *value)
 {
-	uintptr_t address = *value + step->operand;
-
-	if (step->op == PMS_OP_LOAD) {
-		if (!*value)
-			return PMS_PEEK_NULL;
-	} else if (step->op == PMS_OP_RESULT || step->operand < PMS_ARCH_ARGUMENT_REGISTERS) {
-		*value = step->op == PMS_OP_RESULT ? pms_regs_result(regs)
-						   : pms_regs_argument(regs, step->operand);
-		return PMS_PEEK_DONE;
-	} else {
-		address = pms_regs_frame(regs) + PMS_ARCH_ENTRY_CFA +
-			  sizeof(uint64_t) * (step->operand - PMS_ARCH_ARGUMENT_REGISTERS);
-	}
-	return pms_peek(address, 8 - step->spare_bits / 8, value, true);
+	if (step->op == PMS_OP_LOAD)
+		return pms_step_load(step, value);
+	if (step->op == PMS_OP_ARGUMENT && step->operand >= PMS_ARCH_ARGUMENT_REGISTERS)
+		return pms_peek(pms_regs_frame(regs) + PMS_ARCH_ENTRY_CFA +
+					sizeof(uint64_t) *
+						(step->operand - PMS_ARCH_ARGUMENT_REGISTERS),
+				8 - step->spare_bits / 8, value, true);
+	*value = step->op == PMS_OP_RESULT ? pms_regs_result(regs)
+					   : pms_regs_argument(regs, step->operand);
+	return PMS_PEEK_DONE;
 }
 
 /* The top of the stack is kept in `top`. The parser has made sure that the steps fit. */
@@ -77,7 +66,7 @@ PMS_INLINE enum pms_peek run(const struct pms_expr *expr, const struct pms_regs 
 			top = at_return ? kept->of_step[i] : 0;
 		else if ((result = fetch(step, regs, &top)))
 			return result;
-		top = narrow(step, top);
+		top = pms_step_narrow(step, top);
 		if (kept && !at_return)
 			kept->of_step[i] = top;
 	}
@@ -85,8 +74,8 @@ PMS_INLINE enum pms_peek run(const struct pms_expr *expr, const struct pms_regs 
 	return PMS_PEEK_DONE;
 }
 
-enum pms_peek pms_evaluate_at_entry(const struct pms_expr *expr, const struct pms_regs *regs,
-				    struct pms_entry_values *kept, uint64_t *value)
+enum pms_peek pms_evaluate_steps(const struct pms_expr *expr, const struct pms_regs *regs,
+				 struct pms_entry_values *kept, uint64_t *value)
 {
 	if (kept)
 		kept->expr = expr;

@@ -1,6 +1,7 @@
 #include "stats/key_text.h"
 
-/* It reads words that lie in one page, so never beyond the page on which the string ends. */
+/* For folding. It reads words that lie in one page, so never beyond the page on which the string
+ * ends. */
 struct reader {
 	uintptr_t at, end;
 	uint64_t word;	/* the bytes from `at` on */
@@ -107,7 +108,7 @@ static void take_quoted(struct reader *reader)
 	}
 }
 
-static PMS_NOINLINE uint8_t take_folded(struct reader *reader)
+static uint8_t take_folded(struct reader *reader)
 {
 	uint8_t c = look(reader);
 	struct reader start = *reader;
@@ -122,37 +123,91 @@ static PMS_NOINLINE uint8_t take_folded(struct reader *reader)
 	return take(reader);
 }
 
-/* `out` and `hash` may each be NULL. */
-PMS_INLINE enum pms_peek read_text(struct pms_key_text *text, bool folds, char *out, uint64_t *hash)
+/* These two set `length` and `is_cut`, and add to *hash. `out` may be NULL. */
+static enum pms_peek read_folded(struct pms_key_text *text, char *out, uint64_t *hash)
 {
 	struct reader reader = {.at = text->address, .end = text->address + text->readable};
-	uint64_t word = 0, sum = 0;
 	unsigned length = 0;
 	enum pms_peek result;
 
-	for (uint8_t c;
-	     length < text->length && (c = folds ? take_folded(&reader) : take(&reader));) {
+	for (uint8_t c; length < text->length && (c = take_folded(&reader)); length++) {
 		if (out)
 			out[length] = (char)c;
-		word = word << 8 | c;
-		if (++length % 8 == 0)
-			sum = pms_key_mix(sum, word);
+		*hash = pms_key_mix(*hash, c);
 	}
 	result = reader.result;
 	text->is_cut = look(&reader) || reader.at - text->address == PMS_KEY_SOURCE_MAX;
 	text->length = length;
-	if (hash)
-		*hash = pms_key_mix(pms_key_mix(sum, word), 2 * length + text->is_cut);
 	return result;
+}
+
+/* How many bytes of the word come before its first NUL. */
+PMS_INLINE unsigned length_in(uint64_t word)
+{
+	uint64_t zeros = (word - 0x0101010101010101) & ~word & 0x8080808080808080;
+
+	return zeros ? __builtin_ctzll(zeros) / 8 : 8;
+}
+
+PMS_INLINE uint64_t first_bytes(uint64_t word, unsigned count)
+{
+	return count < 8 ? word & ((1ULL << 8 * count) - 1) : word;
+}
+
+/* Reads 1 to 8 bytes, and goes on to the next page only if the string does. */
+PMS_INLINE enum pms_peek read_word(uintptr_t at, unsigned wanted, uint64_t *word)
+{
+	unsigned here = PMS_MIN((uintptr_t)wanted, PMS_PEEK_PAGE - at % PMS_PEEK_PAGE);
+	enum pms_peek result = pms_peek(at, here, word, true);
+	uint64_t rest = 0;
+
+	*word = first_bytes(*word, here);
+	if (pms_unlikely(!result && here < wanted && length_in(*word) == here)) {
+		result = pms_peek(at + here, wanted - here, &rest, true);
+		*word = first_bytes(*word | rest << 8 * here, wanted);
+	}
+	return result;
+}
+
+PMS_INLINE enum pms_peek read_plain(struct pms_key_text *text, char *out, uint64_t *hash)
+{
+	unsigned most = PMS_MIN((uint32_t)text->length, text->readable), length = 0, count = 8;
+	uint64_t word = 0;
+
+	for (; count == 8 && length < most; length += count) {
+		enum pms_peek result =
+			read_word(text->address + length, PMS_MIN(most - length, 8U), &word);
+
+		if (result)
+			return result;
+		count = length_in(word);
+		if (count)
+			*hash = pms_key_mix(*hash, first_bytes(word, count));
+		for (unsigned i = 0; out && i < count; i++)
+			out[length + i] = (char)(word >> 8 * i);
+	}
+	text->is_cut = length == most && most < text->readable &&
+		       !pms_peek(text->address + length, 1, &word, true) && (uint8_t)word;
+	text->length = length;
+	return PMS_PEEK_DONE;
 }
 
 enum pms_peek pms_key_text_scan(struct pms_key_text *text, uint64_t *hash)
 {
-	return text->folds ? read_text(text, true, NULL, hash) : read_text(text, false, NULL, hash);
+	enum pms_peek result;
+
+	*hash = 1;
+	result = text->folds ? read_folded(text, NULL, hash) : read_plain(text, NULL, hash);
+	*hash += text->is_cut;
+	return result;
 }
 
 void pms_key_text_copy(struct pms_key_text text, char *out)
 {
-	if (text.address)
-		read_text(&text, text.folds, out, NULL);
+	uint64_t unused = 0;
+
+	if (text.address && text.folds)
+		read_folded(&text, out, &unused);
+	else if (text.address)
+		read_plain(&text, out, &unused);
 }

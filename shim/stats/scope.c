@@ -2,9 +2,6 @@
 
 #include "segment/process.h"
 
-/* No record lies at this offset, so the cache never has a row for it. */
-#define NO_HOOK 1
-
 /* Returns the argument that the chain starts from. */
 static uint8_t add_loads(struct pms_quick_key *quick, const struct pms_expr *expr,
 			 bool is_for_items)
@@ -22,7 +19,7 @@ static void plan_quick_key(struct pms_scope *scope)
 	const struct pms_expr *key = options->keys;
 	struct pms_quick_key *quick = &scope->quick;
 
-	*quick = (struct pms_quick_key){.hook = NO_HOOK};
+	*quick = (struct pms_quick_key){.hook = PMS_NO_HOOK};
 	if (!pms_options_are_quick(options))
 		return;
 	if (key->source) {

@@ -11,6 +11,8 @@
 #include "segment/records.h"
 
 #define PMS_NO_SLOT UINT32_MAX
+/* No record lies at this offset, so the cache never has a row for it. */
+#define PMS_NO_HOOK 1
 
 /* The options of a scope with at most one integer key, in the form that a keyed probe needs. */
 struct pms_quick_key {

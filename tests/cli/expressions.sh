@@ -95,9 +95,9 @@ test_values_at_the_return() {
 test_wild_pointers() {
 	subject values
 	expect_rows ./values wild <<-'END'
-		execute/name=arg1/len=arg2 execute:(null pointer)=1 execute:(wild pointer)=1 execute:=1 execute:xxxx=1
-		execute/key=arg2/label=arg1/len=arg2 execute:-1=1 execute:1=1 execute:5=1 execute:xxxx=1
-		execute/key=[arg1+arg2:i32*8]:u8 execute:(null pointer)=1 execute:(wild pointer)=2 execute:0=1
+		execute/name=arg1/len=arg2 execute:(null pointer)=1 execute:(wild pointer)=1 execute:=1 execute:two pages long=2 execute:xxxx=1
+		execute/key=arg2/label=arg1/len=arg2 execute:-1=1 execute:1=1 execute:5=1 execute:two pages long=2 execute:xxxx=1
+		execute/key=[arg1+(arg2:i32<15)*arg2:i32*8]:u8 execute:(null pointer)=1 execute:(wild pointer)=2 execute:0=1 execute:116=2
 	END
 	profile 'next/items=[ret]' ./values wild
 	expect_equal 'calls, measured and idle' "$(cell next calls) $(cell next measured) $(cell next idle)" '1 0 0'
@@ -148,5 +148,5 @@ test_shared_rows() {
 	profile fill/as=all PMSHIM_SLOWER_THAN=1us ./values
 	pmshim report --slow --format csv reports | grep -q '^[0-9]*,0,all,' || fail 'shared rows have no slow call'
 	profile 'execute/as=both,munmap/as=both' ./values wild
-	expect_equal 'two modules' "$(rows) $(cell both module)" 'both=5 (several)'
+	expect_equal 'two modules' "$(rows) $(cell both module)" 'both=7 (several)'
 }

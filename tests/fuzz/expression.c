@@ -40,8 +40,10 @@ static void evaluate(const struct pms_expr *expr, uintptr_t pointer)
 	if (pms_evaluate_at_entry(expr, &regs, &kept, &first) ||
 	    pms_evaluate_at_return(&kept, &regs, &second))
 		return;
-	/* What is known at the entry must come out the same from the values that were kept. */
-	if (expr->source == PMS_SOURCE_ARGUMENT && first != second)
+	/* What is known at the entry must come out the same with and without keeping values. */
+	if (expr->source == PMS_SOURCE_ARGUMENT &&
+	    (first != second || pms_evaluate_at_entry(expr, &regs, NULL, &second) ||
+	     first != second))
 		abort();
 }
 

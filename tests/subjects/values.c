@@ -75,6 +75,9 @@ static void wild(void)
 	execute(end - 4, 5);
 	execute(end - 4, -1);
 	execute(NULL, 1);
+	/* One name, across a page and within one. */
+	execute(memcpy(end - 4099, "two pages long", 15), 15);
+	execute("two pages long", 15);
 	next((struct queue *)end);
 }
 
