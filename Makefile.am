@@ -77,9 +77,11 @@ bench: check-programs
 	$(srcdir)/tests/bench/defaults .
 	$(srcdir)/tests/bench/explore .
 	$(srcdir)/tests/bench/merge .
+	$(srcdir)/tests/bench/attach .
 
 soak: all
 	$(srcdir)/tests/soak/run .
+	$(srcdir)/tests/soak/attach .
 
 check-release:
 	$(srcdir)/tests/release
@@ -103,7 +105,7 @@ dist_doc_DATA = README.md docs/design.md docs/limits.md docs/performance.md docs
 	docs/report.schema.json docs/services.md docs/testing.md docs/usage.md
 dist_doc_DATA += docs/bundles.md docs/tutorials.md
 dist_doc_DATA += docs/accuracy.md docs/compare.md docs/explore.md docs/live.md docs/report.png
-dist_doc_DATA += docs/slow.md
+dist_doc_DATA += docs/attach.md docs/slow.md
 EXTRA_DIST = bootstrap.sh shim/exports.map .ci/check-includes tests/arm64 tests/assertions \
 	tests/bench tests/case.sh tests/cli tests/configure-beside tests/coverage tests/fuzz tests/golden \
 	tests/lib.sh tests/pmu tests/programs tests/release tests/run tests/soak tests/subjects tests/unit

@@ -59,8 +59,9 @@ static bool hook(struct pms_remote_call *call)
 	struct pms_options options = {.slower_than = call->slower_than,
 				      .detail = call->detail,
 				      .callgraph = call->callgraph};
-	const struct pms_selectors *list = pms_orders_hook(call->id, (const char *)call->text,
-							   &options, call->verb == PMS_REMOTE_HOOK);
+	const struct pms_selectors *list =
+		pms_orders_hook(call->id, (const char *)call->text, &options,
+				call->verb == PMS_REMOTE_HOOK && !call->may_match_nothing);
 
 	if (!list)
 		return false;
@@ -106,7 +107,7 @@ static bool obey(struct pms_remote_call *call)
 		return attach(call);
 	case PMS_REMOTE_UNHOOK:
 		call->count = *items ? pms_orders_unhook(items) : pms_orders_unhook_all();
-		return call->count || !*items;
+		return call->count || !*items || call->may_match_nothing;
 	case PMS_REMOTE_UNDO:
 		undo(call->id);
 		return true;

@@ -194,7 +194,6 @@ static bool start_attached(void)
 	    !pms_ending_map_stack() || !pms_threads_init())
 		return false;
 	pms_lent_stack_withdraw();
-	pms_calibrate_init();
 	pms_orders_unhook_all();
 	pms_loader_start(&pms_ending_actions);
 	return true;
@@ -219,6 +218,7 @@ bool pms_start_attach(char **environment, const struct pms_event_list *list, con
 	pms_settings = settings;
 	if (settings.output && settings.fallback_output && (!is_first || start_attached()) &&
 	    pms_setup_choose(list)) {
+		pms_calibrate_init();
 		describe_settings(list->chosen ? bundle : PMS_DEFAULT_BUNDLE);
 		pms_header->control.stopped = settings.starts_off;
 		pms_process_bump_epoch();

@@ -180,7 +180,8 @@ bool pms_answers_select(struct pms_matcher *matcher, struct pms_module *module,
 	wants_symbols = pms_settings.values[PMS_SET_RESOLVER] && object->file.file &&
 			!object->debug.file && !pms_elf_symbols(&object->file).count &&
 			pms_matcher_wants_symbols(matcher, &module->names);
-	if ((needs_tool || wants_symbols) && !object->replaced)
+	/* A tool that gives an order has done this work, and its thread must not sleep. */
+	if ((needs_tool || wants_symbols) && !object->replaced && !pms_patches_are_deferred)
 		local.answer = ask(module, wants_symbols, scratch);
 	if (wants_symbols) {
 		pms_object_close(object);

@@ -46,6 +46,7 @@ struct pms_remote_call {
 	/* From the tool. */
 	uint32_t verb;
 	uint8_t detail, callgraph;
+	uint8_t may_match_nothing;
 	uint8_t keeps; /* ATTACH: no tool waits to remove the hooks */
 	uint64_t id, slower_than;
 	uint64_t edited_ns; /* SETTLE: when the edits were made, since 1970 */

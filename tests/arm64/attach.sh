@@ -5,6 +5,7 @@
 
 test_a_busy_program_survives() {
 	build_shaker
+	# shellcheck disable=SC2016
 	on_target sh -ec 'echo 1 >/proc/sys/kernel/yama/ptrace_scope
 		trap "echo 0 >/proc/sys/kernel/yama/ptrace_scope" EXIT
 		for role in e n f; do ./shaker $role 1 1 0; done

@@ -297,6 +297,9 @@ int main(int argc, char **argv)
 	floor_table = clock_floor();
 	if (calls < 1)
 		errx(2, "usage: calls clock|counters|instructions CALLS [SET...]");
+	/* Time for a tool to attach. */
+	if (getenv("CALLS_WAIT"))
+		getchar();
 	if (strcmp(argv[1], "instructions") == 0) {
 		int added;
 

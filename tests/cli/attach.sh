@@ -1,4 +1,5 @@
 # shellcheck shell=bash
+# shellcheck disable=SC2119
 # pmshim attach, and ctl hook, unhook and status.
 # shellcheck source=tests/cli/attach.bash
 . "$TESTS/cli/attach.bash"
@@ -214,6 +215,20 @@ test_users() {
 	order call 5
 	end_attach
 	expect_equal 'calls, for root' "$(cell work calls)" 5
+}
+
+test_redis_without_root() {
+	share_tool
+	needs program:redis-server program:redis-benchmark
+	$NOBODY redis-server --port 0 --unixsocket socket --save '' >log &
+	pid=$!
+	trap 'kill -9 $pid 2>/dev/null || :; rm -f /dev/shm/pmshim.$pid.*' EXIT
+	until redis-cli -s socket ping >/dev/null 2>&1; do sleep 0.02; done
+	AS=$NOBODY begin_attach -s preset:redis
+	redis-benchmark -s socket -q -n 500 -t incr >/dev/null
+	end_attach
+	redis-cli -s socket info commandstats >theirs
+	expect_text theirs "cmdstat_incr:calls=$(cell incrCommand calls),"
 }
 
 test_refuses_a_static_program() {

@@ -329,6 +329,22 @@ test_terminal_keys() {
 	finish
 }
 
+test_terminal_hooks() {
+	needs program:tmux root
+	serve work
+	order spin 1
+	open_terminal
+	await screen_has '^work '
+	press - Tab 'offers\): work'
+	terminal send-keys Enter
+	await screen_lacks '^work '
+	press + dispatch Enter '^dispatch '
+	press + wrok Enter 'nearest names are work'
+	press q 'status 0'
+	order rest
+	finish
+}
+
 test_terminal_resize_and_exit() {
 	needs program:tmux
 	serve 'work/items=ret,dispatch'

@@ -4,7 +4,6 @@
  * is gone from the registers.
  */
 #include <errno.h>
-#include <libunwind.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -17,6 +16,8 @@
 
 #define NUMBER 8 /* the register that holds a system call's number */
 #define LINK 30
+#define DWARF_SP 31
+#define DWARF_PC 32
 #define BRANCH_TYPE 0xc00
 #define HAS_SVE_STATE 1
 /* NT_ARM_SSVE and NT_ARM_ZA, which older headers lack. */
@@ -65,11 +66,11 @@ uint64_t cpu_second_argument(const cpu_registers *registers)
 
 bool cpu_register(const cpu_registers *registers, int number, uint64_t *value)
 {
-	if (number < 0 || number > UNW_AARCH64_PC)
+	if (number < 0 || number > DWARF_PC)
 		return false;
-	*value = number == UNW_AARCH64_PC   ? registers->pc
-		 : number == UNW_AARCH64_SP ? registers->sp
-					    : registers->regs[number];
+	*value = number == DWARF_PC   ? registers->pc
+		 : number == DWARF_SP ? registers->sp
+				      : registers->regs[number];
 	return true;
 }
 

@@ -7,7 +7,6 @@
 
 #include "attach/tracee.h"
 #include "live/control.h"
-#include "live/snapshot.h"
 #include "tool.h"
 
 #define POLL_NS 50000000
@@ -37,8 +36,6 @@ static void take_over(struct attachment *attachment, struct segment *segment,
 {
 	const char *problem = NULL;
 
-	if (order->is_fresh && !order->loaded)
-		problem = snapshot_reset(segment);
 	if (!order->is_fresh && segment->header->run != order->id) {
 		problem = control_start(segment, order->events->list.chosen ? order->events : NULL);
 		if (!order->is_quiet && !order->keeps)

@@ -12,6 +12,7 @@
 #include "attach/load.h"
 #include "attach/proc.h"
 #include "attach/refusals.h"
+#include "live/snapshot.h"
 #include "rt/sys.h"
 #include "rt/text.h"
 #include "tool.h"
@@ -194,6 +195,27 @@ static enum outcome settle(struct session *session, uint64_t id)
 	return outcome;
 }
 
+/* The library has no hooks in, but may hold the figures of an earlier attach. */
+static void forget_figures(int pid)
+{
+	struct segments found = segments_of_process(pid, false, true);
+	const char *problem = found.count ? snapshot_reset(found.items) : NULL;
+
+	if (problem)
+		complain("pid %d: %s", pid, problem);
+	segments_free(&found);
+}
+
+/* Rates are over the time since the hooks went in, and not since the library was started. */
+static void start_clock(int pid, uint64_t now)
+{
+	struct segments found = segments_of_process(pid, false, true);
+
+	if (found.count && now)
+		found.items->header->started_ns = now;
+	segments_free(&found);
+}
+
 static enum outcome give(struct session *session)
 {
 	struct order *order = session->order;
@@ -204,13 +226,18 @@ static enum outcome give(struct session *session)
 						      .slower_than = order->slower_than,
 						      .callgraph = order->callgraph,
 						      .keeps = order->keeps,
+						      .may_match_nothing = order->may_match_nothing,
 						      .id = order->id});
 	bool has_answered = session->call.result != PMS_REMOTE_BUSY;
 
 	order->is_fresh = session->call.is_fresh;
 	order->count = session->call.count;
+	if (outcome == OUTCOME_DONE && order->is_fresh && !order->loaded)
+		forget_figures(session->target.pid);
 	if (outcome == OUTCOME_DONE)
 		outcome = settle(session, adds ? order->id : 0);
+	if (outcome == OUTCOME_DONE && order->is_fresh)
+		start_clock(session->target.pid, session->edits.made_ns);
 	if (adds)
 		order->count = session->call.count;
 	if (outcome == OUTCOME_FAILED && adds && has_answered &&
@@ -306,6 +333,46 @@ bool order_finds_library(int pid)
 	found = target.library;
 	target_close(&target);
 	return found;
+}
+
+static bool give_copy(int pid, struct order order, bool may_have_ended)
+{
+	enum outcome outcome = order_give(pid, &order);
+
+	if (outcome == OUTCOME_ENDED && !may_have_ended)
+		complain(
+			"pid %d: there is no such process; 'pmshim top' lists those that run under pmshim",
+			pid);
+	if (outcome == OUTCOME_DONE && order.is_verbose)
+		complain("pid %d: %u function%s %s", pid, order.count, plural(order.count),
+			 order.verb == PMS_REMOTE_HOOK ? "hooked" : "unhooked");
+	return outcome == OUTCOME_DONE || (outcome == OUTCOME_ENDED && may_have_ended);
+}
+
+/*
+ * The children are listed last, so that none is forked from the old code unseen. One may have
+ * inherited the change, or run another program, so only the first process has to match the items.
+ */
+bool order_give_all(int pid, bool children, const struct order *order)
+{
+	bool is_launcher = children && !order_finds_library(pid);
+	struct order next = *order;
+	struct pids family = {0};
+	bool good = true;
+
+	if (!is_launcher && !give_copy(pid, next, false))
+		return false;
+	next.may_match_nothing = next.is_quiet = !is_launcher;
+	if (children)
+		family = proc_family(pid);
+	for (size_t i = 1; i < family.count; i++) {
+		if (family.items[i] != getpid() && order_finds_library(family.items[i])) {
+			good &= give_copy(family.items[i], next, true);
+			next.may_match_nothing = next.is_quiet = true;
+		}
+	}
+	free(family.items);
+	return next.may_match_nothing ? good : give_copy(pid, next, false);
 }
 
 static int give_simple(int pid, enum pms_remote_verb verb, const char *items)

@@ -17,6 +17,7 @@ struct order {
 	bool detail;
 	uint64_t slower_than;
 	enum pms_callgraph callgraph;
+	bool may_match_nothing; /* HOOK and UNHOOK: that is no failure */
 	/* What UNDO names an order by. order_give() chooses one if this is 0. */
 	uint64_t id;
 	/* ATTACH: used if the library has no hooks in, and was not preloaded. */
@@ -37,6 +38,11 @@ struct order {
 
 /* Returns OUTCOME_DONE, OUTCOME_FAILED after printing why, or OUTCOME_ENDED in silence. */
 enum outcome order_give(int pid, struct order *order);
+/*
+ * The same for a HOOK or UNHOOK, and with `children` for each descendant that has the library too.
+ * Returns false after printing an error.
+ */
+bool order_give_all(int pid, bool children, const struct order *order);
 /* Whether the library is in the process, be it active or idle. */
 bool order_finds_library(int pid);
 

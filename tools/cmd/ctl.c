@@ -5,7 +5,6 @@
 #include <strings.h>
 
 #include "attach/orders.h"
-#include "attach/proc.h"
 #include "cli/settings_flags.h"
 #include "live/control.h"
 #include "live/series.h"
@@ -68,7 +67,7 @@ static bool parse_operands(int count, char **words)
 	return false;
 }
 
-static bool change_hooks_of(int pid, bool is_named)
+static bool change_hooks(void)
 {
 	struct order order = {.verb = options.verb == HOOK ? PMS_REMOTE_HOOK : PMS_REMOTE_UNHOOK,
 			      .items = options.operand,
@@ -76,34 +75,8 @@ static bool change_hooks_of(int pid, bool is_named)
 			      .slower_than = options.slower_than,
 			      .callgraph = options.callgraph,
 			      .is_verbose = options.is_verbose};
-	enum outcome outcome = order_give(pid, &order);
 
-	if (outcome == OUTCOME_ENDED && is_named)
-		complain(
-			"pid %d: there is no such process; 'pmshim top' lists those that run under pmshim",
-			pid);
-	if (outcome == OUTCOME_DONE && options.is_verbose)
-		complain("pid %d: %u function%s %s", pid, order.count, plural(order.count),
-			 options.verb == HOOK ? "hooked" : "unhooked");
-	return outcome == OUTCOME_DONE || (outcome == OUTCOME_ENDED && !is_named);
-}
-
-/* The children are listed last, so that none is forked from the old code unseen. */
-static bool change_hooks(void)
-{
-	int pid = options.series.pid;
-	bool is_launcher = options.series.children && !order_finds_library(pid), any = !is_launcher;
-	bool good = is_launcher || change_hooks_of(pid, true);
-	struct pids family = options.series.children ? proc_family(pid) : (struct pids){0};
-
-	for (size_t i = 1; i < family.count; i++) {
-		if (order_finds_library(family.items[i])) {
-			good &= change_hooks_of(family.items[i], false);
-			any = true;
-		}
-	}
-	free(family.items);
-	return any ? good : change_hooks_of(pid, true);
+	return order_give_all(options.series.pid, options.series.children, &order);
 }
 
 static const char *control_one(struct segment *segment, const struct pms_request *request)

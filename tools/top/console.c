@@ -2,6 +2,7 @@
 
 #include <wctype.h>
 
+#include "attach/orders.h"
 #include "config/files.h"
 #include "live/control.h"
 #include "tool.h"
@@ -20,6 +21,8 @@ const char console_help[] = "\n"
 			    "/        filter names by a glob or a part; nothing for all\n"
 			    "b        switch the process to other bundles; Tab offers them\n"
 			    "x        stop the process's measuring, or start it\n"
+			    "+        hook more functions, as 'pmshim ctl PID hook' does\n"
+			    "-        unhook functions; Tab offers those on the screen\n"
 			    "p Space  pause the display, or go on\n"
 			    "a        all rows, or those that fit; arrows, PgUp and PgDn scroll\n"
 			    "h ?      this help\n"
@@ -87,6 +90,35 @@ static void accept_bundle(struct console *console, const char *answer)
 		send_command(console, true, &request);
 }
 
+static void change_hooks(struct console *console, enum pms_remote_verb verb, const char *answer)
+{
+	if (!answer[strspn(answer, ", ")])
+		return;
+	order_give_all(console->frame->pid, true, &(struct order){.verb = verb, .items = answer});
+	console->has_sent_command = true;
+	console->is_paused = false;
+}
+
+static void accept_hook(struct console *console, const char *answer)
+{
+	change_hooks(console, PMS_REMOTE_HOOK, answer);
+}
+
+static void accept_unhook(struct console *console, const char *answer)
+{
+	change_hooks(console, PMS_REMOTE_UNHOOK, answer);
+}
+
+static const char *offer_called(const struct console *console, size_t choice)
+{
+	TABLE_EACH(console->frame->interval.profile.callees, callee)
+		if (callee->function->file && !choice--)
+			return callee->function->symbol;
+	return NULL;
+}
+
+static const struct prompt hook_prompt = {"Hook: ", NULL, accept_hook},
+			   unhook_prompt = {"Unhook (Tab offers): ", offer_called, accept_unhook};
 static const struct prompt sort_prompt = {"Sort by (Tab offers): ", offer_sort, accept_sort},
 			   filter_prompt = {"Filter: ", NULL, accept_filter},
 			   bundle_prompt = {"Bundles (Tab offers): ", offer_bundle, accept_bundle};
@@ -99,7 +131,7 @@ static void offer_next(struct console *console)
 		text = console->prompt->offer(console, 0);
 		console->choice = 1;
 	}
-	if (mbstowcs(console->typed, text, CONSOLE_TYPED_MAX - 1) == (size_t)-1)
+	if (!text || mbstowcs(console->typed, text, CONSOLE_TYPED_MAX - 1) == (size_t)-1)
 		console->typed[0] = L'\0';
 }
 
@@ -145,6 +177,10 @@ static void obey(struct console *console, wchar_t key)
 		ask(console, &filter_prompt);
 	else if (key == L'b')
 		ask(console, &bundle_prompt);
+	else if (key == L'+')
+		ask(console, &hook_prompt);
+	else if (key == L'-')
+		ask(console, &unhook_prompt);
 	else if (key == L'x')
 		send_command(console, console->frame->stopped == console->frame->processes, NULL);
 	console->is_paused ^= key == L'p' || key == L' ';
@@ -174,7 +210,7 @@ char *console_footer(const struct console *console)
 		text = format_text("Press any key.");
 	else
 		text = format_text(
-			"q quit  h help  t threads  s sort:%s  / filter%s%s  b bundle  x %s",
+			"q quit  h help  t threads  s sort:%s  / filter%s%s  b bundle  +- hooks  x %s",
 			query->sort ? query->sort : "self", query->filter ? ":" : "",
 			query->filter ? query->filter : "",
 			console->frame->stopped == console->frame->processes ? "start" : "stop");
