@@ -220,13 +220,11 @@ static void serve(struct pms_remote_call *call)
 	wait_for_tool(call);
 }
 
-static const char *const thunks = pms_arch_thunks[0];
-
 PMS_EXPORT struct pms_remote pmshim_remote = {
 	.version = PMS_REMOTE_VERSION,
 	.serve = serve,
 	.serial = &pms_module_serial,
-	.thunks = &thunks,
+	.thunks = pms_arch_thunks,
 	.sites = pms_sites,
 };
 

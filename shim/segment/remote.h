@@ -73,6 +73,6 @@ struct pms_remote {
 	void (*serve)(struct pms_remote_call *call);
 	const uint64_t *serial;
 	/* For finding the call site that a thunk on a stack stands for. */
-	const char *const *thunks;
+	const void *thunks;
 	const uintptr_t *sites;
 };

@@ -95,26 +95,29 @@ bool cpu_replace_syscall(int tid, cpu_registers *registers, long number)
 	       set_syscall(tid, (int)number);
 }
 
-/* Returns the system call that a thread is blocked in, or -1. */
-static long read_syscall(int tid, uint64_t *first_argument)
+struct cpu_wait cpu_note_syscall(int tid)
 {
 	FILE *file = proc_open(tid, "syscall");
+	struct cpu_wait wait = {0};
 	char line[256], *end = line;
-	long number = -1;
 
 	if (file && fgets(line, sizeof(line), file))
-		number = strtol(line, &end, 10);
+		wait.number = strtol(line, &end, 10);
 	if (file)
 		fclose(file);
-	if (end == line)
-		return -1;
-	*first_argument = strtoull(end, NULL, 16);
-	return number;
+	if (end == line || wait.number < 0)
+		return (struct cpu_wait){.number = -1};
+	for (size_t i = 0; i < CPU_ARGUMENTS; i++)
+		wait.arguments[i] = strtoull(end, &end, 16);
+	wait.sp = strtoull(end, NULL, 16);
+	return wait;
 }
 
-long cpu_note_syscall(int tid)
+static bool is_same_wait(const struct cpu_wait *wait, const cpu_registers *registers)
 {
-	return read_syscall(tid, &(uint64_t){0});
+	return wait->number == (long)registers->regs[NUMBER] && wait->sp == registers->sp &&
+	       memcmp(wait->arguments + 1, registers->regs + 1,
+		      (CPU_ARGUMENTS - 1) * sizeof(*wait->arguments)) == 0;
 }
 
 static bool is_svc(const struct target *target, uint64_t address)
@@ -135,29 +138,47 @@ static bool has_returned_from_handler(const struct target *target, const cpu_reg
 	       pc == registers->pc;
 }
 
-long cpu_failed_syscall(const struct target *target, const cpu_registers *registers, long earlier)
+long cpu_failed_syscall(const struct target *target, const cpu_registers *registers,
+			struct cpu_wait earlier)
 {
 	long number = (long)registers->regs[NUMBER];
 
 	if ((long)registers->regs[0] != -EINTR || !is_svc(target, registers->pc - 4))
 		return -1;
-	return number == earlier || !has_returned_from_handler(target, registers) ? number : -1;
+	return is_same_wait(&earlier, registers) || !has_returned_from_handler(target, registers)
+		       ? number
+		       : -1;
 }
 
-/* The kernel still has the first argument, and shows it if it believes that a call is under way. */
-void cpu_restart_syscall(int tid, cpu_registers *registers)
+/*
+ * For a thread that entered its wait as it was being stopped. The kernel shows the first argument
+ * if it believes that a call is under way, but newer ones overwrite it with x0 when they are told
+ * so.
+ */
+static struct cpu_wait recall_wait(int tid, const cpu_registers *registers)
 {
-	uint64_t first = 0, mask;
-	bool is_known =
-		set_syscall(tid, (int)registers->regs[NUMBER]) && read_syscall(tid, &first) >= 0;
+	struct cpu_wait wait = {.number = -1};
 
-	if (!set_syscall(tid, -1) || !is_known)
+	if (set_syscall(tid, (int)registers->regs[NUMBER]))
+		wait = cpu_note_syscall(tid);
+	if (!set_syscall(tid, -1) || wait.arguments[0] == registers->regs[0])
+		wait.number = -1;
+	return wait;
+}
+
+void cpu_restart_syscall(int tid, cpu_registers *registers, struct cpu_wait earlier)
+{
+	struct cpu_wait wait =
+		is_same_wait(&earlier, registers) ? earlier : recall_wait(tid, registers);
+	uint64_t mask;
+
+	if (wait.number < 0)
 		return;
 	/* This ends the mask of a call such as epoll_pwait, so that a signal waits for its repeat.
 	 */
 	if (ptrace(PTRACE_GETSIGMASK, tid, sizeof(mask), &mask) == 0)
 		ptrace(PTRACE_SETSIGMASK, tid, sizeof(mask), &mask);
-	registers->regs[0] = first;
+	registers->regs[0] = wait.arguments[0];
 	registers->pc -= 4;
 	regset_put(tid, NT_PRSTATUS, registers, sizeof(*registers));
 }
@@ -207,13 +228,14 @@ bool cpu_save(int tid, struct cpu_state *state)
 	return state->vector_size == sizeof(struct user_fpsimd_struct);
 }
 
-bool cpu_restore(const struct target *target, int tid, struct cpu_state *state, long earlier)
+bool cpu_restore(const struct target *target, int tid, struct cpu_state *state,
+		 struct cpu_wait earlier)
 {
 	cpu_registers registers = state->registers;
 	long number = cpu_pending_syscall(target, &registers);
 
 	/* Go on with the rest of a sleep, as the kernel would have, and not with all of it. */
-	if (number == earlier &&
+	if (number == earlier.number &&
 	    (number == SYS_nanosleep ||
 	     (number == SYS_clock_nanosleep && !(registers.regs[1] & TIMER_ABSTIME))))
 		registers.regs[NUMBER] = SYS_restart_syscall;

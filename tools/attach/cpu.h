@@ -12,6 +12,12 @@
 
 typedef struct user_regs_struct cpu_registers;
 
+/* The system call that a thread was blocked in just before it was stopped. */
+struct cpu_wait {
+	long number; /* -1 if there was none, or the architecture has no need to know */
+	uint64_t arguments[CPU_ARGUMENTS], sp;
+};
+
 /* All that a call on a thread may change. */
 struct cpu_state {
 	cpu_registers registers;
@@ -39,18 +45,20 @@ void cpu_prepare_call(cpu_registers *registers, uint64_t function, uint64_t link
 bool cpu_replace_syscall(int tid, cpu_registers *registers, long number);
 
 /* Call this just before stopping a thread. Its result is the `earlier` of those below. */
-long cpu_note_syscall(int tid);
+struct cpu_wait cpu_note_syscall(int tid);
 /* The system call that has failed with EINTR because the thread was stopped, or -1. */
-long cpu_failed_syscall(const struct target *target, const cpu_registers *registers, long earlier);
+long cpu_failed_syscall(const struct target *target, const cpu_registers *registers,
+			struct cpu_wait earlier);
 /* Makes the thread repeat that call when it runs on. */
-void cpu_restart_syscall(int tid, cpu_registers *registers);
+void cpu_restart_syscall(int tid, cpu_registers *registers, struct cpu_wait earlier);
 /* The system call that the thread will go back into, or -1. */
 long cpu_pending_syscall(const struct target *target, const cpu_registers *registers);
 
 /* Completes a state that has its registers. False if the rest could not be put back. */
 bool cpu_save(int tid, struct cpu_state *state);
 /* Puts back the vector registers, and then the others. */
-bool cpu_restore(const struct target *target, int tid, struct cpu_state *state, long earlier);
+bool cpu_restore(const struct target *target, int tid, struct cpu_state *state,
+		 struct cpu_wait earlier);
 /*
  * Writes a signal frame below `top`, from which rt_sigreturn restores the state. Returns the stack
  * pointer that it needs, or 0. A function that is called with that goes on at target->sigreturn.

@@ -100,6 +100,8 @@ static enum outcome meet_library(struct session *session)
 	if (!target->library)
 		return target_postpone(target, "the library has gone from it; attach again");
 	address = target_symbol(target, target->library, PMS_REMOTE_SYMBOL, NULL);
+	if (!target_is_unchanged(target))
+		return target_postpone(target, "it kept running other programs; try again later");
 	if (!address || !target_read(target, address, remote, sizeof(*remote)) ||
 	    strncmp(remote->version, PMS_REMOTE_VERSION, sizeof(remote->version)) != 0)
 		return target_refuse(
@@ -109,7 +111,7 @@ static enum outcome meet_library(struct session *session)
 		return target_postpone(target, "the library has not finished loading; try again");
 	session->edits.serial_at = (uintptr_t)remote->serial;
 	target->sites = (uintptr_t)remote->sites;
-	target_read(target, (uintptr_t)remote->thunks, &target->thunks, sizeof(target->thunks));
+	target->thunks = (uintptr_t)remote->thunks;
 	return OUTCOME_DONE;
 }
 

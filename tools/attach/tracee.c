@@ -181,7 +181,7 @@ enum stop tracee_await(const struct target *target, struct tracee *tracee, uint6
 
 	if (stop == STOP_INTERRUPTED &&
 	    tracee_syscall_waits(cpu_failed_syscall(target, &tracee->registers, tracee->earlier)))
-		cpu_restart_syscall(tracee->tid, &tracee->registers);
+		cpu_restart_syscall(tracee->tid, &tracee->registers, tracee->earlier);
 	return stop;
 }
 

@@ -8,7 +8,7 @@
 
 struct tracee {
 	int tid;
-	long earlier; /* see cpu_note_syscall() */
+	struct cpu_wait earlier;
 	bool is_stopped;
 	cpu_registers registers; /* as they were at its last stop */
 };

@@ -82,13 +82,14 @@ bool cpu_replace_syscall(int tid, cpu_registers *registers, long number)
 	return regset_put(tid, NT_PRSTATUS, registers, sizeof(*registers));
 }
 
-long cpu_note_syscall(int tid)
+struct cpu_wait cpu_note_syscall(int tid)
 {
 	(void)tid;
-	return -1;
+	return (struct cpu_wait){.number = -1};
 }
 
-long cpu_failed_syscall(const struct target *target, const cpu_registers *registers, long earlier)
+long cpu_failed_syscall(const struct target *target, const cpu_registers *registers,
+			struct cpu_wait earlier)
 {
 	(void)target;
 	(void)earlier;
@@ -96,8 +97,9 @@ long cpu_failed_syscall(const struct target *target, const cpu_registers *regist
 }
 
 /* If a handler does run first, the call fails with EINTR as it should. */
-void cpu_restart_syscall(int tid, cpu_registers *registers)
+void cpu_restart_syscall(int tid, cpu_registers *registers, struct cpu_wait earlier)
 {
+	(void)earlier;
 	registers->rax = RESTART_UNLESS_HANDLED;
 	regset_put(tid, NT_PRSTATUS, registers, sizeof(*registers));
 }
@@ -116,7 +118,8 @@ bool cpu_save(int tid, struct cpu_state *state)
 	return state->vector_size >= XSAVE_LEAST && state->vector_size < sizeof(state->vectors);
 }
 
-bool cpu_restore(const struct target *target, int tid, struct cpu_state *state, long earlier)
+bool cpu_restore(const struct target *target, int tid, struct cpu_state *state,
+		 struct cpu_wait earlier)
 {
 	(void)target;
 	(void)earlier;
