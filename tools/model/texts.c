@@ -4,8 +4,6 @@
 #include "tool.h"
 
 #define FEWEST_SLOTS 256
-#define obstack_chunk_alloc take_chunk
-#define obstack_chunk_free free
 
 struct text_slot {
 	struct text *text;
@@ -23,17 +21,10 @@ static struct text_slot *find_slot(const struct texts *texts, uint32_t hash, con
 	}
 }
 
-static void *take_chunk(long size)
-{
-	return checked(malloc(size));
-}
-
 static void grow(struct texts *texts)
 {
 	struct texts old = *texts;
 
-	if (!texts->slots)
-		obstack_init(&texts->memory);
 	texts->slot_count = PMS_MAX(2 * old.slot_count, FEWEST_SLOTS);
 	texts->slots = checked(calloc(texts->slot_count, sizeof(*texts->slots)));
 	for (size_t i = 0; i < old.slot_count; i++)
@@ -55,8 +46,8 @@ struct text *texts_get(struct texts *texts, const char *bytes)
 	slot = find_slot(texts, hash, bytes);
 	if (!slot->text) {
 		*slot = (struct text_slot){
-			obstack_alloc(&texts->memory, sizeof(struct text) + length + 1), hash};
-		slot->text->callee = NULL;
+			checked(pms_pool_take(&texts->pool, sizeof(struct text) + length + 1)),
+			hash};
 		memcpy(slot->text->bytes, bytes, length + 1);
 		texts->count++;
 	}
@@ -65,8 +56,7 @@ struct text *texts_get(struct texts *texts, const char *bytes)
 
 void texts_free(struct texts *texts)
 {
-	if (texts->slots)
-		obstack_free(&texts->memory, NULL);
+	pms_pool_release(&texts->pool);
 	free(texts->slots);
 	*texts = (struct texts){0};
 }

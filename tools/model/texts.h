@@ -5,9 +5,7 @@
  */
 #pragma once
 
-#include <obstack.h>
-
-#include "rt/base.h"
+#include "rt/pool.h"
 
 struct text {
 	struct callee *callee; /* the first that has this name, or NULL */
@@ -18,7 +16,7 @@ struct text {
 struct texts {
 	struct text_slot *slots;
 	size_t count, slot_count;
-	struct obstack memory;
+	struct pms_pool pool;
 };
 
 /* Finds the string, or adds a copy. */
