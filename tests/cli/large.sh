@@ -20,7 +20,8 @@ test_memory_is_four_times_the_file() {
 	needs program:python3
 	least=$(peak_kib pmshim --version)
 	make_keys 100000
-	expect_between 'KiB more than the tool takes to start' $(($(peak_kib pmshim report --limit 1 reports) - least)) 1 $((4 * $(cat reports/* | wc -c) / 1024))
+	expect_between 'KiB more than the tool takes to start' $(($(peak_kib pmshim report --format json --limit 10000 reports) - least)) \
+		1 $((4 * $(cat reports/* | wc -c) / 1024))
 }
 
 test_lack_of_memory_is_called_that() {

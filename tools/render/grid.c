@@ -54,18 +54,24 @@ static size_t fit(const char *text, size_t limit, size_t *width)
 
 static size_t width_of(const char *text)
 {
-	size_t width;
+	size_t width = 0;
 
-	fit(text, SIZE_MAX, &width);
+	while (text[width] >= ' ' && text[width] <= '~')
+		width++;
+	if (text[width])
+		fit(text, SIZE_MAX, &width);
 	return width;
 }
 
 static char *admit(struct grid_column *column, const char *text)
 {
 	char *safe = printable(text);
+	char *kept = checked(strdup(safe));
 
-	column->width = PMS_MAX(column->width, width_of(safe));
-	return safe;
+	/* printable() allocates for the worst case, and a table may have millions of cells. */
+	free(safe);
+	column->width = PMS_MAX(column->width, width_of(kept));
+	return kept;
 }
 
 struct grid_column *grid_add_column(struct grid *grid, const char *group, const char *title,

@@ -1,6 +1,7 @@
 #include "render/json.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "tool.h"
 
@@ -44,21 +45,50 @@ void add_bool(struct json_object *to, const char *key, bool value)
 	add(to, key, checked(json_object_new_boolean(value)));
 }
 
-void print_json(FILE *out, struct json_object *value)
+/* Indents every line but the first. With `stays_open`, leaves out an object's last line. Frees the
+ * value. */
+static void put_value(FILE *out, struct json_object *value, int indent, bool stays_open)
 {
 	int flags =
 		JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_SPACED | JSON_C_TO_STRING_NOSLASHESCAPE;
+	const char *text = checked((void *)json_object_to_json_string_ext(value, flags));
+	const char *end = stays_open ? strrchr(text, '\n') : text + strlen(text);
 
 	/* json-c leaves DEL and the C1 controls as they are, and a terminal would obey them. */
-	for (const unsigned char *c = checked((void *)json_object_to_json_string_ext(value, flags));
-	     *c; c++) {
+	for (const unsigned char *c = (const unsigned char *)text; (const char *)c < end; c++) {
 		if (*c == 0xc2 && c[1] < 0xa0)
 			fprintf(out, "\\u%04x", *++c);
 		else if (*c == 0x7f)
 			fputs("\\u007f", out);
+		else if (*c == '\n')
+			fprintf(out, "\n%*s", indent, "");
 		else
-			fputc(*c, out);
+			fputc_unlocked(*c, out);
 	}
-	fputc('\n', out);
 	json_object_put(value);
+}
+
+void print_json(FILE *out, struct json_object *value)
+{
+	put_value(out, value, 0, false);
+	fputc('\n', out);
+}
+
+struct json_stream json_stream_begin(FILE *out, struct json_object *head, const char *key)
+{
+	put_value(out, head, 0, true);
+	fprintf(out, ",\n  \"%s\": [", key);
+	return (struct json_stream){.out = out};
+}
+
+void json_stream_add(struct json_stream *stream, struct json_object *element)
+{
+	fputs(stream->has_any ? ",\n    " : "\n    ", stream->out);
+	put_value(stream->out, element, 4, false);
+	stream->has_any = true;
+}
+
+void json_stream_end(const struct json_stream *stream)
+{
+	fputs("\n  ]\n}\n", stream->out);
 }

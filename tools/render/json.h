@@ -16,3 +16,14 @@ void add_integer(struct json_object *to, const char *key, bool is_known, uint64_
 void add_bool(struct json_object *to, const char *key, bool value);
 /* Frees the value. */
 void print_json(FILE *out, struct json_object *value);
+
+/* Prints an object whose last member is an array that may be too large to hold in memory. */
+struct json_stream {
+	FILE *out;
+	bool has_any;
+};
+
+/* `head` has the other members, of which there must be one. These two free the value. */
+struct json_stream json_stream_begin(FILE *out, struct json_object *head, const char *key);
+void json_stream_add(struct json_stream *stream, struct json_object *element);
+void json_stream_end(const struct json_stream *stream);

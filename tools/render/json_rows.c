@@ -95,10 +95,10 @@ static void add_metrics(struct json_object *to, const struct profile *profile,
 }
 
 /* The record's event is time. */
-static struct json_object *add_row(struct json_object *rows, const struct record *record)
+static struct json_object *make_row(const struct record *record)
 {
 	const struct profile *profile = record->page->profile;
-	struct json_object *row = add_object(rows, NULL), *events, *reasons;
+	struct json_object *row = checked(json_object_new_object()), *events, *reasons;
 	struct record each = *record;
 
 	add_columns(row, record, JSON_ROW);
@@ -118,20 +118,21 @@ static struct json_object *add_row(struct json_object *rows, const struct record
 	return row;
 }
 
-static void add_lines(struct json_object *rows, struct page *page, const struct section *section)
+static void add_lines(struct json_stream *rows, struct page *page, const struct section *section)
 {
 	for (size_t i = 0; i < page_rows(page, section); i++) {
 		const struct line *line = section->lines[i];
 		struct record record = {page,		section, line,
 					&line->figures, NULL,	 page->rollup.time};
-		struct json_object *row = add_row(rows, &record);
+		struct json_object *row = make_row(&record);
 
 		if (page->has_spread && callee_spread(line->callee)->count)
 			add_spread(add_object(row, "spread"), &record);
+		json_stream_add(rows, row);
 	}
 }
 
-static void add_branches(struct json_object *rows, struct page *page, const struct section *section)
+static void add_branches(struct json_stream *rows, struct page *page, const struct section *section)
 {
 	struct tree tree = tree_make(&page->rollup, section);
 
@@ -139,16 +140,18 @@ static void add_branches(struct json_object *rows, struct page *page, const stru
 		const struct branch *branch = tree.branches[i];
 		struct record record = {page,	section,	  branch->line, &branch->figures,
 					branch, page->rollup.time};
-		struct json_object *path;
+		struct json_object *row, *path;
 		const char **labels;
 
 		if (!view_lists_branch(page->view, branch))
 			continue;
-		path = add_array(add_row(rows, &record), "path");
+		row = make_row(&record);
+		path = add_array(row, "path");
 		labels = branch_labels(branch);
 		for (size_t k = 0; k <= branch->depth; k++)
 			add_text(path, NULL, labels[k]);
 		free(labels);
+		json_stream_add(rows, row);
 		listed++;
 	}
 	tree_free(&tree);
@@ -187,15 +190,16 @@ static void add_heading(struct json_object *top, const struct profile *profile)
 
 void render_rows_json(const struct view *view, const struct profile *profile)
 {
-	struct json_object *top = checked(json_object_new_object()), *rows;
+	struct json_object *top = checked(json_object_new_object());
 	struct page page = page_make(view, profile);
+	struct json_stream rows;
 
 	add_heading(top, profile);
 	find_findings(&page.rollup, add_finding, add_array(top, "findings"));
-	rows = add_array(top, "rows");
+	rows = json_stream_begin(view->out, top, "rows");
 	TABLE_EACH(page.rollup.sections, section)
-		(view->focus ? add_branches : add_lines)(rows, &page, section);
-	print_json(view->out, top);
+		(view->focus ? add_branches : add_lines)(&rows, &page, section);
+	json_stream_end(&rows);
 	page_free(&page);
 }
 
