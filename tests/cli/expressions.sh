@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Expressions, and the options that name and share rows. Those that need no tool run on arm64 too.
+# Expressions, and the options that name and share rows. These run on arm64 too.
 
 # Each row as NAME=CALLS, with /ITEMS if it has any, in the order of the names.
 rows() {

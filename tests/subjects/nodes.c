@@ -33,12 +33,12 @@ typedef struct vlib_node_runtime_t {
 	uint32_t node_index;
 } vlib_node_runtime_t;
 
-static volatile int sink;
+static volatile long sink;
 
 #define NODE_FUNCTION(name, runtime)                                                               \
 	OPAQUE unsigned long name(vlib_main_t *vm, vlib_node_runtime_t *runtime,                   \
 				  vlib_frame_t *frame)
-#define WORK(runtime, n) (sink += (n) + !vm + !(runtime) + !frame)
+#define WORK(runtime, n) (sink += (n) + vm->spare + (long)(runtime)->node_index + frame->n_vectors)
 
 #ifdef PLUGIN
 /* The plug-in does not use the typedef, so its debug information lacks it. */
