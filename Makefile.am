@@ -47,6 +47,7 @@ include shim/modules/Makefile.inc
 include shim/life/Makefile.inc
 libpmshim_so_LDADD += $(COMMON_LIBS)
 include tools/Makefile.inc
+include valgrind/Makefile.inc
 include tests/Makefile.inc
 include tests/unit/patch.inc
 
@@ -78,6 +79,7 @@ bench: check-programs
 	$(srcdir)/tests/bench/explore .
 	$(srcdir)/tests/bench/merge .
 	$(srcdir)/tests/bench/attach .
+	$(srcdir)/tests/bench/valgrind .
 
 soak: all
 	$(srcdir)/tests/soak/run .
@@ -103,6 +105,7 @@ dist_completion_DATA = tools/completion/pmshim.bash
 
 dist_doc_DATA = README.md docs/design.md docs/limits.md docs/performance.md docs/report.md \
 	docs/report.schema.json docs/services.md docs/testing.md docs/usage.md
+dist_doc_DATA += docs/valgrind.md
 dist_doc_DATA += docs/bundles.md docs/tutorials.md
 dist_doc_DATA += docs/accuracy.md docs/compare.md docs/explore.md docs/live.md docs/report.png
 dist_doc_DATA += docs/attach.md docs/slow.md

@@ -15,10 +15,12 @@ usage() {
 
 BUILD_PACKAGES=(autoconf automake gcc libc6-dev libdw-dev libiberty-dev libjson-c-dev libncurses-dev
 	liblzma-dev libpfm4-dev libunwind-dev libyajl-dev libzydis-dev make uthash-dev zlib1g-dev)
+# For pmshim run --valgrind, which is optional.
+VALGRIND_PACKAGES=(pkgconf valgrind)
 # A test whose program or library is missing is skipped, so one that a release lacks is no error.
 TEST_PACKAGES=(clang g++ gdb libc6-dbg libclang-rt-dev libjemalloc2 libsqlite3-dev libunwind-14 libunwind8
 	mandoc python3 python3-jsonschema redis-server redis-tools sqlite3 tmux)
-TEST_PACKAGES+=(libdevel-nytprof-perl valgrind)
+TEST_PACKAGES+=(git libdevel-nytprof-perl)
 TEST_PACKAGES+=(dwz libdebuginfod1 lld mold xz-utils)
 
 say() {
@@ -81,16 +83,21 @@ demo() {
 	local command=(build/pmshim run -s '*_node_fn/items=ret' -o build/graph.json -- build/examples/graph)
 	echo "\$ build/pmshim run -s '*_node_fn/items=ret' -o build/graph.json -- build/examples/graph"
 	"${command[@]}" 2>&1
+	if [ -x build/count-amd64-linux ] && ! build/pmshim report --format csv build/graph.json | grep ',instructions,' >/dev/null; then
+		printf '\n%s\n' "There is no PMU to read, so Valgrind counts the instructions for each packet:" \
+			"\$ build/pmshim run --valgrind -s '*_node_fn/items=ret' -o build/counted.json -- build/examples/graph 2000"
+		build/pmshim run --valgrind -s '*_node_fn/items=ret' -o build/counted.json -- build/examples/graph 2000 2>&1
+	fi
 }
 
 case ${1-} in
 demo)
-	install_missing "${BUILD_PACKAGES[@]}"
+	install_missing "${BUILD_PACKAGES[@]}" --if-available "${VALGRIND_PACKAGES[@]}"
 	build
 	demo
 	;;
 check)
-	install_missing "${BUILD_PACKAGES[@]}" --if-available "${TEST_PACKAGES[@]}"
+	install_missing "${BUILD_PACKAGES[@]}" --if-available "${VALGRIND_PACKAGES[@]}" "${TEST_PACKAGES[@]}"
 	build "${@:2}"
 	demo
 	make -s -C build -j"$(nproc)" check

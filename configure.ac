@@ -71,5 +71,27 @@ On Debian or Ubuntu, run: sudo apt-get install$missing])])
 
 AC_CHECK_LIB([c], [dlopen], [:], [AC_MSG_ERROR([the C library is too old: pmshim needs glibc 2.34])])
 
+dnl The tool for `pmshim run --valgrind` is optional.
+AC_ARG_WITH([valgrind], [AS_HELP_STRING([--without-valgrind], [leave out the tool for run --valgrind])])
+AC_CHECK_TOOL([PKG_CONFIG], [pkg-config], [false])
+AC_MSG_CHECKING([for Valgrind's development files])
+AS_IF([test "x$with_valgrind" != xno && test $ARCH = x86_64 &&
+	test "$($PKG_CONFIG --variable=platform valgrind 2>/dev/null)" = amd64-linux &&
+	valgrind_archives=$($PKG_CONFIG --variable=libdir valgrind)/valgrind &&
+	test -f "$valgrind_archives/libcoregrind-amd64-linux.a"], [
+	have_valgrind=yes
+	VALGRIND_CFLAGS="-isystem $($PKG_CONFIG --variable=includedir valgrind)"
+	VALGRIND_LIBS="-Wl,-Ttext-segment=$($PKG_CONFIG --variable=valt_load_address valgrind)"
+	VALGRIND_LIBS="$VALGRIND_LIBS $($PKG_CONFIG --libs valgrind)"
+	AS_IF([test -f "$valgrind_archives/libgcc-sup-amd64-linux.a"],
+		[VALGRIND_LIBS="$VALGRIND_LIBS -lgcc-sup-amd64-linux"])
+], [have_valgrind=no])
+AC_MSG_RESULT([$have_valgrind])
+AS_IF([test "x$with_valgrind$have_valgrind" = xyesno],
+	[AC_MSG_ERROR([--with-valgrind needs x86-64, and the packages valgrind and pkgconf])])
+AC_SUBST([VALGRIND_CFLAGS])
+AC_SUBST([VALGRIND_LIBS])
+AM_CONDITIONAL([VALGRIND], [test $have_valgrind = yes])
+
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT

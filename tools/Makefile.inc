@@ -217,7 +217,9 @@ pmshim_SOURCES += \
 	tools/launch/inbox.c \
 	tools/launch/inbox.h \
 	tools/launch/program.c \
-	tools/launch/program.h
+	tools/launch/program.h \
+	tools/launch/valgrind.c \
+	tools/launch/valgrind.h
 
 # Sampling a program for `explore`.
 pmshim_SOURCES += \

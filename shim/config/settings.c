@@ -188,6 +188,7 @@ static const struct setting table[PMS_SETTINGS] = {
 	[PMS_SET_RUN] = {"PMSHIM_RUN", .keeps_spaces = true},
 	[PMS_SET_WINDOW] = {.name = "PMSHIM_WINDOW"},
 	[PMS_SET_RESOLVER] = {"PMSHIM_RESOLVER", .keeps_spaces = true},
+	[PMS_SET_VALGRIND] = {.name = "PMSHIM_VALGRIND"},
 };
 
 const char *pms_setting_name(enum pms_setting setting)

@@ -24,6 +24,7 @@ enum pms_setting {
 	PMS_SET_RUN,
 	PMS_SET_WINDOW,	  /* set by its --delay and --duration, as FROM_NS:UNTIL_NS */
 	PMS_SET_RESOLVER, /* set by it for debug information: see question.h */
+	PMS_SET_VALGRIND, /* set by its --valgrind, to any text */
 	PMS_SETTINGS,
 };
 

@@ -5,7 +5,10 @@ libcommon_a_SOURCES += \
 	shim/counters/schedule.c \
 	shim/counters/schedule.h \
 	shim/counters/usage.c \
-	shim/counters/usage.h
+	shim/counters/usage.h \
+	shim/counters/valgrind.c \
+	shim/counters/valgrind.h \
+	shim/counters/valgrind_requests.h
 libpmshim_so_SOURCES += \
 	shim/counters/clock.c \
 	shim/counters/clock.h \

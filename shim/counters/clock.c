@@ -4,6 +4,7 @@
 #include <sys/prctl.h>
 #include <time.h>
 
+#include "counters/valgrind.h"
 #include "elf/dynamic.h"
 #include "rt/file.h"
 #include "rt/sys.h"
@@ -106,7 +107,7 @@ static const char *why_not_ticks(void)
 
 void pms_clock_init(void)
 {
-	not_ticks = why_not_ticks();
+	not_ticks = pms_valgrind_counts ? NULL : why_not_ticks();
 	pms_clock_uses_ticks = !not_ticks;
 	if (!pms_clock_uses_ticks)
 		return;
@@ -122,7 +123,7 @@ static uint64_t rate_until(struct instant now)
 
 bool pms_clock_leave_ticks(struct pms_header *header)
 {
-	if (!pms_clock_uses_ticks && !vdso_clock)
+	if (pms_valgrind_counts || (!pms_clock_uses_ticks && !vdso_clock))
 		return false;
 	if (pms_clock_uses_ticks) {
 		departure = both_clocks();
@@ -139,6 +140,12 @@ bool pms_clock_leave_ticks(struct pms_header *header)
 
 void pms_clock_describe(struct pms_event_record *record)
 {
+	if (pms_valgrind_counts) {
+		*record = (struct pms_event_record){
+			.name = pms_process_add_text("instructions"),
+			.source = pms_process_add_text(PMS_VALGRIND_SOURCE)};
+		return;
+	}
 	*record = (struct pms_event_record){
 		.name = pms_process_add_text("time"),
 		.source = pms_process_add_text(not_ticks ? "clock_gettime" : PMS_ARCH_CLOCKSOURCE),
@@ -172,6 +179,8 @@ static void store_origin(struct pms_header *header)
 
 void pms_clock_publish(struct pms_header *header)
 {
+	if (pms_valgrind_counts)
+		return;
 	if (!header->origin_clock && pms_clock_is_readable())
 		store_origin(header);
 	header->clock_counts_ticks = pms_clock_uses_ticks;

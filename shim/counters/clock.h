@@ -1,6 +1,6 @@
 /*
  * The clock behind the event `time`: the CPU's tick counter if the kernel trusts it, or else the
- * system clock.
+ * system clock. Under pmshim's Valgrind tool it is the thread's instructions (valgrind.h).
  */
 #pragma once
 

@@ -1,5 +1,6 @@
 #include "counters/counters.h"
 
+#include "counters/valgrind.h"
 #include "rt/sys.h"
 #include "segment/process.h"
 
@@ -89,6 +90,8 @@ bool pms_counters_open(struct pms_counters *counters)
 	enum pms_group_mode mode = PMS_GROUP_CLOSED;
 
 	counters->none.plan = &no_plan;
+	if (pms_valgrind_counts)
+		counters->valgrind_thread = pms_valgrind_request(PMS_COUNT_THREAD, 0, 0);
 	pms_counters_activate(counters, PMS_LANE_TIME);
 	if ((schedule->group_count || schedule->software.count) && !pms_group_may_open()) {
 		pms_process_lose(
@@ -197,12 +200,50 @@ void pms_counters_activate(struct pms_counters *counters, unsigned lane)
 	counters->active->generation = counters->none.generation += NEW_GENERATION;
 }
 
+static bool ask_valgrind(const struct pms_counters *counters, uint64_t counts[PMS_VALGRIND_EVENTS])
+{
+	return pms_valgrind_request(PMS_COUNT_READ, counters->valgrind_thread, (uintptr_t)counts);
+}
+
+static PMS_NOINLINE bool read_valgrind(const struct pms_counters *counters, uint64_t *values)
+{
+	const struct pms_schedule *schedule = &counters->setup->choice->schedule;
+	uint64_t counts[PMS_VALGRIND_EVENTS] = {0};
+
+	if (!ask_valgrind(counters, counts))
+		return false;
+	for (unsigned i = 0; i < schedule->valgrind_count; i++)
+		values[i] = counts[schedule->valgrind_kinds[i]];
+	return true;
+}
+
+bool pms_counters_peek_clock(const struct pms_counters *counters, uint64_t *now)
+{
+	uint64_t counts[PMS_VALGRIND_EVENTS] = {0};
+
+	if (counters->valgrind_thread && !ask_valgrind(counters, counts))
+		return false;
+	*now = counters->valgrind_thread ? counts[PMS_VALGRIND_INSTRUCTIONS] : pms_clock_now();
+	return true;
+}
+
+bool pms_counters_peek_software(struct pms_counters *counters, struct pms_group_totals *totals)
+{
+	const struct pms_schedule *schedule = &counters->setup->choice->schedule;
+
+	if (schedule->valgrind_count)
+		return read_valgrind(counters, totals->values);
+	return !schedule->usage_count && pms_group_totals(&counters->software, false, totals);
+}
+
 uint64_t pms_counters_read_software(struct pms_counters *counters, uint64_t *values)
 {
 	const struct pms_schedule *schedule = &counters->setup->choice->schedule;
 	struct pms_group *group = &counters->software;
 	uint64_t off_pmu = group->count ? pms_group_read(group, values) : 0;
 
+	if (schedule->valgrind_count)
+		return read_valgrind(counters, values) ? 0 : PMS_UNREAD;
 	if (!schedule->usage_count)
 		return group->count ? off_pmu : PMS_UNREAD;
 	return pms_usage_read(schedule->usage_kinds, schedule->usage_count, values + group->count)

@@ -24,6 +24,7 @@ struct pms_counters {
 	 */
 	int cpu_clock;
 	uint64_t opened_at;
+	uintptr_t valgrind_thread; /* its number in pmshim's Valgrind tool, or 0 */
 	struct pms_group none, software, groups[PMS_GROUPS_MAX];
 };
 
@@ -43,6 +44,13 @@ bool pms_counters_are_outdated(const struct pms_counters *counters);
  */
 bool pms_counters_totals(struct pms_counters *counters, unsigned index, bool own,
 			 struct pms_group_totals *totals);
+
+/*
+ * The clock and the software events as the thread that has these counters would read them, for
+ * another thread. They return false if that cannot be known.
+ */
+bool pms_counters_peek_clock(const struct pms_counters *counters, uint64_t *now);
+bool pms_counters_peek_software(struct pms_counters *counters, struct pms_group_totals *totals);
 
 /* The functions below may be called on the hot path. */
 

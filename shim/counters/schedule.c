@@ -1,5 +1,8 @@
 #include "counters/schedule.h"
 
+#include <string.h>
+
+#include "counters/valgrind.h"
 #include "rt/file.h"
 #include "rt/sys.h"
 
@@ -388,9 +391,28 @@ static bool is_present(const struct pms_event_code *code, struct pms_fate *fate)
 	return presence != PMS_EVENT_ABSENT;
 }
 
+/* The event that is named instructions is the clock, and needs no column. */
+static void schedule_valgrind(struct pms_schedule *schedule, const struct pms_event *event,
+			      unsigned index)
+{
+	enum pms_valgrind_event kind = pms_valgrind_event_of(&event->code);
+	struct pms_fate *fate = &schedule->fates[index];
+
+	if (kind == PMS_VALGRIND_EVENTS || schedule->valgrind_count == PMS_COUNTERS_MAX) {
+		fate->reason = pms_valgrind_lacks_event;
+		return;
+	}
+	fate->source = PMS_VALGRIND_SOURCE;
+	if (strcmp(event->name, "instructions") == 0)
+		return;
+	pms_valgrind_request(PMS_COUNT_EVENT, kind, 0);
+	schedule->valgrind_events[schedule->valgrind_count] = index;
+	schedule->valgrind_kinds[schedule->valgrind_count++] = kind;
+}
+
 void pms_schedule_make(struct pms_schedule *schedule, const struct pms_event_list *list)
 {
-	bool may_open = !list->count || pms_group_may_open();
+	bool may_open = !list->count || pms_valgrind_counts || pms_group_may_open();
 	uint64_t hardware = 0;
 
 	*schedule = (struct pms_schedule){0};
@@ -400,6 +422,8 @@ void pms_schedule_make(struct pms_schedule *schedule, const struct pms_event_lis
 
 		if (event->problem)
 			fate->reason = event->problem;
+		else if (pms_valgrind_counts)
+			schedule_valgrind(schedule, event, i);
 		else if (event->code.scope == PMS_SCOPE_SYSTEM)
 			fate->reason =
 				"it counts for the whole machine, from outside the program; start that with 'pmshim run'";

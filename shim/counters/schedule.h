@@ -16,6 +16,10 @@ struct pms_schedule {
 	unsigned usage_count;
 	uint8_t usage_events[PMS_COUNTERS_MAX], usage_kinds[PMS_COUNTERS_MAX];
 
+	/* Under Valgrind, these take the place of both. */
+	unsigned valgrind_count;
+	uint8_t valgrind_events[PMS_COUNTERS_MAX], valgrind_kinds[PMS_COUNTERS_MAX];
+
 	/* The kernel multiplexes these groups. A call is measured by one that is on the PMU. */
 	struct pms_group_plan groups[PMS_GROUPS_MAX];
 	unsigned group_count, widest;

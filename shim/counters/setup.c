@@ -1,6 +1,7 @@
 #include "counters/setup.h"
 
 #include "counters/clock.h"
+#include "counters/valgrind.h"
 #include "rt/text.h"
 #include "segment/process.h"
 #include "segment/row.h"
@@ -45,13 +46,15 @@ static bool has_text(pms_ref ref, const char *text)
 
 /*
  * Returns the event's index in the header, and adds it unless an earlier choice did. Returns 0 if
- * the header is full.
+ * the header is full, or if the event is the clock.
  */
 static unsigned enter_event(const struct pms_event *event, const struct pms_fate *fate)
 {
 	unsigned count = PMS_MIN(pms_header->event_count, PMS_EVENTS_MAX), at = 1;
 	struct pms_event_record *record;
 
+	if (has_text(pms_header->events[0].name, event->name))
+		return 0;
 	while (at < count && !has_text(pms_header->events[at].name, event->name))
 		at++;
 	if (at == PMS_EVENTS_MAX) {
@@ -165,6 +168,7 @@ static void lay_out(struct pms_setup *setup, enum pms_group_mode mode, bool soft
 		add_events(kernel, setup->choice, schedule->software.events,
 			   schedule->software.count);
 	add_events(kernel, setup->choice, schedule->usage_events, schedule->usage_count);
+	add_events(kernel, setup->choice, schedule->valgrind_events, schedule->valgrind_count);
 	for (unsigned i = 0; i < groups; i++) {
 		lanes[PMS_LANE_HARDWARE + i].column = 1;
 		add_events(&lanes[PMS_LANE_HARDWARE + i], setup->choice, schedule->groups[i].events,
@@ -183,6 +187,7 @@ static void lay_out(struct pms_setup *setup, enum pms_group_mode mode, bool soft
 
 struct pms_setup *pms_setup_for(struct pms_choice *choice, enum pms_group_mode mode, bool software)
 {
+	static const struct pms_costs no_costs;
 	bool keeps_log = pms_setup_slower_than();
 	struct pms_setup **place = &choice->setups[mode][software][keeps_log], *setup;
 
@@ -195,6 +200,8 @@ struct pms_setup *pms_setup_for(struct pms_choice *choice, enum pms_group_mode m
 		setup->ref = pms_arena_add(&pms_arena, &pms_header->setups, &setup->layout,
 					   sizeof(setup->layout));
 		setup->record = pms_arena_at(&pms_arena, setup->ref, sizeof(*setup->record));
+		if (setup->record && pms_valgrind_counts)
+			pms_setup_set_costs(setup, PMS_LANE_TIME, &no_costs);
 		*place = setup->record ? setup : NULL;
 	}
 	pms_unlock(&pms_process.arena_lock);
@@ -257,7 +264,7 @@ void pms_setup_set_slower_than(uint64_t nanoseconds)
 
 uint64_t pms_setup_slower_than(void)
 {
-	return pms_load(&slower_than);
+	return pms_valgrind_counts ? 0 : pms_load(&slower_than);
 }
 
 bool pms_setup_uses_user_reads(void)

@@ -5,6 +5,7 @@
 
 #include "config/glob.h"
 #include "config/template.h"
+#include "counters/valgrind.h"
 #include "rt/file.h"
 #include "rt/stack.h"
 #include "rt/sys.h"
@@ -50,7 +51,7 @@ void pms_checkers_tell_valgrind(char **environment)
 	char option[64], unused[2];
 	int fd;
 
-	if (!pms_valgrind_ask(PMS_VALGRIND_IS_RUNNING, 0, 0))
+	if (pms_valgrind_counts || !pms_valgrind_ask(PMS_VALGRIND_IS_RUNNING, 0, 0))
 		return;
 	/* DRD takes a registered stack for the thread's own, and crashes when the thread ends. */
 	if (preload && pms_glob_match("*/vgpreload_drd-*", preload))

@@ -4,6 +4,7 @@
 #include <ucontext.h>
 
 #include "counters/counters.h"
+#include "counters/valgrind.h"
 #include "life/ending.h"
 #include "life/faults.h"
 #include "probe/guard.h"
@@ -222,6 +223,8 @@ void pms_signals_review(int number)
 		return;
 	if (action.handler != (uintptr_t)SIG_DFL && action.flags & SA_NODEFER)
 		pms_guard_note_undeferred_handler();
+	if (action.handler != (uintptr_t)SIG_DFL && pms_faults_include(number))
+		pms_valgrind_expect_faults();
 	if (action.handler != (uintptr_t)SIG_DFL && action.flags & SA_ONSTACK)
 		pms_lent_stack_withdraw();
 	if (action.handler == (uintptr_t)SIG_DFL

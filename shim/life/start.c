@@ -16,6 +16,7 @@
 
 #include "config/glob.h"
 #include "config/template.h"
+#include "counters/valgrind.h"
 #include "life/checkers.h"
 #include "life/ending.h"
 #include "life/interpose.h"
@@ -155,6 +156,10 @@ static void set_up(const struct launch *launch)
 
 	pms_settings_read(&pms_settings, launch->environment, &parser);
 	if (!is_wanted(pms_base_name(launch->path)))
+		return;
+	/* Valgrind's launcher gets the same environment as the program. */
+	if (pms_settings.values[PMS_SET_VALGRIND] &&
+	    !pms_valgrind_start(pms_base_name(launch->path)))
 		return;
 	pms_checkers_tell_valgrind(launch->environment);
 	if (!prepare(launch, &parser) || !pms_loader_init() || !pms_ending_map_stack() ||

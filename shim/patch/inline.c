@@ -2,6 +2,8 @@
 
 #include <errno.h>
 
+#include "counters/valgrind.h"
+
 #define STUB_ALIGNMENT 16
 #define MOVED_MAX (PMS_ARCH_PATCH_MAX + 15) /* no instruction is longer than 15 bytes */
 
@@ -20,6 +22,9 @@ const char *pms_inline_begin(struct pms_inline_group *group, struct pms_patch_se
 	};
 	if (!group->origins)
 		return out_of_memory;
+	if (pms_valgrind_counts && group->stubs)
+		pms_valgrind_request(PMS_COUNT_STUBS, (uintptr_t)group->stubs->start,
+				     count * PMS_ARCH_STUB_MAX);
 	return group->stubs ? NULL : "there is no room for stubs near its module";
 }
 
@@ -46,18 +51,21 @@ const char *pms_inline_add(struct pms_inline_group *group, const struct pms_targ
 		.out = out,
 	};
 	problem = pms_arch_build_stub(stub);
+	if (!problem && stub->relay.site && index == PMS_RELAYS)
+		problem = "it begins with a call, and the table for those is full";
+	if (!problem &&
+	    !pms_patch_set_stage(group->set, PMS_PATCH_CODE, &stub->jump, destination.probe))
+		problem = out_of_memory;
+	if (!problem && pms_valgrind_counts)
+		pms_valgrind_describe_stub(stub, image->base + target->address);
 	stub->code = NULL;
 	if (problem)
 		return problem;
 	if (stub->relay.site) {
-		if (index == PMS_RELAYS)
-			return "it begins with a call, and the table for those is full";
 		if (!*relay)
 			*relay = ++relays_used;
 		pms_relays[index] = stub->relay;
 	}
-	if (!pms_patch_set_stage(group->set, PMS_PATCH_CODE, &stub->jump, destination.probe))
-		return out_of_memory;
 	group->origins[group->count++] = pms_stub_origin_of(stub, group->used);
 	group->used += pms_round_up(stub->length, STUB_ALIGNMENT);
 	return NULL;

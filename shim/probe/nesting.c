@@ -1,5 +1,6 @@
 #include "probe/nesting.h"
 
+#include "counters/valgrind.h"
 #include "thread/readings.h"
 #include "thread/untimed.h"
 #include "unwind/sites.h"
@@ -42,7 +43,9 @@ void pms_nesting_note_orphan(struct pms_thread *thread, uintptr_t frame)
 
 	if (thread && stack_at(thread, frame) != FOREIGN_STACK)
 		return;
-	pms_publish(orphan_entry(frame), pms_clock_now());
+	/* Under Valgrind each thread has its own clock, so any call at this frame may be the one.
+	 */
+	pms_publish(orphan_entry(frame), pms_valgrind_counts ? UINT64_MAX : pms_clock_now());
 	before = __atomic_fetch_add(&pms_process.orphans, 1, __ATOMIC_RELEASE);
 	if (thread && thread->window.orphans_seen == before)
 		thread->window.orphans_seen++;

@@ -184,7 +184,7 @@ static void write_slow_call(const struct pms_writer *w, const struct pms_slow_ca
 	write_amount(w, "at_ns", 0, saturating_sub(call->at, w->header->origin_clock));
 	pms_json_number(w->json, "items", call->items);
 	pms_json_open(w->json, "events", '{');
-	write_amount(w, "time", 0, call->values[0]);
+	write_amount(w, name_of(w, 0), 0, call->values[0]);
 	for (unsigned kind = 0; kind < PMS_COUNT(call->lanes); kind++) {
 		struct pms_lane lane = setup->lanes[call->lanes[kind] % PMS_LANES_MAX];
 

@@ -120,8 +120,7 @@ static void publish_software(struct pms_thread *thread, bool own, uint64_t span)
 	struct pms_group_totals totals;
 
 	if (own ? pms_counters_read_software(counters, totals.values) != PMS_UNREAD
-		: !counters->setup->choice->schedule.usage_count &&
-			    pms_group_totals(&counters->software, false, &totals))
+		: pms_counters_peek_software(counters, &totals))
 		publish_lane(thread, PMS_LANE_SOFTWARE, totals.values, span);
 }
 
@@ -158,11 +157,13 @@ static void publish_open_calls(struct pms_thread *thread, bool own, uint64_t now
 static bool publish(struct pms_thread *thread, bool own)
 {
 	struct pms_row *row = pms_acquire(&thread->cold->totals.row);
-	uint64_t now = pms_clock_now(), span = now - thread->cold->totals.clock;
+	uint64_t now, span;
 	bool complete = true;
 
-	if (!row || thread->cold->totals.is_final)
+	if (!row || thread->cold->totals.is_final ||
+	    !pms_counters_peek_clock(&thread->cold->counters, &now))
 		return true;
+	span = now - thread->cold->totals.clock;
 	if (own && !thread->guard)
 		pms_invariants_check(thread);
 	row->sequence |= 1;

@@ -1,5 +1,6 @@
 #include "unwind/peek.h"
 
+#include "counters/valgrind.h"
 #include "rt/maps.h"
 #include "rt/sys.h"
 
@@ -21,6 +22,7 @@ enum pms_peek pms_peek_ask(uintptr_t address)
 void pms_peek_expect_faults(void)
 {
 	expects_faults = true;
+	pms_valgrind_expect_faults();
 }
 
 bool pms_peek_may_fault(void)

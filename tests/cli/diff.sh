@@ -99,3 +99,26 @@ test_other_settings_are_named() {
 	expect_text err 'PMSHIM_SAMPLE differs'
 	expect_text err 'the source of time differs'
 }
+
+test_gates_on_calls_and_items() {
+	local size bundle
+	for size in 8 16; do
+		pmshim run -q -s 'long_call/items=arg1' -o items.$size.json -- leaves $size leaving
+		for bundle in calls inst-and-clock; do
+			pmshim run -q -b $bundle -s parent -o $bundle.$size.json -- leaves $size
+		done
+	done
+	capture pmshim diff --fail-above calls=0 --fail-above items=100 items.{8,16}.json
+	expect_status 0
+	capture pmshim diff --format csv --fail-above items=99 items.{8,16}.json
+	expect_status 1
+	expect_text err 'long_call: items for each run rose from 16 to 32'
+	expect_text out 'long_call,leaves,items,run,2,2,16,32,100,'
+	for bundle in calls inst-and-clock; do
+		capture pmshim diff --fail-above calls=10 $bundle.{8,16}.json
+		expect_status 1
+		expect_text err 'parent: calls for each run rose from 8 to 16'
+		capture pmshim diff --fail-above items=10 $bundle.{8,16}.json
+		expect_status 2
+	done
+}

@@ -50,6 +50,7 @@ test_user_reads_are_off() {
 test_failures_to_open() {
 	examine --fail 2
 	expect_text out 'there is none, so only time and software events'
+	expect_text out "'pmshim run --valgrind'"
 	examine --fail 13 --fail-software
 	expect_text out 'fix: sudo sysctl kernel.perf_event_paranoid=2'
 	examine --fail 1 --fail-software

@@ -48,7 +48,7 @@ test_lists_of_flags_are_current() {
 
 test_every_variable_is_described() {
 	local variable
-	grep -oE '"PMSHIM_[A-Z_]+"' "$SOURCE/shim/config/settings.c" | tr -d '"' | grep -vxE 'PMSHIM_(RESOLVER|RUN|WINDOW)' | sort -u >known
+	grep -oE '"PMSHIM_[A-Z_]+"' "$SOURCE/shim/config/settings.c" | tr -d '"' | grep -vxE 'PMSHIM_(RESOLVER|RUN|VALGRIND|WINDOW)' | sort -u >known
 	expect_between 'variables' "$(wc -l <known)" 13 99
 	while read -r variable; do
 		grep -qx ".B $variable" "$PAGES/libpmshim.7" || fail "libpmshim.7 lacks $variable"

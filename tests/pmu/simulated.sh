@@ -122,6 +122,7 @@ test_time_alone_and_why() {
 		expect_no_row leaf_long cycles
 		pmshim report reports >table
 		expect_text table "instructions, cycles: not supported: $reason"
+		expect_text table "'pmshim run --valgrind' counts"
 		! grep -q IPC table || fail 'there is a column for a metric of absent events'
 	done <<-END
 		2 this machine has no PMU

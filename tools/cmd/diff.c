@@ -136,6 +136,29 @@ static bool judge_change(const struct change *change, const struct gate *gate)
 	return change->verdict == ROSE;
 }
 
+static bool is_gated(const char *event)
+{
+	for (size_t i = 0; i < options.gate_count; i++)
+		if (strcasecmp(options.gates[i].event, event) == 0)
+			return true;
+	return false;
+}
+
+/* Valgrind runs other code of libc than the CPU would, and counts repeats of an instruction. */
+static bool can_be_judged(const struct comparison *comparison, const struct gate *gate)
+{
+	const struct profile *const *sides = comparison->profiles;
+
+	if (sides[OLD]->by_valgrind == sides[NEW]->by_valgrind ||
+	    strcasecmp(gate->event, COMPARED_CALLS) == 0 ||
+	    strcasecmp(gate->event, COMPARED_ITEMS) == 0)
+		return true;
+	complain(
+		"--fail-above %s: only %s was counted by Valgrind, whose counts are not a PMU's; measure both sides alike",
+		gate->event, sides[OLD]->by_valgrind ? "OLD" : "NEW");
+	return false;
+}
+
 static int judge_gate(const struct comparison *comparison, const struct gate *gate)
 {
 	size_t count, judged = 0;
@@ -164,6 +187,8 @@ static int compare(const struct profile *old, const struct profile *new)
 	warn_of_events(old, new, true);
 	warn_of_events(new, old, false);
 	comparison_make(&comparison, old, new, options.view.query.raw);
+	comparison.shows_calls = is_gated(COMPARED_CALLS);
+	comparison.shows_items = is_gated(COMPARED_ITEMS);
 	options.view.markup = options.format == FORMAT_MARKDOWN ? MARKUP_MARKDOWN : MARKUP_NONE;
 	if (options.format == FORMAT_CSV)
 		render_changes_csv(&options.view, &comparison);
@@ -173,7 +198,9 @@ static int compare(const struct profile *old, const struct profile *new)
 		render_changes(&options.view, &comparison);
 	status = output_flush_stdout() ? 0 : STATUS_BAD_INPUT;
 	for (size_t i = 0; i < options.gate_count; i++) {
-		int verdict = judge_gate(&comparison, &options.gates[i]);
+		int verdict = can_be_judged(&comparison, &options.gates[i])
+				      ? judge_gate(&comparison, &options.gates[i])
+				      : STATUS_BAD_INPUT;
 
 		status = PMS_MAX(status, verdict);
 	}
@@ -211,9 +238,11 @@ static const struct flag flags[] = {
 	 .value = "EVENT=PERCENT",
 	 .parse = add_gate,
 	 .help = "exit 1 if a callee's cost rose by more than that,\n"
-		 "and 2 if the event was not measured; can be repeated",
+		 "and 2 if the event was not measured; can be repeated.\n"
+		 "EVENT may also be calls or items, in a run",
 	 .manual = "Exit 1 if a callee's cost rose by more than that and by more than noise,\n"
 		   "and 2 if the event was not measured on both sides.\n"
+		   "EVENT may also be calls or items, for their number in a run.\n"
 		   "It can be repeated."},
 	{FLAG_FORMAT(&options.format)},
 	{FLAG_FILTER(&options.view.query.filter)},

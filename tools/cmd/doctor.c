@@ -9,6 +9,7 @@
 #include "cli/flags.h"
 #include "counters/group.h"
 #include "events/family.h"
+#include "launch/valgrind.h"
 #include "machine/selftest.h"
 #include "rt/file.h"
 #include "rt/filter.h"
@@ -88,6 +89,18 @@ static bool is_filtered(const struct selftest_opening *opening)
 	return opening->is_fatal || opening->hardware == -EPERM || opening->hardware == -ENOSYS;
 }
 
+static void check_valgrind(struct findings *findings)
+{
+	const char *problem = valgrind_problem();
+
+	if (problem)
+		say(findings, NOTE, "Valgrind", "'pmshim run --valgrind' needs no PMU, but %s",
+		    problem);
+	else
+		say(findings, OK, "Valgrind",
+		    "'pmshim run --valgrind' counts instructions without a PMU");
+}
+
 static void check_pmu(struct findings *findings)
 {
 	const struct selftest_count *instructions = &findings->loop.instructions;
@@ -99,6 +112,7 @@ static void check_pmu(struct findings *findings)
 	} else if (is_filtered(&findings->opening) || error == -EACCES) {
 		say(findings, WARN, "PMU",
 		    "it may not be opened, so only time is measured; see below");
+		check_valgrind(findings);
 	} else if (error != -ENOENT && error != -EOPNOTSUPP && error != -ENODEV) {
 		say(findings, WARN, "PMU", "it does not open: %s", instructions->reason);
 	} else {
@@ -107,6 +121,7 @@ static void check_pmu(struct findings *findings)
 		fix(*findings->hypervisor
 			    ? "on the host, 'virt-xml GUEST --edit --cpu host-passthrough' or QEMU's '-cpu host,pmu=on'; in a cloud, an instance type that has a PMU"
 			    : "sudo dmesg | grep -iE 'perf|pmu'   (it says why the driver did not start)");
+		check_valgrind(findings);
 	}
 }
 

@@ -13,6 +13,7 @@
 #include "launch/launch.h"
 #include "launch/prepare.h"
 #include "launch/program.h"
+#include "launch/valgrind.h"
 #include "live/recorder.h"
 #include "live/window.h"
 #include "model/load.h"
@@ -26,6 +27,7 @@
 static struct window window;
 static struct recorder recorder;
 static struct survey *survey;
+static bool uses_valgrind;
 
 static void print_summary(char **paths, size_t count, const char *directory)
 {
@@ -93,7 +95,7 @@ static int profile_command(char **command, const struct pms_settings *settings,
 	size_t count = 0;
 	int status;
 
-	if (aloud && !settings->selectors.names_functions)
+	if (aloud && !uses_valgrind && !settings->selectors.names_functions)
 		survey = survey_begin(command);
 	inbox_create(&run.inbox, settings->run_start);
 	system_start(&system, events);
@@ -126,19 +128,29 @@ static int run_main(int count, char **operands)
 	struct pms_parser parser = {.pool = &pool, .complain = complain_line, .takes_fields = true};
 	struct pms_settings settings;
 	struct pms_event_list events;
+	char **wrapped;
 	int status;
 
 	if (!count) {
 		complain("run: no command is given; write 'pmshim run -- COMMAND'");
 		return STATUS_RUN_FAILED;
 	}
+	if (uses_valgrind && recorder.interval_ns) {
+		complain("--interval: no time is measured under --valgrind; leave one of them out");
+		return STATUS_RUN_FAILED;
+	}
+	if (uses_valgrind)
+		valgrind_choose_events();
 	if (!recorder_check(&recorder, "run") || !prepare_run(&settings, &events, &parser) ||
 	    !program_can_be_profiled(operands[0]) ||
+	    (uses_valgrind && !valgrind_can_count(&events)) ||
 	    !resolver_start(&settings.selectors, operands[0]) || !launch_preload() ||
 	    !window_open(&window, settings.run_start))
 		return STATUS_RUN_FAILED;
 
-	status = profile_command(operands, &settings, &events, &parser);
+	wrapped = uses_valgrind ? valgrind_wrap(operands) : NULL;
+	status = profile_command(wrapped ? wrapped : operands, &settings, &events, &parser);
+	free(wrapped);
 	window_close(&window);
 	pms_pool_release(&pool);
 	return status;
@@ -152,6 +164,13 @@ static const char usage[] =
 
 static const struct flag flags[] = {
 	FLAGS_OF_MEASURING,
+	{.name = "valgrind",
+	 .is_given = &uses_valgrind,
+	 .help = "count instructions exactly under Valgrind, with no PMU",
+	 .manual = "Count under Valgrind, exactly and with no PMU.\n"
+		   "Instructions take the place of time.\n"
+		   "The other events are branches, L1-dcache-loads and L1-dcache-stores.\n"
+		   "The Valgrind tool is a separate program, which links Valgrind's GPL code."},
 	{.name = "delay",
 	 .value = "TIME",
 	 .time_ns = &window.delay_ns,

@@ -103,16 +103,17 @@ static void draw_histogram(struct page *page, const struct line *line)
 	}
 	put_html(page,
 		 "<figure><figcaption>%s</figcaption><div class=\"histogram\" role=\"img\" "
-		 "aria-label=\"Calls by their time\">",
-		 line->label);
+		 "aria-label=\"Calls by their %s\">",
+		 line->label, profile_clock_name(page->profile));
 	for (size_t i = 0; i < BARS; i++)
 		put_html(page, "<i style=\"height:%f%\" title=\"%t from %t\"></i>",
 			 100 * log1p(calls[i]) / log1p(tallest), format_count(to_count(calls[i])),
-			 format_time(expm1(low + (double)i * step)));
+			 clock_text(page->profile, expm1(low + (double)i * step)));
 	put_html(page,
 		 "</div><p class=\"axis\"><span>%t</span><span>%t</span><span>%t</span></p><p>",
-		 format_time(least), format_time(expm1(low + BARS * step / 2)),
-		 format_time(expm1(low + BARS * step)));
+		 clock_text(page->profile, least),
+		 clock_text(page->profile, expm1(low + BARS * step / 2)),
+		 clock_text(page->profile, expm1(low + BARS * step)));
 	for (size_t i = 0; i < PMS_COUNT(percentiles); i++)
 		put_html(page, "<span><small>%s</small> %t</span> ", percentiles[i].name,
 			 call_time_text(
@@ -174,12 +175,18 @@ static void draw_figures(struct page *page, const struct section *section, const
 
 void draw_histograms(struct page *page, const struct section *section)
 {
-	draw_figures(page, section, "Latency: calls by their time, both on log scales",
+	draw_figures(page, section,
+		     page->profile->by_valgrind
+			     ? "Calls by their instructions, both on log scales"
+			     : "Latency: calls by their time, both on log scales",
 		     figures_have_latency, draw_histogram);
 }
 
 void draw_batches(struct page *page, const struct section *section)
 {
-	draw_figures(page, section, "Time for each item, by the items in a call", has_batches,
-		     draw_batch_bars);
+	draw_figures(page, section,
+		     page->profile->by_valgrind
+			     ? "Instructions for each item, by the items in a call"
+			     : "Time for each item, by the items in a call",
+		     has_batches, draw_batch_bars);
 }

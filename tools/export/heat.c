@@ -90,9 +90,10 @@ static void put_map(const struct map *map, const struct section *section)
 	double most = greatest(map);
 
 	put_html(map->page,
-		 "<h2>Self time by %s</h2><div class=\"scroll\" tabindex=\"0\"><table class=\"heat "
+		 "<h2>Self %s by %s</h2><div class=\"scroll\" tabindex=\"0\"><table class=\"heat "
 		 "%s\"><tr><td></td>",
-		 nouns[map->rollup.query.by], map->count > LABELLED_COLUMNS ? "dense" : "");
+		 profile_clock_name(map->page->profile), nouns[map->rollup.query.by],
+		 map->count > LABELLED_COLUMNS ? "dense" : "");
 	for (size_t i = 0; i < map->count; i++)
 		put_html(map->page, "<th scope=\"col\">%s</th>", map->labels[i]);
 	put_html(map->page, "</tr>\n");

@@ -80,7 +80,8 @@ static void put_series(const struct export_context *context, const struct family
 
 	if (!*(uint64_t *)((char *)&sums + family->condition) ||
 	    (family->events == ALL && event == context->rollup.samples) ||
-	    (family->events != ALL && is_time != (family->events == TIME)))
+	    (family->events == TIME && !is_time) ||
+	    (family->events == COUNTERS && is_time && !context->profile->by_valgrind))
 		return;
 	begin_series(context, family->name, "_total", line);
 	if (family->events != TIME)
@@ -175,6 +176,8 @@ static void export_prometheus(struct export_context *context)
 	}
 	for (const struct family *family = families; family < families + PMS_COUNT(families);
 	     family++) {
+		if (context->profile->by_valgrind && strstr(family->name, "seconds"))
+			continue;
 		put_heading(context->out, family->name, family->help);
 		for (size_t i = 0; i < all->line_count; i++)
 			for (int event = 0; event < (int)context->profile->event_count; event++)
@@ -182,6 +185,8 @@ static void export_prometheus(struct export_context *context)
 	}
 	put_untimed(context);
 	put_uncalibrated(context);
+	if (context->profile->by_valgrind)
+		return;
 	put_gauge(context, "open_self_seconds",
 		  "Time so far in open calls, without hooked callees.", open_self);
 	put_gauge(context, "open_inclusive_seconds", "Time so far in open calls, with callees.",

@@ -85,6 +85,28 @@ static struct sample sample_of_samples(const struct comparison *comparison,
 	return sample;
 }
 
+/* Items are known only for measured calls, so a run that left some out has no number. */
+static double items_of(const struct figures *figures, int clock)
+{
+	return clock < 0 || figures_unread(figures, clock)
+		       ? NAN
+		       : (double)figures_sums(figures, clock).items;
+}
+
+static struct sample sample_of_items(const struct comparison *comparison, const struct tally *tally,
+				     int side)
+{
+	int clock = profile_clock(comparison->profiles[side]);
+	double runs = (double)PMS_MAX(comparison->run_counts[side], 1), mean = 0;
+	struct sample sample = {
+		.cost = tally->lacks_items ? NAN : items_of(&tally->all, clock) / runs, .units = 1};
+
+	for (size_t i = 0; i < tally->run_count; i++)
+		add_run(&sample, &mean, items_of(&tally->runs[i], clock));
+	sample.variance = sample.runs > 1 ? sample.variance / (sample.runs - 1) : NAN;
+	return sample;
+}
+
 /* The half-width of Welch's 95% interval. A side with one run is assumed to have the other's
  * variance. */
 static double run_noise(const struct sample *a, const struct sample *b)
@@ -127,21 +149,26 @@ static void judge(struct change *change, const struct sample *old, const struct 
 struct change compare_pair(const struct comparison *comparison, const struct pair *pair,
 			   const char *event)
 {
-	struct change change = {
-		.pair = pair, .percent = NAN, .margin = NAN, .per_item = event != NULL};
+	struct change change = {.pair = pair, .percent = NAN, .margin = NAN};
+	bool of_calls = !event || strcasecmp(event, COMPARED_CALLS) == 0;
+	bool of_items = event && strcasecmp(event, COMPARED_ITEMS) == 0;
+	bool of_samples = event && strcasecmp(event, SAMPLES_EVENT) == 0;
 	struct sample samples[SIDES];
 
-	for (int side = OLD; side < SIDES; side++)
-		change.per_item &= !pair->sides[side].lacks_items;
-	change.per_run = !event || strcasecmp(event, SAMPLES_EVENT) == 0;
+	change.per_run = of_calls || of_items || of_samples;
+	change.per_item =
+		!change.per_run && !pair->sides[OLD].lacks_items && !pair->sides[NEW].lacks_items;
 	for (int side = OLD; side < SIDES; side++) {
-		samples[side] = event && change.per_run
-					? sample_of_samples(comparison, &pair->sides[side], side)
-					: sample_of(comparison, &change, side, event);
+		if (of_samples)
+			samples[side] = sample_of_samples(comparison, &pair->sides[side], side);
+		else if (of_items)
+			samples[side] = sample_of_items(comparison, &pair->sides[side], side);
+		else
+			samples[side] =
+				sample_of(comparison, &change, side, of_calls ? NULL : event);
 		change.costs[side] = samples[side].cost;
 	}
-	if ((event && change.per_run) ||
-	    (pair->sides[OLD].all.calls && pair->sides[NEW].all.calls)) {
+	if (of_samples || (pair->sides[OLD].all.calls && pair->sides[NEW].all.calls)) {
 		judge(&change, &samples[OLD], &samples[NEW]);
 	} else if (pair_has_calls(comparison, pair, OLD) && pair_has_calls(comparison, pair, NEW)) {
 		const struct sample *only = &samples[pair->sides[OLD].all.calls ? OLD : NEW];

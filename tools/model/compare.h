@@ -5,6 +5,9 @@
 
 enum { OLD, NEW, SIDES };
 
+#define COMPARED_CALLS "calls"
+#define COMPARED_ITEMS "items"
+
 struct tally {
 	struct figures all; /* without detail */
 	struct figures *runs;
@@ -29,6 +32,7 @@ struct comparison {
 	const struct profile *profiles[SIDES];
 	size_t run_counts[SIDES];
 	bool is_raw;
+	bool shows_calls, shows_items; /* beside the events */
 	struct pair *pairs;
 	struct profile texts;
 };
@@ -56,6 +60,7 @@ static inline bool pair_has_calls(const struct comparison *comparison, const str
 	return pair->sides[side].was_hooked || profile_samples(comparison->profiles[side]) < 0;
 }
 
-/* Compares the pair's cost in the named event; with NULL, its number of calls in a run. */
+/* Compares the pair's cost in the named event; with "calls" or NULL, its number of calls in a run;
+ * and with "items", its number of those. */
 struct change compare_pair(const struct comparison *comparison, const struct pair *pair,
 			   const char *event);

@@ -1,5 +1,6 @@
 #include "model/load.h"
 
+#include "counters/valgrind.h"
 #include "model/json_file.h"
 #include "model/loader.h"
 #include "model/sampling_file.h"
@@ -251,7 +252,7 @@ static void load_parts(struct loader *loader, const struct json *report)
 	spread_fold_if_many(loader->profile);
 	each(loader, get(loader, report, "notes", JSON_ARRAY), load_note);
 	each(loader, get(loader, report, "events", JSON_ARRAY), load_event);
-	loader->time = profile_find_event(loader->profile, "time");
+	loader->time = profile_clock(loader->profile);
 	loader->samples = profile_samples(loader->profile);
 	each(loader, get_optional(loader, report, "metrics", JSON_ARRAY), load_metric);
 	each(loader, get_optional(loader, report, "system", JSON_ARRAY), load_unit);
@@ -286,12 +287,40 @@ static bool is_known_format(struct loader *loader, const struct json *report, co
 	return version <= PMS_REPORT_VERSION;
 }
 
+static bool has_source(struct loader *loader, const struct json *events, const char *source)
+{
+	JSON_EACH(events, event)
+		if (strcmp(get_text(loader, event, "source"), source) == 0)
+			return true;
+	return false;
+}
+
+/* Valgrind's counts are never summed with time, or with a PMU's. */
+static bool is_of_same_kind(struct loader *loader, const struct json *report, const char *name)
+{
+	struct profile *profile = loader->profile;
+	const struct json *events = get_optional(loader, report, "events", JSON_ARRAY);
+	bool by_valgrind = has_source(loader, events, PMS_VALGRIND_SOURCE);
+
+	if (!events || !events->payload)
+		return true;
+	if (profile->event_count && profile->by_valgrind != by_valgrind) {
+		complain(
+			"%s: only some of the reports were counted by Valgrind, and the two kinds cannot be summed; report them apart",
+			name);
+		return false;
+	}
+	profile->by_valgrind = by_valgrind;
+	profile->is_calibrated |= by_valgrind;
+	return true;
+}
+
 static bool load_report(struct profile *profile, const struct document *document,
 			const struct json *report, const char *name)
 {
 	struct loader loader = {.profile = profile, .document = document};
 
-	if (!is_known_format(&loader, report, name))
+	if (!is_known_format(&loader, report, name) || !is_of_same_kind(&loader, report, name))
 		return false;
 	for (size_t i = 0; i < PMS_COUNT(sum_fields); i++)
 		loader.sum_names[i] = document_name(document, sum_fields[i].name);

@@ -112,7 +112,7 @@ double evaluator_run(const struct evaluator *evaluator, const double *values, do
 
 static double items_per_call(const struct profile *profile, const struct figures *figures)
 {
-	struct sums time = figures_sums(figures, profile_find_event(profile, "time"));
+	struct sums time = figures_sums(figures, profile_clock(profile));
 
 	return time.measured ? (double)time.items / (double)time.measured : NAN;
 }

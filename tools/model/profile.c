@@ -48,6 +48,16 @@ void profile_add_note(struct profile *profile, const char *note)
 	TABLE_GET(profile->notes, model, text);
 }
 
+const char *profile_clock_name(const struct profile *profile)
+{
+	return profile->by_valgrind ? "instructions" : "time";
+}
+
+int profile_clock(const struct profile *profile)
+{
+	return profile_find_event(profile, profile_clock_name(profile));
+}
+
 int profile_add_event(struct profile *profile, const struct event *event)
 {
 	size_t index = 0;

@@ -219,6 +219,7 @@ struct profile {
 	size_t process_count;	/* fewer than `processes` if some are snapshots of one */
 	bool is_sampled;	/* PMSHIM_SAMPLE=N: sums can be scaled up to all calls */
 	bool has_auto_sampling; /* PMSHIM_SAMPLE=auto: only draws can be scaled */
+	bool by_valgrind;	/* its counts are from pmshim run --valgrind, and it has no time */
 	bool has_paths, is_calibrated, is_folded, has_spreads;
 	bool had_latency, had_open_time; /* in some row that was loaded */
 
@@ -286,6 +287,9 @@ const struct spread *callee_spread(const struct callee *callee);
 
 /* The index of the per-call event of this name, with or without :u; or -1. */
 int profile_find_event(const struct profile *profile, const char *name);
+/* The event that every call is measured by, or -1: time, or under Valgrind instructions. */
+int profile_clock(const struct profile *profile);
+const char *profile_clock_name(const struct profile *profile);
 /* For a callee without items, the same callee in the reports that give it items; otherwise NULL. */
 const struct callee *profile_callee_with_items(const struct profile *profile,
 					       const struct callee *callee);

@@ -62,6 +62,8 @@ static void add_rows(const struct rollup *rollup, struct section *section, size_
 		if (line->threads_seen <= index)
 			line->thread_time += lasted;
 		line->threads_seen = index + 1;
+		if (rollup->profile->by_valgrind)
+			seconds = NAN;
 		line->call_rate += (float)((double)figures.calls / seconds);
 		line->item_rate +=
 			(float)((double)figures_sums(&figures, rollup->time).items / seconds);
@@ -317,7 +319,7 @@ static int compare_sections(const struct section *a, const struct section *b)
 /* Divides the threads among sections, which have no lines yet. */
 static struct rollup begin_rollup(const struct profile *profile, struct query query)
 {
-	struct rollup rollup = {profile, query, profile_find_event(profile, "time"),
+	struct rollup rollup = {profile, query, profile_clock(profile),
 				.samples = profile_samples(profile)};
 
 	rollup.lead = rollup.samples >= 0 ? rollup.samples : rollup.time;

@@ -229,7 +229,7 @@ static void write_figures(struct pms_json *json, const struct profile *profile,
 		write_untimed(json, rare_of(figures)->untimed);
 	if (rare_of(figures)->draws.is_given)
 		write_draws(json, rare_of(figures)->draws,
-			    figures_sums(figures, profile_find_event(profile, "time")));
+			    figures_sums(figures, profile_clock(profile)));
 	if (figures->detail)
 		write_detail(json, profile, figures->detail);
 }

@@ -19,6 +19,8 @@ static const char *const verdicts[] = {
 	[VANISHED] = "vanished",
 };
 
+static const struct event calls = {.name = COMPARED_CALLS}, items = {.name = COMPARED_ITEMS};
+
 /* What is shown of one event; of calls, when `event` is NULL. */
 struct listing {
 	const struct view *view;
@@ -63,7 +65,7 @@ static void show_event(struct listing listing, void (*show)(const struct listing
 	free(listing.changes);
 }
 
-/* Each event that both sides have; or calls, if there is none. */
+/* Each event that both sides have; or calls, if there is none. Then what a gate asks for. */
 static void show_events(struct listing listing, void (*show)(const struct listing *))
 {
 	const struct profile *old = listing.comparison->profiles[OLD];
@@ -75,7 +77,12 @@ static void show_events(struct listing listing, void (*show)(const struct listin
 		listing.event = &old->events[i];
 		show_event(listing, show);
 	}
-	if (!listing.event)
+	if (!listing.event || listing.comparison->shows_calls) {
+		listing.event = listing.event ? &calls : NULL;
+		show_event(listing, show);
+	}
+	listing.event = &items;
+	if (listing.comparison->shows_items)
 		show_event(listing, show);
 }
 
@@ -144,6 +151,7 @@ static void set_rows(const struct listing *listing, struct grid_column *columns)
 
 static void show_grid(const struct listing *listing)
 {
+	const struct event *event = listing->event ? listing->event : &calls;
 	struct grid grid = {.row_count = listing->shown};
 
 	grid_add_column(&grid, "", "callee", true);
@@ -156,9 +164,9 @@ static void show_grid(const struct listing *listing)
 	grid_add_column(&grid, "", "noise", false);
 	grid_add_column(&grid, "", "verdict", true);
 	set_rows(listing, grid.columns);
-	print_title(listing->view, listing->event
-					   ? format_text("%s, with callees", listing->event->name)
-					   : format_text("calls"));
+	print_title(listing->view,
+		    format_text(event == &calls || event == &items ? "%s" : "%s, with callees",
+				event->name));
 	grid_print(&grid, listing->view);
 	grid_free(&grid);
 	if (listing->count > listing->shown)

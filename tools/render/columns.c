@@ -347,7 +347,7 @@ static bool shows_unread(const struct record *record)
 
 static bool shows_rates(const struct record *record)
 {
-	return record->page->view->with_rates;
+	return record->page->view->with_rates && !record->page->profile->by_valgrind;
 }
 
 static bool shows_item_rate(const struct record *record)

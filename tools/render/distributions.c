@@ -41,7 +41,8 @@ void print_latency(struct page *page, const struct section *section)
 						1));
 		row++;
 	}
-	print_title(page->view, format_text("Time of a call, with its callees"));
+	print_title(page->view,
+		    format_text("%s of a call, with its callees", clock_title(page->profile)));
 	page_print(page, &grid, 0);
 }
 
@@ -95,7 +96,9 @@ static void set_slow_call(struct page *page, struct grid *grid, size_t row, cons
 
 	grid_set(column++, row, format_text("%s", line->label));
 	grid_set(column++, row, reading_text(page, line, page->rollup.time, call->time));
-	grid_set(column++, row, format_text("%.6f s", (double)call->at_ns / 1e9));
+	grid_set(column++, row,
+		 page->profile->by_valgrind ? NULL
+					    : format_text("%.6f s", (double)call->at_ns / 1e9));
 	grid_set(column++, row, line->has_items ? format_count(call->items) : NULL);
 	grid_set(column++, row,
 		 page->profile->process_count > 1 ? process_label(page->profile, call->process)
@@ -124,7 +127,8 @@ void print_slowest(struct page *page, const struct section *section)
 	add_rows(page, section, &grid, slow_rows);
 	if (!grid.row_count)
 		return;
-	add_columns(&grid, (const char *[]){"callee", "time", "ended at", "items", "in", NULL});
+	add_columns(&grid, (const char *[]){"callee", profile_clock_name(page->profile), "ended at",
+					    "items", "in", NULL});
 	for (size_t i = 0; i < page->profile->event_count; i++)
 		grid_add_column(&grid, "", page->profile->events[i].name, false);
 	print_title(page->view, format_text("The slowest calls%s",
@@ -168,7 +172,8 @@ void print_batches(struct page *page, const struct section *section)
 	if (!grid.row_count)
 		return;
 	add_columns(&grid, (const char *[]){"callee", "items", "measured", "/call", "/item", NULL});
-	print_title(page->view, format_text("Time by size of batch, with callees"));
+	print_title(page->view,
+		    format_text("%s by size of batch, with callees", clock_title(page->profile)));
 	print_rows(page, section, &grid, batch_rows);
 }
 
@@ -204,7 +209,7 @@ void print_spread(struct page *page, const struct section *section)
 		grid_set(&grid.columns[0], i, format_text("%s", section->lines[i]->label));
 		set_spread(page, grid.columns, i, section->lines[i]);
 	}
-	print_title(page->view, format_text("Self time in each %s",
+	print_title(page->view, format_text("Self %s in each %s", profile_clock_name(page->profile),
 					    *page->profile->longest->rank ? "rank" : "process"));
 	page_print(page, &grid, 0);
 }

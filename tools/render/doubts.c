@@ -108,6 +108,8 @@ static double cpu_time(const struct profile *profile)
 
 bool line_mostly_waits(const struct rollup *rollup, const struct line *line)
 {
+	if (rollup->profile->by_valgrind)
+		return false;
 	return line_is_known_to_block(line) ||
 	       cpu_time(rollup->profile) <
 		       LEAST_CPU_SHARE * line_self(rollup, line, rollup->time) ||

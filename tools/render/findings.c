@@ -107,20 +107,20 @@ static void find_dominant(const struct finder *finder)
 	const struct line *line = finder->all->lines[0];
 	double self = self_time(finder, line), all = hooked_time(finder);
 	const char *about = finder->all->has_estimates ? "about " : "";
+	const char *clock = profile_clock_name(finder->profile);
 	char *part, *whole, *doubt;
 
 	if (finder->all->line_count < 2 || !is_notable(finder, line) || !has_clear_lead(finder))
 		return;
-	part = format_time(self);
-	whole = format_time(all);
+	part = clock_text(finder->profile, self);
+	whole = clock_text(finder->profile, all);
 	doubt = doubt_of_lead(finder, line);
 	finder->say(
 		finder->context,
-		doubt ? format_text(
-				"%s has %s%.0f%% of the time in hooked calls, %s of %s, but %s.",
-				line->label, about, 100 * self / all, part, whole, doubt)
-		      : format_text("%s dominates: %s%.0f%% of the time in hooked calls, %s of %s.",
-				    line->label, about, 100 * self / all, part, whole));
+		doubt ? format_text("%s has %s%.0f%% of the %s in hooked calls, %s of %s, but %s.",
+				    line->label, about, 100 * self / all, clock, part, whole, doubt)
+		      : format_text("%s dominates: %s%.0f%% of the %s in hooked calls, %s of %s.",
+				    line->label, about, 100 * self / all, clock, part, whole));
 	free(doubt);
 	free(part);
 	free(whole);
@@ -140,7 +140,7 @@ static void find_odd_items(const struct finder *finder, const struct line *line)
 				"%s has %s items in a call, which looks like a pointer; give items= a count, or leave it out.",
 				line->label, amount));
 	} else if (time.idle && !time.measured && idle >= NOTABLE_SHARE * hooked_time(finder)) {
-		amount = format_time(idle);
+		amount = clock_text(finder->profile, idle);
 		finder->say(
 			finder->context,
 			format_text(
@@ -276,7 +276,8 @@ static void consider(const struct finder *finder, struct lag *worst, const struc
 /* Frees `who`. */
 static void say_lag(const struct finder *finder, const struct lag *lag, char *who)
 {
-	char *most = format_time(lag->most), *others = format_time(lag->others);
+	char *most = clock_text(finder->profile, lag->most),
+	     *others = clock_text(finder->profile, lag->others);
 
 	finder->say(finder->context,
 		    format_text("%s lags: %s in %s, against %s%s in the other%s.", who, most,

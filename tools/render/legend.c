@@ -1,4 +1,5 @@
 /* The notes under the tables: what the marks mean, how events were read, and what was lost. */
+#include "counters/valgrind.h"
 #include "render/page.h"
 #include "render/samples.h"
 #include "tool.h"
@@ -39,13 +40,15 @@ static void print_marks(const struct page *page)
 	    "> marks the cost of only the calls that were timed. The rest is in their callers' self; set PMSHIM_SAMPLE=1 to time them all.");
 	say(page, page->has_noise, NOISE_MARK);
 	say(page, page->has_open_time,
-	    "* marks a time that includes calls that are still open, as far as they have got.");
+	    "* marks a cost that includes calls that are still open, as far as they have got.");
 	say(page, page->has_idle_time,
-	    "idle time: that of the calls that handled no items, with their callees. It is in no other column of their row.");
+	    page->profile->by_valgrind
+		    ? "idle total: the instructions of the calls that handled no items, with their callees. They are in no other column of their row."
+		    : "idle time: that of the calls that handled no items, with their callees. It is in no other column of their row.");
 	say(page, page->has_coverage,
 	    "covered: the share of a row's time in which the event was counting.");
 	say(page, page->has_outside, "outside: the share that was in no measured call.");
-	say(page, page->has_open_share, "open: the share that is the self time of open calls.");
+	say(page, page->has_open_share, "open: the share that is the self cost of open calls.");
 }
 
 static void print_metrics(const struct page *page)
@@ -77,6 +80,8 @@ static char *describe_source(const struct event *event)
 {
 	if (!event->source)
 		return format_text("not supported");
+	if (strcmp(event->source, PMS_VALGRIND_SOURCE) == 0)
+		return format_text("counted by Valgrind");
 	if (event->is_system)
 		return format_text("counted system-wide");
 	if (strcmp(event->source, "read") == 0)
@@ -125,6 +130,11 @@ static void print_accuracy(const struct page *page)
 	bool is_corrected = page->profile->is_calibrated && !page->view->query.raw;
 	bool has_counters = false;
 
+	if (page->profile->by_valgrind) {
+		say(page, true,
+		    "The counts are exact, are of user space, and leave out pmshim's own code.");
+		return;
+	}
 	for (int i = 0; i < (int)page->profile->event_count; i++)
 		has_counters |= i != page->rollup.time && i != page->rollup.samples &&
 				event_is_in_rows(&page->profile->events[i]);
@@ -168,6 +178,15 @@ void print_notes(const struct view *view, const struct profile *profile)
 				      format_text("'%s': %s.", pattern->text, pattern->advice));
 }
 
+static bool lacks_instructions(const struct profile *profile)
+{
+	for (size_t i = 0; i < profile->event_count; i++)
+		if (strcmp(profile->events[i].name, "instructions") == 0)
+			return !profile->events[i].source &&
+			       strcmp(profile->longest->arch, "x86_64") == 0;
+	return false;
+}
+
 void print_legend(const struct page *page)
 {
 	const struct profile *profile = page->profile;
@@ -182,6 +201,8 @@ void print_legend(const struct page *page)
 			if ((int)i != page->rollup.samples)
 				print_source(page, &profile->events[i]);
 		print_accuracy(page);
+		say(page, lacks_instructions(profile),
+		    "'pmshim run --valgrind' counts instructions without a PMU.");
 	}
 	if (page->rollup.samples < 0)
 		print_hook_tally(page);

@@ -54,6 +54,16 @@ char *estimate_text(struct page *page, char *text, bool is_estimate)
 	return mark_text(text, "~", is_estimate, &page->has_estimates);
 }
 
+char *clock_text(const struct profile *profile, double amount)
+{
+	return profile->by_valgrind ? format_amount(amount) : format_time(amount);
+}
+
+const char *clock_title(const struct profile *profile)
+{
+	return profile->by_valgrind ? "Instructions" : "Time";
+}
+
 char *cost_text(struct page *page, int event, double value, bool is_estimate)
 {
 	if (!isfinite(value))

@@ -25,6 +25,10 @@ size_t page_rows(const struct page *page, const struct section *section);
 void page_print(const struct page *page, struct grid *grid, size_t all_rows);
 
 /* The texts of cells, allocated. NAN gives a dash, and an estimate gets its mark. */
+/* An amount of the profile's clock (see profile_clock()) with its unit, and the clock's name for
+ * the start of a title. */
+char *clock_text(const struct profile *profile, double amount);
+const char *clock_title(const struct profile *profile);
 char *cost_text(struct page *page, int event, double value, bool is_estimate);
 char *percent_text(struct page *page, double part, double whole, bool is_estimate);
 char *metric_text(struct page *page, const struct metric *metric, double value, bool is_estimate);

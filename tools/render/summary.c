@@ -32,6 +32,10 @@ void print_heading(const struct page *page)
 	char *who = describe_reports(page);
 	bool killed = pms_starts_with(ending, "signal");
 
+	if (profile->by_valgrind) {
+		free(duration);
+		duration = format_text("under Valgrind");
+	}
 	print_wrapped(page->view,
 		      format_text("%s (%s): %lu %sthread%s, %s%s%s, on %s", longest->program, who,
 				  profile->thread_count, page->rollup.samples < 0 ? "" : "active ",

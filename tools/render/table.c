@@ -23,11 +23,21 @@ static struct record record_at(const struct table *table, size_t row, int event)
 			       .event = event};
 }
 
+static const char *worded(const struct table *table, const char *title)
+{
+	if (!table->page->profile->by_valgrind)
+		return title;
+	return strcmp(title, "self time") == 0	 ? "self instructions"
+	       : strcmp(title, "idle time") == 0 ? "idle total"
+						 : title;
+}
+
 static void add_column(struct table *table, const struct column *column, const char *heading,
 		       int event)
 {
-	struct grid_column *cells = grid_add_column(&table->grid, heading ? heading : "",
-						    column->table.title, column->table.is_text);
+	struct grid_column *cells =
+		grid_add_column(&table->grid, heading ? worded(table, heading) : "",
+				worded(table, column->table.title), column->table.is_text);
 
 	for (size_t i = 0; i < table->grid.row_count; i++) {
 		struct record record = record_at(table, i, event);

@@ -192,7 +192,7 @@ bool interval_add(struct interval *interval, const struct span *span)
 
 static bool measured_any(const struct profile *profile, int event)
 {
-	bool is_time = event == profile_find_event(profile, "time");
+	bool is_time = event == profile_clock(profile);
 
 	TABLE_EACH(profile->threads, thread) {
 		TABLE_EACH(thread->rows, row) {
