@@ -8,6 +8,8 @@ libpmshim_so_SOURCES += \
 	shim/life/faults.h \
 	shim/life/hold.c \
 	shim/life/hold.h \
+	shim/life/inherit.c \
+	shim/life/inherit.h \
 	shim/life/interpose.c \
 	shim/life/interpose.h \
 	shim/life/locking.c \

@@ -10,6 +10,7 @@
 #include "counters/clock.h"
 #include "counters/setup.h"
 #include "life/ending.h"
+#include "life/inherit.h"
 #include "life/signals.h"
 #include "probe/update.h"
 #include "rt/child.h"
@@ -117,8 +118,9 @@ static void warn_of_lost_report(const struct pms_seccomp_change *filter)
 
 static void add_filter(struct pms_seccomp_change *filter)
 {
-	pms_filter_freeze();
+	pms_filter_freeze(pms_filter_unseen());
 	pms_seccomp_add(filter, pms_sys_map);
+	pms_inherit_bequeath();
 }
 
 static void prepare_process(const struct loss *loss)
@@ -341,6 +343,7 @@ static void after_filter(const struct pms_seccomp_change *filter, long result)
 	if (is_installed || pms_process_is_borrowed() || !pms_process.fork_generation)
 		return;
 	pms_slow_section_begin_muted(&section);
+	pms_inherit_bequeath();
 	pms_signals_review_all();
 	if (!had_clock)
 		pms_setup_renew();

@@ -19,6 +19,7 @@
 #include "counters/valgrind.h"
 #include "life/checkers.h"
 #include "life/ending.h"
+#include "life/inherit.h"
 #include "life/interpose.h"
 #include "life/signals.h"
 #include "modules/loader.h"
@@ -271,6 +272,7 @@ __attribute__((constructor(101))) static void start(int count, char **arguments,
 		attached_arguments = arguments;
 		return;
 	}
+	pms_inherit_take();
 	pms_interpose_init();
 	pms_process_remember_stderr();
 	pms_slow_section_begin_muted(&section);

@@ -33,21 +33,19 @@ static uint64_t count_filters(void)
 	return count;
 }
 
-/* A number that changes with the filters that were not seen being installed, or 0 if there are
- * none. */
-static uint64_t unseen_filters(void)
+uint64_t pms_filter_unseen(void)
 {
 	return pms_seccomp_is_used() ? frozen : pms_filter_present() ? count_filters() + 1 : 0;
 }
 
-void pms_filter_freeze(void)
+void pms_filter_freeze(uint64_t unseen)
 {
-	frozen = unseen_filters();
+	frozen = unseen;
 }
 
 static bool survives_unseen(struct pms_filter_trial *trial)
 {
-	uint64_t filters = unseen_filters(), verdict = pms_load(&trial->verdict);
+	uint64_t filters = pms_filter_unseen(), verdict = pms_load(&trial->verdict);
 	char nothing = 0;
 	int error;
 

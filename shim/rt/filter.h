@@ -16,8 +16,10 @@ struct pms_filter_trial {
 
 /* Whether this thread may make the calls. Forks again only if an unseen filter has been added. */
 bool pms_filter_survives(struct pms_filter_trial *trial);
-/* Call this before the program installs a filter in sight: those that are there now are the unseen.
- */
-void pms_filter_freeze(void);
+/* A number that changes with the filters that were not seen being installed, or 0 if there are
+ * none. */
+uint64_t pms_filter_unseen(void);
+/* Call this before the first filter is seen. From then on that number is `unseen`. */
+void pms_filter_freeze(uint64_t unseen);
 /* Whether this thread has any filter. */
 bool pms_filter_present(void);

@@ -118,6 +118,18 @@ int pms_seccomp_borrower(void)
 	return pms_load(&self.borrower);
 }
 
+const struct sock_filter *pms_seccomp_own_filter(unsigned index, size_t *length)
+{
+	uint64_t set = own_filters();
+
+	for (; set && index; index--)
+		set &= set - 1;
+	if (!set)
+		return NULL;
+	*length = filters[__builtin_ctzll(set)].length;
+	return filters[__builtin_ctzll(set)].code;
+}
+
 struct pms_seccomp_change pms_seccomp_strict(void)
 {
 	static const struct sock_filter code[] = {
@@ -160,6 +172,7 @@ static void study(struct filter *filter)
 static unsigned slot_for(const struct pms_seccomp_change *change, void *(*allocate)(size_t))
 {
 	size_t size = change->length * sizeof(*change->code);
+	const struct sock_filter *code = allocate ? NULL : change->code;
 	unsigned slot = 0;
 	void *copy;
 
@@ -167,9 +180,10 @@ static unsigned slot_for(const struct pms_seccomp_change *change, void *(*alloca
 		if (filters[slot].length == change->length &&
 		    memcmp(filters[slot].code, change->code, size) == 0)
 			return slot;
-	if (slot < OVERFLOW_SLOT && (copy = allocate(size)))
-		filters[filter_count++] = (struct filter){.code = memcpy(copy, change->code, size),
-							  .length = change->length};
+	if (slot < OVERFLOW_SLOT && allocate && (copy = allocate(size)))
+		code = memcpy(copy, change->code, size);
+	if (slot < OVERFLOW_SLOT && code)
+		filters[filter_count++] = (struct filter){.code = code, .length = change->length};
 	else
 		slot = OVERFLOW_SLOT;
 	study(&filters[slot]);

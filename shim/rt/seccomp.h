@@ -65,6 +65,9 @@ void pms_seccomp_meet_thread(void);
 /* In a vfork child that has installed a filter, its pid. Otherwise 0. */
 int pms_seccomp_borrower(void);
 
+/* The code of one of the filters of PMS_SECCOMP_OWN, counting from 0, or NULL after the last. */
+const struct sock_filter *pms_seccomp_own_filter(unsigned index, size_t *length);
+
 /* A filter that is about to be installed. */
 struct pms_seccomp_change {
 	const struct sock_filter *code;
@@ -83,7 +86,7 @@ struct pms_seccomp_change pms_seccomp_strict(void);
 /*
  * The steps of a change, in order. The caller lets one thread at a time into the first.
  *
- *   add      copies the filter with `allocate`. It is not yet in force
+ *   add      copies the filter with `allocate`, unless that is NULL. It is not yet in force
  *   spread   holds the other threads to it, if it is for all of them
  *   enforce  holds this thread to it. The program's call follows
  *   finish   takes it all back, unless that call installed the filter

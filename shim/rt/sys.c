@@ -108,8 +108,10 @@ uint64_t pms_sys_clock_ns(int clock)
 	int (*vdso_clock)(int, struct timespec *) = pms_load(&pms_sys_vdso_clock);
 	struct timespec now = {0};
 
+	/* For the clocks of CPU time, the vDSO would make the system call after all. */
 	if (pms_sys(SYS_clock_gettime, clock, &now) == -EPERM && vdso_clock &&
-	    clock != CLOCK_THREAD_CPUTIME_ID)
+	    (clock == CLOCK_REALTIME || clock == CLOCK_MONOTONIC || clock == CLOCK_MONOTONIC_RAW ||
+	     clock == CLOCK_BOOTTIME))
 		vdso_clock(clock, &now);
 	return now.tv_sec * PMS_NS_PER_SECOND + now.tv_nsec;
 }
@@ -125,7 +127,7 @@ void pms_sys_sleep_us(unsigned microseconds)
 void pms_sys_find_tid_at(const int *own_tid)
 {
 	tid_offset = (uintptr_t)own_tid - pms_arch_thread_pointer();
-	known_pid = pms_sys_pid();
+	known_pid = *own_tid;
 }
 
 /* The only thread of a new child has the child's pid for its id. */

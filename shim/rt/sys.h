@@ -55,8 +55,8 @@ uint64_t pms_sys_clock_ns(int clock);
 void pms_sys_sleep_us(unsigned microseconds);
 
 /*
- * Given where glibc keeps this thread's id, and a call in each child of fork(), the ids can be had
- * under any filter.
+ * Given where glibc keeps the main thread's id, and a call in each child of fork(), the ids can be
+ * had under any filter.
  */
 void pms_sys_find_tid_at(const int *own_tid);
 void pms_sys_after_fork(void);
