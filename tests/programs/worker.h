@@ -1,6 +1,8 @@
 /* For cases whose workers each end in another way. */
 #pragma once
 
+#include <fcntl.h>
+#include <sched.h>
 #include <stdio.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -16,6 +18,18 @@ static inline void work_times(int count)
 {
 	for (int i = 0; i < count; i++)
 		work(i);
+}
+
+/* Makes the process root of a new user namespace, so that it may mount and change its root. */
+static inline void become_root(void)
+{
+	unsigned user = geteuid(), group = getegid();
+
+	if (unshare(CLONE_NEWUSER) < 0 ||
+	    dprintf(open("/proc/self/setgroups", O_WRONLY), "deny") < 0 ||
+	    dprintf(open("/proc/self/uid_map", O_WRONLY), "0 %u 1", user) < 0 ||
+	    dprintf(open("/proc/self/gid_map", O_WRONLY), "0 %u 1", group) < 0)
+		_exit(125);
 }
 
 /* Runs the statements in a child, and prints how it ended. */

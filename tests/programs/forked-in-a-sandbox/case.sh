@@ -2,8 +2,8 @@ WHAT='Workers that are forked inside a sandbox can create no file, and their rep
 ONCE=1
 UNDER_RUN=1
 NEEDS='namespaces'
-BUILD='$CC -o prog prog.c; mkdir -p root/tmp'
-RUN='env TMPDIR=/tmp unshare -Ur ./prog'
+BUILD='$CC -o prog prog.c; mkdir -p "root$PWD"'
+RUN='./prog'
 HOOK='work,keyed/key=arg1'
 EXPECT='work=110 keyed:2999=1'
 MEASURED=$EXPECT

@@ -51,6 +51,7 @@ static void use_keys(void)
 
 int main(void)
 {
+	become_root();
 	IN_WORKER(must(chroot("root")), fork_workers(), use_keys());
 	IN_WORKER(must(setrlimit(RLIMIT_FSIZE, &(struct rlimit){0})), fork_workers());
 	IN_WORKER(must(setrlimit(RLIMIT_NOFILE, &(struct rlimit){0})), fork_workers());

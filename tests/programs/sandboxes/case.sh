@@ -3,7 +3,7 @@ ONCE=1
 UNDER_RUN=1
 NEEDS='namespaces'
 BUILD='$CC -o prog prog.c; mkdir root'
-RUN='unshare -Ur ./prog'
+RUN='./prog'
 HOOK='work,keyed/key=arg1'
 EXPECT='work=90 keyed:2999=1'
 MEASURED=$EXPECT

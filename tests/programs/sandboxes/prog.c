@@ -29,8 +29,10 @@ static void cover(const char *directory)
 static void pivot(void)
 {
 	cover("root");
-	must(chdir("root") || mkdir("tmp", 0777) || syscall(SYS_pivot_root, ".", ".") ||
-	     umount2(".", MNT_DETACH));
+	must(chdir("root") || mkdir("tmp", 0777));
+	/* An initramfs cannot be pivoted from. */
+	must(syscall(SYS_pivot_root, ".", ".") ? errno != EINVAL || chroot(".")
+					       : umount2(".", MNT_DETACH));
 }
 
 static void limit(int resource)
@@ -46,6 +48,7 @@ static void use_keys(void)
 
 int main(void)
 {
+	become_root();
 	IN_WORKER(pivot(), work_times(10));
 	IN_WORKER(pivot(), work_times(10), raise(SIGKILL));
 	IN_WORKER(must(chroot("root")), work_times(10), raise(SIGKILL));
