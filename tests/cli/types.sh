@@ -58,6 +58,8 @@ test_type() {
 	capture pmshim list symbols ./nodes type:vlib_frame_t
 	expect_status 2
 	expect_one_line 'has no such typedef of a function'
+	run_and_load type:vlib_frame_t ./nodes
+	expect_text err "'type:vlib_frame_t': the program's debug information has no such typedef"
 }
 
 test_plugins_and_later_programs() {

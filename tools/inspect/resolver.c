@@ -101,6 +101,9 @@ const char *resolver_advice(const char *item, const char *advice)
 
 	while (selector && strcmp(selector->text, item) != 0)
 		selector = selector->next;
-	cause = selector ? unmatched_inlined(selector, open_files()) : NULL;
+	if (selector && selector->kind == PMS_PATTERN_TYPE)
+		cause = open_files() ? unmatched_type(selector, program_files) : NULL;
+	else
+		cause = selector ? unmatched_inlined(selector, open_files()) : NULL;
 	return cause ? cause : advice;
 }

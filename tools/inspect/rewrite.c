@@ -4,6 +4,7 @@
 
 #include "inspect/debug.h"
 #include "inspect/item.h"
+#include "inspect/unmatched.h"
 #include "tool.h"
 
 struct rewrite {
@@ -35,29 +36,22 @@ static bool has_fallback(const struct pms_selector *item)
 	return item->next && item->next->is_fallback;
 }
 
-static void explain_absence(const struct rewrite *rewrite, const struct pms_selector *item,
-			    bool type_is_known)
+static void explain_absence(const struct rewrite *rewrite, const struct pms_selector *item)
 {
-	struct program_file *program = rewrite->files;
+	const char *cause = item->kind == PMS_PATTERN_TYPE
+				    ? unmatched_type(item, rewrite->files)
+				    : unmatched_inlined(item, rewrite->files);
 
-	if (item->kind != PMS_PATTERN_TYPE || type_is_known)
-		complain(
-			"PMSHIM_SYMBOLS: '%.200s': no function of %s or its libraries matches; check the name, or give the plug-in to 'pmshim list symbols'",
-			subject_of(item), program->names.name);
-	else if (debug_problem(program))
-		complain("PMSHIM_SYMBOLS: '%.200s': %s", subject_of(item), debug_problem(program));
-	else if (debug_open(program))
-		complain(
-			"PMSHIM_SYMBOLS: '%.200s': the debug information of %s and its libraries has no such typedef of a function; check the name, or build with -fno-eliminate-unused-debug-types",
-			subject_of(item), program->names.name);
+	if (cause)
+		complain("PMSHIM_SYMBOLS: '%.200s': %s", subject_of(item), cause);
 	else
 		complain(
-			"PMSHIM_SYMBOLS: '%.200s': %s has no debug information; build with -g, or install its debug package",
-			subject_of(item), program->names.name);
+			"PMSHIM_SYMBOLS: '%.200s': no function of %s or its libraries matches; check the name, or give the plug-in to 'pmshim list symbols'",
+			subject_of(item), rewrite->files->names.name);
 }
 
 /* A plug-in or library may have functions of a type that only the program describes. */
-static bool learn_type(const struct rewrite *rewrite, const struct pms_selector *item)
+static void learn_type(const struct rewrite *rewrite, const struct pms_selector *item)
 {
 	bool known = false;
 
@@ -65,7 +59,6 @@ static bool learn_type(const struct rewrite *rewrite, const struct pms_selector 
 	     file && !known && item->kind == PMS_PATTERN_TYPE; file = file->next)
 		if (!pms_module_is_runtime(&file->names))
 			known = item_learn_type(item, file);
-	return known;
 }
 
 /* Returns whether the item matched. Sets each file's `is_unresolved`, for a fallback after it. */
@@ -92,8 +85,9 @@ static bool rewrite_in_file(struct rewrite *rewrite, const struct pms_selector *
 
 static void rewrite_item(struct rewrite *rewrite, const struct pms_selector *item)
 {
-	bool type_is_known = learn_type(rewrite, item), found = false;
+	bool found = false;
 
+	learn_type(rewrite, item);
 	if (rewrite->as_answer)
 		fprintf(rewrite->out, "%s\n", item->text);
 	for (struct program_file *file = rewrite->files; file && !rewrite->failed;
@@ -104,7 +98,7 @@ static void rewrite_item(struct rewrite *rewrite, const struct pms_selector *ite
 	if (found || rewrite->more_may_come || item->preset || item->is_fallback ||
 	    has_fallback(item))
 		return;
-	explain_absence(rewrite, item, type_is_known);
+	explain_absence(rewrite, item);
 	rewrite->failed = true;
 }
 

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "inspect/debug.h"
+#include "inspect/item.h"
 #include "tool.h"
 
 /* A copy of the item's function name without its scope, or NULL if it is only a wildcard. */
@@ -31,4 +32,16 @@ const char *unmatched_inlined(const struct pms_selector *item, struct program_fi
 	free(name);
 	return found ? "it exists only as inlined copies; mark it noinline, or hook its caller"
 		     : NULL;
+}
+
+const char *unmatched_type(const struct pms_selector *item, struct program_file *files)
+{
+	for (struct program_file *file = files; file; file = file->next)
+		if (!pms_module_is_runtime(&file->names) && item_learn_type(item, file))
+			return NULL;
+	if (debug_problem(files))
+		return debug_problem(files);
+	if (!debug_open(files))
+		return "the program has no debug information; build with -g, or install its debug package";
+	return "the program's debug information has no such typedef of a function; check the name, or build with -fno-eliminate-unused-debug-types";
 }

@@ -5,3 +5,5 @@
 
 /* The cause and the next step, if the item's function exists only as inlined copies; or NULL. */
 const char *unmatched_inlined(const struct pms_selector *item, struct program_file *files);
+/* The same, if neither the program nor its libraries describe the typedef of a type: item. */
+const char *unmatched_type(const struct pms_selector *item, struct program_file *files);
