@@ -237,6 +237,14 @@ test_refuses_a_static_program() {
 	expect_refusal 'statically linked'
 }
 
+test_refuses_another_version() {
+	echo 'const char pmshim_remote[128] = "0.0.1 remote 0";' | $CC -shared -fPIC -x c -o libpmshim.so -
+	serve_plainly env LD_PRELOAD="$PWD/libpmshim.so"
+	capture pmshim attach "$pid" -s work
+	expect_status 125
+	expect_one_line 'another version of libpmshim.so'
+}
+
 test_refuses_a_traced_program() {
 	serve_plainly
 	subject tracer
