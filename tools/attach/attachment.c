@@ -184,7 +184,8 @@ bool attachment_end(struct attachment *attachment)
 	struct harvest *harvest = &attachment->harvest;
 	bool is_restored;
 
-	note_heirs(attachment);
+	if (harvest->children)
+		note_heirs(attachment);
 	for (size_t i = 1; harvest->children && i < attachment->hooked.count; i++)
 		harvest_add(harvest, attachment->hooked.items[i]);
 	harvest_finish(harvest);
