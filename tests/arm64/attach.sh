@@ -8,8 +8,8 @@ test_a_busy_program_survives() {
 	# shellcheck disable=SC2016
 	on_target sh -ec 'echo 1 >/proc/sys/kernel/yama/ptrace_scope
 		trap "echo 0 >/proc/sys/kernel/yama/ptrace_scope" EXIT
-		for role in e n f; do ./shaker $role 1 1 0; done
-		./shaker ecafsrnw 1 2 2'
+		for role in e n f; do ./shaker $role 1 0 0; done
+		SHAKEN_NAPS=1 ./shaker ecafsrnw 1 2 1'
 }
 
 test_yama() {

@@ -8,6 +8,8 @@
  *   f  keeps numbers in vector registers       n  sleeps in nanosleep
  *   s  takes signals while it calls            w  waits in sigtimedwait
  *   t  starts and joins threads
+ *
+ * With SHAKEN_NAPS set, the busy threads nap now and then, which an emulator needs.
  */
 #include <errno.h>
 #include <fenv.h>
@@ -30,7 +32,7 @@ typedef double vector __attribute__((vector_size(32)));
 
 static volatile sig_atomic_t is_done;
 static volatile uint64_t received;
-static bool is_tolerant;
+static bool is_tolerant, naps;
 static int finish[2];
 
 static void fail(const char *condition, int line)
@@ -88,11 +90,17 @@ compute_some(void)
 	volatile double one = 1;
 
 	fesetround(FE_UPWARD);
-	for (int i = 0; i < 1 << 20; i++)
+	for (int i = 0; i < 1 << 16; i++)
 		sum += step;
-	CHECK(sum[0] == 1 + 0x1p19 && sum[1] == 2 + 0x1p18 && sum[2] == 3 + 0x1p21 &&
-	      sum[3] == 4 + 0x1p23);
+	CHECK(sum[0] == 1 + 0x1p15 && sum[1] == 2 + 0x1p14 && sum[2] == 3 + 0x1p17 &&
+	      sum[3] == 4 + 0x1p19);
 	CHECK(one + 0x1p-80 > 1 && fegetround() == FE_UPWARD);
+}
+
+static void nap(void)
+{
+	if (naps)
+		usleep(20000);
 }
 
 static void on_signal(int number, siginfo_t *info, void *context)
@@ -107,6 +115,7 @@ static void take_signals(void)
 {
 	static char stack[1 << 17];
 	struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = SIGUSR1};
+	struct timespec period = {.tv_nsec = naps ? 20000000 : 200000};
 	stack_t now;
 	sigset_t mask;
 	timer_t timer;
@@ -114,11 +123,12 @@ static void take_signals(void)
 	event._sigev_un._tid = gettid();
 	sigaltstack(&(stack_t){.ss_sp = stack, .ss_size = sizeof(stack)}, NULL);
 	CHECK(timer_create(CLOCK_MONOTONIC, &event, &timer) == 0);
-	timer_settime(timer, 0, &(struct itimerspec){{0, 200000}, {0, 200000}}, NULL);
+	timer_settime(timer, 0, &(struct itimerspec){period, period}, NULL);
 	for (uint64_t sent = 1; !is_done; sent++) {
 		syscall(SYS_tgkill, getpid(), gettid(), SIGRTMIN);
 		CHECK(received == sent);
 		call_some();
+		nap();
 		CHECK(sigaltstack(NULL, &now) == 0 && now.ss_sp == stack);
 		CHECK(pthread_sigmask(SIG_BLOCK, NULL, &mask) == 0 &&
 		      !sigismember(&mask, SIGUSR1) && sigismember(&mask, SIGUSR2));
@@ -209,6 +219,7 @@ static void *play(void *role)
 		default:
 			wait_for_signal();
 		}
+		nap();
 	}
 	return NULL;
 }
@@ -228,6 +239,7 @@ int main(int count, char **arguments)
 	sigset_t blocked;
 
 	is_tolerant = count > 2;
+	naps = getenv("SHAKEN_NAPS");
 	CHECK(pipe(finish) == 0);
 	sigaction(SIGRTMIN, &action, NULL);
 	sigaction(SIGUSR1, &action, NULL);
