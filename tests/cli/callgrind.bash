@@ -3,8 +3,10 @@
 
 SQLITE_FUNCTIONS=sqlite3_exec,sqlite3_step,sqlite3_prepare_v2,sqlite3RunParser,sqlite3VdbeExec,sqlite3BtreeInsert
 SQLITE_FUNCTIONS+=,sqlite3BtreeIndexMoveto,sqlite3VdbeSorterWrite,sqlite3VdbeHalt,sqlite3_str_vappendf
-PYTHON_FUNCTIONS=Py_RunMain,PyRun_StringFlags,_PyAST_Compile,_PyPegen_run_parser,PyMarshal_ReadObjectFromString
-PYTHON_FUNCTIONS+=,PyUnicode_Format,_PyUnicode_JoinArray,PyFloat_FromString,_Py_dg_dtoa,Py_FinalizeEx
+# Not those that hang on the layout of the heap: Callgrind's own count for Py_FinalizeEx moves by 1% with
+# the size of the environment.
+PYTHON_FUNCTIONS=Py_RunMain,PyRun_StringFlags,_PyAST_Compile,_PyParser_ASTFromString,_PySymtable_Build
+PYTHON_FUNCTIONS+=,PyUnicode_Format,_PyUnicode_JoinArray,PyFloat_FromString,_Py_dg_dtoa,PyEval_EvalCode
 PYTHON_WORK='
 table = {"k%d" % key: float(repr(key / 7)) for key in range(20000)}
 compile("\n".join("%s = %r" % item for item in list(table.items())[:2000]), "table", "exec")'
