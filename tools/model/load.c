@@ -103,6 +103,35 @@ struct namesakes {
 	uint64_t count;
 };
 
+/* What loading one report's hooks needs. A large program has tens of thousands. */
+struct hook_list {
+	struct listed_module {
+		const struct json *object;
+		const struct module *module; /* NULL until a hook names it */
+	} * modules;
+	size_t module_count;
+	struct namesakes *namesakes;
+	/* How many symbols have each hash, up to 2. One that is alone has no namesakes. */
+	uint8_t *tallies;
+	size_t tally_count;
+};
+
+static uint8_t *tally_of(const struct hook_list *list, const char *symbol)
+{
+	return &list->tallies[pms_hash((uintptr_t)symbol) % list->tally_count];
+}
+
+/* Reports of one program list its functions in the same order. */
+static struct function *function_like(struct loader *loader, struct function model)
+{
+	struct function *next =
+		loader->hook_count ? loader->hooks[loader->hook_count - 1]->hh.next : NULL;
+
+	if (next && memcmp(&next->hh + 1, &model.hh + 1, KEY_SIZE(model, has_items)) == 0)
+		return next;
+	return TABLE_GET(loader->profile->functions, model, has_items);
+}
+
 /* The times of one process add up, over its reports and the hooks that have replaced each other. */
 static void add_hooked_time(struct loader *loader, struct function *function,
 			    const struct json *object)
@@ -133,8 +162,7 @@ static uint64_t ordinal_of(struct namesakes **namesakes, struct namesakes same, 
 	return one->count - 1;
 }
 
-static void load_hook(struct loader *loader, const struct json *object, const struct json **modules,
-		      size_t module_count, struct namesakes **namesakes)
+static void load_hook(struct loader *loader, const struct json *object, struct hook_list *list)
 {
 	struct namesakes same = {.module = get_count(loader, object, "module")};
 	struct function model = {.name = get_text(loader, object, "name")}, *function;
@@ -142,19 +170,24 @@ static void load_hook(struct loader *loader, const struct json *object, const st
 
 	if (get_count(loader, object, "id") != loader->hook_count)
 		reject(loader, "id");
-	if (same.module >= module_count) {
+	if (same.module >= list->module_count) {
 		reject(loader, "module");
 		return;
 	}
 	model.symbol = same.symbol = get_text(loader, object, "symbol");
 	model.address = get_text(loader, object, "address");
-	model.file = read_module(loader, modules[same.module]);
+	if (!list->modules[same.module].module)
+		list->modules[same.module].module =
+			read_module(loader, list->modules[same.module].object);
+	model.file = list->modules[same.module].module;
 	model.module = model.file->name;
-	model.ordinal = loader->is_merged ? (uint32_t)get_count(loader, object, "twin")
-					  : ordinal_of(namesakes, same, model.address);
+	if (loader->is_merged)
+		model.ordinal = (uint32_t)get_count(loader, object, "twin");
+	else if (*tally_of(list, model.symbol) > 1)
+		model.ordinal = ordinal_of(&list->namesakes, same, model.address);
 	model.hook = HASH_COUNT(loader->profile->hooks);
 	model.has_items = get_bool(loader, object, "items");
-	function = TABLE_GET(loader->profile->functions, model, has_items);
+	function = function_like(loader, model);
 	add_hooked_time(loader, function, object);
 	function->is_entry_only |= strcmp(hook.method, "entry-only") == 0;
 	function->is_rebuilt |= function->file->build_id != model.file->build_id;
@@ -165,20 +198,26 @@ static void load_hook(struct loader *loader, const struct json *object, const st
 
 static void load_hooks(struct loader *loader, const struct json *report)
 {
-	const struct json *list = get(loader, report, "modules", JSON_ARRAY);
+	const struct json *modules = get(loader, report, "modules", JSON_ARRAY);
 	const struct json *hooks = get(loader, report, "hooks", JSON_ARRAY);
-	const struct json **modules = checked(calloc(json_length(list) + 1, sizeof(void *)));
-	struct namesakes *namesakes = NULL;
-	size_t module_count = 0;
+	struct hook_list list = {.tally_count = 16 * json_length(hooks) + 1};
 
-	JSON_EACH(list, module)
-		modules[module_count++] = module;
+	list.modules = checked(calloc(json_length(modules) + 1, sizeof(*list.modules)));
+	JSON_EACH(modules, module)
+		list.modules[list.module_count++].object = module;
+	list.tallies = checked(calloc(list.tally_count, 1));
+	JSON_EACH(hooks, hook) {
+		uint8_t *tally = tally_of(&list, get_text(loader, hook, "symbol"));
+
+		*tally += *tally < 2;
+	}
 	loader->hooks = checked(calloc(json_length(hooks) + 1, sizeof(void *)));
 	JSON_EACH(hooks, hook)
 		if (!loader->bad_field)
-			load_hook(loader, hook, modules, module_count, &namesakes);
-	free(modules);
-	FREE_TABLE(namesakes, (void)0);
+			load_hook(loader, hook, &list);
+	free(list.modules);
+	free(list.tallies);
+	FREE_TABLE(list.namesakes, (void)0);
 }
 
 static void load_process(struct loader *loader, const struct json *object)

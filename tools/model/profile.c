@@ -118,6 +118,9 @@ void profile_add_hook(struct profile *profile, struct hook hook)
 {
 	struct function *function = (struct function *)hook.function;
 
+	if (function->last_hook && function->last_hook->method == hook.method &&
+	    function->last_hook->reason == hook.reason)
+		return;
 	function->is_inlined |= strcmp(hook.method, METHOD_INLINED) == 0;
 	function->is_unnamed |= strcmp(hook.method, METHOD_UNNAMED) == 0;
 	if (strcmp(hook.method, METHOD_UNHOOKED) == 0)
@@ -127,7 +130,7 @@ void profile_add_hook(struct profile *profile, struct hook hook)
 		function->was_hooked = true;
 	else if (*hook.reason || function->is_unnamed)
 		function->obstacle = hook.reason;
-	TABLE_GET(profile->hooks, hook, reason);
+	function->last_hook = TABLE_GET(profile->hooks, hook, reason);
 }
 
 static struct text *intern_name(struct profile *profile, const struct function *function,

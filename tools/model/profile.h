@@ -89,6 +89,7 @@ struct function {
 	bool is_entry_only; /* in some report */
 	/* What the methods of its hooks say, in any report. See sampling.h. */
 	bool was_hooked, is_inlined, is_unnamed, is_too_hot;
+	const struct hook *last_hook;
 	const char *obstacle; /* why it cannot be hooked, or NULL */
 	bool is_rebuilt;      /* its module has another build id in some report */
 };

@@ -25,23 +25,33 @@ static void add_to_sum(struct thread *sum, const struct thread *thread)
 		figures_add(&thread_row(sum, row->node)->figures, &row->figures);
 }
 
+/* Moves the figures of the earlier sum, which is cheaper than adding them. */
+static void take_over(struct thread *sum, struct thread *earlier)
+{
+	UT_hash_handle place = sum->hh;
+
+	*sum = *earlier;
+	sum->hh = place;
+	*earlier = (struct thread){.hh = earlier->hh};
+}
+
 void spread_fold_if_many(struct profile *profile)
 {
-	struct thread *sum, *thread, *next;
+	struct thread *sum, *all;
 
 	if (profile->process_count <= PROFILE_PROCESSES_APART || profile->keeps_all_apart)
 		return;
 	profile->is_folded = true;
 	rollup_visit_processes(profile, add_line);
+	all = profile->threads;
+	profile->threads = NULL;
 	sum = profile_thread(profile, (struct thread){0});
-	HASH_ITER(hh, profile->threads, thread, next) {
-		if (thread == sum)
-			continue;
+	TABLE_EACH(all, thread)
+		if (!thread->process)
+			take_over(sum, thread);
+	TABLE_EACH(all, thread)
 		add_to_sum(sum, thread);
-		HASH_DEL(profile->threads, thread);
-		thread_free(thread);
-		free(thread);
-	}
+	FREE_TABLE(all, thread_free(element));
 }
 
 void spread_finish(struct profile *profile)
