@@ -7,7 +7,6 @@
 
 #include "arch/arch.h"
 #include "config/glob.h"
-#include "elf/cfi.h"
 #include "elf/names.h"
 #include "inspect/debug.h"
 #include "plan/special.h"
@@ -307,9 +306,14 @@ const struct location *code_locate(struct code *code, struct code_module *module
 	if (HASH_COUNT(code->locations) == LOCATIONS_MAX)
 		FREE_TABLE(code->locations, free(element->functions));
 	location = TABLE_GET(code->locations, model, address);
-	location->has_unwind_table =
-		module->is_open && (pms_cfi_find(&cfi, image, address) ||
-				    frame_index_covers(&module->frames, image, address));
+	location->has_unwind_table = module->is_open && pms_cfi_find(&cfi, image, address);
+	if (location->has_unwind_table) {
+		location->rule = cfi.cfa;
+		location->has_plain_rule = !cfi.signal_frame && !cfi.cfa.computed &&
+					   cfi.cfa.link.base != PMS_SAVED_UNKNOWN &&
+					   cfi.cfa.fp.base != PMS_SAVED_UNKNOWN;
+	}
+	location->has_unwind_table |= frame_index_covers(&module->frames, image, address);
 	location->count = 1 + inlined_names(module, address, names);
 	location->functions = checked(calloc(location->count, sizeof(void *)));
 	location->functions[0] = code_function_at(code, module, address);

@@ -2,6 +2,7 @@
  * when it is first needed. Modules and functions last until code_free(). */
 #pragma once
 
+#include "elf/cfi.h"
 #include "explore/frame_index.h"
 #include "explore/inlines.h"
 #include "inspect/program_file.h"
@@ -61,6 +62,9 @@ struct location {
 	uint64_t address;
 
 	bool has_unwind_table;
+	/* Whether the table says no more than `rule` does. */
+	bool has_plain_rule;
+	struct pms_cfa rule;
 	/* The function, and then those inlined into it, from the outermost. */
 	size_t count;
 	struct code_function **functions;

@@ -7,6 +7,8 @@
 /* ax, bx, cx, dx, si, di, bp, sp, ip and r8 to r15. */
 #define REGISTER_MASK 0xff01ffULL
 enum { REGISTER_FP = 6, REGISTER_SP, REGISTER_IP, REGISTER_COUNT = 17 };
+/* The place of the link register, or -1 if there is none. */
+#define REGISTER_LINK (-1)
 
 /* The place in a sample of the register with this number, which libunwind takes from DWARF. */
 static inline int register_place(int number)
@@ -20,6 +22,7 @@ static inline int register_place(int number)
 /* x0 to x30, sp and pc. */
 #define REGISTER_MASK 0x1ffffffffULL
 enum { REGISTER_FP = 29, REGISTER_SP = 31, REGISTER_IP, REGISTER_COUNT };
+#define REGISTER_LINK 30
 
 static inline int register_place(int number)
 {

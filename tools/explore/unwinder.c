@@ -37,6 +37,8 @@ struct walk {
 	/* The module of the frame that is being left. */
 	const struct code_module *module;
 	uint64_t bias;
+	int depth;
+	bool has_restarted; /* in the last step */
 };
 
 static bool is_in_thunk(const struct unwinder *unwinder, uint64_t address)
@@ -62,6 +64,15 @@ static uint64_t without_thunk(struct walk *walk, uint64_t word)
 	return known->site ? known->site : word;
 }
 
+/* A return address as it would be without a signature, and without a thunk. */
+static uint64_t see_through(struct walk *walk, uint64_t word)
+{
+	uint64_t plain = pms_arch_plain_address(word);
+
+	return without_thunk(walk,
+			     plain != word && space_mapping(walk->space, plain) ? plain : word);
+}
+
 static bool read_stack(struct walk *walk, uint64_t address, uint64_t *word)
 {
 	uint64_t offset = address - walk->copy->registers.values[REGISTER_SP];
@@ -69,7 +80,7 @@ static bool read_stack(struct walk *walk, uint64_t address, uint64_t *word)
 	if (offset >= walk->copy->size || walk->copy->size - offset < sizeof(*word))
 		return false;
 	memcpy(word, walk->copy->bytes + offset, sizeof(*word));
-	*word = without_thunk(walk, *word);
+	*word = see_through(walk, *word);
 	return true;
 }
 
@@ -109,7 +120,7 @@ static int access_register(MAYBE_UNUSED unw_addr_space_t space, unw_regnum_t num
 	if (writes || number < 0 || number >= REGISTER_COUNT ||
 	    !(walk->registers.known >> register_place(number) & 1))
 		return -UNW_EBADREG;
-	*value = without_thunk(walk, walk->registers.values[register_place(number)]);
+	*value = see_through(walk, walk->registers.values[register_place(number)]);
 	return 0;
 }
 
@@ -215,8 +226,9 @@ static bool is_in_stub(const struct unwinder *unwinder, uint64_t address)
 	return after && unwinder->stubs[after - 1] + STUB_REACH >= address;
 }
 
-/* Adds the functions at the address. Returns whether an unwind table covers it. */
-static bool add_frame(struct walk *walk, const struct mapping *mapping, uint64_t address)
+/* Adds the functions at the address. Returns its location, or NULL if it has none. */
+static const struct location *add_frame(struct walk *walk, const struct mapping *mapping,
+					uint64_t address)
 {
 	struct code_module *module = mapping->module;
 	struct space *space = walk->space;
@@ -224,13 +236,13 @@ static bool add_frame(struct walk *walk, const struct mapping *mapping, uint64_t
 
 	if (module->role == MODULE_JIT && is_in_stub(walk->unwinder, address)) {
 		walk->stack->is_in_pmshim = !walk->stack->count;
-		return false;
+		return NULL;
 	}
 	if (module->role == MODULE_JIT) {
 		push(walk->stack, code_jit_function(space->code, module,
 						    jit_name(&space->jit, space->pid, address,
 							     walk->copy->time)));
-		return false;
+		return NULL;
 	}
 	walk->module = module;
 	walk->bias = mapping_bias(mapping);
@@ -241,30 +253,88 @@ static bool add_frame(struct walk *walk, const struct mapping *mapping, uint64_t
 	else
 		for (size_t i = location->count; i--;)
 			push(walk->stack, location->functions[i]);
-	return location->has_unwind_table;
+	return location;
 }
 
-/*
- * libunwind can follow a frame pointer too, but it then guesses the stack pointer, which breaks the
- * next frame that has a table. So the cursor starts afresh, inside the caller's call instruction.
- */
-static int step_by_frame_pointer(struct walk *walk, unw_cursor_t *cursor)
+/* Starts the cursor afresh, inside the caller's call instruction. */
+static int restart(struct walk *walk, unw_cursor_t *cursor, uint64_t link, uint64_t sp, uint64_t fp)
 {
-	unw_word_t frame, below, caller_frame, caller;
+	walk->registers.known = 0;
+	register_set(&walk->registers, REGISTER_IP, link - 1);
+	register_set(&walk->registers, REGISTER_SP, sp);
+	register_set(&walk->registers, REGISTER_FP, fp);
+	walk->has_restarted = true;
+	return unw_init_remote(cursor, walk->unwinder->cache, walk) < 0 ? -1 : 1;
+}
+
+static bool get_register(unw_cursor_t *cursor, int place, uint64_t *value)
+{
 	int number = 0;
 
-	while (register_place(number) != REGISTER_FP)
+	while (register_place(number) != place)
 		number++;
-	if (unw_get_reg(cursor, number, &frame) < 0 || unw_get_reg(cursor, UNW_REG_SP, &below) < 0)
+	return unw_get_reg(cursor, number, value) == 0;
+}
+
+/* libunwind can follow a frame pointer too, but it then guesses the stack pointer, which breaks the
+ * next frame that has a table. */
+static int step_by_frame_pointer(struct walk *walk, unw_cursor_t *cursor)
+{
+	uint64_t fp, sp, caller_fp, link;
+
+	if (!get_register(cursor, REGISTER_FP, &fp) || !get_register(cursor, REGISTER_SP, &sp) ||
+	    fp < sp || !read_stack(walk, fp, &caller_fp) ||
+	    !read_stack(walk, fp + sizeof(fp), &link))
 		return -1;
-	if (frame < below || !read_stack(walk, frame, &caller_frame) ||
-	    !read_stack(walk, frame + sizeof(frame), &caller))
+	return restart(walk, cursor, link, fp + 2 * sizeof(fp), caller_fp);
+}
+
+static bool read_saved(struct walk *walk, struct pms_saved saved, uint64_t cfa, uint64_t *value)
+{
+	return saved.base == PMS_SAVED_FROM_CFA && read_stack(walk, cfa + saved.offset, value);
+}
+
+/* libunwind gives the frame's own address for the link register, which is known in the first only.
+ */
+static bool get_link(struct walk *walk, uint64_t *link)
+{
+	const struct registers *registers = &walk->copy->registers;
+	int place = PMS_MAX(REGISTER_LINK, 0);
+
+	*link = see_through(walk, registers->values[place]);
+	return !walk->depth && registers->known >> place & 1;
+}
+
+/* On arm64, libunwind 1.x rejects the table of a function that signs its return address, and then
+ * guesses. So there, it is left only the frames whose rules are unusual. */
+static int step_by_rule(struct walk *walk, unw_cursor_t *cursor, const struct pms_cfa *rule)
+{
+	uint64_t cfa, link, fp;
+
+	if (rule->link.base == PMS_SAVED_UNDEFINED)
+		return 0;
+	if (rule->reg >= REGISTER_COUNT || unw_get_reg(cursor, (int)rule->reg, &cfa) < 0)
 		return -1;
-	walk->registers.known = 0;
-	register_set(&walk->registers, REGISTER_IP, caller - 1);
-	register_set(&walk->registers, REGISTER_SP, frame + 2 * sizeof(frame));
-	register_set(&walk->registers, REGISTER_FP, caller_frame);
-	return unw_init_remote(cursor, walk->unwinder->cache, walk) < 0 ? -1 : 1;
+	cfa += rule->offset;
+	if (rule->link.base == PMS_SAVED_NOWHERE ? !get_link(walk, &link)
+						 : !read_saved(walk, rule->link, cfa, &link))
+		return -1;
+	/* A frame pointer that is not known matters only if a later frame needs it. */
+	if (rule->fp.base == PMS_SAVED_NOWHERE ? !get_register(cursor, REGISTER_FP, &fp)
+					       : !read_saved(walk, rule->fp, cfa, &fp))
+		fp = 0;
+	return restart(walk, cursor, link, cfa, fp);
+}
+
+/* Returns 1, or 0 at the start of the thread, or less if the caller cannot be found. */
+static int step(struct walk *walk, unw_cursor_t *cursor, const struct location *location)
+{
+	walk->has_restarted = false;
+	if (!location || !location->has_unwind_table)
+		return step_by_frame_pointer(walk, cursor);
+	if (REGISTER_LINK >= 0 && location->has_plain_rule)
+		return step_by_rule(walk, cursor, &location->rule);
+	return unw_step(cursor);
 }
 
 /* Where a thread starts in code that has no unwind table to say so. */
@@ -281,7 +351,7 @@ static bool is_at_start(const struct call_stack *stack)
 void unwind_stack(struct unwinder *unwinder, struct space *space, const struct stack_copy *copy,
 		  struct call_stack *stack)
 {
-	struct walk walk = {unwinder, space, copy, stack, copy->registers, NULL, 0};
+	struct walk walk = {unwinder, space, copy, stack, .registers = copy->registers};
 	unw_word_t address = copy->registers.values[REGISTER_IP];
 	const struct mapping *mapping;
 	unw_cursor_t cursor;
@@ -293,28 +363,29 @@ void unwind_stack(struct unwinder *unwinder, struct space *space, const struct s
 	if (space->library_code && !unwinder->thunks)
 		find_thunks(unwinder, space);
 	can_step = unw_init_remote(&cursor, unwinder->cache, &walk) == 0;
-	for (int depth = 0; depth < STACK_DEPTH_MAX && (mapping = space_find(space, address));
-	     depth++) {
-		bool has_table;
+	for (; walk.depth < STACK_DEPTH_MAX && (mapping = space_find(space, address));
+	     walk.depth++) {
+		const struct location *location;
 		int result;
 
 		/* A thunk is left on the stack only if its process ended before it could be read.
 		 */
-		if (depth && is_in_thunk(unwinder, address))
+		if (walk.depth && is_in_thunk(unwinder, address))
 			return;
-		has_table = add_frame(&walk, mapping, address);
+		location = add_frame(&walk, mapping, address);
 		stack->is_complete = is_at_start(stack);
 		if (!can_step || stack->is_complete || stack->is_in_pmshim ||
 		    stack->count == STACK_DEPTH_MAX)
 			return;
-		result = has_table ? unw_step(&cursor) : step_by_frame_pointer(&walk, &cursor);
+		result = step(&walk, &cursor, location);
 		stack->is_complete = result == 0;
 		if (result <= 0 || unw_get_reg(&cursor, UNW_REG_IP, &address) < 0)
 			return;
 		/* A return address may lie past the end of the function that made the call. */
-		if (has_table && unw_is_signal_frame(&cursor) <= 0)
+		if (!walk.has_restarted && unw_is_signal_frame(&cursor) <= 0)
 			address--;
-		else if (has_table && copy->may_be_borrowed) /* libc was loading the library */
+		else if (!walk.has_restarted &&
+			 copy->may_be_borrowed) /* libc was loading the library */
 			stack->is_in_pmshim = has_only_system_frames(stack);
 		if (stack->is_in_pmshim)
 			return;
