@@ -87,7 +87,7 @@ test_hooks_follow_a_new_phase() {
 
 test_a_process_that_forks_often_is_not_hooked() {
 	# shellcheck disable=SC2016
-	explore -- bash -c 'for ((i = 0; i < 60; i++)); do (:); for ((k = 0; k < 1500; k++)); do :; done; done; grep -c libpmshim /proc/$$/maps; :'
+	explore -- bash -c 'for ((i = 0; i < 60; i++)); do (:); done; for ((k = 0; k < 100000; k++)); do :; done; grep -c libpmshim /proc/$$/maps; :'
 	expect_between 'samples, enough for hooks' "$(sum_of '.*' self samples)" 200 99999
 	expect_equal 'mappings of the library' "$(cat out)" 0
 }

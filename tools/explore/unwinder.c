@@ -197,10 +197,11 @@ static void find_thunks(struct unwinder *unwinder, struct space *space)
 	if (!symbol ||
 	    space_peek(space, mapping_bias(mapping) + symbol->st_value, &remote, sizeof(remote)) !=
 		    sizeof(remote) ||
-	    strncmp(remote.version, PMS_REMOTE_VERSION, sizeof(remote.version)) != 0)
+	    strncmp(remote.version, PMS_REMOTE_VERSION, sizeof(remote.version)) != 0 ||
+	    !remote.is_ready)
 		return;
 	unwinder->sites = (uintptr_t)remote.sites;
-	space_peek(space, (uintptr_t)remote.thunks, &unwinder->thunks, sizeof(unwinder->thunks));
+	unwinder->thunks = (uintptr_t)remote.thunks;
 }
 
 static void push(struct call_stack *stack, struct code_function *function)
