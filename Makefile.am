@@ -71,7 +71,7 @@ coverage:
 	set -f; $(srcdir)/tests/coverage . $(ONLY)
 
 distclean-local:
-	rm -rf arm64 assertions coverage
+	rm -rf arm64 assertions coverage portable
 
 bench: check-programs
 	$(srcdir)/tests/bench/run .
@@ -85,14 +85,17 @@ soak: all
 	$(srcdir)/tests/soak/run .
 	$(srcdir)/tests/soak/attach .
 
+dist-portable:
+	$(srcdir)/tools/portable/dist . $(VERSION)
+
 check-release:
 	$(srcdir)/tests/release
 
-.PHONY: bench check-arm64 check-assertions check-programs check-release coverage soak
+.PHONY: bench check-arm64 check-assertions check-programs check-release coverage dist-portable soak
 
 dist_man_MANS = tools/man/libpmshim.7 tools/man/pmshim.1 tools/man/pmshim-bundle.5 \
 	tools/man/pmshim-report.5
-dist_noinst_SCRIPTS = tools/man/update
+dist_noinst_SCRIPTS = tools/man/update tools/portable/dist tools/portable/sysroot
 
 # Rewrites the manual page's lists of flags from the commands' tables.
 update-man: pmshim$(EXEEXT)
@@ -111,4 +114,4 @@ dist_doc_DATA += docs/accuracy.md docs/compare.md docs/explore.md docs/live.md d
 dist_doc_DATA += docs/attach.md docs/slow.md
 EXTRA_DIST = bootstrap.sh shim/exports.map .ci/check-includes tests/arm64 tests/assertions \
 	tests/bench tests/case.sh tests/cli tests/configure-beside tests/coverage tests/fuzz tests/golden \
-	tests/lib.sh tests/pmu tests/programs tests/release tests/run tests/soak tests/subjects tests/unit
+	tests/lib.sh tests/pmu tests/portable tests/programs tests/release tests/run tests/soak tests/subjects tests/unit

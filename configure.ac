@@ -41,35 +41,40 @@ AC_ARG_ENABLE([assertions],
 	[AS_HELP_STRING([--enable-assertions], [check the invariants of the library as it runs])])
 AS_IF([test "x$enable_assertions" = xyes], [AC_DEFINE([PMS_ASSERTIONS])])
 
-dnl PMS_NEED(HEADER, LIBRARY, FUNCTION, PACKAGE): adds the Debian package to $missing.
-missing=
+AC_ARG_VAR([STATIC_LIBS], [what the libraries need in turn, if they are static ones])
+AC_SEARCH_LIBS([dlopen], [dl])
+
+dnl PMS_NEED(HEADERS, LIBRARY, FUNCTION, DEBIAN, FEDORA): any one of the headers will do.
+missing= missing_rpms=
 AC_DEFUN([PMS_NEED], [
-	have=yes
-	AC_CHECK_HEADER([$1], [], [have=no], [#include <stddef.h>
+	have=no
+	m4_foreach_w([header], [$1], [AC_CHECK_HEADER(header, [have=yes], [], [#include <stddef.h>
 #define HAVE_DECL_BASENAME 1])
-	m4_ifval([$2], [AC_CHECK_LIB([$2], [$3], [:], [have=no])])
-	AS_IF([test $have = no], [missing="$missing $4"])
+	])
+	m4_ifval([$2], [AC_CHECK_LIB([$2], [$3], [:], [have=no], [$STATIC_LIBS])])
+	AS_IF([test $have = no], [missing="$missing $4" missing_rpms="$missing_rpms $5"])
 ])
-PMS_NEED([uthash.h], [], [], [uthash-dev])
-PMS_NEED([perfmon/pfmlib_perf_event.h], [pfm], [pfm_get_os_event_encoding], [libpfm4-dev])
+PMS_NEED([uthash.h], [], [], [uthash-dev], [uthash-devel])
+PMS_NEED([perfmon/pfmlib_perf_event.h], [pfm], [pfm_get_os_event_encoding], [libpfm4-dev], [libpfm-devel])
 AS_IF([test $ARCH = x86_64],
-	[PMS_NEED([Zydis/Zydis.h], [Zydis], [ZydisDecoderDecodeInstruction], [libzydis-dev])])
-PMS_NEED([libiberty/demangle.h], [iberty], [rust_demangle_callback], [libiberty-dev])
-PMS_NEED([lzma.h], [:liblzma.a], [lzma_stream_buffer_decode], [liblzma-dev])
-PMS_NEED([json-c/json.h], [json-c], [json_object_get_uint64], [libjson-c-dev])
-PMS_NEED([yajl/yajl_parse.h], [yajl], [yajl_complete_parse], [libyajl-dev])
-PMS_NEED([elfutils/libdw.h], [dw], [dwarf_begin], [libdw-dev])
-PMS_NEED([libunwind.h], [unwind], [backtrace], [libunwind-dev])
-PMS_NEED([curses.h], [ncursesw], [wget_wch], [libncurses-dev])
+	[PMS_NEED([Zydis/Zydis.h], [Zydis], [ZydisDecoderDecodeInstruction], [libzydis-dev], [zydis-devel])])
+PMS_NEED([libiberty/demangle.h demangle.h], [iberty], [rust_demangle_callback], [libiberty-dev], [binutils-devel])
+PMS_NEED([lzma.h], [:liblzma.a], [lzma_stream_buffer_decode], [liblzma-dev], [xz-static])
+PMS_NEED([json-c/json.h], [json-c], [json_object_get_uint64], [libjson-c-dev], [json-c-devel])
+PMS_NEED([yajl/yajl_parse.h], [yajl], [yajl_complete_parse], [libyajl-dev], [yajl-devel])
+PMS_NEED([elfutils/libdw.h], [dw], [dwarf_begin], [libdw-dev], [elfutils-devel])
+PMS_NEED([libunwind.h], [unwind], [backtrace], [libunwind-dev], [libunwind-devel])
+PMS_NEED([curses.h], [ncursesw], [wget_wch], [libncurses-dev], [ncurses-devel])
 dnl Most distributions keep the terminal database's functions in a library of their own.
 AC_CHECK_LIB([tinfow], [tigetstr], [TINFO_LIBS=-ltinfow],
 	[AC_CHECK_LIB([tinfo], [tigetstr], [TINFO_LIBS=-ltinfo])])
 AC_SUBST([TINFO_LIBS])
-PMS_NEED([zlib.h], [z], [gzopen], [zlib1g-dev])
+PMS_NEED([zlib.h], [z], [gzopen], [zlib1g-dev], [zlib-devel])
 AS_IF([test -n "$missing"], [AC_MSG_ERROR([these packages are missing or too old:$missing
-On Debian or Ubuntu, run: sudo apt-get install$missing])])
+On Debian or Ubuntu, run: sudo apt-get install$missing
+On Fedora, or RHEL with EPEL and CRB, run: sudo dnf install$missing_rpms])])
 
-AC_CHECK_LIB([c], [dlopen], [:], [AC_MSG_ERROR([the C library is too old: pmshim needs glibc 2.34])])
+AC_CHECK_FUNC([statx], [], [AC_MSG_ERROR([the C library is too old: pmshim needs glibc 2.28])])
 
 dnl The tool for `pmshim run --valgrind` is optional.
 AC_ARG_WITH([valgrind], [AS_HELP_STRING([--without-valgrind], [leave out the tool for run --valgrind])])

@@ -1,7 +1,11 @@
 #include "elf/names.h"
 
 #define HAVE_DECL_BASENAME 1
+#if __has_include(<libiberty/demangle.h>)
 #include <libiberty/demangle.h>
+#else
+#include <demangle.h> /* RHEL and Fedora */
+#endif
 
 size_t pms_name_unversioned(const char *name)
 {

@@ -6,10 +6,10 @@
 #include "life/hold.h"
 
 #include <linux/futex.h>
-#include <sys/single_threaded.h>
 #include <time.h>
 #include <ucontext.h>
 
+#include "rt/libc.h"
 #include "rt/sys.h"
 #include "thread/state.h"
 
@@ -89,7 +89,7 @@ void pms_hold_begin(uint64_t *mask)
 					      .flags = SA_SIGINFO | SA_ONSTACK | SA_RESTART,
 					      .mask = ~0ULL};
 
-	if (__libc_single_threaded || !filters_allow_holding())
+	if (pms_libc_is_single_threaded() || !filters_allow_holding())
 		return;
 	is_exempt = true;
 	pms_publish(&is_writing, true);

@@ -5,7 +5,6 @@
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
-#include <sys/single_threaded.h>
 
 #include "counters/clock.h"
 #include "counters/setup.h"
@@ -15,6 +14,7 @@
 #include "probe/update.h"
 #include "rt/child.h"
 #include "rt/filter.h"
+#include "rt/libc.h"
 #include "rt/maps.h"
 #include "rt/memory.h"
 #include "rt/sys.h"
@@ -175,7 +175,7 @@ static void before_filter(struct pms_seccomp_change *filter, bool loses_ticks)
 	      pms_seccomp_all_allow(SYS_rt_sigprocmask, SIG_SETMASK, 1, 1, 8)))
 		pms_lent_stack_withdraw();
 	pms_seccomp_spread(filter);
-	if (filter->synced && !__libc_single_threaded)
+	if (filter->synced && !pms_libc_is_single_threaded())
 		await_other_threads();
 	pms_seccomp_enforce();
 }

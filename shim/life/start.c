@@ -27,6 +27,7 @@
 #include "modules/orders.h"
 #include "plan/special.h"
 #include "probe/calibrate.h"
+#include "rt/libc.h"
 #include "rt/sys.h"
 #include "segment/name.h"
 #include "segment/remote.h"
@@ -259,12 +260,17 @@ __attribute__((destructor)) static void end_attached(void)
 		pms_ending_before_exit();
 }
 
+static bool has_started;
+
 __attribute__((constructor(101))) static void start(int count, char **arguments, char **environment)
 {
 	struct pms_slow_section section;
 	int saved_errno = errno;
 
 	(void)count;
+	if (has_started)
+		return;
+	has_started = true;
 	pms_page_size = getauxval(AT_PAGESZ);
 	pms_arch_init();
 	pms_checkers_start_sanitizer();
@@ -285,4 +291,17 @@ __attribute__((constructor(101))) static void start(int count, char **arguments,
 	pms_unlock(&pms_process.module_lock);
 	errno = saved_errno;
 	pms_slow_section_end(&section);
+}
+
+/*
+ * Only one module can be initialized first, and before glibc 2.34 that is libpthread. The start
+ * files of the next module then call this before its constructors, with the loader's arguments
+ * still in their registers.
+ */
+/* NOLINTNEXTLINE(bugprone-reserved-identifier) */
+PMS_EXPORT void __gmon_start__(int count, char **arguments, char **environment)
+{
+	if (!has_started && pms_libc_is_before_2_34())
+		start(count, arguments, environment);
+	pms_loader_note_relocated();
 }

@@ -69,7 +69,7 @@ static void on_loader_state(struct pms_probe *probe, const struct pms_regs *regs
 		on_event(PMS_LOAD_MAPPED);
 }
 
-PMS_EXPORT void __gmon_start__(void) /* NOLINT(bugprone-reserved-identifier) */
+void pms_loader_note_relocated(void)
 {
 	if (started && (!watched || pms_acquire(&awaits_relocation)) &&
 	    pms_self != &pms_thread_muted)

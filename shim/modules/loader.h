@@ -17,6 +17,9 @@ bool pms_loader_init(void);
  */
 void pms_loader_try_run(void (*work)(void *), void *data);
 
+/* For __gmon_start__. */
+void pms_loader_note_relocated(void);
+
 /* Context: setup, with the module lock. Hooks the modules that are loaded, and watches for more. */
 void pms_loader_start(const struct pms_ending_actions *actions);
 

@@ -2,7 +2,6 @@
 
 #include <link.h>
 #include <sys/auxv.h>
-#include <sys/single_threaded.h>
 #include <time.h>
 
 #include "modules/answers.h"
@@ -15,6 +14,7 @@
 #include "modules/patterns.h"
 #include "plan/plan.h"
 #include "rt/file.h"
+#include "rt/libc.h"
 #include "rt/sys.h"
 #include "segment/process.h"
 #include "unwind/unwinders.h"
@@ -188,7 +188,7 @@ static void add_module(const struct dl_phdr_info *info, const struct scan *scan)
 	 * at some later dlopen, when other threads may long have been using it.
 	 */
 	module->may_run =
-		!__libc_single_threaded &&
+		!pms_libc_is_single_threaded() &&
 		(module->initial || (!scan->watched && !pms_dynamic_imports(&module->object.dynamic,
 									    "__gmon_start__")));
 }
@@ -332,7 +332,7 @@ static void update_list(struct scan *scan)
 		 * that it has been relocated, but by then other threads may be running it.
 		 */
 		if (scan->event == PMS_LOAD_MAPPED)
-			module->may_run = !__libc_single_threaded;
+			module->may_run = !pms_libc_is_single_threaded();
 		module->relocated =
 			scan->event != PMS_LOAD_RELOCATED || module->loaded_by == scan->thread;
 	}

@@ -361,6 +361,9 @@ void pms_body_inspect(struct pms_inspector *inspector, struct pms_target *target
 
 	if (target->entry_only)
 		return;
+	if (target->symbol &&
+	    pms_special_is_allocator(inspector->object->dynamic.soname, target->symbol->name))
+		traits &= ~READS_RETURN_ADDRESS;
 	if (traits & SWITCHES_STACKS) {
 		target->entry_only = "it switches stacks";
 		target->role = PMS_ROLE_SWITCHES_STACKS;

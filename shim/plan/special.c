@@ -56,6 +56,14 @@ const char *pms_special_refusal(const char *name)
 						      : NULL;
 }
 
+bool pms_special_is_allocator(const char *soname, const char *name)
+{
+	return soname && strcmp(soname, "libc.so.6") == 0 &&
+	       pms_glob_match_any(NAMES("*malloc", "*calloc", "*realloc", "*free", "*memalign",
+					"*valloc", "aligned_alloc"),
+				  name);
+}
+
 static const struct kind *kind_of(const char *name)
 {
 	for (const struct kind *kind = entry_only; kind < entry_only + PMS_COUNT(entry_only);

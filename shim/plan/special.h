@@ -11,3 +11,5 @@ const char *pms_special_entry_only(const char *name, enum pms_role *role);
 /* Whether it depends on its return address, so that its tail callers can only be counted too. */
 bool pms_special_needs_real_caller(const char *name);
 bool pms_special_is_go(const struct pms_image *image, const struct pms_image *file);
+/* Before glibc 2.34 these read their return address, but only to hand it to __malloc_hook. */
+bool pms_special_is_allocator(const char *soname, const char *name);

@@ -12,6 +12,7 @@ libcommon_a_SOURCES += \
 	shim/rt/filter.c \
 	shim/rt/filter.h \
 	shim/rt/hash.h \
+	shim/rt/libc.h \
 	shim/rt/lock.c \
 	shim/rt/lock.h \
 	shim/rt/maps.c \

@@ -1,8 +1,8 @@
 #include "thread/thread.h"
 
-#include <pthread.h>
 #include <sys/prctl.h>
 
+#include "rt/libc.h"
 #include "rt/stack.h"
 #include "rt/sys.h"
 #include "thread/lent_stack.h"
@@ -58,7 +58,7 @@ bool pms_threads_init(void)
 		return false;
 	pthread_atfork(NULL, NULL, after_fork);
 	pms_stacks_init();
-	has_exit_key = pthread_key_create(&exit_key, at_thread_exit) == 0 &&
+	has_exit_key = pthread_key_create && pthread_key_create(&exit_key, at_thread_exit) == 0 &&
 		       exit_key < KEYS_WITHOUT_MALLOC;
 	return true;
 }

@@ -156,3 +156,10 @@ test_go_program() {
 	expect_one_line 'Go program'
 	expect_equal 'reports' "$(count_reports)" 0
 }
+
+test_a_musl_program_is_refused() {
+	subject requests -Wl,--dynamic-linker=/lib/ld-musl-x86_64.so.1
+	capture pmshim run -- ./requests 1
+	expect_status 125
+	expect_one_line 'it is built with musl'
+}

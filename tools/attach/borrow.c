@@ -68,14 +68,20 @@ static bool begin_call(struct borrowed *borrowed, uint64_t function, uint64_t fr
 	       set_mask(borrowed, ~FAULTS);
 }
 
+/* The headers of glibc 2.28 lack PTRACE_GET_SYSCALL_INFO, so its layout is spelled out. */
 static bool is_at_sigreturn(struct borrowed *borrowed, uint64_t frame)
 {
-	struct __ptrace_syscall_info info = {0};
+	enum { GET_SYSCALL_INFO = 0x420e, ON_ENTRY = 1, ON_EXIT = 2 };
+	struct {
+		uint8_t stop;
+		uint64_t instruction_pointer, stack_pointer, number_or_result;
+		uint8_t is_error;
+	} info = {0};
 
-	ptrace(PTRACE_GET_SYSCALL_INFO, borrowed->tracee.tid, sizeof(info), &info);
-	if (info.op == PTRACE_SYSCALL_INFO_EXIT && info.exit.is_error)
-		borrowed->last_error = (int)-info.exit.rval;
-	return info.op == PTRACE_SYSCALL_INFO_ENTRY && info.entry.nr == SYS_rt_sigreturn &&
+	ptrace((enum __ptrace_request)GET_SYSCALL_INFO, borrowed->tracee.tid, sizeof(info), &info);
+	if (info.stop == ON_EXIT && info.is_error)
+		borrowed->last_error = (int)-info.number_or_result;
+	return info.stop == ON_ENTRY && info.number_or_result == SYS_rt_sigreturn &&
 	       info.stack_pointer == frame;
 }
 

@@ -138,17 +138,18 @@ static const char *unsafe_place(const struct target *target, const cpu_registers
 /* The kernel aborts a restartable sequence only if the thread resumes in it at once. */
 static bool is_in_restartable_sequence(const struct target *target, const struct tracee *tracee)
 {
-	struct __ptrace_rseq_configuration area = {0};
+	/* PTRACE_GET_RSEQ_CONFIGURATION, and the first field of its answer. glibc 2.28 lacks both.
+	 */
+	enum __ptrace_request get_rseq = (enum __ptrace_request)0x420f;
+	uint64_t area = 0;
 	struct {
 		uint64_t version_and_flags, start, size;
 	} section;
 	uint64_t address = 0;
 
-	return ptrace(PTRACE_GET_RSEQ_CONFIGURATION, tracee->tid, sizeof(area), &area) > 0 &&
-	       area.rseq_abi_pointer &&
-	       target_read(target, area.rseq_abi_pointer + RSEQ_SECTION_AT, &address,
-			   sizeof(address)) &&
-	       address && target_read(target, address, &section, sizeof(section)) &&
+	return ptrace(get_rseq, tracee->tid, sizeof(area), &area) > 0 && area &&
+	       target_read(target, area + RSEQ_SECTION_AT, &address, sizeof(address)) && address &&
+	       target_read(target, address, &section, sizeof(section)) &&
 	       pms_within(cpu_pc(&tracee->registers), section.start, section.size);
 }
 

@@ -26,6 +26,7 @@ struct loading {
 	struct borrowed thread;
 	struct target *target;
 	uint64_t dlopen;
+	bool is_libcs_own; /* and so leaves no error for dlerror() */
 	int error;
 };
 
@@ -68,7 +69,8 @@ static bool open_path(struct loading *loading, const char *directory, const char
 		return true;
 	loading->error = loading->thread.last_error;
 	/* A call that succeeds clears the error, which the program's dlerror() would show. */
-	borrow_call(&loading->thread, loading->dlopen, 0, RTLD_LAZY);
+	if (!loading->is_libcs_own)
+		borrow_call(&loading->thread, loading->dlopen, 0, RTLD_LAZY);
 	return false;
 }
 
@@ -192,8 +194,13 @@ enum outcome load_library(struct target *target)
 
 	loading.target = target;
 	loading.dlopen = target_symbol(target, target->libc, "dlopen", NULL);
+	/* Before 2.34, dlopen is in libdl, which few programs load. libc has this for its own use.
+	 */
+	loading.is_libcs_own = !loading.dlopen;
+	if (loading.is_libcs_own)
+		loading.dlopen = target_symbol(target, target->libc, "__libc_dlopen_mode", NULL);
 	if (!loading.dlopen)
-		target_refuse(target, "its glibc is older than 2.34; use perf");
+		target_refuse(target, "its libc has no way to load a library; use perf");
 	else if (library)
 		outcome = load_files(&loading, library, decoder);
 	free(library);

@@ -111,7 +111,7 @@ enum outcome refusals_check(struct target *target)
 	if (!target->libc || !borrow_prepare(target))
 		return target_postpone(
 			target,
-			"it has not loaded glibc 2.34 or later, which the library needs; use perf");
+			"it has not loaded glibc, which the library needs, as when it is built with musl; use perf");
 	if (strstr(proc_status(target->task, "x86_Thread_features"), "shstk"))
 		return target_refuse(
 			target,

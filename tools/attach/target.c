@@ -173,9 +173,10 @@ static void recognize_modules(struct target *target)
 		const struct target_module *module = &target->modules[i];
 		const char *name = pms_base_name(module->mapping->path);
 
-		if (pms_starts_with(name, "libc.so.6"))
+		/* Before glibc 2.34 the files have its version in their names. */
+		if (pms_starts_with(name, "libc.so.6") || pms_starts_with(name, "libc-2."))
 			target->libc = module;
-		else if (pms_starts_with(name, "ld-linux"))
+		else if (pms_starts_with(name, "ld-linux") || pms_starts_with(name, "ld-2."))
 			target->loader = module;
 		else if (strstr(name, "libpmshim.so"))
 			target->library = module;

@@ -67,11 +67,11 @@ enum outcome tracer_run(enum outcome (*work)(void *), void *data)
 		complain("ptrace: its thread cannot be started: %s; check 'ulimit -a'",
 			 strerror(error));
 	while (!error) {
-		uint64_t due = tracer_now() + TICK_NS;
+		uint64_t due = pms_sys_clock_ns(CLOCK_REALTIME) + TICK_NS;
 		struct timespec until = {(time_t)(due / PMS_NS_PER_SECOND),
 					 (long)(due % PMS_NS_PER_SECOND)};
 
-		if (pthread_clockjoin_np(thread, NULL, CLOCK_MONOTONIC, &until) != ETIMEDOUT)
+		if (pthread_timedjoin_np(thread, NULL, &until) != ETIMEDOUT)
 			break;
 		pthread_kill(thread, TICK_SIGNAL);
 	}

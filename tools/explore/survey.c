@@ -68,12 +68,12 @@ static void *read_until_stopped(void *argument)
 	struct timespec until;
 
 	do {
-		uint64_t next = pms_sys_clock_ns(CLOCK_MONOTONIC) + READ_EVERY_NS;
+		uint64_t next = pms_sys_clock_ns(CLOCK_REALTIME) + READ_EVERY_NS;
 
 		take_records(survey);
 		until = (struct timespec){(time_t)(next / PMS_NS_PER_SECOND),
 					  (long)(next % PMS_NS_PER_SECOND)};
-	} while (sem_clockwait(&survey->stop, CLOCK_MONOTONIC, &until) < 0);
+	} while (sem_timedwait(&survey->stop, &until) < 0);
 	take_records(survey);
 	return NULL;
 }

@@ -75,6 +75,15 @@ static bool is_the_loader(const struct pms_image *image)
 	return pms_starts_with(dynamic.soname, "ld-linux");
 }
 
+static bool uses_musl(const struct pms_image *image, const uint8_t *data, size_t size)
+{
+	const Elf64_Phdr *loader = pms_image_segment(image, PT_INTERP);
+
+	return loader && loader->p_offset < size &&
+	       memmem(data + loader->p_offset, PMS_MIN(loader->p_filesz, size - loader->p_offset),
+		      "ld-musl", strlen("ld-musl"));
+}
+
 static const char *obstacle_in_file(const uint8_t *data, size_t size)
 {
 	struct pms_image image;
@@ -90,6 +99,8 @@ static const char *obstacle_in_file(const uint8_t *data, size_t size)
 		       "; profile it on its own machine";
 	if (pms_special_is_go(&image, &image))
 		return "it is a Go program, whose runtime walks and moves its own stacks; use Go's pprof, or perf";
+	if (uses_musl(&image, data, size))
+		return "it is built with musl, and the library needs glibc; use a glibc build, or perf";
 	if (!pms_image_segment(&image, PT_INTERP) && !is_the_loader(&image))
 		return "it is statically linked, so nothing can be preloaded; link it dynamically, or, if it only starts other programs, put 'env' before it";
 	return NULL;
