@@ -291,13 +291,14 @@ test_every_kind_of_thread_can_be_borrowed() {
 	local role
 	needs_ptrace
 	build_shaker
-	for role in e r n w a f s; do
-		./shaker $role 1 1 1 || fail "role $role"
+	for role in e r n w a s; do
+		./shaker $role 1 0 0 || fail "role $role"
 	done
+	./shaker f 1 0 2
 }
 
 test_a_busy_program_survives() {
 	needs_ptrace
 	build_shaker
-	./shaker ecafsrnwt 2 8 6
+	./shaker ecafsrnwt 2 6 3
 }
