@@ -13,9 +13,12 @@
 #define CALIBRATION_FACTOR 1.5
 /* The library only counts the calls of a function that is short and frequent. */
 #define COUNTED_CALL_NS 20.0
+/* Some calls take the probe's slow paths. Samples show that, once they stand for this much time. */
+#define TELLING_NS 5e6
+#define CORRECTION_MAX 4
 #define TOLERATED_DEBT_NS 1e6
 /* The savings are at most the budget of this much CPU time. */
-#define SAVINGS_NS 1e9
+#define SAVINGS_NS 3e8
 /* Hooks are removed until the rest take this part of the budget, so that it is seldom needed again.
  */
 #define HEADROOM 0.6
@@ -67,6 +70,9 @@ static double count_calls(struct budget *budget, const struct segment *segment)
 	const struct pms_thread_record *thread;
 	const struct pms_row *row;
 	double timed_call_ns = call_cost_ns(segment), all = 0;
+	double correction =
+		fmin(fmax(budget->sampled_ns / fmax(budget->estimated_ns, TELLING_NS), 1),
+		     CORRECTION_MAX);
 
 	TABLE_EACH(budget->loads, load) {
 		load->earlier_calls = PMS_MAX(load->earlier_calls, load->calls);
@@ -88,8 +94,9 @@ static double count_calls(struct budget *budget, const struct segment *segment)
 		double cost = (double)calls *
 			      (hook && hook->is_dropped ? COUNTED_CALL_NS : timed_call_ns);
 
-		load->recent_ns += cost;
-		all += cost;
+		budget->estimated_ns += cost;
+		load->recent_ns += cost * correction;
+		all += cost * correction;
 	}
 	return all;
 }

@@ -27,6 +27,8 @@ struct budget {
 	struct hook_load *loads;
 	uint64_t cpu_ns, recent_cpu_ns;
 	double debt_ns;
+	/* The probes' time so far: as the caller has found it in samples, and by their calls. */
+	double sampled_ns, estimated_ns;
 };
 
 /* Call this when the first hooks are about to go in. */

@@ -61,6 +61,8 @@ static void take_sample(struct explorer *explorer, const struct perf_record *rec
 	sampling->user_ns += explorer->exploration->period_ns;
 	if (stack->is_in_pmshim) {
 		sampling->in_pmshim++;
+		if (!copy.may_be_borrowed)
+			thread->process->probe_ns += explorer->exploration->period_ns;
 	} else if (!stack->count) {
 		sampling->lost++;
 	} else {

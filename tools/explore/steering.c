@@ -368,6 +368,7 @@ static void keep_to_budget(struct steering *steering, struct live_process *proce
 
 	if (!segment || hooks->is_left_alone)
 		return;
+	hooks->budget.sampled_ns = (double)process->probe_ns;
 	if (forks_too_often(steering, process)) {
 		hooks->is_left_alone =
 			give(steering, process,

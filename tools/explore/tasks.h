@@ -36,6 +36,7 @@ struct live_process {
 	int parent;
 	size_t thread_count, fork_count;
 	uint64_t started_ns;
+	uint64_t probe_ns; /* by the samples */
 	struct space space;
 	struct unwinder unwinder;
 	struct process_entry *entry;
