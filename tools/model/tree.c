@@ -132,7 +132,7 @@ static void share_time(const struct rollup *rollup, struct tree *tree)
 	TABLE_EACH(tree->table, branch) {
 		struct weights model = {.line = branch->line}, *sum = TABLE_GET(all, model, line);
 
-		if (sum->of_draws > 0)
+		if (branch->line && sum->of_draws > 0)
 			branch->time_share = time_weight(rollup, branch, true) / sum->of_draws;
 		else if (sum->of_sums > 0)
 			branch->time_share = time_weight(rollup, branch, false) / sum->of_sums;
