@@ -84,9 +84,12 @@ static size_t find_members(struct watch *watch)
 	return unmapped;
 }
 
-static void dismiss(struct watch *watch, struct member *member)
+/* Takes the member that `link` points to off the list. */
+static void dismiss(struct member **link)
 {
-	LL_DELETE(watch->members, member);
+	struct member *member = *link;
+
+	*link = member->next;
 	segment_close(&member->segment);
 	free(member->segment.path);
 	document_free(member->report);
@@ -255,8 +258,8 @@ static void add_exited_workers(struct watch *watch, struct frame *frame)
 		exited_visit(&exited, watch->pid, family, count);
 	HASH_ITER(hh, watch->former_members, former, next) {
 		if (former->ended_ns + REMEMBERED_NS < watch->searched_ns) {
-			HASH_DEL(watch->former_members,
-				 former); /* NOLINT(clang-analyzer-unix.Malloc) */
+			/* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it misreads uthash. */
+			HASH_DEL(watch->former_members, former);
 			free(former);
 		}
 	}
@@ -293,10 +296,11 @@ struct frame *watch_step(struct watch *watch)
 	for (struct member *member = watch->members; member; member = member->next)
 		step_member(watch, member, frame);
 	add_exited_workers(watch, frame);
-	for (struct member *member = watch->members, *next; member; member = next) {
-		next = member->next;
-		if (!member->is_listed)
-			dismiss(watch, member);
+	for (struct member **link = &watch->members; *link;) {
+		if ((*link)->is_listed)
+			link = &(*link)->next;
+		else
+			dismiss(link);
 	}
 	sigprocmask(SIG_SETMASK, &signals, NULL);
 	interval_finish(&frame->interval);
@@ -335,7 +339,7 @@ void watch_end(struct watch *watch)
 {
 	FREE_TABLE(watch->former_members, (void)0);
 	while (watch->members)
-		dismiss(watch, watch->members);
+		dismiss(&watch->members);
 }
 
 void frame_free(struct frame *frame)
