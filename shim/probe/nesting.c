@@ -179,7 +179,8 @@ static void look_across_large_frame(struct pms_thread *thread, uintptr_t frame)
 		pms_stacks_join_foreign(&cold->stacks, frame, top->frame);
 		walks->failures = 0;
 	} else {
-		walks->skips = PMS_MIN(walks->failures++ / 16, 64U);
+		walks->skips = PMS_MIN(walks->failures / 16, 64U);
+		walks->failures++;
 	}
 }
 

@@ -55,7 +55,7 @@ int main(int argc, char **argv)
 	sigaddset(&wanted, SIGUSR1);
 	sigprocmask(SIG_BLOCK, &wanted, NULL);
 	if (argc > 3)
-		pthread_create(&thread, NULL, late, &thread);
+		pthread_create(&thread, NULL, late, argv);
 	run_workers(workers);
 	for (long i = 0; i < rounds; i++)
 		early();

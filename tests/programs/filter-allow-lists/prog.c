@@ -66,6 +66,7 @@ static void *call_when_told(void *count)
 	stage = 3;
 	for (;;)
 		;
+	return NULL;
 }
 
 static void confine_with_a_thread(void)
