@@ -112,8 +112,9 @@ void pms_trials_init(void)
 
 void pms_trials_run(enum pms_trial trial, unsigned rounds, uint32_t *page_locks, uint64_t *random)
 {
-	__typeof__(&pms_calibration_driver) driver =
-		trials[trial].has_no_driver ? pms_calibration_driver : (void *)code_of(DRIVER);
+	__typeof__(&pms_calibration_driver) driver = trials[trial].has_no_driver
+							     ? pms_calibration_driver
+							     : (__typeof__(driver))code_of(DRIVER);
 	uint32_t *argument = trial == PMS_TRIAL_REREAD ? page_locks : (uint32_t *)random;
 
 	if (trial != PMS_TRIAL_RANDOM_ORDER)

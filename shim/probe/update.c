@@ -37,8 +37,8 @@ static bool prepare_log(struct pms_thread *thread, const struct pms_setup *befor
 {
 	const struct pms_setup *setup = thread->cold->counters.setup;
 
-	if (setup == before && !thread->mode.stopped)
-		return true;
+	if (!setup || (setup == before && !thread->mode.stopped))
+		return setup;
 	thread->log.costs = setup->costs;
 	return pms_log_begin(&thread->log, &thread->cold->pool,
 			     setup->keeps_log ? setup->columns : 0);

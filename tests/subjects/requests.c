@@ -32,7 +32,7 @@ OPAQUE void read_disk(long id)
 {
 	if (id == 2000)
 		usleep(SLOW_US + id * 10);
-	while (id < 0)
+	if (id < 0)
 		pause();
 }
 

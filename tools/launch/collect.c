@@ -219,7 +219,7 @@ static void collect_spooled(const struct inbox_report *report, const void *conte
 	const struct collection *run = context;
 	const char *problem =
 		write_report(run, &(struct source){.author = {{label->pid, run->settings->run_start,
-							       label->origin_ns},
+							       label->origin_ns, 0},
 							      label->program,
 							      label->host,
 							      label->rank},

@@ -137,7 +137,7 @@ static void add_exited_workers(const struct series *series, struct segment *segm
 			       uint64_t since_ns, struct family *family)
 {
 	struct exited exited = {since_ns, exited_wait_for_files(), add_exited, family};
-	struct segment **living = checked(calloc(count, sizeof(void *)));
+	struct segment **living = checked(calloc(count + 1, sizeof(void *)));
 
 	for (size_t i = 0; i < count; i++) {
 		living[i] = &segments[i];

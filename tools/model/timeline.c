@@ -120,7 +120,7 @@ static void copy_row(struct profile *to, struct thread *rows, const struct row *
 
 static struct thread copy_rows(struct timeline *timeline, const struct profile *report)
 {
-	int events[PROFILE_EVENTS_MAX];
+	int events[PROFILE_EVENTS_MAX] = {0};
 	struct thread rows = {0};
 
 	if (!timeline->profile) {
