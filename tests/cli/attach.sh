@@ -156,6 +156,8 @@ test_children() {
 
 test_a_stopped_process_stays_stopped() {
 	serve_plainly
+	# Stopped inside its fflush, it would hold a lock, and rightly be refused.
+	until grep -q 'State:.S' "/proc/$pid/status"; do sleep 0.01; done
 	kill -STOP "$pid"
 	until grep -q 'State:.T' "/proc/$pid/status"; do sleep 0.01; done
 	pmshim attach "$pid" --keep -q -s work -o kept.json
