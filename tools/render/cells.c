@@ -238,3 +238,26 @@ char *covered_cell(const struct record *record)
 	return covered < raw / 100 ? format_text("<1%%")
 				   : format_text("%.0f%%", 100 * covered / raw);
 }
+
+static char *percentile_cell(const struct record *record, unsigned thousandths)
+{
+	if (!figures_have_latency(record->figures))
+		return NULL;
+	return call_time_text(record->page, record->line,
+			      (double)detail_percentile(record->figures->detail, thousandths), 1);
+}
+
+char *median_cell(const struct record *record)
+{
+	return percentile_cell(record, 500);
+}
+
+char *p99_cell(const struct record *record)
+{
+	return percentile_cell(record, 990);
+}
+
+char *longest_cell(const struct record *record)
+{
+	return percentile_cell(record, 1000);
+}

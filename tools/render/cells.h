@@ -24,6 +24,9 @@ char *open_time_cell(const struct record *record);
 char *untimed_cell(const struct record *record);
 char *unread_cell(const struct record *record);
 char *covered_cell(const struct record *record);
+char *median_cell(const struct record *record);
+char *p99_cell(const struct record *record);
+char *longest_cell(const struct record *record);
 
 /* Whether the line's calls were sampled. A mean over them is then an estimate, as a sum is. */
 bool record_is_sampled(const struct record *record);

@@ -249,29 +249,6 @@ static bool shows_percentiles(const struct record *record)
 	return record->page->view->with_rates && record->page->has_latency;
 }
 
-static char *percentile_cell(const struct record *record, unsigned thousandths)
-{
-	if (!figures_have_latency(record->figures))
-		return NULL;
-	return call_time_text(record->page, record->line,
-			      (double)detail_percentile(record->figures->detail, thousandths), 1);
-}
-
-static char *median_cell(const struct record *record)
-{
-	return percentile_cell(record, 500);
-}
-
-static char *p99_cell(const struct record *record)
-{
-	return percentile_cell(record, 990);
-}
-
-static char *longest_cell(const struct record *record)
-{
-	return percentile_cell(record, 1000);
-}
-
 static bool is_by_time(const struct page *page)
 {
 	return page->view->query.by == BY_TIME;
