@@ -5,6 +5,10 @@ RUN='./prog'
 HOOK='work'
 EXPECT='work=590'
 MEASURED=$EXPECT
+# posix_spawn, as make uses it, leaves glibc's own two signals ignored, and a program cannot undo that.
 verify() {
-	expect_equal 'reports of a signal' "$(grep -l '"ending":"signal' reports/* | wc -l)" 55
+	local killed
+	killed=$(grep -c 'status 0x' plain.out)
+	expect_between 'signals that kill' "$killed" 53 55
+	expect_equal 'reports of a signal' "$(grep -l '"ending":"signal' reports/* | wc -l)" "$killed"
 }
