@@ -23,8 +23,10 @@
 struct pms_calibration {
 	const struct pms_setup *setup;
 	enum pms_trial next_trial;
-	unsigned rounds, samples;	    /* 0 until they have been chosen */
-	uint64_t stalls;		    /* attempts since one last finished a trial */
+	unsigned rounds, samples; /* 0 until they have been chosen */
+	uint64_t stalls;	  /* attempts since one last finished a trial */
+	/* The group's counts around an attempt. They are here to spare the program's stack. */
+	struct pms_group_totals before, after;
 	struct pms_trial_results results[]; /* for each column */
 };
 
@@ -279,8 +281,7 @@ static void make_attempt(struct pms_thread *thread, struct pms_calibration *prog
 	struct pms_thread *scratch = pms_stack_map(&stack, STACK_SIZE) ? pms_thread_map() : NULL;
 	struct attempt *attempt = scratch ? prepare(scratch, thread, &stack) : NULL;
 	struct pms_group *group = counters->active;
-	struct pms_group_totals before, after;
-	bool has_totals = pms_group_totals(group, true, &before);
+	bool has_totals = pms_group_totals(group, true, &progress->before);
 
 	if (attempt) {
 		attempt->progress = progress;
@@ -291,9 +292,10 @@ static void make_attempt(struct pms_thread *thread, struct pms_calibration *prog
 	if (scratch)
 		pms_thread_unmap(scratch);
 	pms_stack_unmap(&stack);
-	if (has_totals && pms_group_totals(group, true, &after))
+	if (has_totals && pms_group_totals(group, true, &progress->after))
 		for (unsigned i = 0; i < group->count; i++)
-			group->calibration[i] += after.values[i] - before.values[i];
+			group->calibration[i] +=
+				progress->after.values[i] - progress->before.values[i];
 }
 
 static struct pms_calibration *progress_of(struct pms_thread_cold *cold)
