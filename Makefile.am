@@ -106,12 +106,10 @@ update-man: pmshim$(EXEEXT)
 completiondir = $(datadir)/bash-completion/completions
 dist_completion_DATA = tools/completion/pmshim.bash
 
-dist_doc_DATA = README.md docs/design.md docs/limits.md docs/performance.md docs/report.md \
-	docs/report.schema.json docs/services.md docs/testing.md docs/usage.md
-dist_doc_DATA += docs/valgrind.md
-dist_doc_DATA += docs/bundles.md docs/tutorials.md
-dist_doc_DATA += docs/accuracy.md docs/compare.md docs/explore.md docs/live.md docs/report.png
-dist_doc_DATA += docs/attach.md docs/slow.md
+dist_doc_DATA = README.md docs/accuracy.md docs/attach.md docs/bundles.md docs/ci.md docs/design.md \
+	docs/dispatcher.md docs/events.md docs/explore.md docs/export.md docs/formats.md docs/functions.md \
+	docs/install.md docs/limits.md docs/live.md docs/performance.md docs/report.md docs/report.png \
+	docs/report.schema.json docs/services.md docs/slow.md docs/testing.md docs/usage.md docs/valgrind.md
 EXTRA_DIST = bootstrap.sh shim/exports.map .ci/check-includes tests/arm64 tests/assertions \
 	tests/bench tests/case.sh tests/cli tests/configure-beside tests/coverage tests/fuzz tests/golden \
 	tests/lib.sh tests/pmu tests/portable tests/programs tests/release tests/run tests/soak tests/subjects tests/unit

@@ -145,7 +145,7 @@ struct pms_pattern_record {
 	bool matched;
 };
 
-/* One event of one row, as a report has it. docs/report.md defines the fields. */
+/* One event of one row, as a report has it. docs/formats.md defines the fields. */
 struct pms_sums {
 	uint64_t measured, outer, total, self;
 	uint64_t items, idle, idle_total;

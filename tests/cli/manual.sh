@@ -66,6 +66,36 @@ test_every_field_of_a_report_is_described() {
 	END
 }
 
+test_every_link_leads_somewhere() {
+	needs program:python3
+	python3 - "$SOURCE" <<-'END'
+		import pathlib, re, sys
+		source = pathlib.Path(sys.argv[1]).resolve()
+		pages = [source / "README.md", *source.glob("docs/*.md")]
+		def prose(page):
+		    return re.sub(r"(?ms)^```.*?^```", "", page.read_text(encoding="utf-8"))
+		def anchors(page):
+		    titles = re.findall(r"(?m)^#+ (.*)", prose(page))
+		    return {re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles}
+		broken, reached = [], set()
+		for page in pages:
+		    for name, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", prose(page)):
+		        target = page.parent / name if name else page
+		        reached.add(target)
+		        if not target.exists() or anchor and anchor not in anchors(target):
+		            broken.append(f"{page.name}: {name}#{anchor}")
+		assert not broken, broken
+		assert set(pages[1:]) <= reached, set(pages[1:]) - reached
+	END
+}
+
+test_every_page_is_installed() {
+	local page
+	for page in "$SOURCE"/docs/*; do
+		grep -qwF "docs/${page##*/}" "$SOURCE/Makefile.am" || fail "dist_doc_DATA lacks docs/${page##*/}"
+	done
+}
+
 test_the_example_bundle_loads() {
 	plain pmshim-bundle.5 | sed -n '/^\.nf/,/^\.fi/{/^\./!p}' >splits.bundle
 	capture env PMSHIM_BUNDLE_PATH=. pmshim list bundles splits

@@ -153,7 +153,7 @@ test_refusals() {
 test_recipe() {
 	needs program:git
 	# shellcheck disable=SC2016
-	sed -n '/^```sh$/,/^```$/{/```/!p}' "$TESTS/../docs/valgrind.md" >recipe
+	sed -n '/^```sh$/,/^```$/{/```/!p}' "$TESTS/../docs/ci.md" >recipe
 	git init -q project
 	cd project || fail "git made no directory"
 	sed 's/\bwork\b/process_batch/g' "$TESTS/subjects/counted.c" >app.c

@@ -40,7 +40,7 @@ static bool has_spread(const struct record *record)
 	return is_time(record) && callee_spread(record->line->callee)->count;
 }
 
-/* The values for CSV and JSON. docs/report.md defines them. */
+/* The values for CSV and JSON. docs/formats.md defines them. */
 
 #define VALUE(name)                                                                                \
 	static struct value name(const struct record *record,                                      \

@@ -1,4 +1,4 @@
-/* 'pmshim report --format json'. docs/report.md describes it. */
+/* 'pmshim report --format json'. docs/formats.md describes it. */
 #include "render/columns.h"
 #include "render/findings.h"
 #include "render/json.h"

@@ -1,5 +1,5 @@
 /* The values, for CSV and JSON, of the columns that only time has: open calls, untimed calls and
- * estimates. docs/report.md defines them. */
+ * estimates. docs/formats.md defines them. */
 #pragma once
 
 #include "render/record.h"
