@@ -133,8 +133,10 @@ bool pms_clock_leave_ticks(struct pms_header *header)
 	pms_publish(&pms_sys_vdso_clock, NULL);
 	pms_publish(&pms_clock_uses_ticks, false);
 	not_ticks = "the program forbade reading the CPU's ticks while it ran";
-	if (header && header->event_count)
+	if (header && header->event_count) {
 		pms_clock_describe(&header->events[0]);
+		pms_process_remember_events();
+	}
 	return true;
 }
 

@@ -111,6 +111,7 @@ static void enter_choice(struct pms_choice *choice, const struct pms_event_list 
 		    !(event->code.scope == PMS_SCOPE_SYSTEM && pms_settings.run_pid))
 			say_problem(list, fates, i);
 	}
+	pms_process_remember_events();
 	for (const struct pms_metric *metric = list->metrics; metric; metric = metric->next)
 		enter_metric(metric);
 	for (unsigned i = 0; i < list->note_count; i++)
@@ -216,6 +217,7 @@ void pms_setup_mark_uncalibrated(const struct pms_setup *setup, unsigned lane)
 		for (unsigned event = 0;
 		     (i == lane || i < PMS_LANE_HARDWARE) && event < lanes[i].count; event++)
 			pms_header->events[lanes[i].events[event]].uncalibrated = true;
+	pms_process_remember_events();
 }
 
 void pms_setup_note_trapped_reads(const struct pms_choice *choice, uint64_t nanoseconds)
@@ -237,6 +239,7 @@ void pms_setup_note_trapped_reads(const struct pms_choice *choice, uint64_t nano
 				pms_publish(&pms_header->events[event].reason, reason);
 		}
 	}
+	pms_process_remember_events();
 }
 
 void pms_setup_set_costs(struct pms_setup *setup, unsigned lane, const struct pms_costs *costs)

@@ -20,6 +20,10 @@ struct pms_settings pms_settings;
  * its inherited thread has seen.
  */
 static uint64_t last_epoch;
+/* The header's events as this process left them. Unlike the header, they are copied at a fork. */
+static struct pms_event_record own_events[PMS_EVENTS_MAX];
+static unsigned own_event_count;
+
 static struct pms_held_file standard_error = {.fd = -1};
 static struct pms_text *diverted;
 static int diverted_thread;
@@ -87,6 +91,14 @@ bool pms_process_is_borrowed(void)
 	return pms_process.pid && pms_process.pid != pms_sys_pid();
 }
 
+void pms_process_remember_events(void)
+{
+	pms_lock(&pms_process.arena_lock);
+	memcpy(own_events, pms_header->events, sizeof(own_events));
+	pms_publish(&own_event_count, PMS_MIN(pms_header->event_count, PMS_EVENTS_MAX));
+	pms_unlock(&pms_process.arena_lock);
+}
+
 static void forget_if_newer(pms_ref *ref)
 {
 	if (*ref >= pms_arena.used)
@@ -95,7 +107,8 @@ static void forget_if_newer(pms_ref *ref)
 
 /*
  * A forked child copies the shared arena some time after the fork. This removes the parent's
- * threads from the copy, and all references to records that the parent has added since.
+ * threads from the copy, and all references to records that the parent has added since. The events
+ * go back to what they were at the fork.
  */
 static void forget_parent(void)
 {
@@ -123,12 +136,11 @@ static void forget_parent(void)
 		for (unsigned lane = 0; lane < PMS_LANES_MAX; lane++)
 			forget_if_newer(&setup->costs[lane]);
 	forget_if_newer(&pms_header->bundle);
-	for (unsigned i = 0; i < PMS_MIN(pms_header->event_count, PMS_EVENTS_MAX); i++) {
-		forget_if_newer(&pms_header->events[i].source);
-		forget_if_newer(&pms_header->events[i].reason);
-		if (pms_header->events[i].name >= pms_arena.used)
-			pms_header->event_count = i;
-	}
+	forget_if_newer(&pms_header->symbols);
+	forget_if_newer(&pms_header->sample);
+	forget_if_newer(&pms_header->output);
+	memcpy(pms_header->events, own_events, sizeof(own_events));
+	pms_header->event_count = own_event_count;
 }
 
 /* NOLINTBEGIN(misc-no-recursion): adopting may warn, but then the warning has nothing to adopt. */

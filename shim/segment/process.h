@@ -68,6 +68,12 @@ PMS_INLINE uint64_t pms_process_epoch(void)
 /* Makes every thread's next probe take the slow path and update the thread's state. */
 void pms_process_bump_epoch(void);
 
+/*
+ * Call this after changing the header's events, so that a child that is forked later has the
+ * change. Needs signals blocked.
+ */
+void pms_process_remember_events(void);
+
 /* Tells the user, once, if the segment could not be created or has run out of room. */
 void pms_process_check_segment(void);
 
