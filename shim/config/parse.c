@@ -93,22 +93,24 @@ bool pms_parse_time(const char *text, uint64_t *nanoseconds)
 		uint64_t size;
 	} units[] = {{"ns", 1},		{"us", 1000},	    {"ms", 1000000},	 {"", 1000000000},
 		     {"s", 1000000000}, {"m", 60000000000}, {"h", 3600000000000}};
-	uint64_t whole = 0, fraction = 0, divisor = 1;
+	uint64_t whole = 0;
+	const char *fraction;
 
 	if (*text != '.' && !(text = pms_parse_number(text, 10, &whole)))
 		return false;
-	for (text += *text == '.'; *text >= '0' && *text <= '9'; text++) {
-		if (divisor < 1000000) {
-			fraction = 10 * fraction + (*text - '0');
-			divisor *= 10;
-		}
-	}
+	fraction = text += *text == '.';
+	while (*text >= '0' && *text <= '9')
+		text++;
 	for (size_t i = 0; i < PMS_COUNT(units); i++) {
-		if (pms_equal_nocase(text, units[i].name) &&
-		    whole < INT64_MAX / 2 / units[i].size) {
-			*nanoseconds = whole * units[i].size + fraction * units[i].size / divisor;
-			return true;
+		uint64_t size = units[i].size;
+
+		if (!pms_equal_nocase(text, units[i].name) || whole >= INT64_MAX / 2 / size)
+			continue;
+		for (*nanoseconds = whole * size; fraction < text; fraction++) {
+			size /= 10;
+			*nanoseconds += size * (*fraction - '0');
 		}
+		return true;
 	}
 	return false;
 }

@@ -99,7 +99,8 @@ void pms_template_expand(struct pms_text *path, const char *form,
 			 const struct pms_template_values *values, bool as_glob)
 {
 	for (; *form; form++) {
-		if (*form == '%' && *++form != '%')
+		/* A template that was cut short, or read from a damaged segment, may end in a %. */
+		if (*form == '%' && form[1] && *++form != '%')
 			pms_text_add(path, "%s",
 				     *form == 'p'   ? values->pid
 				     : *form == 'e' ? values->program

@@ -112,6 +112,9 @@ static void write_costs(const struct pms_writer *w, const struct pms_setup_recor
 
 	for (unsigned i = 0;
 	     i < PMS_MIN(lane.count, PMS_COUNTERS_MAX) && lane.events[i] < w->events; i++) {
+		/* Outside the lane of time, 0 marks an event for which the header had no room. */
+		if (index != PMS_LANE_TIME && !lane.events[i])
+			continue;
 		open_line(w, NULL, '{');
 		text_at(w, "event", w->header->events[lane.events[i]].name);
 		text_at(w, "source", setup->source);

@@ -8,6 +8,8 @@
 
 #include "check.h"
 #include "config/glob.h"
+#include "config/parse.h"
+#include "config/template.h"
 #include "random.h"
 #include "rt/sort.h"
 #include "rt/text.h"
@@ -74,6 +76,32 @@ static void check_utf8(void)
 		CHECK(pms_utf8_length(text) == length, "%hhx %hhx %hhx %hhx", text[0], text[1],
 		      text[2], text[3]);
 	}
+}
+
+static void check_times(void)
+{
+	static const struct {
+		const char *text;
+		uint64_t ns;
+	} times[] = {{"2", 2000000000},	    {"2.5ms", 2500000},	   {".25us", 250},
+		     {"0.0000015", 1500},   {"1.5m", 90000000000}, {"0.0000001h", 360000},
+		     {"1.9999999999ns", 1}, {"7.S", 7000000000}};
+	uint64_t ns = 0;
+
+	for (size_t i = 0; i < PMS_COUNT(times); i++)
+		CHECK(pms_parse_time(times[i].text, &ns) && ns == times[i].ns, "%s is %lu",
+		      times[i].text, ns);
+	CHECK(!pms_parse_time("1.5.2s", &ns) && !pms_parse_time("9999999999h", &ns), "%lu", ns);
+}
+
+static void check_cut_template(void)
+{
+	char buffer[32];
+	struct pms_text path = PMS_TEXT(buffer);
+
+	pms_template_expand(&path, "%p%%%\0beyond", &(struct pms_template_values){"1", "a", "b"},
+			    false);
+	CHECK(strcmp(buffer, "1%%") == 0, "%s", buffer);
 }
 
 static void check_sort(void)
@@ -151,6 +179,34 @@ static void check_damaged_arenas(void)
 	}
 }
 
+static char report[8192];
+
+static int add_to_report(const char *text, size_t length)
+{
+	strncat(report, text, PMS_MIN(length, sizeof(report) - 1 - strlen(report)));
+	return 0;
+}
+
+/* A lane holds 0 for an event that the header had no room for. Its cost is not that of time. */
+static void check_unlisted_event(void)
+{
+	struct pms_setup_record setup = {.lane_count = 2};
+	struct pms_header *header;
+	struct pms_arena arena;
+	const char *first;
+
+	if (!pms_arena_create(&arena, -1, ""))
+		abort();
+	header = pms_arena_header(&arena);
+	header->event_count = 1;
+	header->events[0].name = pms_arena_add_text(&arena, "time");
+	setup.lanes[PMS_LANE_TIME].count = setup.lanes[PMS_LANE_SOFTWARE].count = 1;
+	pms_arena_add(&arena, &header->setups, &setup, sizeof(setup));
+	pms_report_write(&arena, -1, &(struct pms_report_options){.sink = add_to_report});
+	first = strstr(report, "\"event\":\"time\"");
+	CHECK(first && !strstr(first + 1, "\"event\":"), "%s", report);
+}
+
 static void check_arena_growth(void)
 {
 	static char text[50000];
@@ -175,7 +231,10 @@ int main(void)
 	check_globs();
 	check_formats();
 	check_utf8();
+	check_times();
+	check_cut_template();
 	check_sort();
+	check_unlisted_event();
 	check_arena_growth();
 	check_damaged_arenas();
 	return failed_checks != 0;
