@@ -4,6 +4,7 @@
  *
  *   PMS_ARCH_NAME, PMS_ARCH_ELF_MACHINE, PMS_ARCH_PAGE_MAX
  *   PMS_ARCH_RELOC_*, PMS_ARCH_DWARF_*    relocation types and DWARF register numbers
+ *   PMS_ARCH_ARGUMENT_REGISTERS           how many integer arguments are passed in registers
  *   PMS_ARCH_ENTRY_CFA                    CFA minus stack pointer, just after a call
  *   PMS_ARCH_THUNK_RETURN                 where in a thunk its call returns to
  *   PMS_ARCH_PATCH_MAX, PMS_ARCH_STUB_MAX, PMS_ARCH_REACH, PMS_ARCH_SHORT_REACH
@@ -16,8 +17,7 @@
  *   PMS_ARCH_INDEX_MAX                    the greatest index of a perf page that it can read
  *   PMS_ARCH_COUNTER_NUMBER(selector)     a number below 64 for each counter, general ones first
  *   PMS_ARCH_COMMON_FIXED_COUNTERS        by those numbers, the fixed ones that every core has
- *   PMS_ARCH_ALLOW_USER_READS             how to allow it
- *   PMS_ARCH_USER_READS_COMMAND           the same, as a shell command
+ *   PMS_ARCH_USER_READS_COMMAND           the shell command that allows reading counters
  *   PMS_ARCH_COUNTER_WIDTH                the bits in every counter, or 0 if they differ
  *   PMS_ARCH_UNUSED_COUNTERS_FAULT        whether reading one that the thread has left may fault
  *   PMS_ARCH_WALKS_FRAMES                 whether a return address is found by frame pointers
@@ -31,7 +31,7 @@
  *   pms_arch_seek_caller()                the same, but searches more frames
  *   pms_arch_syscall(), pms_arch_select(), pms_arch_ticks(), pms_arch_counter(),
  *   pms_arch_increment(), pms_arch_thread_pointer(), pms_arch_fence(), pms_arch_plain_address(),
- *   pms_arch_ask_valgrind()
+ *   pms_arch_stack_pointer(), pms_arch_guarded_stack_pointer(), pms_arch_ask_valgrind()
  */
 #pragma once
 

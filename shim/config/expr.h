@@ -53,8 +53,7 @@ struct pms_expr {
 	uint8_t count;
 	uint8_t source; /* enum pms_source */
 	bool reads_memory;
-	/* It is `ret`, or an argument and loads at fixed offsets, which the fast probes can follow.
-	 */
+	/* `ret`, or an argument and loads at fixed offsets. The fast probes can follow those. */
 	bool is_chain;
 };
 

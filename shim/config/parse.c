@@ -80,8 +80,7 @@ size_t pms_word_length(const char *text)
 {
 	const char *at = text;
 
-	while (*at == '_' || (*at >= '0' && *at <= '9') ||
-	       (pms_lower(*at) >= 'a' && pms_lower(*at) <= 'z'))
+	while (*at == '_' || pms_is_digit(*at) || pms_is_letter(*at))
 		at++;
 	return at - text;
 }
@@ -99,7 +98,7 @@ bool pms_parse_time(const char *text, uint64_t *nanoseconds)
 	if (*text != '.' && !(text = pms_parse_number(text, 10, &whole)))
 		return false;
 	fraction = text += *text == '.';
-	while (*text >= '0' && *text <= '9')
+	while (pms_is_digit(*text))
 		text++;
 	for (size_t i = 0; i < PMS_COUNT(units); i++) {
 		uint64_t size = units[i].size;

@@ -25,11 +25,9 @@ struct pms_selector {
 	uint64_t address;  /* of an address, or of the one function that NAME@0x1a40 means */
 	bool takes_symbol; /* an address that is written MODULE+0x1a40, and named by its symbol */
 	bool excludes, has_options, has_callee;
-	/* Only the tool knows what it stands for: it has type:, else:, or options that name fields.
-	 */
+	/* It has type:, else:, or options that name fields, which only the tool can resolve. */
 	bool needs_tool;
-	bool is_fallback; /* else:ITEM, for the modules in which the item before cannot be resolved
-			   */
+	bool is_fallback;	     /* else:ITEM, used where the item before cannot be resolved */
 	struct pms_selector *origin; /* in a list for one module: the item that it stands for */
 	struct pms_options options;
 	/* Set by the planner: a function matches; and a glob turns out to be a function's name. */

@@ -17,8 +17,7 @@ struct words {
 /* What a setting's parser is given. */
 struct input {
 	const char *text; /* the variable, or the default if it is unset; may be NULL */
-	int word; /* for a setting with words: the index of the text, or of the default if that is
-		     bad */
+	int word; /* the index of the text among the setting's words, or else the default's */
 	char **environment;
 	struct pms_parser *parser;
 };
@@ -147,7 +146,7 @@ static const char *parse_sample(struct pms_settings *settings, const struct inpu
 
 static const char *fallback_output(char **environment, const struct pms_parser *parser)
 {
-	const char *directory = pms_environment_get(environment, "TMPDIR", strlen("TMPDIR"));
+	const char *directory = pms_environment_value(environment, "TMPDIR");
 	struct pms_parser there = *parser;
 
 	there.directory = directory && *directory == '/' && strlen(directory) < PMS_PATH_MAX / 4
@@ -242,8 +241,7 @@ void pms_settings_read(struct pms_settings *settings, char **environment, struct
 {
 	*settings = (struct pms_settings){0};
 	for (int i = 0; i < PMS_SETTINGS; i++) {
-		const char *name = table[i].name;
-		const char *value = pms_environment_get(environment, name, strlen(name));
+		const char *value = pms_environment_value(environment, table[i].name);
 		char *copy = value ? pms_pool_copy(parser->pool, value) : NULL;
 
 		if (copy && !table[i].keeps_spaces)

@@ -2,21 +2,13 @@
 
 #include "rt/file.h"
 
-const char *pms_environment_get(char **environment, const char *name, size_t length)
-{
-	for (; environment && *environment; environment++)
-		if (strncmp(*environment, name, length) == 0 && (*environment)[length] == '=')
-			return (*environment)[length + 1] ? *environment + length + 1 : NULL;
-	return NULL;
-}
-
 const char *pms_environment_rank(char **environment)
 {
 	static const char *const names[] = {"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK",
 					    "MV2_COMM_WORLD_RANK", "SLURM_PROCID"};
 
 	for (size_t i = 0; i < PMS_COUNT(names); i++) {
-		const char *rank = pms_environment_get(environment, names[i], strlen(names[i]));
+		const char *rank = pms_environment_value(environment, names[i]);
 
 		if (rank)
 			return rank;

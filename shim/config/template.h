@@ -2,6 +2,7 @@
 #pragma once
 
 #include "config/parse.h"
+#include "rt/environment.h"
 #include "rt/text.h"
 
 #define PMS_DEFAULT_OUTPUT "pmshim.%e.%p.json"
@@ -22,11 +23,8 @@ const char *pms_template_parse(const char *text, char **environment, struct pms_
 void pms_template_expand(struct pms_text *path, const char *form,
 			 const struct pms_template_values *values, bool as_glob);
 
-/* Whether the first `length` bytes of a parsed template have a placeholder with one of `letters`.
- */
+/* Whether a parsed template's first `length` bytes have a placeholder that is in `letters`. */
 bool pms_template_has(const char *form, size_t length, const char *letters);
 
-/* The value of a variable, or NULL when it is unset or empty. */
-const char *pms_environment_get(char **environment, const char *name, size_t length);
-/* The MPI or Slurm rank, or NULL. */
+/* The MPI or Slurm rank, which %r stands for, or NULL. */
 const char *pms_environment_rank(char **environment);

@@ -20,8 +20,7 @@ struct pms_counters {
 	unsigned lane;		  /* the lane of `active`; PMS_LANE_TIME for `none` */
 	struct pms_setup *setup;
 	unsigned group_count;
-	/* On a hybrid CPU: the thread's clock of CPU time, and its value as the groups were opened.
-	 */
+	/* On a hybrid CPU: the thread's CPU clock, and its value when the groups were opened. */
 	int cpu_clock;
 	uint64_t opened_at;
 	uintptr_t valgrind_thread; /* its number in pmshim's Valgrind tool, or 0 */

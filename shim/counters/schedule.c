@@ -19,7 +19,7 @@ static const char counters_are_held[] =
 	"other users hold every counter that could count it; stop them, or run 'sudo sysctl kernel.nmi_watchdog=0'";
 
 static const char user_reads_are_off[] =
-	"user-space reads are off, so each reading is a system call; " PMS_ARCH_ALLOW_USER_READS;
+	"user-space reads are off, so each reading is a system call; " PMS_ALLOW_USER_READS;
 
 /* The state of packing events into groups, for one kind of core. */
 struct packing {

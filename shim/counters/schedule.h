@@ -35,6 +35,8 @@ struct pms_schedule {
 	} fates[PMS_CHOSEN_MAX];
 };
 
+#define PMS_ALLOW_USER_READS "run '" PMS_ARCH_USER_READS_COMMAND "'"
+
 /* Why read() is used on a hybrid CPU, and what to do. */
 #define PMS_UNCOMMON_COUNTER                                                                       \
 	"an event has a counter that another kind of core lacks, where " PMS_ARCH_COUNTER_READ     \

@@ -290,7 +290,7 @@ static void move_to_system_reads(const char *why)
 
 void pms_setup_give_up_user_reads(void)
 {
-	move_to_system_reads("user-space reads have been switched off; " PMS_ARCH_ALLOW_USER_READS
+	move_to_system_reads("user-space reads have been switched off; " PMS_ALLOW_USER_READS
 			     " before the next run");
 }
 

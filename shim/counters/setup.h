@@ -25,8 +25,7 @@ struct pms_choice {
 	bool has_mixed_cores; /* a counter of one kind of core may not exist on another */
 	bool reads_were_timed;
 	uint8_t events[PMS_CHOSEN_MAX]; /* each event's index in the header */
-	/* Indexed by the hardware groups' mode, whether the software group is open, and keeps_log.
-	 */
+	/* By the hardware groups' mode, whether the software group is open, and keeps_log. */
 	struct pms_setup *setups[3][2][2];
 };
 
@@ -48,7 +47,7 @@ struct pms_setup *pms_setup_for(struct pms_choice *choice, enum pms_group_mode m
  * probe's cost.
  */
 void pms_setup_mark_uncalibrated(const struct pms_setup *setup, unsigned lane);
-/* Gives that as the reason why the hardware events are read slowly. */
+/* Notes in the report that each read of a hardware event takes this long, as when it is trapped. */
 void pms_setup_note_trapped_reads(const struct pms_choice *choice, uint64_t nanoseconds);
 /* Threads may calibrate a lane at the same time. The costs of the first to finish are kept. */
 void pms_setup_set_costs(struct pms_setup *setup, unsigned lane, const struct pms_costs *costs);
@@ -60,7 +59,7 @@ uint64_t pms_setup_slower_than(void);
 /* Root can switch user-space reads off at any time. The threads then move to read(). */
 bool pms_setup_uses_user_reads(void);
 void pms_setup_give_up_user_reads(void);
-/* This stays true after that, because readings that have begun go on. */
+/* Whether user reads were ever chosen. Readings that have begun go on after they are given up. */
 bool pms_setup_reads_may_fault(void);
 /* The threads also move to read() when a group is given one of its plan's `uncommon_counters`. */
 void pms_setup_avoid_uncommon_counters(void);

@@ -31,7 +31,6 @@ enum pms_count_request {
 	PMS_COUNT_WITH_FAULTS,
 	/* Gives the calling thread's number, which no other thread ever has. */
 	PMS_COUNT_THREAD,
-	/* (number, counts): stores that thread's count of each event. Gives 1, unless it has gone.
-	 */
+	/* (number, counts): stores that thread's count of each event. Gives 0 if it has gone. */
 	PMS_COUNT_READ,
 };

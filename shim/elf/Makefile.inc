@@ -4,6 +4,8 @@ libcommon_a_SOURCES += \
 	shim/elf/address.h \
 	shim/elf/cfi.c \
 	shim/elf/cfi.h \
+	shim/elf/crc.c \
+	shim/elf/crc.h \
 	shim/elf/dynamic.c \
 	shim/elf/dynamic.h \
 	shim/elf/file.c \

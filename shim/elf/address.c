@@ -70,6 +70,5 @@ void pms_address_build_id(struct pms_text *text, const struct pms_image *image)
 {
 	struct pms_bytes id = pms_image_build_id(image);
 
-	for (size_t i = 0; i < id.size && !text->cut; i++)
-		pms_text_add(text, "%02x", id.data[i]);
+	pms_text_add_hex(text, id.data, id.size);
 }

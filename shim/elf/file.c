@@ -1,5 +1,7 @@
 #include "elf/file.h"
 
+#include "elf/crc.h"
+#include "rt/environment.h"
 #include "rt/file.h"
 #include "rt/sys.h"
 #include "rt/text.h"
@@ -134,21 +136,6 @@ bool pms_elf_is_loaded_as(const struct pms_image *file, const struct pms_image *
 	return true;
 }
 
-/* The CRC-32 that .gnu_debuglink holds. Using zlib's would load zlib into the program. */
-static uint32_t checksum(const uint8_t *data, size_t size)
-{
-	uint32_t table[256], crc = ~0U;
-
-	for (uint32_t byte = 0; byte < 256; byte++) {
-		table[byte] = byte;
-		for (int bit = 0; bit < 8; bit++)
-			table[byte] = table[byte] >> 1 ^ (table[byte] & 1 ? 0xedb88320 : 0);
-	}
-	while (size--)
-		crc = crc >> 8 ^ table[(crc ^ *data++) & 0xff];
-	return ~crc;
-}
-
 static bool open_if_it_belongs(struct pms_image *debug, const char *path, struct pms_bytes id,
 			       uint32_t crc)
 {
@@ -156,7 +143,7 @@ static bool open_if_it_belongs(struct pms_image *debug, const char *path, struct
 		return false;
 	if (pms_elf_symbols(debug).count &&
 	    (id.size ? same_bytes(id, pms_image_build_id(debug))
-		     : checksum(debug->file, debug->file_size) == crc))
+		     : pms_crc32(debug->file, debug->file_size, 0) == crc))
 		return true;
 	pms_elf_close(debug);
 	return false;
@@ -181,20 +168,12 @@ static bool open_by_link(struct pms_image *debug, struct pms_bytes link, struct 
 	return false;
 }
 
-static const char *variable(char **environment, const char *prefix)
-{
-	for (; environment && *environment; environment++)
-		if (pms_starts_with(*environment, prefix) && (*environment)[strlen(prefix)])
-			return *environment + strlen(prefix);
-	return NULL;
-}
-
 /* The places and their order are libdebuginfod's. */
 void pms_elf_find_cache(char **environment)
 {
-	const char *given = variable(environment, "DEBUGINFOD_CACHE_PATH=");
-	const char *base = variable(environment, "XDG_CACHE_HOME=");
-	const char *home = variable(environment, "HOME=");
+	const char *given = pms_environment_value(environment, "DEBUGINFOD_CACHE_PATH");
+	const char *base = pms_environment_value(environment, "XDG_CACHE_HOME");
+	const char *home = pms_environment_value(environment, "HOME");
 	struct stat status;
 
 	if (given) {
@@ -215,8 +194,7 @@ bool pms_elf_cached_path(char *path, struct pms_bytes id)
 	struct pms_text text = pms_text_over(path, PMS_PATH_MAX);
 
 	pms_text_add(&text, "%s/", cache);
-	for (size_t i = 0; i < id.size && !text.cut; i++)
-		pms_text_add(&text, "%02x", id.data[i]);
+	pms_text_add_hex(&text, id.data, id.size);
 	pms_text_add(&text, "/debuginfo");
 	return *cache && id.size && !text.cut;
 }

@@ -4,6 +4,7 @@
  *   image.h     a module's segments, where it is loaded or in a mapped file
  *   file.h      sections and separate debug files, which only the disk has
  *   minidebug.h the packed symbols of a stripped file
+ *   crc.h       the checksums of those two
  *   dynamic.h   exports, imports and relocations
  *   cfi.h       unwind tables
  *   symbols.h   the functions, from every symbol table

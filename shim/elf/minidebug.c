@@ -2,6 +2,7 @@
 
 #include <lzma.h>
 
+#include "elf/crc.h"
 #include "elf/file.h"
 #include "rt/pool.h"
 #include "rt/sys.h"
@@ -9,32 +10,18 @@
 #define UNPACKED_MAX (1024 * PMS_MIB)
 #define DECODER_MEMORY_MAX (128 * PMS_MIB) /* xz -9 needs 65 MiB, most of which stays untouched */
 
-static uint64_t checksum(const uint8_t *data, size_t size, uint64_t state, uint64_t polynomial)
-{
-	uint64_t table[256];
-
-	for (unsigned byte = 0; byte < PMS_COUNT(table); byte++) {
-		table[byte] = byte;
-		for (int bit = 0; bit < 8; bit++)
-			table[byte] = table[byte] >> 1 ^ (table[byte] & 1 ? polynomial : 0);
-	}
-	while (size--)
-		state = state >> 8 ^ table[(state ^ *data++) & 0xff];
-	return state;
-}
-
 /*
  * These two take the place of liblzma's own, which choose their code in constructors. Those have
  * not yet run when the library starts.
  */
 uint32_t lzma_crc32(const uint8_t *buf, size_t size, uint32_t crc)
 {
-	return ~(uint32_t)checksum(buf, size, ~crc, 0xedb88320);
+	return pms_crc32(buf, size, crc);
 }
 
 uint64_t lzma_crc64(const uint8_t *buf, size_t size, uint64_t crc)
 {
-	return ~checksum(buf, size, ~crc, 0xc96c5795d7870f42);
+	return pms_crc64(buf, size, crc);
 }
 
 static void *take(void *pool, size_t count, size_t size)

@@ -7,19 +7,9 @@
 static const char anonymous[] = "(anonymous namespace)::";
 static const char legacy_closure[] = "{{closure}}";
 
-static bool is_letter(char c)
-{
-	return pms_lower(c) >= 'a' && pms_lower(c) <= 'z';
-}
-
-static bool is_digit(char c)
-{
-	return c >= '0' && c <= '9';
-}
-
 static bool is_word_byte(char c)
 {
-	return c == '_' || c == '$' || is_digit(c) || is_letter(c) || c & 0x80;
+	return c == '_' || c == '$' || pms_is_digit(c) || pms_is_letter(c) || c & 0x80;
 }
 
 /* The length of the first of the prefixes that the text begins with, or 0. */
@@ -65,8 +55,8 @@ size_t pms_spelling_group(const char *at)
 	if (!opens(*at))
 		return 0;
 	/* An @ or a /word cannot be in a name: they begin an item's module and options. */
-	for (;
-	     *end && *end != '@' && !(*end == '/' && is_letter(end[1])) && end - at < PMS_NAME_MAX;
+	for (; *end && *end != '@' && !(*end == '/' && pms_is_letter(end[1])) &&
+	       end - at < PMS_NAME_MAX;
 	     end += pms_spelling_token(end)) {
 		int step = opens(*end) - closes(*end);
 
@@ -137,7 +127,7 @@ static size_t optional_namespace(const char *name, const char *at)
 	rest += rest > at && *rest == 'V' ? 1 : prefix_length(rest, prefixes);
 	while (rest > at && (*rest == '_' || *rest == 'v'))
 		rest++;
-	return rest > at && is_digit(*rest) ? length + strlen("::") : 0;
+	return rest > at && pms_is_digit(*rest) ? length + strlen("::") : 0;
 }
 
 /* For a Rust name that begins with <Type> or <Type as Trait>: the end of Type. Otherwise NULL. */

@@ -157,8 +157,8 @@ static const char *read_event(struct reader *reader, char *text)
 		return "it is not one event; write 'event ALIAS = EVENT', as in 'event taken = r20c4'";
 	if (strlen(entry.name) >= PMS_EVENT_NAME_MAX || strlen(text) >= PMS_SPELLING_MAX)
 		return "the alias or the event is too long; keep them under 128 and 512 bytes";
-	if (pms_lower(*entry.name) < 'a' || pms_lower(*entry.name) > 'z' ||
-	    pms_equal_nocase(entry.name, "time") || pms_equal_nocase(entry.name, "items"))
+	if (!pms_is_letter(*entry.name) || pms_equal_nocase(entry.name, "time") ||
+	    pms_equal_nocase(entry.name, "items"))
 		return "an alias begins with a letter, and is neither time nor items; choose another";
 	return append(reader, entry);
 }

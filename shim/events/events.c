@@ -3,11 +3,12 @@
 #include <linux/perf_event.h>
 
 #include "arch/arch.h"
-#include "config/template.h"
 #include "events/bundle.h"
 #include "events/formula.h"
 #include "events/pfm.h"
 #include "events/spelling.h"
+#include "rt/environment.h"
+#include "rt/text.h"
 
 #define BIT(index) (1ULL << (index))
 
@@ -432,16 +433,14 @@ static bool has_items(const char *text)
 void pms_events_parse(struct pms_event_list *list, const char *bundle_names, const char *events,
 		      char **environment, struct pms_parser *parser)
 {
-	static const char path_variable[] = "PMSHIM_BUNDLE_PATH";
 	struct builder builder = {.list = list,
 				  .parser = parser,
 				  .environment = environment,
 				  .pmus.pool = parser->pool};
 
 	*list = (struct pms_event_list){0};
-	pms_bundle_path_parse(
-		&builder.path,
-		pms_environment_get(environment, path_variable, strlen(path_variable)), parser);
+	pms_bundle_path_parse(&builder.path,
+			      pms_environment_value(environment, "PMSHIM_BUNDLE_PATH"), parser);
 	list->chosen = bundle_names && add_bundles(&builder, bundle_names);
 	if (has_items(events)) {
 		list->chosen = list->timed = true;

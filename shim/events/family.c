@@ -2,7 +2,8 @@
 
 #include "arch/arch.h"
 #include "config/glob.h"
-#include "config/template.h"
+#include "rt/environment.h"
+#include "rt/text.h"
 
 #define NAMES(...) ((const char *const[]){__VA_ARGS__, NULL})
 
@@ -25,8 +26,7 @@ const struct pms_family pms_families[PMS_FAMILIES] = {
 
 unsigned pms_family_here(char **environment)
 {
-	static const char variable[] = "LIBPFM_FORCE_PMU";
-	const char *forced = pms_environment_get(environment, variable, strlen(variable));
+	const char *forced = pms_environment_value(environment, "LIBPFM_FORCE_PMU");
 	unsigned family = 0;
 	char name[64];
 

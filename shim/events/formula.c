@@ -54,15 +54,9 @@ static bool take_function(struct reader *reader, const char *name)
 	return false;
 }
 
-static bool is_digit(char c)
-{
-	return c >= '0' && c <= '9';
-}
-
 static bool is_in_name(char c)
 {
-	return is_digit(c) || (pms_lower(c) >= 'a' && pms_lower(c) <= 'z') ||
-	       (c && strchr("_.:-", c));
+	return pms_is_digit(c) || pms_is_letter(c) || (c && strchr("_.:-", c));
 }
 
 static void read_word(struct reader *reader)
@@ -70,8 +64,9 @@ static void read_word(struct reader *reader)
 	const char *text = reader->at;
 	size_t length = 0;
 
-	if (is_digit(*text)) {
-		for (int points = 0; is_digit(text[length]) || (text[length] == '.' && !points++);)
+	if (pms_is_digit(*text)) {
+		for (int points = 0;
+		     pms_is_digit(text[length]) || (text[length] == '.' && !points++);)
 			length++;
 	} else {
 		while (is_in_name(text[length]))
@@ -85,7 +80,7 @@ static void read_word(struct reader *reader)
 			fail(reader,
 			     "the name is not known; use an event of the bundle, items or time");
 	}
-	emit(reader, is_digit(*text) ? PMS_TERM_NUMBER : PMS_TERM_NAME, text, length);
+	emit(reader, pms_is_digit(*text) ? PMS_TERM_NUMBER : PMS_TERM_NAME, text, length);
 	reader->at += length;
 }
 

@@ -7,6 +7,7 @@ libcommon_a_SOURCES += \
 	shim/rt/bpf.h \
 	shim/rt/child.c \
 	shim/rt/child.h \
+	shim/rt/environment.h \
 	shim/rt/file.c \
 	shim/rt/file.h \
 	shim/rt/filter.c \

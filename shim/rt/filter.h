@@ -16,10 +16,15 @@ struct pms_filter_trial {
 
 /* Whether this thread may make the calls. Forks again only if an unseen filter has been added. */
 bool pms_filter_survives(struct pms_filter_trial *trial);
-/* A number that changes with the filters that were not seen being installed, or 0 if there are
- * none. */
+/*
+ * Identifies the filters that the library did not see being installed: the number changes when one
+ * is added, and is 0 if there are none.
+ */
 uint64_t pms_filter_unseen(void);
-/* Call this before the first filter is seen. From then on that number is `unseen`. */
+/*
+ * Call this before the library sees its first filter, which the kernel would count with the others.
+ * pms_filter_unseen() returns this number from then on.
+ */
 void pms_filter_freeze(uint64_t unseen);
 /* Whether this thread has any filter. */
 bool pms_filter_present(void);

@@ -60,8 +60,7 @@ void pms_memory_find_own(struct pms_range *lowest, uintptr_t from)
 		struct pms_range range = {pms_acquire(&listed[i].start),
 					  pms_acquire(&listed[i].end)};
 
-		/* Another thread may have given the entry to a new mapping between the two loads.
-		 */
+		/* Between the two loads, the entry may have gone to a new mapping. */
 		if (range.start == pms_acquire(&listed[i].start))
 			pms_memory_keep_lowest(lowest, range, from);
 	}

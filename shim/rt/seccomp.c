@@ -9,8 +9,7 @@
 #include "arch/arch.h"
 
 #define SLOTS 64
-/* The last slot stands for any filter that could not be copied. It has no code, and allows nothing.
- */
+/* The last slot stands for any filter that could not be copied, and allows nothing. */
 #define OVERFLOW_SLOT (SLOTS - 1)
 #define BIT(slot) (1ULL << (slot))
 
@@ -27,8 +26,10 @@ uint64_t pms_seccomp_restricted[PMS_SECCOMP_NUMBERS / 64];
 
 static PMS_TLS struct {
 	uint64_t filters, not_yet; /* the second has the one that the thread is about to install */
-	/* A vfork child shares all this. The kernel zeroes `borrower` when the child execs or
-	 * exits. */
+	/*
+	 * A vfork child shares this struct with its parent, so its own filters are kept apart. They
+	 * apply while `borrower` holds its pid, which the kernel zeroes at its exec or exit.
+	 */
 	uint64_t borrowed;
 	int borrower;
 	unsigned refusals;
@@ -190,7 +191,10 @@ static unsigned slot_for(const struct pms_seccomp_change *change, void *(*alloca
 	return slot;
 }
 
-/* False if the kernel already has a word to clear, which must then be left to it. */
+/*
+ * Has the kernel zero `borrower` when this vfork child execs or exits. False if the kernel already
+ * has another word to clear for it.
+ */
 static bool lend(int borrower)
 {
 	int *cleared = NULL;

@@ -19,8 +19,7 @@
 /* The arguments of a call, of which those that are left out are 0. */
 #define PMS_SECCOMP_CALL(number, ...) (number), ((const long[6]){__VA_ARGS__})
 
-/* Bit n is set if any filter could refuse call n. The other calls cost the same as without filters.
- */
+/* Bit n is set if any filter could refuse call n. The other calls are made with no check. */
 extern PMS_HIDDEN uint64_t pms_seccomp_restricted[PMS_SECCOMP_NUMBERS / 64];
 
 PMS_INLINE bool pms_seccomp_restricts(unsigned long number)

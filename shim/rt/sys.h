@@ -28,8 +28,7 @@ void *pms_sys_mmap(uintptr_t at, size_t size, int protection, int flags, int fd,
 void pms_sys_unmap(const void *start, size_t size);
 /* mprotect, on every page that the range touches. */
 int pms_sys_protect(uintptr_t start, size_t size, int protection);
-/* Asks the kernel whether the eight bytes at `address` can be read. False if it may not be asked.
- */
+/* Whether the kernel says that the eight bytes there can be read. False if it may not be asked. */
 bool pms_sys_readable(uintptr_t address);
 bool pms_sys_can_check_addresses(void);
 /* For an address that is expected to be good: true unless the kernel says otherwise. */
@@ -41,9 +40,9 @@ bool pms_sys_may_be_readable(uintptr_t address);
  */
 uint64_t pms_sys_block_signals(void);
 void pms_sys_restore_signals(uint64_t mask);
-/* Where a filter forbids it, those two do nothing. */
+/* False where a filter forbids blocking signals. The two functions above then do nothing. */
 bool pms_sys_can_block_signals(void);
-/* Whether some thread is between the two. */
+/* Whether some thread has blocked its signals in that way, and has yet to restore them. */
 bool pms_sys_any_thread_blocks(void);
 
 /* Set where the vDSO can read the system-wide clocks with no system call. */

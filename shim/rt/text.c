@@ -45,7 +45,7 @@ void pms_text_vadd(struct pms_text *text, const char *format, va_list arguments)
 		bool wide = false;
 
 		pms_text_put(text, format, mark - format);
-		for (format = mark + 1; *format >= '0' && *format <= '9'; format++)
+		for (format = mark + 1; pms_is_digit(*format); format++)
 			width = width * 10 + (*format - '0');
 		if (*format == '.') {
 			limit = va_arg(arguments, int);
@@ -137,15 +137,19 @@ void pms_text_add_printable(struct pms_text *text, const char *from)
 	}
 }
 
+void pms_text_add_hex(struct pms_text *text, const uint8_t *bytes, size_t size)
+{
+	for (size_t i = 0; i < size && !text->cut; i++)
+		put_number(text, bytes[i], 16, 2);
+}
+
 const char *pms_parse_number(const char *text, unsigned base, uint64_t *value)
 {
 	const char *start = text;
 
 	for (*value = 0;; text++) {
 		char c = pms_lower(*text);
-		unsigned digit = c >= 'a'		? c - 'a' + 10U
-				 : c >= '0' && c <= '9' ? c - '0' + 0U
-							: base;
+		unsigned digit = c >= 'a' ? c - 'a' + 10U : pms_is_digit(c) ? c - '0' + 0U : base;
 
 		if (digit >= base)
 			return text == start ? NULL : text;

@@ -27,6 +27,8 @@ PMS_PRINTF(3) bool pms_format(char *buffer, size_t size, const char *format, ...
 size_t pms_utf8_length(const char *text);
 /* Appends `from`, with control characters and invalid UTF-8 spelled as \xNN. */
 void pms_text_add_printable(struct pms_text *text, const char *from);
+/* Appends two hexadecimal digits for each byte. */
+void pms_text_add_hex(struct pms_text *text, const uint8_t *bytes, size_t size);
 
 /* Reads a number in base 10 or 16 and returns its end; NULL if there is none or it overflows. */
 const char *pms_parse_number(const char *text, unsigned base, uint64_t *value);
@@ -43,6 +45,16 @@ static inline bool pms_starts_with(const char *text, const char *prefix)
 static inline char pms_lower(char c)
 {
 	return (char)(c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c);
+}
+
+static inline bool pms_is_letter(char c)
+{
+	return pms_lower(c) >= 'a' && pms_lower(c) <= 'z';
+}
+
+static inline bool pms_is_digit(char c)
+{
+	return c >= '0' && c <= '9';
 }
 
 static inline bool pms_is_space(char c)

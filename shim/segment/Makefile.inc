@@ -19,11 +19,11 @@ libcommon_a_SOURCES += \
 	shim/segment/report_rows.h \
 	shim/segment/report_traces.c \
 	shim/segment/report_traces.h \
-	shim/segment/trace.h \
 	shim/segment/request.c \
 	shim/segment/request.h \
 	shim/segment/row.h \
-	shim/segment/spool_layout.h
+	shim/segment/spool_layout.h \
+	shim/segment/trace.h
 libpmshim_so_SOURCES += \
 	shim/segment/live.c \
 	shim/segment/live.h \

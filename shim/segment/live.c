@@ -1,11 +1,11 @@
 #include "segment/live.h"
 
-#include <dirent.h>
 #include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <time.h>
 
+#include "config/files.h"
 #include "rt/file.h"
 #include "rt/filter.h"
 #include "rt/sys.h"
@@ -205,32 +205,26 @@ void pms_live_discard(void)
 	remove_segment();
 }
 
-static void remove_if_reported(int directory, const char *name)
+static void remove_if_reported(void *unused, const char *name)
 {
-	int fd = (int)pms_sys(SYS_openat, directory, name,
-			      O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
 	struct pms_control control = {0};
+	char other[sizeof(path)];
+	int fd;
 
+	(void)unused;
+	if (!pms_starts_with(name, PMS_SEGMENT_PREFIX) ||
+	    !pms_format(other, sizeof(other), PMS_SEGMENT_DIRECTORY "/%s", name))
+		return;
+	fd = pms_file_open(other, O_RDONLY | O_NOFOLLOW | O_NONBLOCK);
 	if (fd >= 0 && pms_sys(SYS_pread64, fd, &control, sizeof(control), 0) == sizeof(control) &&
 	    control.header_size == sizeof(*pms_header) && control.progress == PMS_PROGRESS_REPORTED)
-		pms_sys(SYS_unlinkat, directory, name, 0);
+		pms_sys(SYS_unlinkat, AT_FDCWD, other, 0);
 	pms_file_close(fd);
 }
 
 void pms_live_remove_reported(void)
 {
-	int fd = pms_file_open(PMS_SEGMENT_DIRECTORY, O_RDONLY | O_DIRECTORY);
-	_Alignas(struct dirent64) char entries[2048] = {0};
-	const struct dirent64 *entry;
-	long size;
-
-	while (fd >= 0 && (size = pms_sys(SYS_getdents64, fd, entries, sizeof(entries))) > 0)
-		for (long at = 0; at < size; at += entry->d_reclen) {
-			entry = (const struct dirent64 *)(entries + at);
-			if (pms_starts_with(entry->d_name, PMS_SEGMENT_PREFIX))
-				remove_if_reported(fd, entry->d_name);
-		}
-	pms_file_close(fd);
+	pms_files_list(PMS_SEGMENT_DIRECTORY, remove_if_reported, NULL);
 }
 
 /* Only a file's owner can remove it from /dev/shm, so the segment is given to the new user. */

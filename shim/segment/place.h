@@ -24,7 +24,10 @@ struct pms_place {
 	char wanted[PMS_PATH_MAX];
 };
 
-/* Fills `place` in from a parsed template, but for the bounds of a process that is in no run. */
+/*
+ * Fills `place` in from a parsed template. For a process outside `pmshim run`, the caller then sets
+ * the bounds on its start.
+ */
 void pms_place_choose(struct pms_place *place, const char *form, const struct pms_author *author);
 
 /* Whether `path` is a device or a pipe, which must be written to and not replaced. */

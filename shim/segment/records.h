@@ -179,8 +179,7 @@ struct pms_mapping_record {
 /* How far a process came with its report, for a segment that outlives it. */
 enum pms_progress {
 	PMS_PROGRESS_MEASURING,
-	PMS_PROGRESS_CONCLUDED, /* the header has its ending and duration, and the totals are final
-				 */
+	PMS_PROGRESS_CONCLUDED, /* the ending, the duration and the totals are final */
 	PMS_PROGRESS_REPORTED,	/* nothing is owed, but the process could not remove the segment */
 };
 

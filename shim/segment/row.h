@@ -105,8 +105,7 @@ struct pms_draws {
 	/* Under auto: all the calls, drawn or not, that were timed after their hook was dropped. */
 	uint64_t late_calls;
 	struct pms_cell late_time;
-	/* Under auto: an estimate of the part of the row's self time that was in dropped callees.
-	 */
+	/* Under auto: an estimate of the row's self time that was spent in dropped callees. */
 	uint64_t in_skipped;
 };
 

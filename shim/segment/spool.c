@@ -50,8 +50,7 @@ static struct pms_spool_page *take_page(void)
 	}
 	last = PMS_SPOOL_READY_PAGES +
 	       __atomic_fetch_add(&head()->others_taken, 1, __ATOMIC_RELAXED);
-	/* As in the arena, the kernel touches it first: on a full file system that raises no
-	 * SIGBUS. */
+	/* The kernel touches the page first, so that a full file system raises no SIGBUS. */
 	if (!last || last >= page_count ||
 	    pms_sys(SYS_rt_sigprocmask, SIG_BLOCK, 0, pages[last].text, sizeof(uint64_t)) < 0)
 		return NULL;
@@ -94,8 +93,7 @@ static int add_report(bool is_not_the_first)
 	error = pms_report_write(&pms_arena, -1, &(struct pms_report_options){.sink = add_text});
 	if (error)
 		return error;
-	/* The tool sets its flag and then reads, so either it sees the report or we see the flag.
-	 */
+	/* The tool sets its flag and then reads: either it sees the report, or we see the flag. */
 	__atomic_store_n(&page->last, last, __ATOMIC_SEQ_CST);
 	return __atomic_load_n(&head()->is_closed, __ATOMIC_SEQ_CST) ? -EPIPE : 0;
 }

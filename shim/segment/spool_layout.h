@@ -11,8 +11,7 @@
 #define PMS_SPOOL_PATH PMS_SEGMENT_DIRECTORY "/pmshim-spool.%lx"
 #define PMS_SPOOL_SIZE (64 * PMS_MIB)
 #define PMS_SPOOL_PAGE 4096
-/* The tool allocates the first pages. They are kept for processes that cannot safely allocate one.
- */
+/* The tool allocates the first pages, for processes that cannot safely allocate one. */
 #define PMS_SPOOL_READY_PAGES 64
 
 struct pms_spool_head {

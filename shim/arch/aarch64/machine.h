@@ -39,7 +39,6 @@
 #define PMS_ARCH_INDEX_MAX 33
 #define PMS_ARCH_COUNTER_NUMBER(selector) ((selector)&63)
 #define PMS_ARCH_COMMON_FIXED_COUNTERS (1ULL << 31)
-#define PMS_ARCH_ALLOW_USER_READS "run 'sudo sysctl kernel.perf_user_access=1'"
 
 #define PMS_ARCH_FORWARD(name, probe)                                                              \
 	__asm__(".pushsection .text\n"                                                             \

@@ -210,7 +210,7 @@ SYMBOL \name
 	.size pms_arch_enter_keyed, . - pms_arch_enter_keyed
 
 /* The entries that go through C. Each gets back a prepared call, or NULL. */
-SYMBOL pms_x86_enter_unusually
+SYMBOL pms_x86_enter_through_c
 .Lrecheck_prepared:
 	mov PMS_AT_CALL_ROW(%rax), %rcx
 	mov SAVED_PROBE, %rsi
@@ -277,4 +277,4 @@ SYMBOL pms_x86_enter_unusually
 	GO_TO_THUNK
 1:	FIND_PREPARED_CALL
 	jmp .Lstart
-	.size pms_x86_enter_unusually, . - pms_x86_enter_unusually
+	.size pms_x86_enter_through_c, . - pms_x86_enter_through_c

@@ -40,7 +40,6 @@
 /* The register of top-down shares becomes 16, and the fixed counters begin at 32. */
 #define PMS_ARCH_COUNTER_NUMBER(selector) (((selector) | (selector) >> 25) & 63)
 #define PMS_ARCH_COMMON_FIXED_COUNTERS (7ULL << 32)
-#define PMS_ARCH_ALLOW_USER_READS "write 1 to /sys/bus/event_source/devices/cpu/rdpmc"
 
 #define PMS_ARCH_FORWARD(name, probe)                                                              \
 	__asm__(".pushsection .text\n"                                                             \
