@@ -239,6 +239,35 @@ test_refuses_a_static_program() {
 	expect_refusal 'statically linked'
 }
 
+# The note that the Go linker writes is what marks a program.
+test_refuses_a_go_program() {
+	printf '%s\n' '.section .note.go.buildid, "a", @note; .balign 4' '.long 4, 4, 4; .ascii "Go\0\0abcd"' \
+		'.section .note.GNU-stack, "", @progbits' >note.s
+	subject server note.s
+	serve_plainly
+	expect_refusal 'it is a Go program'
+	order call 5
+	finish
+}
+
+test_refuses_a_32_bit_program() {
+	needs arch:x86_64
+	needs_ptrace
+	# It calls pause() for good.
+	# shellcheck disable=SC2016
+	echo '.globl _start; _start: mov $29, %eax; int $0x80; jmp _start' | as --32 -o tiny.o
+	ld -m elf_i386 -o tiny tiny.o
+	./tiny &
+	pid=$!
+	trap 'kill $pid 2>/dev/null || :' EXIT
+	until [ "/proc/$pid/exe" -ef tiny ]; do
+		kill -0 "$pid" || skip 'this kernel runs no 32-bit program'
+		sleep 0.01
+	done
+	expect_refusal 'it is a 32-bit program'
+	kill -0 "$pid"
+}
+
 test_refuses_another_version() {
 	echo 'const char pmshim_remote[128] = "0.0.1 remote 0";' | $CC -shared -fPIC -x c -o libpmshim.so -
 	serve_plainly env LD_PRELOAD="$PWD/libpmshim.so"
