@@ -263,6 +263,10 @@ pmshim_SOURCES += \
 
 # What this machine can count.
 pmshim_SOURCES += \
+	tools/machine/identity.c \
+	tools/machine/identity.h \
+	tools/machine/known_function.c \
+	tools/machine/known_function.h \
 	tools/machine/selftest.c \
 	tools/machine/selftest.h \
 	tools/machine/system.c \

@@ -7,6 +7,7 @@
 #include "cli/describe.h"
 #include "cli/flags.h"
 #include "elf/file.h"
+#include "machine/known_function.h"
 #include "tool.h"
 
 extern const struct command explore_command, run_command, attach_command, report_command,
@@ -89,7 +90,9 @@ int main(int count, char **arguments)
 		puts("pmshim " PACKAGE_VERSION);
 		return 0;
 	}
-	/* These two are for tools/completion/pmshim.bash and tools/man/update, not for users. */
+	/* These are for doctor, tools/completion/pmshim.bash and tools/man/update, not for users. */
+	if (strcmp(name, KNOWN_FUNCTION_FLAG) == 0)
+		return known_function_main();
 	if (strcmp(name, "--flags-for-completion") == 0 && count == 3)
 		return describe(arguments[2], describe_for_completion);
 	if (strcmp(name, "--flags-for-manual") == 0 && count == 3)

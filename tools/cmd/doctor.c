@@ -1,5 +1,6 @@
 /* 'pmshim doctor': check what this machine can measure, and how to mend it. */
 #include <errno.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/resource.h>
@@ -10,6 +11,8 @@
 #include "counters/group.h"
 #include "events/family.h"
 #include "launch/valgrind.h"
+#include "machine/identity.h"
+#include "machine/known_function.h"
 #include "machine/selftest.h"
 #include "rt/file.h"
 #include "rt/filter.h"
@@ -19,14 +22,15 @@
 #define CLOCKS "/sys/devices/system/clocksource/clocksource0/"
 #define ENOUGH_DESCRIPTORS 8192
 #define ENOUGH_PAGES 1000 /* for 250 threads with four events */
+/* Some CPUs count an instruction for each interrupt. */
+#define TOLERATED_INSTRUCTIONS 1.0
 
 enum grade { OK, NOTE, WARN, FAIL };
 
 struct findings {
 	struct selftest_opening opening;
 	struct selftest_loop loop;
-	char hypervisor[64];
-	const char *container;
+	char *hypervisor, *container; /* or NULL */
 	enum grade worst;
 };
 
@@ -35,12 +39,11 @@ static void say(struct findings *findings, enum grade grade, const char *subject
 		const char *format, ...)
 {
 	static const char *const grades[] = {"ok", "note", "warn", "FAIL"};
-	char buffer[512];
-	struct pms_text text = PMS_TEXT(buffer);
+	char buffer[1024];
 	va_list arguments;
 
 	va_start(arguments, format);
-	pms_text_vadd(&text, format, arguments);
+	vsnprintf(buffer, sizeof(buffer), format, arguments);
 	va_end(arguments);
 	print_line("%-4s  %-20s %s", grades[grade], subject, buffer);
 	findings->worst = PMS_MAX(findings->worst, grade);
@@ -57,31 +60,6 @@ static const char *contents(const char *path)
 	static char text[256];
 
 	return pms_file_read(path, text, sizeof(text)) > 0 ? pms_trim(text) : "";
-}
-
-static void find_hypervisor(char *name, size_t size)
-{
-	static const char *const files[] = {"/sys/hypervisor/type",
-					    "/sys/class/dmi/id/product_name",
-					    "/proc/device-tree/compatible"};
-	static const char *const signs[] = {"xen", "KVM", "QEMU", "Virtual", "dummy-virt"};
-
-	pms_arch_hypervisor_name(name, size);
-	for (size_t file = 0; file < PMS_COUNT(files) && !*name; file++)
-		for (size_t sign = 0; sign < PMS_COUNT(signs); sign++)
-			if (strstr(contents(files[file]), signs[sign]))
-				pms_format(name, size, "%s", contents(files[file]));
-}
-
-static const char *find_container(void)
-{
-	if (getenv("KUBERNETES_SERVICE_HOST"))
-		return "Kubernetes";
-	if (access("/run/.containerenv", F_OK) == 0)
-		return "Podman";
-	if (access("/.dockerenv", F_OK) == 0)
-		return "Docker";
-	return access("/run/systemd/container", F_OK) == 0 ? "one that runs systemd" : NULL;
 }
 
 static bool is_filtered(const struct selftest_opening *opening)
@@ -118,7 +96,7 @@ static void check_pmu(struct findings *findings)
 	} else {
 		say(findings, WARN, "PMU",
 		    "there is none, so only time and software events are measured");
-		fix(*findings->hypervisor
+		fix(findings->hypervisor
 			    ? "on the host, 'virt-xml GUEST --edit --cpu host-passthrough' or QEMU's '-cpu host,pmu=on'; in a cloud, an instance type that has a PMU"
 			    : "sudo dmesg | grep -iE 'perf|pmu'   (it says why the driver did not start)");
 		check_valgrind(findings);
@@ -129,7 +107,7 @@ static void check_hypervisor(struct findings *findings)
 {
 	const struct selftest_loop *loop = &findings->loop;
 
-	if (!*findings->hypervisor) {
+	if (!findings->hypervisor) {
 		say(findings, OK, "hypervisor", "none was found");
 	} else if (!loop->user_reads) {
 		say(findings, NOTE, "hypervisor",
@@ -312,9 +290,53 @@ static void check_count(struct findings *findings, const char *event,
 	}
 }
 
+static void check_instructions(struct findings *findings, const struct known_function *function)
+{
+	bool is_right = fabs(function->instructions - KNOWN_FUNCTION_INSTRUCTIONS) <=
+			TOLERATED_INSTRUCTIONS;
+
+	if (isnan(function->instructions)) {
+		say(findings, WARN, "known function", "instructions: not measured: %s",
+		    *function->reason ? function->reason
+				      : "other users keep them off the PMU; stop them");
+		return;
+	}
+	say(findings, is_right ? OK : FAIL, "known function",
+	    "%.2f instructions a call, of %d, in %lu calls: the library's count is %s",
+	    function->instructions, KNOWN_FUNCTION_INSTRUCTIONS, function->calls_measured,
+	    is_right ? "right" : "wrong");
+	if (!is_right)
+		fix("export PMSHIM_EVENTS=time   (and report this output as a bug)");
+	else if (!isnan(function->cycles))
+		say(findings, OK, "known function", "%.1f cycles a call", function->cycles);
+}
+
+static void check_library(struct findings *findings, bool has_pmu)
+{
+	struct known_function function = known_function_measure();
+
+	if (*function.problem) {
+		say(findings, function.signal ? FAIL : WARN, "known function", "%s",
+		    function.problem);
+		return;
+	}
+	say(findings, function.calls_counted == function.calls_made ? OK : FAIL, "known function",
+	    "%lu calls counted, of %lu", function.calls_counted, function.calls_made);
+	if (has_pmu)
+		check_instructions(findings, &function);
+	if (function.calls_measured)
+		say(findings, OK, "cost of a hook",
+		    "%.0f ns a call, with time, and with instructions and cycles by %s",
+		    function.added_ns, function.source);
+	else
+		say(findings, OK, "cost of a hook", "%.0f ns a call, with time alone",
+		    function.added_ns);
+}
+
 static void check_all(struct findings *findings)
 {
 	const struct selftest_loop *loop = &findings->loop;
+	bool has_pmu = !loop->faulted && (!findings->opening.hardware || loop->instructions.source);
 
 	check_pmu(findings);
 	check_hypervisor(findings);
@@ -327,21 +349,41 @@ static void check_all(struct findings *findings)
 	check_clock(findings);
 	check_descriptors(findings);
 	check_locked_memory(findings);
-	if (!loop->faulted && (!findings->opening.hardware || loop->instructions.source)) {
+	if (has_pmu) {
 		check_count(findings, "instructions", &loop->instructions,
 			    2UL * SELFTEST_ITERATIONS);
 		check_count(findings, "branches", &loop->branches, SELFTEST_ITERATIONS);
 	}
+	if (!loop->faulted)
+		check_library(findings, has_pmu);
+}
+
+static void describe_machine(struct findings *findings)
+{
+	char *system = identity_system(), *cpu = identity_cpu();
+
+#ifdef PMS_LEFT_OUT
+	say(findings, NOTE, "pmshim", PACKAGE_VERSION ", built without " PMS_LEFT_OUT);
+#else
+	say(findings, OK, "pmshim", PACKAGE_VERSION);
+#endif
+	say(findings, OK, "system", "%s", system);
+	say(findings, OK, "CPU", "%s", cpu);
+	free(system);
+	free(cpu);
 }
 
 static int doctor_main(MAYBE_UNUSED int count, MAYBE_UNUSED char **operands)
 {
-	struct findings findings = {.container = find_container()};
+	struct findings findings = {.hypervisor = identity_hypervisor(),
+				    .container = identity_container()};
 
-	find_hypervisor(findings.hypervisor, sizeof(findings.hypervisor));
 	findings.opening = selftest_open_events();
 	findings.loop = selftest_count_loop();
+	describe_machine(&findings);
 	check_all(&findings);
+	free(findings.hypervisor);
+	free(findings.container);
 	return findings.worst == FAIL;
 }
 
@@ -349,9 +391,10 @@ static const char usage[] =
 	"usage: pmshim doctor\n"
 	"\n"
 	"Checks what this machine lets pmshim measure, and gives the command that lifts each limit.\n"
-	"Where there is a PMU, it counts a loop of known length. It changes nothing.\n"
+	"It hooks a function of known length, checks its counts, and times the hook. It changes\n"
+	"nothing, and its output is what a bug report needs.\n"
 	"\n"
-	"The exit status is 1 if a counter is wrong or cannot be read safely, and otherwise 0.\n";
+	"The exit status is 1 if a count is wrong or cannot be read safely, and otherwise 0.\n";
 
 const struct command doctor_command = {
 	.name = "doctor",
