@@ -10,7 +10,7 @@ GUEST_CFLAGS = $(AM_CFLAGS) -fPIC -fvisibility=hidden -mgeneral-regs-only \
 noinst_LIBRARIES = libcommon.a
 libcommon_a_CFLAGS = $(GUEST_CFLAGS)
 libcommon_a_SOURCES =
-COMMON_LIBS = libcommon.a -liberty -l:liblzma.a
+COMMON_LIBS = libcommon.a -liberty $(LZMA_LIBS)
 
 # Bundles and presets are text files, compiled in.
 nodist_libcommon_a_SOURCES = built_in.c
@@ -51,6 +51,12 @@ include valgrind/Makefile.inc
 include tests/Makefile.inc
 include tests/unit/patch.inc
 
+# When configure finds or loses an optional library, everything is compiled again.
+$(libcommon_a_OBJECTS) $(libpmshim_so_OBJECTS) $(pmshim_OBJECTS): without-$(LEFT_OUT).stamp
+without-$(LEFT_OUT).stamp:
+	$(AM_V_at)rm -f without-*.stamp && touch $@
+CLEANFILES += without-*.stamp
+
 noinst_PROGRAMS = examples/graph
 examples_graph_LDFLAGS = -pthread
 
@@ -71,7 +77,7 @@ coverage:
 	set -f; $(srcdir)/tests/coverage . $(ONLY)
 
 distclean-local:
-	rm -rf arm64 assertions coverage portable
+	rm -rf arm64 assertions coverage minimal portable
 
 bench: check-programs
 	$(srcdir)/tests/bench/run .
@@ -112,4 +118,4 @@ dist_doc_DATA = README.md docs/accuracy.md docs/attach.md docs/bundles.md docs/c
 	docs/report.schema.json docs/services.md docs/slow.md docs/testing.md docs/usage.md docs/valgrind.md
 EXTRA_DIST = bootstrap.sh shim/exports.map .ci/check-includes tests/arm64 tests/assertions \
 	tests/bench tests/case.sh tests/cli tests/configure-beside tests/coverage tests/fuzz tests/golden \
-	tests/lib.sh tests/pmu tests/portable tests/programs tests/release tests/run tests/soak tests/subjects tests/unit
+	tests/lib.sh tests/minimal tests/pmu tests/portable tests/programs tests/release tests/run tests/soak tests/subjects tests/unit

@@ -44,59 +44,94 @@ AS_IF([test "x$enable_assertions" = xyes], [AC_DEFINE([PMS_ASSERTIONS])])
 AC_ARG_VAR([STATIC_LIBS], [what the libraries need in turn, if they are static ones])
 AC_SEARCH_LIBS([dlopen], [dl])
 
-dnl PMS_NEED(HEADERS, LIBRARY, FUNCTION, DEBIAN, FEDORA): any one of the headers will do.
-missing= missing_rpms=
-AC_DEFUN([PMS_NEED], [
+dnl PMS_FIND(HEADERS, LIBRARY, FUNCTION): sets $have to yes or no. Any one of the headers will do.
+AC_DEFUN([PMS_FIND], [
 	have=no
 	m4_foreach_w([header], [$1], [AC_CHECK_HEADER(header, [have=yes], [], [#include <stddef.h>
 #define HAVE_DECL_BASENAME 1])
 	])
 	m4_ifval([$2], [AC_CHECK_LIB([$2], [$3], [:], [have=no], [$STATIC_LIBS])])
+])
+
+dnl PMS_NEED(HEADERS, LIBRARY, FUNCTION, DEBIAN, FEDORA): a library that pmshim cannot do without.
+missing= missing_rpms=
+AC_DEFUN([PMS_NEED], [
+	PMS_FIND([$1], [$2], [$3])
 	AS_IF([test $have = no], [missing="$missing $4" missing_rpms="$missing_rpms $5"])
 ])
+
+dnl PMS_OPTIONAL(NAME, FEATURE, DEBIAN, FEDORA, CHECK, IF-FOUND): one that serves a single feature.
+dnl CHECK sets $have. --with-NAME makes it required. If it is left out, the macro PMS_WITHOUT_NAME is
+dnl the text with which the feature says so, and PMS_LEFT_OUT names it.
+left_out= left_out_features= left_out_debs= left_out_rpms=
+AC_DEFUN([PMS_OPTIONAL], [
+	AC_ARG_WITH([$1], [AS_HELP_STRING([--without-$1], [leave out $2])])
+	AS_IF([test "x$with_$1" = xno], [have=no], [$5])
+	AS_IF([test $have = yes], [$6],
+		[test "x$with_$1" = xyes], [missing="$missing $3" missing_rpms="$missing_rpms $4"], [
+		AC_DEFINE(m4_toupper([PMS_WITHOUT_$1]),
+			["pmshim was built without $1; install $3 (dnf: $4), and configure and build it again"])
+		left_out="${left_out:+$left_out, }$1"
+		left_out_features="$left_out_features
+  $1: $2"
+		left_out_debs="$left_out_debs $3" left_out_rpms="$left_out_rpms $4"
+	])
+])
+
 PMS_NEED([uthash.h], [], [], [uthash-dev], [uthash-devel])
-PMS_NEED([perfmon/pfmlib_perf_event.h], [pfm], [pfm_get_os_event_encoding], [libpfm4-dev], [libpfm-devel])
 AS_IF([test $ARCH = x86_64],
 	[PMS_NEED([Zydis/Zydis.h], [Zydis], [ZydisDecoderDecodeInstruction], [libzydis-dev], [zydis-devel])])
 PMS_NEED([libiberty/demangle.h demangle.h], [iberty], [rust_demangle_callback], [libiberty-dev], [binutils-devel])
-PMS_NEED([lzma.h], [:liblzma.a], [lzma_stream_buffer_decode], [liblzma-dev], [xz-static])
 PMS_NEED([json-c/json.h], [json-c], [json_object_get_uint64], [libjson-c-dev], [json-c-devel])
 PMS_NEED([yajl/yajl_parse.h], [yajl], [yajl_complete_parse], [libyajl-dev], [yajl-devel])
 PMS_NEED([elfutils/libdw.h], [dw], [dwarf_begin], [libdw-dev], [elfutils-devel])
 PMS_NEED([libunwind.h], [unwind], [backtrace], [libunwind-dev], [libunwind-devel])
-PMS_NEED([curses.h], [ncursesw], [wget_wch], [libncurses-dev], [ncurses-devel])
-dnl Most distributions keep the terminal database's functions in a library of their own.
-AC_CHECK_LIB([tinfow], [tigetstr], [TINFO_LIBS=-ltinfow],
-	[AC_CHECK_LIB([tinfo], [tigetstr], [TINFO_LIBS=-ltinfo])])
-AC_SUBST([TINFO_LIBS])
 PMS_NEED([zlib.h], [z], [gzopen], [zlib1g-dev], [zlib-devel])
+
+PMS_OPTIONAL([libpfm], [the vendors' names of events], [libpfm4-dev], [libpfm-devel],
+	[PMS_FIND([perfmon/pfmlib_perf_event.h], [pfm], [pfm_get_os_event_encoding])], [:])
+PMS_OPTIONAL([liblzma], [the symbols in a stripped file's .gnu_debugdata], [liblzma-dev], [xz-static],
+	[PMS_FIND([lzma.h], [:liblzma.a], [lzma_stream_buffer_decode])], [LZMA_LIBS=-l:liblzma.a])
+AC_SUBST([LZMA_LIBS])
+dnl Most distributions keep the terminal database's functions in a library of their own.
+PMS_OPTIONAL([ncurses], [the full-screen display of pmshim top], [libncurses-dev], [ncurses-devel],
+	[PMS_FIND([curses.h], [ncursesw], [wget_wch])], [
+	AC_CHECK_LIB([tinfow], [tigetstr], [CURSES_LIBS="-lncursesw -ltinfow"],
+		[AC_CHECK_LIB([tinfo], [tigetstr], [CURSES_LIBS="-lncursesw -ltinfo"], [CURSES_LIBS=-lncursesw])])])
+AC_SUBST([CURSES_LIBS])
+
+AC_CHECK_TOOL([PKG_CONFIG], [pkg-config], [false])
+AS_IF([test $ARCH = x86_64], [
+	PMS_OPTIONAL([valgrind], [pmshim run --valgrind], [valgrind pkgconf], [valgrind-devel pkgconf], [
+		AC_MSG_CHECKING([for Valgrind's development files])
+		AS_IF([test "$($PKG_CONFIG --variable=platform valgrind 2>/dev/null)" = amd64-linux &&
+			valgrind_archives=$($PKG_CONFIG --variable=libdir valgrind)/valgrind &&
+			test -f "$valgrind_archives/libcoregrind-amd64-linux.a"], [have=yes], [have=no])
+		AC_MSG_RESULT([$have])
+	], [
+		VALGRIND_CFLAGS="-isystem $($PKG_CONFIG --variable=includedir valgrind)"
+		VALGRIND_LIBS="-Wl,-Ttext-segment=$($PKG_CONFIG --variable=valt_load_address valgrind)"
+		VALGRIND_LIBS="$VALGRIND_LIBS $($PKG_CONFIG --libs valgrind)"
+		AS_IF([test -f "$valgrind_archives/libgcc-sup-amd64-linux.a"],
+			[VALGRIND_LIBS="$VALGRIND_LIBS -lgcc-sup-amd64-linux"])
+	])
+], [test "x$with_valgrind" = xyes], [AC_MSG_ERROR([--with-valgrind needs x86-64])])
+AC_SUBST([VALGRIND_CFLAGS])
+AC_SUBST([VALGRIND_LIBS])
+AM_CONDITIONAL([VALGRIND], [test -n "$VALGRIND_LIBS"])
+
 AS_IF([test -n "$missing"], [AC_MSG_ERROR([these packages are missing or too old:$missing
 On Debian or Ubuntu, run: sudo apt-get install$missing
 On Fedora, or RHEL with EPEL and CRB, run: sudo dnf install$missing_rpms])])
+AC_SUBST([LEFT_OUT], [$(echo "$left_out" | tr -d ' ')])
+AS_IF([test -n "$left_out"], [AC_DEFINE_UNQUOTED([PMS_LEFT_OUT], ["$left_out"])])
 
 AC_CHECK_FUNC([statx], [], [AC_MSG_ERROR([the C library is too old: pmshim needs glibc 2.28])])
 
-dnl The tool for `pmshim run --valgrind` is optional.
-AC_ARG_WITH([valgrind], [AS_HELP_STRING([--without-valgrind], [leave out the tool for run --valgrind])])
-AC_CHECK_TOOL([PKG_CONFIG], [pkg-config], [false])
-AC_MSG_CHECKING([for Valgrind's development files])
-AS_IF([test "x$with_valgrind" != xno && test $ARCH = x86_64 &&
-	test "$($PKG_CONFIG --variable=platform valgrind 2>/dev/null)" = amd64-linux &&
-	valgrind_archives=$($PKG_CONFIG --variable=libdir valgrind)/valgrind &&
-	test -f "$valgrind_archives/libcoregrind-amd64-linux.a"], [
-	have_valgrind=yes
-	VALGRIND_CFLAGS="-isystem $($PKG_CONFIG --variable=includedir valgrind)"
-	VALGRIND_LIBS="-Wl,-Ttext-segment=$($PKG_CONFIG --variable=valt_load_address valgrind)"
-	VALGRIND_LIBS="$VALGRIND_LIBS $($PKG_CONFIG --libs valgrind)"
-	AS_IF([test -f "$valgrind_archives/libgcc-sup-amd64-linux.a"],
-		[VALGRIND_LIBS="$VALGRIND_LIBS -lgcc-sup-amd64-linux"])
-], [have_valgrind=no])
-AC_MSG_RESULT([$have_valgrind])
-AS_IF([test "x$with_valgrind$have_valgrind" = xyesno],
-	[AC_MSG_ERROR([--with-valgrind needs x86-64, and the packages valgrind and pkgconf])])
-AC_SUBST([VALGRIND_CFLAGS])
-AC_SUBST([VALGRIND_LIBS])
-AM_CONDITIONAL([VALGRIND], [test $have_valgrind = yes])
-
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT
+
+AS_IF([test -n "$left_out"], [AC_MSG_WARN([these are left out:$left_out_features
+To add them, install these packages and configure again.
+On Debian or Ubuntu, run: sudo apt-get install$left_out_debs
+On Fedora, or RHEL with EPEL and CRB, run: sudo dnf install$left_out_rpms])])

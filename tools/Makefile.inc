@@ -2,7 +2,7 @@
 bin_PROGRAMS = pmshim
 pmshim_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/tools -DPMS_LIBDIR='"$(libdir)"'
 pmshim_LDFLAGS = -Wl,--as-needed -pthread
-pmshim_LDADD = $(COMMON_LIBS) -ldw -lelf -lunwind-generic -lunwind -ljson-c -lncursesw $(TINFO_LIBS) -lyajl -lz -lm $(STATIC_LIBS)
+pmshim_LDADD = $(COMMON_LIBS) -ldw -lelf -lunwind-generic -lunwind -ljson-c $(CURSES_LIBS) -lyajl -lz -lm $(STATIC_LIBS)
 pmshim_SOURCES = tools/main.c tools/output.c tools/output.h tools/tool.c tools/tool.h
 
 # Parsing flags, and describing them for --help, the manual page and completion.

@@ -1,5 +1,13 @@
 #include "elf/minidebug.h"
 
+#ifdef PMS_WITHOUT_LIBLZMA
+bool pms_minidebug_open(struct pms_image *debug, const struct pms_image *file)
+{
+	(void)file;
+	*debug = (struct pms_image){0};
+	return false;
+}
+#else
 #include <lzma.h>
 
 #include "elf/crc.h"
@@ -73,3 +81,4 @@ bool pms_minidebug_open(struct pms_image *debug, const struct pms_image *file)
 	*debug = (struct pms_image){0};
 	return false;
 }
+#endif

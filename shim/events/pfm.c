@@ -1,7 +1,6 @@
 #include "events/pfm.h"
 
 #include <dlfcn.h>
-#include <perfmon/pfmlib_perf_event.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -11,6 +10,18 @@ const char pms_pfm_wanted[] =
 	"the process that looks names up in libpfm4 could not run; use a generic event name";
 const char pms_pfm_unknown[] =
 	"neither perf nor libpfm4 has this event on this CPU; take a name from 'pmshim list events', or a raw code such as r01c2; a tracepoint needs a readable /sys/kernel/tracing";
+
+#ifdef PMS_WITHOUT_LIBPFM
+void pms_pfm_encode(struct pms_event_list *list, char **environment)
+{
+	(void)environment;
+	for (unsigned i = 0; i < list->count; i++)
+		if (list->events[i].problem == pms_pfm_wanted)
+			list->events[i].problem = "perf has no such event, and " PMS_WITHOUT_LIBPFM;
+}
+#else
+#include <perfmon/pfmlib_perf_event.h>
+
 static const char no_library[] =
 	"libpfm.so.4 cannot be loaded; install the package libpfm4, or use a generic event name";
 
@@ -95,3 +106,4 @@ void pms_pfm_encode(struct pms_event_list *list, char **environment)
 		}
 	}
 }
+#endif

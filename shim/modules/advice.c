@@ -1,6 +1,7 @@
 #include "modules/advice.h"
 
 #include "config/glob.h"
+#include "elf/minidebug.h"
 #include "elf/names.h"
 #include "elf/variables.h"
 
@@ -162,7 +163,7 @@ void pms_advice_search(struct pms_clues **all, size_t count)
 static void word_nearest(const struct pms_clues *clues, struct pms_text *advice)
 {
 	const char *stripped =
-		"the file is stripped, so install its debug symbols or give an address";
+		"the file is stripped, so install its debug symbols or give an address" PMS_MINIDEBUG_ADVICE;
 
 	if (!clues->nearest || !*clues->nearest[0].name) {
 		pms_text_add(advice, "no function matches, and no name is near; %s",

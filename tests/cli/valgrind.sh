@@ -146,7 +146,7 @@ test_refusals() {
 	cp "$BUILT/pmshim" "$BUILT/libpmshim.so" .
 	capture ./pmshim run --valgrind -- true
 	expect_status 125
-	expect_one_line "built without Valgrind's development files; run 'sudo apt-get install valgrind"
+	expect_one_line "count-amd64-linux, is not with libpmshim.so; run 'make install'"
 }
 
 # The manual's recipe passes a rebuild, and fails three more instructions in 157.

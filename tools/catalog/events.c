@@ -1,5 +1,4 @@
 #include <dlfcn.h>
-#include <perfmon/pfmlib.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -137,6 +136,14 @@ static void list_sysfs(struct listing *listing)
 				       visit_listed, listing);
 }
 
+#ifdef PMS_WITHOUT_LIBPFM
+static void list_libpfm(MAYBE_UNUSED struct listing *listing)
+{
+	complain("list events: the vendors' names are left out, because " PMS_WITHOUT_LIBPFM);
+}
+#else
+#include <perfmon/pfmlib.h>
+
 #define FROM(library, function) ((__typeof__(function) *)dlsym(library, #function))
 
 static void list_masks(struct listing *listing, void *library, int index)
@@ -178,6 +185,7 @@ static void list_libpfm(struct listing *listing)
 			list_masks(listing, library, index);
 	}
 }
+#endif
 
 int catalog_events(const char *text)
 {

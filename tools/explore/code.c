@@ -7,6 +7,7 @@
 
 #include "arch/arch.h"
 #include "config/glob.h"
+#include "elf/minidebug.h"
 #include "elf/names.h"
 #include "inspect/debug.h"
 #include "plan/special.h"
@@ -194,7 +195,7 @@ static const char *advice_on_symbols(const struct code_module *module)
 	if (strcmp(module->path, VDSO) == 0)
 		return "the kernel names only the entry points of this code, which reads the clock";
 	if (module->file.object.stripped)
-		return "it is stripped; install its debug symbols (on Debian and Ubuntu, its package's -dbgsym), or use a build that is not stripped";
+		return "it is stripped; install its debug symbols (on Debian and Ubuntu, its package's -dbgsym), or use a build that is not stripped" PMS_MINIDEBUG_ADVICE;
 	return "no symbol covers this code; link it without discarding local symbols";
 }
 

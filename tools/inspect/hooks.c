@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "arch/arch.h"
+#include "elf/minidebug.h"
 #include "elf/names.h"
 #include "inspect/debug.h"
 #include "inspect/rewrite.h"
@@ -163,7 +164,7 @@ static void tell_of_unmatched(const struct listing *listing, const char *program
 			complain("'%s': no function of %s or its libraries matches; %s",
 				 preset ? preset : item->text, program,
 				 is_stripped
-					 ? "the program is stripped, so install its debug symbols"
+					 ? "the program is stripped, so install its debug symbols" PMS_MINIDEBUG_ADVICE
 					 : "check the name, or list the plug-in that has it");
 	}
 }

@@ -1,5 +1,14 @@
 #include "top/screen.h"
 
+#include "tool.h"
+
+#ifdef PMS_WITHOUT_NCURSES
+bool screen_run(MAYBE_UNUSED struct console *console, MAYBE_UNUSED uint64_t interval_ns)
+{
+	complain("top: it prints one interval after another, because " PMS_WITHOUT_NCURSES);
+	return false;
+}
+#else
 #define NCURSES_WIDECHAR 1
 #define NCURSES_NOMACROS
 #include <curses.h>
@@ -8,7 +17,6 @@
 
 #include "rt/sys.h"
 #include "rt/text.h"
-#include "tool.h"
 #include "top/show.h"
 
 #define NARROWEST 20
@@ -249,3 +257,4 @@ bool screen_run(struct console *console, uint64_t interval_ns)
 	leave_screen();
 	return true;
 }
+#endif
