@@ -321,6 +321,8 @@ pmshim_SOURCES += \
 	tools/attach/refusals.c \
 	tools/attach/refusals.h \
 	tools/attach/regset.h \
+	tools/attach/remote_unwind.c \
+	tools/attach/remote_unwind.h \
 	tools/attach/seccomp.c \
 	tools/attach/seccomp.h \
 	tools/attach/target.c \

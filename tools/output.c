@@ -5,6 +5,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <unistd.h>
 #include <zlib.h>
@@ -109,6 +110,48 @@ bool output_finish(FILE *draft, const char *path, bool gzip, int error)
 		complain("%s: %s; it was not written, so make room or choose another path with -o",
 			 path, strerror(error));
 	return !error;
+}
+
+void output_move_aside(const char *path)
+{
+	char *old = format_text("%s.old", path);
+	struct stat status;
+
+	if (strcmp(path, "-") != 0 && lstat(path, &status) == 0 && S_ISREG(status.st_mode))
+		rename(path, old);
+	free(old);
+}
+
+char *output_read_back(const char *path)
+{
+	gzFile in = gzopen(path, "rbe");
+	char *text = NULL;
+	size_t size = 0;
+	int length;
+
+	if (!in)
+		return NULL;
+	do {
+		text = checked(realloc(text, size + CHUNK));
+		length = gzread(in, text + size, CHUNK);
+		size += PMS_MAX(length, 0);
+	} while (length > 0);
+	text[size] = '\0';
+	if (gzclose(in) == Z_OK && !length)
+		return text;
+	free(text);
+	errno = EIO;
+	return NULL;
+}
+
+bool output_copy(int from, int to)
+{
+	off_t at = 0;
+	ssize_t sent;
+
+	while ((sent = sendfile(to, from, &at, PMS_MIB)) > 0)
+		;
+	return sent == 0;
 }
 
 bool output_flush_stdout(void)

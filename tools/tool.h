@@ -1,6 +1,9 @@
 /* What every part of the tool uses: messages, memory, and text that is safe on a terminal. */
 #pragma once
 
+#include <signal.h>
+#include <time.h>
+
 #include "rt/base.h"
 
 enum { STATUS_BAD_INPUT = 2, STATUS_RUN_FAILED = 125, STATUS_CANNOT_EXECUTE, STATUS_NOT_FOUND };
@@ -30,6 +33,12 @@ void *lengthen(void *array, size_t *count, size_t wanted, size_t size);
 /* A copy with control characters and invalid UTF-8 spelled as \xNN. */
 char *printable(const char *text);
 
+/* The number of words before the NULL, as in an environment or a command. */
+size_t count_words(char *const *words);
+bool is_same_file(const char *one, const char *other);
+/* Blocks the signals with which a user ends a command, and returns them for sigtimedwait(). */
+sigset_t block_stop_signals(void);
+
 #define MAYBE_UNUSED __attribute__((unused))
 
 /* For comparators: -1, 0 or 1. */
@@ -48,6 +57,11 @@ static inline bool add_count(uint64_t *sum, uint64_t more)
 static inline uint64_t to_count(double value)
 {
 	return value >= 0x1p64 ? UINT64_MAX : value > 0 ? (uint64_t)(value + 0.5) : 0;
+}
+
+static inline struct timespec to_timespec(uint64_t ns)
+{
+	return (struct timespec){(time_t)(ns / PMS_NS_PER_SECOND), (long)(ns % PMS_NS_PER_SECOND)};
 }
 
 static inline const char *plural(uint64_t count)

@@ -1,7 +1,5 @@
 #include "attach/attachment.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -19,9 +17,7 @@ static bool claim(int pid)
 {
 	struct target target = {.pid = pid};
 
-	if (target_open(&target) != 0 ||
-	    fcntl(target.memory, F_OFD_SETLK, &(struct flock){.l_type = F_WRLCK}) == 0 ||
-	    errno != EAGAIN)
+	if (target_open(&target) != 0 || target_claim(&target))
 		return true;
 	target_refuse(
 		&target,
@@ -103,18 +99,11 @@ static bool remove_hooks(struct attachment *attachment)
 	bool good = true;
 
 	for (int pass = 0; pass < PASSES && next < hooked->count; pass++) {
-		for (; next < hooked->count; next++) {
-			struct order undo = {.verb = PMS_REMOTE_UNDO,
-					     .id = attachment->order.id,
-					     .is_verbose = attachment->order.is_verbose};
-			int pid = hooked->items[next];
-
-			if (!order_finds_library(pid) || order_give(pid, &undo) != OUTCOME_FAILED)
-				continue;
-			complain("pid %d: its hooks are still in; run 'pmshim ctl %d unhook'", pid,
-				 pid);
-			good = false;
-		}
+		for (; next < hooked->count; next++)
+			good &= order_undo(
+				hooked->items[next],
+				(struct order){.id = attachment->order.id,
+					       .is_verbose = attachment->order.is_verbose});
 		note_heirs(attachment);
 	}
 	return good;

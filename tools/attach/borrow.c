@@ -21,7 +21,7 @@
 	(PMS_SIGNAL_BIT(SIGSEGV) | PMS_SIGNAL_BIT(SIGBUS) | PMS_SIGNAL_BIT(SIGILL) |               \
 	 PMS_SIGNAL_BIT(SIGFPE) | PMS_SIGNAL_BIT(SIGTRAP) | PMS_SIGNAL_BIT(SIGSYS))
 
-static uint64_t find_sigreturn(const struct target *target, const struct target_mapping *mapping)
+static uint64_t find_sigreturn(const struct target *target, const struct proc_mapping *mapping)
 {
 	size_t size = PMS_MIN(mapping->high - mapping->low, CODE_MAX);
 	uint8_t *code = checked(malloc(size));
@@ -39,8 +39,8 @@ static uint64_t find_sigreturn(const struct target *target, const struct target_
 bool borrow_prepare(struct target *target)
 {
 	for (int in_libc = 0; in_libc < 2; in_libc++) {
-		for (size_t i = 0; i < target->mapping_count && !target->sigreturn; i++) {
-			const struct target_mapping *mapping = &target->mappings[i];
+		for (size_t i = 0; i < target->maps.count && !target->sigreturn; i++) {
+			const struct proc_mapping *mapping = &target->maps.items[i];
 
 			if (mapping->is_code &&
 			    (in_libc ? target_module_at(target, mapping->low) == target->libc

@@ -216,7 +216,7 @@ static size_t count_nearby(const struct pms_remote_edit *edits, size_t left, siz
 static enum outcome write_nearby(struct target *target, const struct pms_remote_edit *edits,
 				 size_t count, size_t size)
 {
-	const struct target_mapping *mapping = target_mapping_at(target, edits->at);
+	const struct proc_mapping *mapping = target_mapping_at(target, edits->at);
 	uint8_t code[CHUNK];
 
 	if (!mapping || !mapping->is_code || mapping->is_shared)

@@ -1,11 +1,11 @@
 #include "attach/frames.h"
 
-#include <libunwind.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "arch/arch.h"
+#include "attach/remote_unwind.h"
 #include "tool.h"
 
 #define PAGE 4096
@@ -13,13 +13,6 @@
 #define SCAN_MAX PMS_MIB
 /* Bounds the time that damaged or hostile unwind tables can take. */
 #define READS_MAX 1000000
-/* The usual start of .eh_frame_hdr: its version, and how its three parts are encoded. */
-#define TABLE_FORMAT 0x3b031b01
-
-/* libunwind exports this for those who find the tables themselves, but has no header for it. */
-#define search_unwind_table UNW_OBJ(dwarf_search_unwind_table)
-int search_unwind_table(unw_addr_space_t space, unw_word_t ip, unw_dyn_info_t *table,
-			unw_proc_info_t *info, int need_unwind_info, void *data);
 
 /*
  * libunwind's own accessors for ptrace make a system call for each word, and read the tables from
@@ -91,42 +84,16 @@ static int find_function(unw_addr_space_t space, unw_word_t ip, unw_proc_info_t 
 {
 	struct walk *walk = data;
 	const struct target_module *module = target_module_at(walk->target, ip);
-	struct {
-		uint32_t format, frames, count;
-	} header;
+	struct eh_frame_header header;
+	struct unwind_table table;
 	int result = -UNW_ENOINFO;
 
 	if (module && module->unwind_table &&
 	    target_read(walk->target, module->unwind_table, &header, sizeof(header)) &&
-	    header.format == TABLE_FORMAT) {
-		unw_dyn_info_t table = {
-			.start_ip = module->low,
-			.end_ip = module->high,
-			.format = UNW_INFO_FORMAT_REMOTE_TABLE,
-			.u.rti = {.segbase = module->unwind_table,
-				  .table_len = header.count,
-				  .table_data = module->unwind_table + sizeof(header)}};
-
-		result = search_unwind_table(space, ip, &table, info, need_unwind_info, data);
-	}
+	    remote_unwind_table(&header, module->unwind_table, &table))
+		result = remote_unwind_search(space, ip, table, info, need_unwind_info, data);
 	walk->lacks_tables |= result < 0;
 	return result;
-}
-
-static void put_function(unw_addr_space_t space, unw_proc_info_t *info, void *data)
-{
-	(void)space;
-	(void)info;
-	(void)data;
-}
-
-/* NOLINTNEXTLINE(readability-non-const-parameter): libunwind fixes the type */
-static int find_no_generated_code(unw_addr_space_t space, unw_word_t *list, void *data)
-{
-	(void)space;
-	(void)list;
-	(void)data;
-	return -UNW_ENOINFO;
 }
 
 static void step_through(unw_cursor_t *cursor, struct walk *walk, struct frames *frames)
@@ -150,12 +117,10 @@ static void step_through(unw_cursor_t *cursor, struct walk *walk, struct frames 
 void frames_unwind(const struct target *target, const cpu_registers *registers,
 		   struct frames *frames)
 {
-	static unw_accessors_t accessors = {.find_proc_info = find_function,
-					    .put_unwind_info = put_function,
-					    .get_dyn_info_list_addr = find_no_generated_code,
-					    .access_mem = access_memory,
-					    .access_reg = access_register};
-	unw_addr_space_t space = checked(unw_create_addr_space(&accessors, 0));
+	unw_addr_space_t space =
+		remote_unwind_space((unw_accessors_t){.find_proc_info = find_function,
+						      .access_mem = access_memory,
+						      .access_reg = access_register});
 	struct walk *walk = checked(malloc(sizeof(*walk)));
 	unw_cursor_t cursor;
 
@@ -178,7 +143,7 @@ struct scan frames_scan(const struct target *target, const cpu_registers *regist
 {
 	static uint64_t words[SCAN_MAX / sizeof(uint64_t)];
 	uint64_t low = pms_round_down(cpu_sp(registers) - CPU_RED_ZONE, sizeof(*words)), word;
-	const struct target_mapping *stack = target_mapping_at(target, cpu_sp(registers));
+	const struct proc_mapping *stack = target_mapping_at(target, cpu_sp(registers));
 	size_t size = stack ? PMS_MIN(stack->high - low, SCAN_MAX) : SCAN_MAX;
 	ssize_t length = pread(target->memory, words, size, (off_t)low);
 	struct scan scan = {.may_be_more = length <= 0 || (size_t)length == SCAN_MAX};

@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -115,13 +114,8 @@ static void discover(struct harvest *harvest)
 
 static bool write_out(FILE *draft, const char *path)
 {
-	char *old = format_text("%s.old", path);
-	struct stat status;
-
 	pms_place_make_directory(path);
-	if (lstat(path, &status) == 0 && S_ISREG(status.st_mode))
-		rename(path, old);
-	free(old);
+	output_move_aside(path);
 	return output_finish(draft, path, false, 0);
 }
 
@@ -152,6 +146,7 @@ static void gather(struct harvest *harvest, struct segment *segment, bool has_en
 	    (!harvest->children || !pms_report_has_calls(&segment->arena)))
 		return;
 	draft = output_begin(harvest->path);
+	harvest->has_failed |= !draft;
 	if (!draft)
 		return;
 	problem = has_ended ? NULL : snapshot_take(segment, fileno(draft), false);
@@ -199,16 +194,17 @@ static void sweep(struct harvest *harvest, bool gathers)
 
 void harvest_poll(struct harvest *harvest)
 {
+	struct segments measured;
+
 	sweep(harvest, true);
-	for (size_t i = 0; i < harvest->segments.count; i++)
-		extend_lease(harvest, &harvest->segments.items[i]);
+	measured = harvest->segments;
+	for (size_t i = 0; i < measured.count; i++)
+		extend_lease(harvest, &measured.items[i]);
+	/* The process's own segment is the first, until it ends. Any others are its children's. */
+	if (!harvest->children)
+		measured.count = measured.count && measured.items->pid == harvest->pid;
 	if (harvest->recorder)
-		recorder_step(
-			harvest->recorder,
-			&(struct segments){.items = harvest->segments.items,
-					   .count = harvest->children
-							    ? harvest->segments.count
-							    : PMS_MIN(harvest->segments.count, 1)});
+		recorder_step(harvest->recorder, &measured);
 }
 
 void harvest_finish(struct harvest *harvest)

@@ -12,7 +12,7 @@
 /* A path to the module's file as it was loaded. Only root may use map_files. */
 static char *reach(const struct target *target, const struct target_module *module)
 {
-	const struct target_mapping *mapping = module->mapping;
+	const struct proc_mapping *mapping = module->mapping;
 
 	if (mapping->is_deleted && module == target->program)
 		return format_text("/proc/%d/exe", target->task);

@@ -7,7 +7,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
-#include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/vfs.h>
@@ -16,6 +15,8 @@
 #include "attach/borrow.h"
 #include "attach/proc.h"
 #include "launch/launch.h"
+#include "output.h"
+#include "rt/file.h"
 #include "rt/text.h"
 #include "segment/remote.h"
 #include "tool.h"
@@ -32,16 +33,13 @@ struct loading {
 
 static bool has_mapped(const struct target *target, const char *name)
 {
-	FILE *maps = proc_open(target->task, "maps");
-	char *line = NULL;
+	struct proc_maps maps;
 	bool found = false;
-	size_t size = 0;
 
-	while (maps && !found && getline(&line, &size, maps) > 0)
-		found = strstr(line, " r-xp ") && strstr(line, name);
-	if (maps)
-		fclose(maps);
-	free(line);
+	proc_maps_read(&maps, target->task);
+	for (size_t i = 0; i < maps.count; i++)
+		found |= maps.items[i].is_code && strstr(pms_base_name(maps.items[i].path), name);
+	proc_maps_free(&maps);
 	return found;
 }
 
@@ -98,15 +96,11 @@ static int open_if_new_memfd(const struct target *target, long fd)
 static bool copy_into(const struct target *target, long fd, const char *path)
 {
 	int from = open(path, O_RDONLY | O_CLOEXEC), to = open_if_new_memfd(target, fd);
-	ssize_t sent;
+	bool is_copied = output_copy(from, to);
 
-	while ((sent = sendfile(to, from, NULL, 64 * PMS_MIB)) > 0)
-		;
-	if (from >= 0)
-		close(from);
-	if (to >= 0)
-		close(to);
-	return sent == 0;
+	pms_file_close(from);
+	pms_file_close(to);
+	return is_copied;
 }
 
 /* The loader knows a file by its path too, so each descriptor's is spelled differently. */

@@ -377,19 +377,11 @@ bool order_give_all(int pid, bool children, const struct order *order)
 	return next.may_match_nothing ? good : give_copy(pid, next, false);
 }
 
-static int give_simple(int pid, enum pms_remote_verb verb, const char *items)
+bool order_undo(int pid, struct order order)
 {
-	struct order order = {.verb = verb, .items = items};
-
-	return order_give(pid, &order) == OUTCOME_DONE ? (int)order.count : -1;
-}
-
-int order_hook(int pid, const char *items)
-{
-	return give_simple(pid, PMS_REMOTE_HOOK, items);
-}
-
-int order_unhook(int pid, const char *items)
-{
-	return give_simple(pid, PMS_REMOTE_UNHOOK, items);
+	order.verb = PMS_REMOTE_UNDO;
+	if (!order_finds_library(pid) || order_give(pid, &order) != OUTCOME_FAILED)
+		return true;
+	complain("pid %d: its hooks are still in; run 'pmshim ctl %d unhook'", pid, pid);
+	return false;
 }

@@ -45,10 +45,6 @@ enum outcome order_give(int pid, struct order *order);
 bool order_give_all(int pid, bool children, const struct order *order);
 /* Whether the library is in the process, be it active or idle. */
 bool order_finds_library(int pid);
-
-/*
- * The short forms, for a process that has the library. They return how many functions they hooked
- * or unhooked, or -1 if they have printed an error or the process has ended.
- */
-int order_hook(int pid, const char *items);
-int order_unhook(int pid, const char *items);
+/* Removes the hooks that were added under order.id, if the process has any. False after printing
+ * an error. */
+bool order_undo(int pid, struct order order);

@@ -2,6 +2,7 @@
 
 #include <dirent.h>
 #include <stdlib.h>
+#include <time.h>
 
 #include "rt/text.h"
 #include "segment/name.h"
@@ -73,12 +74,27 @@ bool proc_is_running(int pid)
 	return threads.count;
 }
 
+int proc_parent(int pid)
+{
+	return pid > 0 ? (int)pms_segment_process_field(pid, PARENT_FIELD) : 0;
+}
+
+uint64_t proc_cpu_ns(int pid)
+{
+	struct timespec time;
+	clockid_t clock;
+
+	if (!pid || clock_getcpuclockid(pid, &clock) != 0 || clock_gettime(clock, &time) < 0)
+		return 0;
+	return time.tv_sec * PMS_NS_PER_SECOND + time.tv_nsec;
+}
+
 struct pids proc_family(int pid)
 {
 	struct pids all = numbers_in("/proc"), parents = {0}, family = {0};
 
 	for (size_t i = 0; i < all.count; i++)
-		pids_add(&parents, (int)pms_segment_process_field(all.items[i], PARENT_FIELD));
+		pids_add(&parents, proc_parent(all.items[i]));
 	pids_add(&family, pid);
 	for (size_t next = 0; next < family.count; next++)
 		for (size_t i = 0; i < parents.count; i++)
@@ -106,4 +122,52 @@ const char *proc_status(int pid, const char *name)
 long proc_status_number(int pid, const char *name)
 {
 	return strtol(proc_status(pid, name), NULL, 10);
+}
+
+/* A line is "LOW-HIGH PERMISSIONS OFFSET DEVICE INODE PATH". */
+static void add_mapping(struct proc_maps *maps, char *line)
+{
+	struct proc_mapping mapping = {.low = strtoull(line, &line, 16)};
+	char *deleted;
+
+	mapping.high = strtoull(line + 1, &line, 16);
+	if (strlen(line) < strlen(" rwxp 0"))
+		return;
+	mapping.is_writable = line[2] == 'w';
+	mapping.is_code = line[3] == 'x';
+	mapping.is_shared = line[4] == 's';
+	mapping.offset = strtoull(line + strlen(" rwxp"), &line, 16);
+	line += strspn(line, " ");
+	line += strcspn(line, " ");
+	mapping.inode = strtoull(line, &line, 10);
+	mapping.is_deleted = (deleted = strstr(line, " (deleted)\n"));
+	if (deleted)
+		*deleted = '\0';
+	mapping.path = format_text("%s", pms_trim(line));
+	LENGTHEN(maps->items, maps->count, maps->count + 1);
+	maps->items[maps->count - 1] = mapping;
+}
+
+bool proc_maps_read(struct proc_maps *maps, int pid)
+{
+	FILE *file = proc_open(pid, "maps");
+	char *line = NULL;
+	size_t size = 0;
+
+	*maps = (struct proc_maps){0};
+	if (!file)
+		return false;
+	while (getline(&line, &size, file) > 0)
+		add_mapping(maps, line);
+	free(line);
+	fclose(file);
+	return true;
+}
+
+void proc_maps_free(struct proc_maps *maps)
+{
+	for (size_t i = 0; i < maps->count; i++)
+		free(maps->items[i].path);
+	free(maps->items);
+	*maps = (struct proc_maps){0};
 }

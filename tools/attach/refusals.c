@@ -5,11 +5,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "arch/arch.h"
 #include "attach/borrow.h"
 #include "attach/proc.h"
 #include "attach/seccomp.h"
-#include "plan/special.h"
+#include "launch/program.h"
 #include "rt/file.h"
 #include "rt/text.h"
 #include "segment/name.h"
@@ -64,7 +63,7 @@ enum outcome refusals_open(struct target *target)
 				     strerror(error));
 	if (!error)
 		target_survey(target);
-	if (!target->mapping_count)
+	if (!target->maps.count)
 		return target_postpone(
 			target, "it has no memory of its own, like a kernel thread; use perf");
 	return OUTCOME_DONE;
@@ -73,22 +72,13 @@ enum outcome refusals_open(struct target *target)
 /* Returns NULL, or what is wrong with it. */
 static const char *check_program(const struct target *target)
 {
-	const char *problem = NULL;
-	struct pms_image file;
-	char path[32], start[EI_NIDENT + 1];
+	const char *problem;
+	char path[32];
 
 	snprintf(path, sizeof(path), "/proc/%d/exe", target->task);
-	if (pms_file_read(path, start, sizeof(start)) == EI_NIDENT && start[EI_CLASS] == ELFCLASS32)
-		return "it is a 32-bit program, and the library is 64-bit; use a 64-bit build, or perf";
-	if (!pms_elf_open(&file, path))
-		return NULL;
-	if (pms_special_is_go(&file, &file))
-		problem =
-			"it is a Go program, whose runtime walks and moves its own stacks; use Go's pprof, or perf";
-	else if (!pms_image_segment(&file, PT_INTERP) && !target->loader)
-		problem =
-			"it is statically linked, so it cannot load the library; link it dynamically, or use perf";
-	pms_elf_close(&file);
+	problem = program_why_foreign(path);
+	if (!problem && !target->loader && program_is_static(path))
+		return "it is statically linked, so it cannot load the library; link it dynamically, or use perf";
 	return problem;
 }
 

@@ -6,7 +6,6 @@
 #include <linux/seccomp.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -117,15 +116,13 @@ static const struct call *find_fatal_call(struct trial *trial)
 /* In one container every process has the same filters, and the tool survives them. */
 static bool has_our_filters(int tid)
 {
-	struct stat ours, theirs;
 	char path[32];
 
 	snprintf(path, sizeof(path), "/proc/%d/ns/mnt", tid);
 	return proc_status_number(getpid(), "Seccomp_filters") &&
 	       proc_status_number(getpid(), "Seccomp_filters") ==
 		       proc_status_number(tid, "Seccomp_filters") &&
-	       stat("/proc/self/ns/mnt", &ours) == 0 && stat(path, &theirs) == 0 &&
-	       ours.st_ino == theirs.st_ino;
+	       is_same_file("/proc/self/ns/mnt", path);
 }
 
 static enum outcome check_thread(struct target *target, int tid)

@@ -4,7 +4,6 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "attach/proc.h"
@@ -33,6 +32,12 @@ int target_open(struct target *target)
 	return target->memory < 0 ? errno : 0;
 }
 
+bool target_claim(const struct target *target)
+{
+	return fcntl(target->memory, F_OFD_SETLK, &(struct flock){.l_type = F_WRLCK}) == 0 ||
+	       errno != EAGAIN;
+}
+
 bool target_read(const struct target *target, uint64_t address, void *bytes, size_t size)
 {
 	return pread(target->memory, bytes, size, (off_t)address) == (ssize_t)size;
@@ -53,21 +58,19 @@ bool target_is_unchanged(const struct target *target)
 bool target_sees_file(const struct target *target, const char *path)
 {
 	char *there = format_text("/proc/%d/root%s", target->task, path);
-	struct stat ours, theirs;
-	bool same = stat(path, &ours) == 0 && stat(there, &theirs) == 0 &&
-		    ours.st_dev == theirs.st_dev && ours.st_ino == theirs.st_ino;
+	bool same = is_same_file(path, there);
 
 	free(there);
 	return same;
 }
 
-const struct target_mapping *target_mapping_at(const struct target *target, uint64_t address)
+const struct proc_mapping *target_mapping_at(const struct target *target, uint64_t address)
 {
-	size_t rank = pms_rank(target->mappings, target->mapping_count, sizeof(*target->mappings),
+	size_t rank = pms_rank(target->maps.items, target->maps.count, sizeof(*target->maps.items),
 			       address);
 
-	return rank && address < target->mappings[rank - 1].high ? &target->mappings[rank - 1]
-								 : NULL;
+	return rank && address < target->maps.items[rank - 1].high ? &target->maps.items[rank - 1]
+								   : NULL;
 }
 
 const struct target_module *target_module_at(const struct target *target, uint64_t address)
@@ -76,29 +79,6 @@ const struct target_module *target_module_at(const struct target *target, uint64
 		if (address >= target->modules[i].low && address < target->modules[i].high)
 			return &target->modules[i];
 	return NULL;
-}
-
-/* A line is "LOW-HIGH PERMISSIONS OFFSET DEVICE INODE PATH". */
-static void add_mapping(struct target *target, char *line)
-{
-	struct target_mapping mapping = {.low = strtoull(line, &line, 16)};
-	char *deleted;
-
-	mapping.high = strtoull(line + 1, &line, 16);
-	if (strlen(line) < strlen(" rwxp 0"))
-		return;
-	mapping.is_writable = line[2] == 'w';
-	mapping.is_code = line[3] == 'x';
-	mapping.is_shared = line[4] == 's';
-	mapping.offset = strtoull(line + 5, &line, 16);
-	for (int field = 0; field < 2 && *line; field++)
-		line += 1 + strcspn(line + 1, " ");
-	mapping.is_deleted = (deleted = strstr(line, " (deleted)\n"));
-	if (deleted)
-		*deleted = '\0';
-	mapping.path = format_text("%s", pms_trim(line));
-	LENGTHEN(target->mappings, target->mapping_count, target->mapping_count + 1);
-	target->mappings[target->mapping_count - 1] = mapping;
 }
 
 /* A file that is merely mapped, and was not loaded, has no code where its headers say. */
@@ -115,7 +95,7 @@ static bool place_module(const struct target *target, struct target_module *modu
 	module->unwind_table = table ? module->base + table->p_vaddr : 0;
 	for (size_t i = 0; i < image->segment_count; i++) {
 		const Elf64_Phdr *segment = &image->segments[i];
-		const struct target_mapping *there =
+		const struct proc_mapping *there =
 			target_mapping_at(target, module->base + segment->p_vaddr);
 
 		has_code |= segment->p_type == PT_LOAD && segment->p_flags & PF_X && there &&
@@ -124,7 +104,7 @@ static bool place_module(const struct target *target, struct target_module *modu
 	return has_code;
 }
 
-static void add_module(struct target *target, const struct target_mapping *mapping)
+static void add_module(struct target *target, const struct proc_mapping *mapping)
 {
 	struct target_module module = {.mapping = mapping};
 	uint8_t *headers = checked(malloc(HEADERS_SIZE));
@@ -141,15 +121,12 @@ static void add_module(struct target *target, const struct target_mapping *mappi
 
 static void forget_survey(struct target *target)
 {
-	for (size_t i = 0; i < target->mapping_count; i++)
-		free(target->mappings[i].path);
 	for (size_t i = 0; i < target->module_count; i++)
 		free((void *)target->modules[i].image.file);
-	free(target->mappings);
+	proc_maps_free(&target->maps);
 	free(target->modules);
-	target->mappings = NULL;
 	target->modules = NULL;
-	target->mapping_count = target->module_count = 0;
+	target->module_count = 0;
 	target->program = target->loader = target->libc = target->library = NULL;
 }
 
@@ -185,19 +162,11 @@ static void recognize_modules(struct target *target)
 
 void target_survey(struct target *target)
 {
-	FILE *maps = proc_open(target->task, "maps");
-	char *line = NULL;
-	size_t size = 0;
-
 	forget_survey(target);
-	while (maps && getline(&line, &size, maps) > 0)
-		add_mapping(target, line);
-	free(line);
-	if (maps)
-		fclose(maps);
+	proc_maps_read(&target->maps, target->task);
 	/* Reading a device's memory could have effects. */
-	for (size_t i = 0; i < target->mapping_count; i++) {
-		const struct target_mapping *mapping = &target->mappings[i];
+	for (size_t i = 0; i < target->maps.count; i++) {
+		const struct proc_mapping *mapping = &target->maps.items[i];
 
 		if (!mapping->offset && !mapping->is_shared && !mapping->is_writable &&
 		    (*mapping->path == '/' || strcmp(mapping->path, "[vdso]") == 0) &&
@@ -246,6 +215,8 @@ uint64_t target_symbol(const struct target *target, const struct target_module *
 {
 	const Elf64_Sym *symbol;
 
+	if (!module)
+		return 0;
 	if (!module->is_copied)
 		copy_symbols(target, &target->modules[module - target->modules]);
 	symbol = pms_dynamic_find(&module->dynamic, &module->image, name, NULL);

@@ -15,19 +15,14 @@
  */
 #pragma once
 
+#include "attach/proc.h"
 #include "elf/dynamic.h"
 
 /* How a step ended. FAILED has been explained to the user, and ENDED has not. */
 enum outcome { OUTCOME_DONE, OUTCOME_AGAIN, OUTCOME_FAILED, OUTCOME_ENDED };
 
-struct target_mapping {
-	uint64_t low, high, offset;
-	bool is_writable, is_code, is_shared, is_deleted;
-	char *path;
-};
-
 struct target_module {
-	const struct target_mapping *mapping; /* its first */
+	const struct proc_mapping *mapping; /* its first */
 	uint64_t base, low, high;
 	uint64_t unwind_table; /* the address of .eh_frame_hdr, or 0 */
 	/* A partial copy of it, laid out as a file. `dynamic` is read on first use. */
@@ -40,8 +35,7 @@ struct target {
 	int pid;
 	int task;   /* a thread that has not exited, to name the process in /proc */
 	int memory; /* it is bound to the program, and reads nothing after an exec */
-	struct target_mapping *mappings;
-	size_t mapping_count;
+	struct proc_maps maps;
 	struct target_module *modules;
 	size_t module_count;
 	const struct target_module *program, *loader, *libc, *library; /* each may be NULL */
@@ -53,6 +47,9 @@ struct target {
 
 /* Opens the memory of target->pid, which needs the right to trace it. Returns 0 or an errno. */
 int target_open(struct target *target);
+/* Takes the lock that lets only one tool at a time measure the process, until target_close(). It
+ * is on the open memory, so only those who may trace the process can hold it. */
+bool target_claim(const struct target *target);
 /* Reads the mappings and modules afresh. */
 void target_survey(struct target *target);
 void target_close(struct target *target);
@@ -63,9 +60,9 @@ bool target_read(const struct target *target, uint64_t address, void *bytes, siz
 bool target_write(const struct target *target, uint64_t address, const void *bytes, size_t size);
 /* Whether a path leads the process to the same file as it does the tool. */
 bool target_sees_file(const struct target *target, const char *path);
-const struct target_mapping *target_mapping_at(const struct target *target, uint64_t address);
+const struct proc_mapping *target_mapping_at(const struct target *target, uint64_t address);
 const struct target_module *target_module_at(const struct target *target, uint64_t address);
-/* The address of a symbol that the module exports, or 0. `size` may be NULL. */
+/* The address of a symbol that the module exports, or 0. `module` and `size` may be NULL. */
 uint64_t target_symbol(const struct target *target, const struct target_module *module,
 		       const char *name, uint64_t *size);
 

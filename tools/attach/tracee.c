@@ -68,8 +68,7 @@ enum outcome tracer_run(enum outcome (*work)(void *), void *data)
 			 strerror(error));
 	while (!error) {
 		uint64_t due = pms_sys_clock_ns(CLOCK_REALTIME) + TICK_NS;
-		struct timespec until = {(time_t)(due / PMS_NS_PER_SECOND),
-					 (long)(due % PMS_NS_PER_SECOND)};
+		struct timespec until = to_timespec(due);
 
 		if (pthread_timedjoin_np(thread, NULL, &until) != ETIMEDOUT)
 			break;

@@ -39,20 +39,6 @@ static bool parse_operands(int count, char **operands, int *pid)
 	return false;
 }
 
-/* These end the measuring, and wait while the process is being changed. */
-static sigset_t block_stops(void)
-{
-	sigset_t stops;
-
-	sigemptyset(&stops);
-	sigaddset(&stops, SIGINT);
-	sigaddset(&stops, SIGTERM);
-	sigaddset(&stops, SIGHUP);
-	sigprocmask(SIG_BLOCK, &stops, NULL);
-	signal(SIGPIPE, SIG_IGN);
-	return stops;
-}
-
 static void announce(const struct attachment *attachment)
 {
 	unsigned count = attachment->order.count;
@@ -128,9 +114,12 @@ static bool attach(int pid, const struct pms_settings *settings,
 			    .is_for_each = settings->values[PMS_SET_OUTPUT] &&
 					   pms_template_has(settings->output,
 							    strlen(settings->output), "p")}};
-	sigset_t stops = block_stops();
-	bool good = control_pack(&request, events, bundle) && attachment_begin(&attachment);
+	/* These end the measuring, and wait while the process is being changed. */
+	sigset_t stops = block_stop_signals();
+	bool good;
 
+	signal(SIGPIPE, SIG_IGN);
+	good = control_pack(&request, events, bundle) && attachment_begin(&attachment);
 	if (good && !attachment.order.is_quiet)
 		announce(&attachment);
 	if (good && !options.keeps)
@@ -147,6 +136,7 @@ static int attach_main(int count, char **operands)
 	struct pms_parser parser = {.pool = &pool, .complain = complain_line, .takes_fields = true};
 	struct pms_settings settings;
 	struct pms_event_list events;
+	struct timespec delay = to_timespec(options.delay_ns);
 	bool good;
 	int pid;
 
@@ -154,9 +144,7 @@ static int attach_main(int count, char **operands)
 		return STATUS_RUN_FAILED;
 	good = prepare_run(&settings, &events, &parser);
 	if (good && options.delay_ns)
-		nanosleep(&(struct timespec){(time_t)(options.delay_ns / PMS_NS_PER_SECOND),
-					     (long)(options.delay_ns % PMS_NS_PER_SECOND)},
-			  NULL);
+		nanosleep(&delay, NULL);
 	good = good && attach(pid, &settings, &events, parser.directory);
 	pms_pool_release(&pool);
 	return good ? 0 : STATUS_RUN_FAILED;

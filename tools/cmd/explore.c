@@ -1,7 +1,6 @@
 /* 'pmshim explore': find where a program's time goes, with no functions named. */
 #include "explore/explore.h"
 
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "cli/flags.h"
@@ -42,11 +41,9 @@ static bool parse_budget(const char *command, const struct flag *flag, const cha
 /* The flags become the tool's own variables. The command gets this copy, which is without them. */
 static char **apply_flags(void)
 {
-	size_t count = 0;
+	size_t count = count_words(environ);
 	char **before;
 
-	while (environ[count])
-		count++;
 	before = memcpy(checked(calloc(count + 1, sizeof(*before))), environ,
 			count * sizeof(*before));
 	if (options.bundle)
@@ -54,17 +51,6 @@ static char **apply_flags(void)
 	if (options.output)
 		setenv(pms_setting_name(PMS_SET_OUTPUT), options.output, 1);
 	return before;
-}
-
-/* As in the library, no report overwrites another. */
-static void set_aside(const char *path)
-{
-	char *old = format_text("%s.old", path);
-	struct stat status;
-
-	if (lstat(path, &status) == 0 && S_ISREG(status.st_mode))
-		rename(path, old);
-	free(old);
 }
 
 /* Returns the path, allocated; or NULL after printing an error. */
@@ -82,7 +68,7 @@ static char *save(struct profile *profile, const char *form)
 	if (!draft)
 		return NULL;
 	pms_place_make_directory(buffer);
-	set_aside(buffer);
+	output_move_aside(buffer);
 	return output_finish(draft, buffer, false, -save_profile(profile, fileno(draft)))
 		       ? format_text("%s", buffer)
 		       : NULL;

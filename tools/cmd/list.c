@@ -15,13 +15,10 @@ static bool as_markdown;
 /* The words joined by commas, or NULL if there are none. Allocated. */
 static char *joined(char **words)
 {
-	char *list = NULL, *shorter;
+	char *list = NULL;
 
-	for (; *words; words++) {
-		shorter = list;
-		list = format_text("%s%s%s", list ? list : "", list ? "," : "", *words);
-		free(shorter);
-	}
+	for (; *words; words++)
+		append_text(&list, "%s%s", list ? "," : "", *words);
 	return list;
 }
 

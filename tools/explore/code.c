@@ -96,14 +96,6 @@ static bool open_file(struct code_module *module, const char *path)
 	return true;
 }
 
-static bool is_same_file(const char *one, const char *other)
-{
-	struct stat a, b;
-
-	return stat(one, &a) == 0 && stat(other, &b) == 0 && a.st_dev == b.st_dev &&
-	       a.st_ino == b.st_ino;
-}
-
 /* Every 64-bit process has the same vDSO as the tool. */
 static bool open_vdso(struct pms_object *object)
 {

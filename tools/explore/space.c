@@ -6,6 +6,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "attach/proc.h"
 #include "rt/sort.h"
 #include "rt/sys.h"
 #include "tool.h"
@@ -69,41 +70,34 @@ void space_add(struct space *space, struct mapped_range range, const char *path)
 		space->program = mapping.module;
 }
 
-/* A line is "START-END PERMISSIONS OFFSET DEVICE INODE PATH". */
-static void add_line(struct space *space, char *line, const char *program)
+/* A deleted file is spelled as in perf's records and in /proc/PID/exe. */
+static void add_listed(struct space *space, const struct proc_mapping *mapping, const char *program)
 {
-	struct mapped_range range = {.start = strtoull(line, &line, 16)};
-	const char *path;
+	char *path = format_text("%s%s", mapping->path, mapping->is_deleted ? " (deleted)" : "");
 
-	range.end = strtoull(line + 1, &line, 16);
-	if (strlen(line) < strlen(" r-xp ") || line[strlen(" r-")] != 'x')
-		return;
-	range.offset = strtoull(line + strlen(" r-xp "), &line, 16);
-	line += 1 + strcspn(line + 1, " ");
-	range.inode = strtoull(line, &line, 10);
-	path = pms_trim(line);
-	space_add(space, range, path);
+	space_add(
+		space,
+		(struct mapped_range){mapping->low, mapping->high, mapping->offset, mapping->inode},
+		path);
 	if (strcmp(path, program) == 0)
-		space->program = code_module(space->code, path, range.inode);
+		space->program = code_module(space->code, path, mapping->inode);
+	free(path);
 }
 
 void space_read(struct space *space)
 {
-	char path[32], program[PMS_PATH_MAX] = {0}, *line = NULL;
-	size_t size = 0;
-	FILE *maps;
+	char path[32], program[PMS_PATH_MAX] = {0};
+	struct proc_maps maps;
 
 	space->read_ns = pms_sys_clock_ns(CLOCK_MONOTONIC);
 	snprintf(path, sizeof(path), "/proc/%d/exe", space->pid);
 	if (readlink(path, program, sizeof(program) - 1) < 0)
 		return;
-	snprintf(path, sizeof(path), "/proc/%d/maps", space->pid);
-	maps = fopen(path, "re");
-	while (maps && getline(&line, &size, maps) > 0)
-		add_line(space, line, program);
-	free(line);
-	if (maps)
-		fclose(maps);
+	proc_maps_read(&maps, space->pid);
+	for (size_t i = 0; i < maps.count; i++)
+		if (maps.items[i].is_code)
+			add_listed(space, &maps.items[i], program);
+	proc_maps_free(&maps);
 }
 
 void space_inherit(struct space *child, const struct space *parent)

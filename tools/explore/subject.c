@@ -117,8 +117,7 @@ bool subject_begin(struct subject *subject, struct sampler *sampler, struct task
 
 bool subject_wait(struct subject *subject, uint64_t timeout_ns)
 {
-	struct timespec timeout = {(time_t)(timeout_ns / PMS_NS_PER_SECOND),
-				   (long)(timeout_ns % PMS_NS_PER_SECOND)};
+	struct timespec timeout = to_timespec(timeout_ns);
 	siginfo_t info;
 	int number = sigtimedwait(&subject->watched, &info, &timeout), status;
 	bool was_signalled = number > 0 && number != SIGCHLD;

@@ -71,8 +71,7 @@ static void *read_until_stopped(void *argument)
 		uint64_t next = pms_sys_clock_ns(CLOCK_REALTIME) + READ_EVERY_NS;
 
 		take_records(survey);
-		until = (struct timespec){(time_t)(next / PMS_NS_PER_SECOND),
-					  (long)(next % PMS_NS_PER_SECOND)};
+		until = to_timespec(next);
 	} while (sem_timedwait(&survey->stop, &until) < 0);
 	take_records(survey);
 	return NULL;

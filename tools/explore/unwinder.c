@@ -1,21 +1,15 @@
 #include "explore/unwinder.h"
 
-#include <dwarf.h>
-#include <libunwind.h>
 #include <stdlib.h>
 
 #include "arch/arch.h"
+#include "attach/remote_unwind.h"
 #include "rt/sort.h"
 #include "segment/remote.h"
 #include "tool.h"
 
 /* Where libunwind is told that a frame_index lies. No process has such an address. */
 #define INDEX_ADDRESS (1ULL << 62)
-
-/* libunwind exports this for remote unwinders, but no header declares it. */
-#define search_unwind_table UNW_OBJ(dwarf_search_unwind_table)
-int search_unwind_table(unw_addr_space_t space, unw_word_t ip, unw_dyn_info_t *table,
-			unw_proc_info_t *info, int needs_rules, void *argument);
 
 /* No part of a stub is further than this from any other. */
 #define STUB_REACH 128
@@ -124,12 +118,6 @@ static int access_register(MAYBE_UNUSED unw_addr_space_t space, unw_regnum_t num
 	return 0;
 }
 
-/* The start of .eh_frame_hdr, in the only encoding that linkers write. */
-struct table_header {
-	uint8_t version, pointer_encoding, count_encoding, table_encoding;
-	uint32_t pointer, count;
-};
-
 static int find_procedure(unw_addr_space_t space, unw_word_t ip, unw_proc_info_t *info,
 			  int needs_rules, void *argument)
 {
@@ -137,46 +125,24 @@ static int find_procedure(unw_addr_space_t space, unw_word_t ip, unw_proc_info_t
 	const struct pms_image *image = &walk->module->file.object.image;
 	const struct frame_index *index = &walk->module->frames;
 	const Elf64_Phdr *segment = pms_image_segment(image, PT_GNU_EH_FRAME);
-	const struct table_header *header =
-		segment ? PMS_IMAGE_ARRAY(image, segment->p_vaddr, struct table_header, 1) : NULL;
-	/* The length is in words, and an entry is one word. */
-	unw_dyn_info_t table = {.start_ip = ip,
-				.end_ip = ip + 1,
-				.format = UNW_INFO_FORMAT_REMOTE_TABLE,
-				.u.rti = {.segbase = walk->bias + index->base,
-					  .table_data = INDEX_ADDRESS,
-					  .table_len = index->count}};
+	const struct eh_frame_header *header =
+		segment ? PMS_IMAGE_ARRAY(image, segment->p_vaddr, struct eh_frame_header, 1)
+			: NULL;
+	struct unwind_table table;
 
-	if (header && header->count_encoding == DW_EH_PE_udata4 &&
-	    header->table_encoding == (DW_EH_PE_datarel | DW_EH_PE_sdata4)) {
-		table.u.rti.segbase = walk->bias + segment->p_vaddr;
-		table.u.rti.table_data = table.u.rti.segbase + sizeof(*header);
-		table.u.rti.table_len = header->count;
-	}
-	return search_unwind_table(space, ip, &table, info, needs_rules, argument);
-}
-
-static void release_procedure(MAYBE_UNUSED unw_addr_space_t space,
-			      MAYBE_UNUSED unw_proc_info_t *info, MAYBE_UNUSED void *argument)
-{
-}
-
-static int find_no_dynamic_list(MAYBE_UNUSED unw_addr_space_t space,
-				MAYBE_UNUSED unw_word_t *address, MAYBE_UNUSED void *argument)
-{
-	return -UNW_ENOINFO;
+	if (!header || !remote_unwind_table(header, walk->bias + segment->p_vaddr, &table))
+		table = (struct unwind_table){walk->bias + index->base, INDEX_ADDRESS,
+					      index->count};
+	return remote_unwind_search(space, ip, table, info, needs_rules, argument);
 }
 
 static void prepare_cache(struct unwinder *unwinder, const struct space *space)
 {
-	static unw_accessors_t accessors = {.find_proc_info = find_procedure,
-					    .put_unwind_info = release_procedure,
-					    .get_dyn_info_list_addr = find_no_dynamic_list,
-					    .access_mem = access_memory,
-					    .access_reg = access_register};
-
 	if (!unwinder->cache) {
-		unwinder->cache = checked(unw_create_addr_space(&accessors, 0));
+		unwinder->cache =
+			remote_unwind_space((unw_accessors_t){.find_proc_info = find_procedure,
+							      .access_mem = access_memory,
+							      .access_reg = access_register});
 		unw_set_caching_policy(unwinder->cache, UNW_CACHE_GLOBAL);
 	}
 	if (unwinder->serial != space->serial)

@@ -96,13 +96,11 @@ static bool has_ended(const struct collection *run, const struct segment *segmen
 static const char *template_for(const struct collection *run, const char *rank)
 {
 	const char *given = run->settings->values[PMS_SET_OUTPUT], *form;
-	size_t count = 0;
+	size_t count = count_words(environ);
 	char **environment;
 
 	if (!given || !*rank || rank[strspn(rank, "0123456789")])
 		return run->settings->output;
-	while (environ[count])
-		count++;
 	environment = checked(calloc(count + 2, sizeof(*environment)));
 	environment[0] = format_text("OMPI_COMM_WORLD_RANK=%.20s", rank);
 	memcpy(environment + 1, environ, count * sizeof(*environment));

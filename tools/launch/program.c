@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "arch/arch.h"
+#include "elf/file.h"
 #include "plan/special.h"
 #include "rt/file.h"
 #include "rt/text.h"
@@ -84,7 +85,7 @@ static bool uses_musl(const struct pms_image *image, const uint8_t *data, size_t
 		      "ld-musl", strlen("ld-musl"));
 }
 
-static const char *obstacle_in_file(const uint8_t *data, size_t size)
+static const char *why_foreign(const uint8_t *data, size_t size)
 {
 	struct pms_image image;
 
@@ -101,22 +102,41 @@ static const char *obstacle_in_file(const uint8_t *data, size_t size)
 		return "it is a Go program, whose runtime walks and moves its own stacks; use Go's pprof, or perf";
 	if (uses_musl(&image, data, size))
 		return "it is built with musl, and the library needs glibc; use a glibc build, or perf";
-	if (!pms_image_segment(&image, PT_INTERP) && !is_the_loader(&image))
-		return "it is statically linked, so nothing can be preloaded; link it dynamically, or, if it only starts other programs, put 'env' before it";
 	return NULL;
+}
+
+const char *program_why_foreign(const char *path)
+{
+	size_t size = 0;
+	const uint8_t *data = pms_file_map(path, &size);
+	const char *problem = data ? why_foreign(data, size) : NULL;
+
+	if (data)
+		munmap((void *)data, size);
+	return problem;
+}
+
+bool program_is_static(const char *path)
+{
+	struct pms_image image;
+	bool is_static = pms_elf_open(&image, path) && !pms_image_segment(&image, PT_INTERP) &&
+			 !is_the_loader(&image);
+
+	pms_elf_close(&image);
+	return is_static;
 }
 
 static const char *obstacle(const char *path)
 {
-	size_t size = 0;
-	const uint8_t *data = pms_file_map(path, &size);
-	const char *found = data ? obstacle_in_file(data, size) : NULL;
+	const char *problem = program_why_foreign(path);
 
-	if (data)
-		munmap((void *)data, size);
-	if (!found && gains_privileges(path))
+	if (problem)
+		return problem;
+	if (program_is_static(path))
+		return "it is statically linked, so nothing can be preloaded; link it dynamically, or, if it only starts other programs, put 'env' before it";
+	if (gains_privileges(path))
 		return "it is setuid, setgid or has file capabilities, so the loader ignores LD_PRELOAD; run it as its owner, or profile a plain copy";
-	return found;
+	return NULL;
 }
 
 char *program_find(const char *command)

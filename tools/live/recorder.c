@@ -100,13 +100,10 @@ static void *record(void *data)
 	struct pollfd wake = {.fd = recorder->wake, .events = POLLIN};
 
 	for (;;) {
-		uint64_t wait = recorder_wait_ns(recorder);
+		struct timespec wait = to_timespec(recorder_wait_ns(recorder));
 		struct segments all;
 
-		if (ppoll(&wake, 1,
-			  &(struct timespec){(time_t)(wait / PMS_NS_PER_SECOND),
-					     (long)(wait % PMS_NS_PER_SECOND)},
-			  NULL) > 0)
+		if (ppoll(&wake, 1, &wait, NULL) > 0)
 			return NULL;
 		all = segments_list();
 		for (struct segment *segment = all.items; segment < all.items + all.count;
@@ -155,25 +152,23 @@ void recorder_add_last(struct recorder *recorder, int fd, const char *name)
 		add_report(recorder, fd, name, true);
 }
 
-/* Copies all of the report but for its closing brace, and returns 0 or -errno. */
-static int copy_with_timeline(FILE *from, FILE *to, struct profile *intervals)
+/* Writes all of the report but for its closing brace, and then the intervals. Returns 0 or
+ * -errno. */
+static int write_with_timeline(FILE *draft, const char *report, struct profile *intervals)
 {
-	char *text = NULL, *end;
-	size_t size = 0;
-	int error = -EINVAL;
+	const char *end = strrchr(report, '}');
 
-	if (getdelim(&text, &size, '\0', from) > 0 && (end = strrchr(text, '}'))) {
-		fwrite(text, 1, end - text, to);
-		error = fflush(to) ? -errno : save_timeline_as_last_member(intervals, fileno(to));
-	}
-	free(text);
-	return error;
+	if (!end)
+		return -EINVAL;
+	fwrite(report, 1, end - report, draft);
+	return fflush(draft) ? -errno : save_timeline_as_last_member(intervals, fileno(draft));
 }
 
 static void amend(const char *path, struct profile *intervals)
 {
-	FILE *from = fopen(path, "re"), *draft = from ? output_begin(path) : NULL;
-	int error = draft ? copy_with_timeline(from, draft, intervals) : -errno;
+	char *report = output_read_back(path);
+	FILE *draft = report ? output_begin(path) : NULL;
+	int error = draft ? write_with_timeline(draft, report, intervals) : -errno;
 
 	if (error)
 		complain(
@@ -183,8 +178,7 @@ static void amend(const char *path, struct profile *intervals)
 		fclose(draft);
 	else if (draft)
 		output_finish(draft, path, false, 0);
-	if (from)
-		fclose(from);
+	free(report);
 }
 
 void recorder_finish(struct recorder *recorder, const char *path)

@@ -12,14 +12,16 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "attach/proc.h"
 #include "rt/text.h"
 #include "segment/name.h"
 #include "tool.h"
 
-enum { PARENT_FIELD = 4, THREADS_FIELD = 20, MEMORY_FIELD = 23 };
+enum { THREADS_FIELD = 20, MEMORY_FIELD = 23 };
 
 #define MOST_ANCESTORS 4096
 
+static const char another_users[] = "it is another user's; run pmshim as that user, or as root";
 static const char cannot_map[] = "there is not enough memory to map its segment; raise 'ulimit -v'";
 
 bool parse_pid(const char *command, const char *text, int *pid)
@@ -158,12 +160,12 @@ const char *segment_open(struct segment *segment)
 	segment->fd = open(segment->path,
 			   O_RDWR | O_NONBLOCK | O_CLOEXEC | (through_proc ? 0 : O_NOFOLLOW));
 	if (segment->fd < 0)
-		return errno == ENOENT
-			       ? "it has just ended; read the report that it wrote"
-			       : "it is another user's; run pmshim as that user, or as root";
+		return errno == ENOENT ? "it has just ended; read the report that it wrote"
+				       : another_users;
 	if (fstat(segment->fd, &status) < 0 || !S_ISREG(status.st_mode) ||
 	    (geteuid() && geteuid() != status.st_uid))
-		return "it is another user's; run pmshim as that user, or as root";
+		return another_users;
+	segment->owner = status.st_uid;
 	problem = check_control(segment->fd, &status);
 	if (problem)
 		return problem;
@@ -204,7 +206,7 @@ void segments_free(struct segments *segments)
 static bool descends_from(int pid, int ancestor)
 {
 	for (int left = MOST_ANCESTORS; left && pid > 0 && pid != ancestor; left--)
-		pid = (int)pms_segment_process_field(pid, PARENT_FIELD);
+		pid = proc_parent(pid);
 	return pid == ancestor;
 }
 
@@ -212,18 +214,11 @@ static bool descends_from(int pid, int ancestor)
  * that name. */
 static bool could_be_its_own(const struct segment *segment)
 {
-	char path[32], line[128];
+	const char *users = proc_status(segment->pid, "Uid");
 	bool found = !segment->owner;
-	FILE *status;
 
-	snprintf(path, sizeof(path), "/proc/%d/status", segment->pid);
-	status = found ? NULL : fopen(path, "re");
-	while (status && fgets(line, sizeof(line), status))
-		for (char *at = line + strlen("Uid:");
-		     pms_starts_with(line, "Uid:") && *at == '\t';)
-			found |= strtoul(at + 1, &at, 10) == segment->owner;
-	if (status)
-		fclose(status);
+	for (char *end; *users >= '0' && *users <= '9'; users = end + (*end == '\t'))
+		found |= strtoul(users, &end, 10) == segment->owner;
 	return found;
 }
 
@@ -231,26 +226,24 @@ static bool could_be_its_own(const struct segment *segment)
  * container. Returns NULL, or why it has no segment. */
 static const char *find_by_mapping(struct segment *segment)
 {
-	char *path = format_text("/proc/%d/maps", segment->pid), line[PMS_PATH_MAX];
-	FILE *maps = fopen(path, "re");
 	bool has_library = false;
+	struct proc_maps maps;
 
-	free(path);
-	if (!maps)
-		return "it is another user's; run pmshim as that user, or as root";
-	while (!segment->path && fgets(line, sizeof(line), maps)) {
-		const char *name =
-			strstr(pms_trim(line), " " PMS_SEGMENT_DIRECTORY "/" PMS_SEGMENT_PREFIX);
-		char *gone = strstr(line, " (deleted)");
+	if (!proc_maps_read(&maps, segment->pid))
+		return another_users;
+	for (size_t i = 0; i < maps.count && !segment->path; i++) {
+		const struct proc_mapping *mapping = &maps.items[i];
 
-		has_library |= strstr(line, "/libpmshim.so") != NULL;
-		if (name && gone)
-			segment->path = format_text("/proc/%d/map_files/%.*s", segment->pid,
-						    (int)strcspn(line, " "), line);
-		else if (name)
-			segment->path = format_text("/proc/%d/root%s", segment->pid, name + 1);
+		has_library |= strstr(mapping->path, "/libpmshim.so") != NULL;
+		if (!pms_starts_with(mapping->path, PMS_SEGMENT_DIRECTORY "/" PMS_SEGMENT_PREFIX))
+			continue;
+		segment->path =
+			mapping->is_deleted
+				? format_text("/proc/%d/map_files/%lx-%lx", segment->pid,
+					      mapping->low, mapping->high)
+				: format_text("/proc/%d/root%s", segment->pid, mapping->path);
 	}
-	fclose(maps);
+	proc_maps_free(&maps);
 	if (segment->path)
 		return NULL;
 	return has_library
@@ -262,17 +255,9 @@ static const char *find_by_mapping(struct segment *segment)
 /* The pid that a process has in its own namespace. */
 static int inner_pid(int pid)
 {
-	char path[32], line[256];
-	FILE *status;
+	const char *pids = proc_status(pid, "NSpid"), *last = strrchr(pids, '\t');
 
-	snprintf(path, sizeof(path), "/proc/%d/status", pid);
-	status = fopen(path, "re");
-	while (status && fgets(line, sizeof(line), status))
-		if (pms_starts_with(line, "NSpid:\t"))
-			pid = (int)strtol(strrchr(line, '\t'), NULL, 10);
-	if (status)
-		fclose(status);
-	return pid;
+	return last ? (int)strtol(last, NULL, 10) : pid;
 }
 
 static const char *open_unlisted(struct segment *segment, bool has_leftover)

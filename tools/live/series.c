@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <signal.h>
 #include <stdlib.h>
-#include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
@@ -51,7 +50,7 @@ static char *spell(const char *form, int pid, size_t number)
 }
 
 /* A snapshot in a series takes the next free number, so that nothing is overwritten. A single one
- * keeps its path; see move_aside(). */
+ * keeps its path; see output_move_aside(). */
 static char *choose_path(const struct series *series, const char *form, int pid, size_t *number)
 {
 	char *path = spell(form, pid, strcmp(form, "-") == 0 || !series->every_ns ? 0 : *number);
@@ -61,15 +60,6 @@ static char *choose_path(const struct series *series, const char *form, int pid,
 		path = spell(form, pid, ++*number);
 	}
 	return path;
-}
-
-static void move_aside(const char *path)
-{
-	char *old = format_text("%s.old", path);
-
-	if (strcmp(path, "-") != 0 && is_file(path))
-		rename(path, old);
-	free(old);
 }
 
 /* Checked before the snapshot, because a reset cannot be undone. */
@@ -85,22 +75,12 @@ static bool can_write(const char *path)
 	return can;
 }
 
-static bool copy_file(int from, int to)
-{
-	off_t at = 0;
-	ssize_t sent;
-
-	while ((sent = sendfile(to, from, &at, PMS_MIB)) > 0)
-		;
-	return sent == 0;
-}
-
 static void rescue(int copy)
 {
 	char path[] = "/tmp/pmshim.snapshot.XXXXXX.json";
 	int fd = mkstemps(path, (int)strlen(".json"));
 
-	if (copy_file(copy, fd))
+	if (output_copy(copy, fd))
 		complain("the calls that were reset are in %s instead", path);
 	if (fd >= 0)
 		close(fd);
@@ -177,7 +157,7 @@ static bool take_merged(const struct series *series, struct segment *segments, s
 	if (good && profile.processes->hh.next)
 		good = save_profile(&profile, fileno(draft)) == 0;
 	else if (good)
-		good = copy_file(fileno(first), fileno(draft));
+		good = output_copy(fileno(first), fileno(draft));
 	if (first)
 		fclose(first);
 	profile_free(&profile);
@@ -200,7 +180,7 @@ static bool save(const struct series *series, const char *path, struct segment *
 		return false;
 	}
 	copy = dup(fileno(draft));
-	move_aside(path);
+	output_move_aside(path);
 	saved = output_finish(draft, path, false, 0);
 	if (!saved && resets)
 		rescue(copy);
@@ -229,11 +209,10 @@ static bool take_once(const struct series *series, const char *form, struct segm
  * a reset. */
 static bool sleep_until(uint64_t due, const sigset_t *stops)
 {
-	uint64_t now = pms_sys_clock_ns(CLOCK_MONOTONIC), left = due - PMS_MIN(due, now);
+	uint64_t now = pms_sys_clock_ns(CLOCK_MONOTONIC);
+	struct timespec left = to_timespec(due - PMS_MIN(due, now));
 
-	return sigtimedwait(stops, NULL,
-			    &(struct timespec){(time_t)(left / PMS_NS_PER_SECOND),
-					       (long)(left % PMS_NS_PER_SECOND)}) < 0;
+	return sigtimedwait(stops, NULL, &left) < 0;
 }
 
 bool series_take(const struct series *series)
@@ -243,13 +222,8 @@ bool series_take(const struct series *series)
 	     good = true;
 	char *form = format_text("%s%s", series->output, is_directory ? "/snapshot.%p.json" : "");
 	uint64_t due = pms_sys_clock_ns(CLOCK_MONOTONIC);
-	sigset_t stops;
+	sigset_t stops = block_stop_signals();
 
-	sigemptyset(&stops);
-	sigaddset(&stops, SIGINT);
-	sigaddset(&stops, SIGTERM);
-	sigaddset(&stops, SIGHUP);
-	sigprocmask(SIG_BLOCK, &stops, NULL);
 	for (size_t taken = 0, number = 1; good; number++) {
 		struct segments segments =
 			segments_of_process(series->pid, series->children, taken);

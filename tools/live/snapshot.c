@@ -5,6 +5,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "attach/proc.h"
 #include "elf/address.h"
 #include "live/control.h"
 #include "rt/file.h"
@@ -85,14 +86,6 @@ static bool name_address(void *context, uint64_t address, struct pms_text *text)
 	return false;
 }
 
-/* 0 if it is not known. */
-static uint64_t cpu_time_of(int pid)
-{
-	clockid_t clock;
-
-	return pid && clock_getcpuclockid(pid, &clock) == 0 ? pms_sys_clock_ns(clock) : 0;
-}
-
 static const char *write_report(struct segment *segment, int fd, struct pms_report_options how,
 				const char *ending, uint64_t until)
 {
@@ -109,7 +102,7 @@ static const char *write_report(struct segment *segment, int fd, struct pms_repo
 	pms_format(header.ending, sizeof(header.ending), "%s", ending);
 	header.duration_ns = until - PMS_MIN(until, header.started_ns);
 	if (how.waits)
-		header.cpu_ns = cpu_time_of(segment->pid);
+		header.cpu_ns = proc_cpu_ns(segment->pid);
 	how.header = &header;
 	if (!how.is_posthumous)
 		how.clock = header.clock_counts_ticks ? pms_arch_ticks()

@@ -38,8 +38,7 @@ static void control_run(uint64_t run, bool starts)
 
 static void control_at(uint64_t moment, uint64_t run, bool starts)
 {
-	struct timespec due = {(time_t)(moment / PMS_NS_PER_SECOND),
-			       (long)(moment % PMS_NS_PER_SECOND)};
+	struct timespec due = to_timespec(moment);
 
 	while (clock_nanosleep(CLOCK_REALTIME, TIMER_ABSTIME, &due, NULL) == EINTR)
 		;
