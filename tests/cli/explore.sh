@@ -235,6 +235,44 @@ test_jit_code_is_named_by_its_map() {
 	expect_between 'its caller, which has no frame pointer' "$(share main total)" 80 100
 }
 
+test_a_hole_in_a_map_is_not_read() {
+	needs arch:x86_64 software-events program:python3
+	subject jit
+	trap 'rm -f "$(head -n 1 out)"' EXIT
+	python3 -c 'import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss // 1024)' \
+		pmshim explore -q --budget 0 -o r.json -- ./jit 'compiled loop' 600000000 >out
+	expect_between 'peak MiB' "$(tail -n 1 out)" 1 400
+	load r.json
+	expect_between 'the named code' "$(share 'compiled loop' self)" 80 100
+}
+
+test_an_unwind_table_that_loops() {
+	needs software-events
+	subject looping_table
+	capture timeout -s KILL 20 pmshim explore --budget 0 -o r.json -- ./looping_table
+	expect_status 0
+	load r.json
+	expect_between 'its function' "$(share spin self)" 80 100
+}
+
+test_a_program_may_lie_in_a_directory_named_after_the_library() {
+	mkdir libpmshim.so.d
+	subject split
+	mv split libpmshim.so.d
+	explore --budget 0 -- libpmshim.so.d/split 4
+	expect_between 'heavy' "$(share heavy self)" 20 75
+}
+
+test_a_signal_to_the_commands_own_group_arrives_once() {
+	needs software-events
+	capture setsid -w pmshim explore -q -o r.json -- \
+		sh -c 'trap "echo signalled" USR1; for round in 1 2 3 4 5 6 7 8; do kill -USR1 0; sleep 0.03; done'
+	expect_status 0
+	expect_equal 'signals' "$(wc -l <out)" 8
+}
+
 test_the_report_is_an_ordinary_one() {
 	subject split
 	explore -- ./split 10 phases

@@ -1,5 +1,9 @@
-/* jit [NAME]: runs a loop that it wrote, on x86-64. With a name, it prints the path of its map. */
+/*
+ * jit [NAME [HOLE]]: runs a loop that it wrote, on x86-64. With a name, it prints the path of its
+ * map, which ends in a hole of so many bytes.
+ */
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -26,6 +30,8 @@ int main(int count, char **arguments)
 		fprintf(map, "%lx 100 replaced\n%lx %zx %s\n", (long)code, (long)code, sizeof(loop),
 			arguments[1]);
 		fclose(map);
+		if (count > 2 && truncate(path, strtol(arguments[2], NULL, 10)) < 0)
+			return 1;
 		puts(path);
 	}
 	if (mprotect(code, 4096, PROT_READ | PROT_EXEC) < 0)

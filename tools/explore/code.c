@@ -48,7 +48,7 @@ static enum module_role role_of(const char *path)
 	static const char *const anonymous[] = {"//anon", "/memfd:*",	     "/dev/zero*",
 						"/SYSV*", "/anon_hugepage*", NULL};
 
-	if (strstr(path, "libpmshim"))
+	if (strstr(pms_base_name(path), "libpmshim.so"))
 		return MODULE_PMSHIM;
 	if (pms_glob_match_any(system_modules, pms_base_name(path)))
 		return MODULE_SYSTEM;
@@ -286,7 +286,7 @@ static size_t inlined_names(struct code_module *module, uint64_t address, const 
 	return module->inlines ? inlines_at(module->inlines, address, names) : 0;
 }
 
-const struct location *code_locate(struct code *code, struct code_module *module, uint64_t address)
+struct location *code_locate(struct code *code, struct code_module *module, uint64_t address)
 {
 	struct location model = {.module = module, .address = address};
 	struct location *location = TABLE_FIND(code->locations, model, address);

@@ -85,7 +85,7 @@ struct code_module *code_module(struct code *code, const char *path, uint64_t in
 bool module_open(struct code *code, struct code_module *module, int pid);
 
 /* `address` is as in the file. The result is valid until the next call. */
-const struct location *code_locate(struct code *code, struct code_module *module, uint64_t address);
+struct location *code_locate(struct code *code, struct code_module *module, uint64_t address);
 /* Only the first of those functions. */
 struct code_function *code_function_at(struct code *code, struct code_module *module,
 				       uint64_t address);

@@ -12,6 +12,10 @@
 #include "rt/text.h"
 #include "tool.h"
 
+/* A longer line ends the map, as a NUL does: the process could make it a sparse file of any size.
+ */
+#define LINE_BYTES (64 * PMS_KIB)
+
 struct jit_symbol {
 	uint64_t start, end;
 	char *name;
@@ -71,18 +75,17 @@ static FILE *open_map(int pid)
 static void read_more(struct jit_map *map, int pid)
 {
 	FILE *file = open_map(pid);
-	char *line = NULL;
-	size_t size = 0;
-	ssize_t length;
+	char line[LINE_BYTES];
+	size_t length;
 
 	if (!file)
 		return;
 	fseeko(file, (off_t)map->read_bytes, SEEK_SET);
-	while ((length = getline(&line, &size, file)) > 0 && line[length - 1] == '\n') {
+	while (fgets(line, sizeof(line), file) && (length = strlen(line)) &&
+	       line[length - 1] == '\n') {
 		map->read_bytes += length;
 		add_line(map, line);
 	}
-	free(line);
 	fclose(file);
 }
 

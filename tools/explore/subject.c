@@ -124,8 +124,8 @@ bool subject_wait(struct subject *subject, uint64_t timeout_ns)
 
 	if (!subject->command)
 		return !was_signalled;
-	/* Forward only what other processes send: the terminal signals the command too. */
-	if (was_signalled && info.si_code <= 0)
+	/* What the terminal sends, or the command to its own group, has reached the command too. */
+	if (was_signalled && info.si_code <= 0 && proc_parent(info.si_pid) != subject->pid)
 		kill(subject->pid, number);
 	if (waitpid(subject->pid, &status, WNOHANG) != subject->pid)
 		return true;

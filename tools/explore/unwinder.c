@@ -13,6 +13,8 @@
 
 /* No part of a stub is further than this from any other. */
 #define STUB_REACH 128
+/* For one frame. An expression in a damaged or hostile unwind table can loop. */
+#define READS_MAX 200000
 
 struct known_site {
 	UT_hash_handle hh;
@@ -32,7 +34,9 @@ struct walk {
 	const struct code_module *module;
 	uint64_t bias;
 	int depth;
-	bool has_restarted; /* in the last step */
+	/* In the last step. */
+	bool has_restarted;
+	unsigned reads;
 };
 
 static bool is_in_thunk(const struct unwinder *unwinder, uint64_t address)
@@ -93,11 +97,13 @@ static int access_memory(MAYBE_UNUSED unw_addr_space_t space, unw_word_t address
 	struct walk *walk = argument;
 	struct pms_bytes bytes = {0};
 
-	if (!writes && read_stack(walk, address, word))
+	if (writes || ++walk->reads > READS_MAX)
+		return -UNW_EINVAL;
+	if (read_stack(walk, address, word))
 		return 0;
-	if (!writes && walk->module)
+	if (walk->module)
 		bytes = pms_image_bytes(&walk->module->file.object.image, address - walk->bias);
-	if (!writes && walk->module && address >= INDEX_ADDRESS)
+	if (walk->module && address >= INDEX_ADDRESS)
 		bytes = index_bytes(&walk->module->frames, address - INDEX_ADDRESS);
 	if (!bytes.size)
 		return -UNW_EINVAL;
@@ -194,12 +200,12 @@ static bool is_in_stub(const struct unwinder *unwinder, uint64_t address)
 }
 
 /* Adds the functions at the address. Returns its location, or NULL if it has none. */
-static const struct location *add_frame(struct walk *walk, const struct mapping *mapping,
-					uint64_t address)
+static struct location *add_frame(struct walk *walk, const struct mapping *mapping,
+				  uint64_t address)
 {
 	struct code_module *module = mapping->module;
 	struct space *space = walk->space;
-	const struct location *location;
+	struct location *location;
 
 	if (module->role == MODULE_JIT && is_in_stub(walk->unwinder, address)) {
 		walk->stack->is_in_pmshim = !walk->stack->count;
@@ -294,14 +300,21 @@ static int step_by_rule(struct walk *walk, unw_cursor_t *cursor, const struct pm
 }
 
 /* Returns 1, or 0 at the start of the thread, or less if the caller cannot be found. */
-static int step(struct walk *walk, unw_cursor_t *cursor, const struct location *location)
+static int step(struct walk *walk, unw_cursor_t *cursor, struct location *location)
 {
+	int result;
+
 	walk->has_restarted = false;
+	walk->reads = 0;
 	if (!location || !location->has_unwind_table)
 		return step_by_frame_pointer(walk, cursor);
 	if (REGISTER_LINK >= 0 && location->has_plain_rule)
 		return step_by_rule(walk, cursor, &location->rule);
-	return unw_step(cursor);
+	result = unw_step(cursor);
+	if (walk->reads <= READS_MAX)
+		return result;
+	location->has_unwind_table = false;
+	return -1;
 }
 
 /* Where a thread starts in code that has no unwind table to say so. */
@@ -332,7 +345,7 @@ void unwind_stack(struct unwinder *unwinder, struct space *space, const struct s
 	can_step = unw_init_remote(&cursor, unwinder->cache, &walk) == 0;
 	for (; walk.depth < STACK_DEPTH_MAX && (mapping = space_find(space, address));
 	     walk.depth++) {
-		const struct location *location;
+		struct location *location;
 		int result;
 
 		/* A thunk is left on the stack only if its process ended before it could be read.
