@@ -90,7 +90,8 @@ int main(int count, char **arguments)
 		puts("pmshim " PACKAGE_VERSION);
 		return 0;
 	}
-	/* These are for doctor, tools/completion/pmshim.bash and tools/man/update, not for users. */
+	/* These are for doctor, tools/completion/pmshim.bash and tools/man/update, not for users.
+	 */
 	if (strcmp(name, KNOWN_FUNCTION_FLAG) == 0)
 		return known_function_main();
 	if (strcmp(name, "--flags-for-completion") == 0 && count == 3)

@@ -154,6 +154,19 @@ test_children() {
 	expect_equal 'code of a child that inherited hooks' "$(code_of "$late")" "$before"
 }
 
+test_intervals_in_a_gzipped_report() {
+	serve_plainly
+	begin_attach -s work --interval 20ms -o attach.json.gz
+	order call 5
+	kill -TERM "$tool"
+	cat <&9 >>err
+	wait "$tool"
+	gzip -t attach.json.gz
+	load attach.json.gz
+	pmshim report --by time --format csv attach.json.gz >rows.csv
+	expect_equal 'calls in the intervals' "$(sum_of work calls)" 5
+}
+
 test_a_stopped_process_stays_stopped() {
 	serve_plainly
 	# Stopped inside its fflush, it would hold a lock, and rightly be refused.
@@ -291,6 +304,13 @@ test_seccomp_filters() {
 	subject filtered
 	serve_plainly ./filtered kill
 	expect_refusal 'might kill it for calling flock'
+	finish
+	# Only with --keep does the process write a report itself.
+	serve_plainly ./filtered no-rename
+	capture pmshim attach "$pid" -s work --keep
+	expect_status 125
+	expect_one_line 'might kill it for calling renameat2'
+	pmshim attach "$pid" -q -s work --duration 1ms -o brief.json
 	finish
 	serve_plainly ./filtered no-code
 	expect_refusal 'a policy forbids it new code'

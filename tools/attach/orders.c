@@ -77,9 +77,11 @@ static enum outcome persist(struct session *session, enum outcome (*step)(void *
 	return outcome;
 }
 
-static enum outcome check_step(void *session)
+static enum outcome check_step(void *data)
 {
-	return refusals_check(&((struct session *)session)->target);
+	struct session *session = data;
+
+	return refusals_check(&session->target, session->order->keeps);
 }
 
 /* A tool that was killed may have left a thread loading it, which is why this looks again. */

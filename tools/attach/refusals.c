@@ -91,7 +91,7 @@ static bool has_segment_directory(const struct target *target)
 	return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
 }
 
-enum outcome refusals_check(struct target *target)
+enum outcome refusals_check(struct target *target, bool writes_report)
 {
 	const char *problem = target->library ? NULL : check_program(target);
 
@@ -109,5 +109,5 @@ enum outcome refusals_check(struct target *target)
 	if (!target->library && !has_segment_directory(target))
 		return target_refuse(target, "it has no " PMS_SEGMENT_DIRECTORY
 					     " for its figures; mount a tmpfs there");
-	return seccomp_check(target);
+	return seccomp_check(target, writes_report);
 }

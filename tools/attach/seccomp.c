@@ -31,10 +31,15 @@ static const struct call {
 	CALL(brk), CALL(clock_gettime), CALL(clone), CALL(close), CALL(exit_group), CALL(fchmod),
 	CALL(flock), CALL(fstat), CALL(ftruncate), CALL(futex), CALL(getcwd), CALL(getpid),
 	CALL(getppid), CALL(getrusage), CALL(gettid), CALL(madvise), CALL(memfd_create), CALL(mmap),
-	CALL(mprotect), CALL(mremap), CALL(munmap), CALL(newfstatat), CALL(openat), CALL(ppoll),
-	CALL(prctl), CALL(pread64), CALL(prlimit64), CALL(read), CALL(readlinkat),
+	CALL(mprotect), CALL(mremap), CALL(munmap), CALL(nanosleep), CALL(newfstatat), CALL(openat),
+	CALL(ppoll), CALL(prctl), CALL(pread64), CALL(prlimit64), CALL(read), CALL(readlinkat),
 	CALL(restart_syscall), CALL(rt_sigaction), CALL(rt_sigprocmask), CALL(rt_sigreturn),
 	CALL(sigaltstack), CALL(statfs), CALL(uname), CALL(unlinkat), CALL(wait4),
+	{0},
+}, report_calls[] = {
+	CALL(faccessat), CALL(linkat), CALL(mkdirat), CALL(renameat), CALL(renameat2),
+	CALL(rt_sigpending), CALL(utimensat), CALL(write),
+	{0},
 };
 /* clang-format on */
 
@@ -102,9 +107,9 @@ static bool may_kill(struct trial *trial, size_t at, int64_t value)
 	return true;
 }
 
-static const struct call *find_fatal_call(struct trial *trial)
+static const struct call *find_fatal_call(struct trial *trial, const struct call *list)
 {
-	for (const struct call *call = calls; call < calls + PMS_COUNT(calls); call++) {
+	for (const struct call *call = list; call->name; call++) {
 		trial->number = call->number;
 		trial->steps = 0;
 		if (may_kill(trial, 0, 0))
@@ -125,7 +130,7 @@ static bool has_our_filters(int tid)
 	       is_same_file("/proc/self/ns/mnt", path);
 }
 
-static enum outcome check_thread(struct target *target, int tid)
+static enum outcome check_thread(struct target *target, int tid, bool writes_report)
 {
 	static struct trial trial;
 	const struct call *fatal = NULL;
@@ -139,7 +144,9 @@ static enum outcome check_thread(struct target *target, int tid)
 	while (!fatal &&
 	       (length = ptrace(PTRACE_SECCOMP_GET_FILTER, tid, index++, trial.code)) > 0) {
 		trial.length = length;
-		fatal = find_fatal_call(&trial);
+		fatal = find_fatal_call(&trial, calls);
+		if (!fatal && writes_report)
+			fatal = find_fatal_call(&trial, report_calls);
 	}
 	error = errno;
 	tracee_release(&tracee);
@@ -155,7 +162,7 @@ static enum outcome check_thread(struct target *target, int tid)
 	return OUTCOME_DONE;
 }
 
-enum outcome seccomp_check(struct target *target)
+enum outcome seccomp_check(struct target *target, bool writes_report)
 {
 	struct pids threads = proc_threads(target->pid);
 	enum outcome outcome = OUTCOME_DONE;
@@ -168,7 +175,7 @@ enum outcome seccomp_check(struct target *target)
 				target,
 				"seccomp's strict mode would kill it for nearly any system call; use perf");
 		else if (mode && !has_our_filters(threads.items[i]))
-			outcome = check_thread(target, threads.items[i]);
+			outcome = check_thread(target, threads.items[i], writes_report);
 	}
 	free(threads.items);
 	return outcome;

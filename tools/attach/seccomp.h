@@ -4,5 +4,5 @@
 #include "attach/target.h"
 
 /* Checks each thread's filters against the system calls that the tool and the library would make.
- */
-enum outcome seccomp_check(struct target *target);
+ * The library makes more of them if the process is to write its own report. */
+enum outcome seccomp_check(struct target *target, bool writes_report);

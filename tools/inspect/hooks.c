@@ -161,11 +161,12 @@ static void tell_of_unmatched(const struct listing *listing, const char *program
 		if ((cause = unmatched_inlined(item, listing->files)))
 			complain("'%s': %s", item->text, cause);
 		else
-			complain("'%s': no function of %s or its libraries matches; %s",
-				 preset ? preset : item->text, program,
-				 is_stripped
-					 ? "the program is stripped, so install its debug symbols" PMS_MINIDEBUG_ADVICE
-					 : "check the name, or list the plug-in that has it");
+			complain(
+				"'%s': no function of %s or its libraries matches; %s",
+				preset ? preset : item->text, program,
+				is_stripped
+					? "the program is stripped, so install its debug symbols" PMS_MINIDEBUG_ADVICE
+					: "check the name, or list the plug-in that has it");
 	}
 }
 
