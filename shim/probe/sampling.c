@@ -29,8 +29,9 @@ void pms_sampling_begin(struct pms_thread *thread)
 	sampler->random = pms_random_after(pms_clock_now() ^ (uintptr_t)thread);
 	sampler->inner_chance = (1ULL << 32) / (pms_settings.callgraph ? 1 : period);
 	sampler->countdown = first_gap(sampler, period);
-	if (pms_settings.sample_auto)
-		sampler->counted_countdown = (int32_t)first_gap(sampler, LATE_PERIOD);
+	sampler->counted_countdown =
+		pms_settings.sample_auto ? (int32_t)first_gap(sampler, LATE_PERIOD) : INT32_MAX;
+	sampler->is_in_draw = false;
 }
 
 static bool is_in_drawn_call(const struct pms_thread *thread)

@@ -11,6 +11,7 @@
 
 #define PMS_SAMPLING_REVIEW 1024 /* calls of a row from one review to the next */
 
+/* Follows the settings from now on. No call may be open. */
 void pms_sampling_begin(struct pms_thread *thread);
 
 /* 32 random bits. */

@@ -24,12 +24,16 @@ static void close_counters(struct pms_thread *thread)
 	pms_mode_follow_slots(thread);
 }
 
-/* Open calls and rows belong to the setup that they began under. */
+/*
+ * Open calls and rows belong to the setup that they began under. So does the sampling, which each
+ * `pmshim attach` chooses anew.
+ */
 static void leave_setup(struct pms_thread *thread)
 {
 	pms_readings_cancel_pause(thread);
 	pms_untimed_drop_all(thread, PMS_UNTIMED_EVENTS_CHANGED);
 	pms_rows_clear_index(&thread->index);
+	pms_sampling_begin(thread);
 }
 
 /* The log stays as it is if the thread's open calls do. */
@@ -108,10 +112,8 @@ static struct pms_thread *create(void)
 {
 	struct pms_thread *thread = pms_thread_create();
 
-	if (thread) {
+	if (thread)
 		pms_nesting_begin(thread);
-		pms_sampling_begin(thread);
-	}
 	return thread;
 }
 

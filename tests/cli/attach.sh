@@ -28,6 +28,23 @@ test_counts_and_restores() {
 	expect_equal 'files' "$(echo ./*.json*)" './attach.json ./attach.json.old'
 }
 
+test_each_attach_has_its_own_sampling() {
+	serve_plainly
+	PMSHIM_SAMPLE=50 begin_attach -s dispatch/callee=arg1
+	order call 5000
+	end_attach
+	expect_between 'measured of one in 50' "$(cell dispatch:work measured)" 50 200
+	begin_attach -s dispatch/callee=arg1
+	order call 5000
+	end_attach
+	expect_equal 'measured of all' "$(cell dispatch:work measured)" 5000
+	PMSHIM_SAMPLE=50 begin_attach -s dispatch/callee=arg1
+	order call 5000
+	end_attach
+	expect_between 'measured of one in 50 again' "$(cell dispatch:work measured)" 50 200
+	finish
+}
+
 test_reports_when_the_process_ends() {
 	serve_plainly
 	begin_attach -s work
