@@ -10,12 +10,16 @@
 #include "thread/slow_section.h"
 #include "unwind/sites.h"
 
-/* A call that has no row, for want of memory or of a thread's state, is counted for the process. */
+/*
+ * A call that has no row, for want of memory or of a thread's state, is counted for the process.
+ * But until a forked child has an arena of its own, the hook's record is its parent's.
+ */
 static void count_call(const struct pms_probe *probe, struct pms_row *row)
 {
 	if (row)
 		pms_arch_increment(&row->calls);
-	else if (probe->scope->record && !pms_load(&pms_process.stopped))
+	else if (probe->scope->record && pms_acquire(&pms_process.fork_generation) &&
+		 !pms_load(&pms_process.stopped))
 		__atomic_fetch_add(&probe->scope->record->unattributed, 1, __ATOMIC_RELAXED);
 }
 
