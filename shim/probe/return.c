@@ -13,9 +13,13 @@ static PMS_NOINLINE void keep_as_slowest(struct pms_thread *thread, uint64_t res
 	const struct pms_counters *counters = &thread->cold->counters;
 	struct pms_call *call = pms_call_above(&thread->calls, thread->calls.top);
 	struct pms_credit credit = pms_credit_any(call, thread->calls.top, thread->reading, result);
-	bool allocates = pms_detail_lacks_pieces(&credit, &thread->shape, thread->overhead.costs);
 	struct pms_slow_section section;
+	bool allocates;
 
+	/* It has come here for its trace alone. */
+	if (credit.idle)
+		return;
+	allocates = pms_detail_lacks_pieces(&credit, &thread->shape, thread->overhead.costs);
 	if (allocates)
 		pms_slow_section_begin(&section, &pms_thread_counting, false);
 	pms_row_begin_update(call->row);

@@ -49,3 +49,13 @@ test_a_reset_empties_the_histograms() {
 	expect_equal 'calls in the buckets and batches, and at most as many slowest' \
 		"$(in_rows "[(sum(n for _, n in r['latency']['buckets']), sum(b['calls'] for b in r['batches']), len(r['slowest']) <= 3) for r in rows]")" '[(3, 3, True)]'
 }
+
+test_a_traced_idle_call_is_in_no_histogram() {
+	needs program:python3
+	subject misleading
+	profile query,next_row/items=ret PMSHIM_DETAIL=on PMSHIM_SLOWER_THAN=1ms ./misleading idle
+	expect_between 'idle time' "$(cell next_row idle_total)" 10000000 100000000000
+	expect_equal 'calls in the buckets, and slowest calls' \
+		"$(in_rows "(sum(n for r in rows for _, n in r['latency']['buckets']), sum(len(r['slowest']) for r in rows))")" \
+		"($(cell query calls), $(cell query calls))"
+}
