@@ -175,7 +175,7 @@ struct pms_row *pms_lookup_row_in_handler(struct pms_thread *thread, const struc
 		return row;
 	pms_keys_read(&lookup.keys, &probe->scope->options, regs, NULL);
 	/* The probe that was interrupted may be using the walker, or changing the open calls. */
-	if (pms_settings.callgraph == PMS_CALLGRAPH_FULL)
+	if (probe->scope->options.callgraph == PMS_CALLGRAPH_FULL)
 		pms_keys_add_frames(&lookup.keys, &cut, 1);
 	return find_or_add(thread, &lookup);
 }
