@@ -165,20 +165,25 @@ find_row_in_open_call(struct pms_thread *thread, const struct pms_probe *probe, 
 	return find_by_key(thread, probe->scope, frame);
 }
 
+static PMS_NOINLINE struct pms_row *
+find_in_either_way(struct pms_thread *thread, const struct pms_quick_key *quick, uint64_t key)
+{
+	return quick->hook == PMS_NO_HOOK ? NULL
+					  : find_after_loads(thread, quick, quick->load_count, key);
+}
+
 /* With no call open, there is no reading to keep these three out of, so their length may vary. */
 PMS_INLINE struct pms_row *find_outermost_by_key(struct pms_thread *thread,
 						 const struct pms_quick_key *quick, uint64_t key)
 {
 	const struct pms_row_index *index = &thread->index;
 	uint64_t narrow = ((key & quick->key_mask) ^ quick->key_sign) - quick->key_sign;
-	const struct pms_row *row =
-		index->cache[pms_rows_hash(quick->hook, 0, narrow) & index->cache_mask];
+	struct pms_row *row = index->cache[pms_rows_hash(quick->seed, narrow) & index->cache_mask];
 
-	if (pms_unlikely(pms_row_differs(row, quick->hook, 0, narrow) || pms_settings.sample_auto))
-		return quick->hook == PMS_NO_HOOK
-			       ? NULL
-			       : find_after_loads(thread, quick, quick->load_count, narrow);
-	return (struct pms_row *)row;
+	if (pms_likely(row->key == narrow && !pms_row_differs(row, quick->hook, 0, row->key) &&
+		       !pms_settings.sample_auto))
+		return row;
+	return find_in_either_way(thread, quick, narrow);
 }
 
 static PMS_NOINLINE struct pms_row *

@@ -39,13 +39,6 @@ extern PMS_HIDDEN pms_return_path *const pms_fast_long_returns[1 + PMS_CACHED_MA
 /* The same for any return, in a thread that keeps a log. */
 extern PMS_HIDDEN pms_return_path *const pms_fast_logged_returns[1 + PMS_CACHED_MAX];
 
-/* Keeps the compiler from splitting conditions that were gathered into one word. */
-PMS_INLINE bool pms_any_of(uint64_t conditions)
-{
-	__asm__("" : "+r"(conditions));
-	return pms_unlikely(conditions);
-}
-
 /* Whether the frame is on the same stack as the top call and not above it, with room for a call. */
 PMS_INLINE bool pms_fast_fits_under_top(const struct pms_thread *thread, uintptr_t frame)
 {

@@ -58,6 +58,11 @@ static void activate(struct pms_thread *thread, unsigned lane)
 		.software_count = software->count,
 		.software_column = software->column,
 		.flags = pms_settings.sample > 1 || pms_settings.sample_auto ? PMS_ROW_DRAWS : 0};
+	/* The baseline lies between the sums and the detail. */
+	for (unsigned idle = 0; idle < 2; idle++)
+		thread->shape.detail_at[idle] =
+			2 * pms_row_words_for(thread->shape.flags | (idle ? PMS_ROW_IDLE : 0),
+					      layout->words);
 	thread->shape.hardware_offset =
 		offsetof(struct pms_row, calls) + thread->shape.hardware_at * sizeof(uint64_t);
 	thread->cold->multiplex.by_clock = needs_clock_to_change_groups(counters);

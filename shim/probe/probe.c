@@ -9,8 +9,6 @@ static uint64_t traits_of(const struct pms_options *options)
 
 	if (options->detail)
 		traits.flags = PMS_CALL_HAS_DETAIL;
-	if (options->detail && !pms_settings.detail)
-		traits.marks = PMS_MARK_RARE_DETAIL;
 	if (pms_settings.sample > 1)
 		traits.flags |= PMS_CALL_IS_SAMPLED;
 	if (items->source) {

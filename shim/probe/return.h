@@ -45,9 +45,15 @@ PMS_INLINE bool pms_return_close_top(struct pms_thread *thread, uint64_t result,
 		if (call->traits.flags & PMS_CALL_IS_SAMPLED)
 			pms_sampling_add(thread, &credit);
 		if (call->traits.flags & PMS_CALL_HAS_DETAIL) {
-			needs_follow_up =
-				pms_detail_add(&credit, &thread->shape, thread->overhead.costs);
-			if (!is_paused && pms_calls_any_open(&thread->calls) && !needs_follow_up)
+			/* Not 0 if an open call is measuring this work, which must then be charged.
+			 */
+			uint64_t enclosing = is_paused ? 0
+						       : (uintptr_t)credit.parent ^
+								 (uintptr_t)thread->calls.bottom;
+
+			needs_follow_up = pms_detail_add(&credit, &thread->shape,
+							 thread->overhead.costs, enclosing);
+			if (enclosing && !needs_follow_up)
 				pms_overhead_charge(&thread->overhead, columns, PMS_COST_DETAIL, 1);
 		}
 	}

@@ -75,9 +75,11 @@ PMS_INLINE uint64_t pms_arena_chunk_start(unsigned chunk)
 /* The offset must be known to lie in a chunk that is mapped. */
 PMS_INLINE char *pms_arena_address(const struct pms_arena *arena, uint64_t offset)
 {
-	unsigned chunk = pms_arena_chunk_of(offset);
+	/* The top bit of this sum tells the chunk, and the rest is the place in it. */
+	uint64_t sum = offset + PMS_ARENA_FIRST_CHUNK;
+	size_t top = 63 ^ __builtin_clzll(sum);
 
-	return arena->chunks[chunk] + (offset - pms_arena_chunk_start(chunk));
+	return arena->chunks[top - __builtin_ctzll(PMS_ARENA_FIRST_CHUNK)] + (sum ^ 1ULL << top);
 }
 
 static inline uint32_t pms_arena_used(const struct pms_arena *arena)

@@ -34,8 +34,7 @@ enum {
 	PMS_MARK_PUBLISHED = 2, /* its time so far is in its row's `open` */
 	PMS_MARK_LATE = 4,  /* it is measured although PMSHIM_SAMPLE=auto has dropped its hook */
 	PMS_MARK_DRAWN = 8, /* and is a sample, not just the callee of one */
-	PMS_MARK_RARE_DETAIL = 16,     /* it has detail, which the probes were calibrated without */
-	PMS_MARK_COMPUTES_ITEMS = 128, /* at its return, from the pms_entry_values at `argument` */
+	PMS_MARK_COMPUTES_ITEMS = 16, /* at its return, from the pms_entry_values at `argument` */
 };
 
 struct pms_call {

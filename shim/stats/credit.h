@@ -14,11 +14,20 @@
 #include "rt/assert.h"
 #include "stats/calls.h"
 
+/* Keeps the compiler from splitting conditions that were gathered into one word. */
+PMS_INLINE bool pms_any_of(uint64_t conditions)
+{
+	__asm__("" : "+r"(conditions));
+	return pms_unlikely(conditions);
+}
+
 /* Where the sums are among the words of a thread's rows, for the events that it reads now. */
 struct pms_row_shape {
 	size_t idle_offset; /* from a lane to the same lane for idle calls */
-	size_t hardware_at, software_at;
-	size_t hardware_offset; /* the first of those again, in bytes from the start of the row */
+	size_t hardware_at;
+	uint32_t software_at;
+	uint16_t detail_at[2];	/* in a row without idle lanes, and in one with them */
+	size_t hardware_offset; /* `hardware_at` again, in bytes from the start of the row */
 	unsigned hardware_count, software_count, software_column;
 	unsigned flags; /* PMS_ROW_DRAWS, or 0 */
 };

@@ -11,10 +11,8 @@
 PMS_INLINE struct pms_detail *pms_detail_of(const struct pms_row_shape *shape,
 					    const struct pms_call *call)
 {
-	size_t word_count = pms_row_words_for(shape->flags, shape->idle_offset) +
-			    shape->idle_offset * (call->traits.flags & PMS_CALL_HAS_ITEMS);
-
-	return (struct pms_detail *)(pms_row_words(call->row) + 2 * word_count);
+	return (struct pms_detail *)(pms_row_words(call->row) +
+				     shape->detail_at[call->traits.flags & PMS_CALL_HAS_ITEMS]);
 }
 
 /* What the call cost in one column, with its callees and without any probe. */
@@ -33,26 +31,27 @@ PMS_INLINE uint64_t pms_detail_cost(const struct pms_credit *credit, const struc
 /* The word of struct pms_histograms at which the batch of that size begins. */
 PMS_INLINE unsigned pms_detail_batch_word(uint64_t items)
 {
-	unsigned size_class = 63 - __builtin_clzll(items | 1);
+	unsigned size_class = 63 ^ __builtin_clzll(items | 1);
 
 	return PMS_LATENCY_BUCKETS +
 	       PMS_MIN(size_class, PMS_BATCH_BUCKETS - 1) * sizeof(struct pms_batch) / 8;
 }
 
 /*
- * The address of a word of the histograms, without a branch. If its piece is missing, gives that of
- * `discard`, and sets all the bits of *missing.
+ * The address of a word of the histograms. If its piece is missing, gives that of `discard` in the
+ * same number of instructions, and raises *time above any floor.
  */
-PMS_INLINE uint64_t *pms_detail_word(struct pms_detail *detail, unsigned word, uint64_t *missing)
+PMS_INLINE uint64_t *pms_detail_word(struct pms_detail *detail, size_t word, uint64_t *time)
 {
 	/* The offset is not trusted. A batch that is aligned to its size lies within one chunk. */
 	uint64_t piece = pms_load(&detail->pieces[word / PMS_PIECE_WORDS]) & -PMS_CACHE_LINE;
 	uint64_t offset = piece + word % PMS_PIECE_WORDS * 8;
 
-	*missing = (uint64_t)((int64_t)((piece - 1) | (pms_arena.used - 1L - offset)) >> 63);
-	return (uint64_t *)pms_arch_select(
-		*missing, (uintptr_t)pms_arena_address(&pms_arena, offset & ~*missing),
-		(uintptr_t)&detail->discard);
+	if (pms_unlikely(offset >= pms_arena.used))
+		return &detail->discard.calls;
+	*time = pms_arch_select(piece, UINT64_MAX, *time);
+	return (uint64_t *)pms_arch_select(piece, (uintptr_t)&detail->discard,
+					   (uintptr_t)pms_arena_address(&pms_arena, offset));
 }
 
 PMS_INLINE void pms_batch_add(struct pms_batch *batch, const struct pms_credit *credit,
@@ -65,22 +64,26 @@ PMS_INLINE void pms_batch_add(struct pms_batch *batch, const struct pms_credit *
 
 /*
  * Adds the call to the histograms. Returns whether it needs pms_detail_keep(), because it is one of
- * the row's slowest or a piece is missing. An idle call adds nothing, in the same number of
- * instructions, and a call without items has no batch.
+ * the row's slowest or a piece is missing. An idle call adds nothing, and a call without items has
+ * no batch. Unless `enclosing` is 0, every call takes the same number of instructions all the same.
  */
 PMS_INLINE bool pms_detail_add(const struct pms_credit *credit, const struct pms_row_shape *shape,
-			       const struct pms_costs *costs)
+			       const struct pms_costs *costs, uint64_t enclosing)
 {
 	struct pms_detail *detail = pms_detail_of(shape, credit->call);
-	uint64_t time = pms_detail_cost(credit, costs, 0) & ~credit->idle;
-	uint64_t has_items = -(uint64_t)(credit->call->traits.flags & PMS_CALL_HAS_ITEMS);
-	uint64_t no_bucket, no_batch;
+	uint64_t has_items = credit->call->traits.flags & PMS_CALL_HAS_ITEMS;
+	uint64_t time = pms_detail_cost(credit, costs, 0) & ~credit->idle, raised = time;
 
-	*pms_detail_word(detail, pms_latency_bucket(time), &no_bucket) += 1 + credit->idle;
-	pms_batch_add((struct pms_batch *)pms_detail_word(
-			      detail, pms_detail_batch_word(credit->items), &no_batch),
-		      credit, time);
-	return (time | ((no_bucket | (no_batch & has_items)) & ~credit->idle)) > detail->floor;
+	*pms_detail_word(detail, pms_latency_bucket(time), &raised) += 1 + credit->idle;
+	if (pms_any_of(has_items | enclosing)) {
+		uint64_t by_batch = raised;
+
+		pms_batch_add((struct pms_batch *)pms_detail_word(
+				      detail, pms_detail_batch_word(credit->items), &by_batch),
+			      credit, time);
+		raised = pms_arch_select(has_items, raised, by_batch);
+	}
+	return (raised & ~credit->idle) > detail->floor;
 }
 
 /* Whether pms_detail_keep() will allocate, and so needs signals blocked. */

@@ -29,7 +29,7 @@ void pms_rows_out_of_memory(void)
 
 static uint32_t hash_of(const struct pms_row *row)
 {
-	return pms_rows_hash(row->hook, row->parent, row->key);
+	return pms_rows_hash(pms_rows_seed(row->hook, row->parent), row->key);
 }
 
 #undef HASH_KEYCMP

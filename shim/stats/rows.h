@@ -24,9 +24,15 @@ struct pms_row_table {
 	unsigned keyed_count; /* rows with a key or a parent */
 };
 
-PMS_INLINE uint32_t pms_rows_hash(pms_ref hook, pms_ref parent, uint64_t key)
+/* The part of a row's hash that does not depend on its key. */
+PMS_INLINE uint64_t pms_rows_seed(pms_ref hook, pms_ref parent)
 {
-	return pms_hash(key + (((uint64_t)parent << 32 | hook) * 0x2545f4914f6cdd1d));
+	return ((uint64_t)parent << 32 | hook) * 0x2545f4914f6cdd1d;
+}
+
+PMS_INLINE uint32_t pms_rows_hash(uint64_t seed, uint64_t key)
+{
+	return pms_hash(key + seed);
 }
 
 /* Not 0 if the row is not the one with this identity. It has no branch. */
@@ -41,7 +47,7 @@ PMS_INLINE uint64_t pms_row_differs(const struct pms_row *row, pms_ref hook, pms
 PMS_INLINE struct pms_row *pms_rows_find_cached(const struct pms_row_index *index, pms_ref hook,
 						pms_ref parent, uint64_t key)
 {
-	uint32_t at = pms_rows_hash(hook, parent, key) & index->cache_mask;
+	uint32_t at = pms_rows_hash(pms_rows_seed(hook, parent), key) & index->cache_mask;
 	struct pms_row *row = index->cache[at];
 
 	row = (struct pms_row *)pms_arch_select(pms_row_differs(row, hook, parent, key),
