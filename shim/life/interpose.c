@@ -202,6 +202,22 @@ static bool find_tid(void)
 	return field;
 }
 
+static int bare_execveat(int directory, const char *path, char **arguments, char **environment,
+			 int flags)
+{
+	errno = (int)-pms_sys(SYS_execveat, directory, path, arguments, environment, flags);
+	return -1;
+}
+
+/* glibc has these only since 2.34. A program that looks for one finds our wrapper, and calls it. */
+static void supply_missing(void)
+{
+	if (!forward_execveat.probe.resume)
+		forward_execveat.probe.resume = (uintptr_t)bare_execveat;
+	if (!real__Fork)
+		real__Fork = (uintptr_t)fork;
+}
+
 void pms_interpose_init(void)
 {
 	bool found = find_tid();
@@ -211,6 +227,7 @@ void pms_interpose_init(void)
 #define FIND_WRAPPED(function) found &= !!find_real(&real_##function, #function);
 	EACH_FORWARDED(FIND_FORWARDED)
 	EACH_WRAPPED(FIND_WRAPPED)
+	supply_missing();
 	pms_leaving_init();
 	/* Clear the error, so that the program's next dlerror() does not return it. */
 	if (!found)
