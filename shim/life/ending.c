@@ -234,9 +234,9 @@ void pms_ending_before_exit(void)
 			  pms_module_hooks_include_exit() ? PMS_ENDING_SOON : PMS_ENDING_FINAL);
 }
 
-static void at_hooked_exit(void)
+static void at_hooked_exit(bool is_last)
 {
-	pms_ending_report("exit", PMS_ENDING_SOON);
+	pms_ending_report("exit", is_last ? PMS_ENDING_FINAL : PMS_ENDING_SOON);
 }
 
 const struct pms_ending_actions pms_ending_actions = {.on_exit = at_hooked_exit,

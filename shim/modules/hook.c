@@ -9,7 +9,7 @@
 #include "segment/process.h"
 
 static struct pms_ending_actions ending_actions;
-static bool exit_is_hooked;
+static const struct pms_hook_record *exit_record; /* of the patch on libc's _exit() */
 static uint32_t hook_count;
 /* Probes lie side by side, apart from the rest of their hooks, to take few cache lines. */
 static struct pms_pool probe_pool;
@@ -22,14 +22,15 @@ void pms_module_hooks_init(const struct pms_ending_actions *actions)
 
 bool pms_module_hooks_include_exit(void)
 {
-	return pms_load(&exit_is_hooked);
+	const struct pms_hook_record *record = pms_acquire(&exit_record);
+
+	return record && pms_load(&record->hooked_since);
 }
 
 static void before_exit(struct pms_probe *probe, const struct pms_regs *regs)
 {
-	(void)probe;
 	(void)regs;
-	ending_actions.on_exit();
+	ending_actions.on_exit(probe->hook->role == PMS_ROLE_EXITS_LAST);
 }
 
 static void before_exec(struct pms_probe *probe, const struct pms_regs *regs)
@@ -49,7 +50,9 @@ static pms_probe_action *action_for(enum pms_role role)
 {
 	if (role == PMS_ROLE_SWITCHES_STACKS)
 		return before_switch;
-	return role == PMS_ROLE_EXITS ? before_exit : role == PMS_ROLE_EXECS ? before_exec : NULL;
+	if (role == PMS_ROLE_EXITS || role == PMS_ROLE_EXITS_LAST)
+		return before_exit;
+	return role == PMS_ROLE_EXECS ? before_exec : NULL;
 }
 
 struct pms_destination pms_module_hook_destination(const struct pms_module_hook *hook)
@@ -191,6 +194,6 @@ void pms_module_hook_confirm(struct pms_module_hook *hook, enum pms_method metho
 	record->method = shown;
 	if (hook->shared)
 		confirm_shared(hook->shared->record, record);
-	if (hook->role == PMS_ROLE_EXITS)
-		pms_publish(&exit_is_hooked, true);
+	if (hook->role == PMS_ROLE_EXITS_LAST && method == PMS_METHOD_INLINE)
+		pms_publish(&exit_record, record);
 }

@@ -15,7 +15,7 @@
  * They run on the hot path, and may touch no vector register.
  */
 struct pms_ending_actions {
-	void (*on_exit)(void);
+	void (*on_exit)(bool is_last); /* true if no other call can follow */
 	void (*on_exec)(void);
 };
 
@@ -52,7 +52,7 @@ struct pms_module_hook {
 
 /* Call this before any hook is created. It copies `actions`. */
 void pms_module_hooks_init(const struct pms_ending_actions *actions);
-/* Context: any. Whether _exit() or an alias is hooked, so that `on_exit` will run in it. */
+/* Context: any. Whether libc's _exit() is patched, so that `on_exit` will run in it. */
 bool pms_module_hooks_include_exit(void);
 
 /*

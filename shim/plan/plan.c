@@ -23,7 +23,8 @@ static void check_names(const struct pms_object *object, struct pms_target *targ
 		if (!target->refusal)
 			target->refusal = pms_special_refusal(symbol->name);
 		if (!target->entry_only)
-			target->entry_only = pms_special_entry_only(symbol->name, &target->role);
+			target->entry_only = pms_special_entry_only(object->dynamic.soname,
+								    symbol->name, &target->role);
 	}
 }
 

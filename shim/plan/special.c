@@ -56,9 +56,14 @@ const char *pms_special_refusal(const char *name)
 						      : NULL;
 }
 
+static bool is_libc(const char *soname)
+{
+	return soname && strcmp(soname, "libc.so.6") == 0;
+}
+
 bool pms_special_is_allocator(const char *soname, const char *name)
 {
-	return soname && strcmp(soname, "libc.so.6") == 0 &&
+	return is_libc(soname) &&
 	       pms_glob_match_any(NAMES("*malloc", "*calloc", "*realloc", "*free", "*memalign",
 					"*valloc", "aligned_alloc"),
 				  name);
@@ -74,12 +79,13 @@ static const struct kind *kind_of(const char *name)
 	return NULL;
 }
 
-const char *pms_special_entry_only(const char *name, enum pms_role *role)
+const char *pms_special_entry_only(const char *soname, const char *name, enum pms_role *role)
 {
 	const struct kind *kind = kind_of(name);
 
 	if (kind)
-		*role = kind->role;
+		*role = kind->role == PMS_ROLE_EXITS && is_libc(soname) ? PMS_ROLE_EXITS_LAST
+									: kind->role;
 	return kind ? kind->reason : NULL;
 }
 

@@ -5,8 +5,8 @@
 
 /* Why a function of this name cannot be hooked, or NULL. */
 const char *pms_special_refusal(const char *name);
-/* Why it can only be counted, or NULL. With a reason, *role is set too. */
-const char *pms_special_entry_only(const char *name, enum pms_role *role);
+/* Why it can only be counted, or NULL. With a reason, *role is set too. `soname` may be NULL. */
+const char *pms_special_entry_only(const char *soname, const char *name, enum pms_role *role);
 
 /* Whether it depends on its return address, so that its tail callers can only be counted too. */
 bool pms_special_needs_real_caller(const char *name);

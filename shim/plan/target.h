@@ -11,6 +11,7 @@ enum pms_role {
 	PMS_ROLE_NONE,
 	PMS_ROLE_SWITCHES_STACKS, /* the open calls belong to the stack that it leaves */
 	PMS_ROLE_EXITS,		  /* write the report, since no exit handler will run */
+	PMS_ROLE_EXITS_LAST,	  /* the same in libc, where no other call can follow */
 	PMS_ROLE_EXECS,		  /* write the report, since the program is about to be replaced */
 };
 

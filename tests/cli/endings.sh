@@ -22,6 +22,17 @@ test_exits() {
 	done
 }
 
+test_a_hook_on_exit_loses_no_other_thread() {
+	local how
+	subject endings
+	for how in exit _exit; do
+		preloaded 'doze,_exit' ./endings $how
+		load reports
+		expect_equal "calls of _exit after $how" "$(cell _exit calls)" 1
+		expect_between "ns so far in the other thread's call after $how" "$(cell doze open_self)" 1 300000000000
+	done
+}
+
 test_signals() {
 	local how
 	subject endings
