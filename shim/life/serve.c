@@ -5,9 +5,9 @@
 #include "life/output.h"
 #include "life/signals.h"
 #include "life/start.h"
+#include "modules/callees.h"
 #include "modules/edits.h"
 #include "modules/loader.h"
-#include "modules/modules.h"
 #include "modules/orders.h"
 #include "rt/file.h"
 #include "rt/sys.h"
@@ -69,7 +69,7 @@ static bool hook(struct pms_remote_call *call)
 	if (pms_selectors_read_memory(list) || call->callgraph == PMS_CALLGRAPH_FULL)
 		pms_peek_expect_faults();
 	if (pms_selectors_have_callees(list) || call->callgraph == PMS_CALLGRAPH_FULL)
-		pms_modules_name_addresses();
+		pms_callees_enable();
 	if (call->callgraph > pms_header->callgraph)
 		pms_header->callgraph = call->callgraph;
 	if (pms_start_is_attached())

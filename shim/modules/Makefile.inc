@@ -26,7 +26,9 @@ libpmshim_so_SOURCES += \
 	shim/modules/modules.h \
 	shim/modules/orders.c \
 	shim/modules/orders.h \
-	shim/modules/shared.c \
-	shim/modules/shared.h \
 	shim/modules/patterns.c \
-	shim/modules/patterns.h
+	shim/modules/patterns.h \
+	shim/modules/scan.c \
+	shim/modules/scan.h \
+	shim/modules/shared.c \
+	shim/modules/shared.h

@@ -5,6 +5,8 @@
 #include "segment/figures.h"
 #include "segment/process.h"
 
+static bool is_enabled;
+
 static pms_ref describe(struct pms_module *module, uintptr_t pointer)
 {
 	char buffer[PMS_NAME_MAX];
@@ -55,12 +57,16 @@ static void name_rows(struct pms_module *unloading)
 
 void pms_callees_name_all(void)
 {
-	name_rows(NULL);
+	if (is_enabled)
+		name_rows(NULL);
 }
 
 void pms_callees_unload(struct pms_module *module)
 {
+	if (!is_enabled)
+		return;
 	name_rows(module);
+	pms_object_close(&module->callee_names);
 	if (module->mapping)
 		module->mapping->high = 0;
 }
@@ -90,9 +96,29 @@ void pms_callees_keep_files(struct pms_module *module)
 {
 	struct pms_object *object = &module->object, *kept = &module->callee_names;
 
+	if (!is_enabled)
+		return;
 	add_mapping(module);
 	*kept = (struct pms_object){
 		.image = object->file, .file = object->file, .debug = object->debug};
 	pms_dynamic_read(&kept->dynamic, &kept->file);
 	object->file = object->debug = (struct pms_image){0};
+}
+
+void pms_callees_enable(void)
+{
+	if (is_enabled)
+		return;
+	is_enabled = true;
+	for (struct pms_module *module = pms_modules; module; module = module->next) {
+		if (module->stage < PMS_MODULE_PLANNED)
+			continue;
+		pms_object_open(&module->object, module->path);
+		pms_callees_keep_files(module);
+	}
+}
+
+bool pms_callees_are_enabled(void)
+{
+	return is_enabled;
 }

@@ -6,6 +6,10 @@
 
 #include "modules/module.h"
 
+/* From now on rows may hold code addresses. Until then, the other functions do nothing. */
+void pms_callees_enable(void);
+bool pms_callees_are_enabled(void);
+
 /*
  * Takes over a module's open files, and records where it is mapped. By the time of a report, the
  * module may have been unloaded, or its files may no longer open.

@@ -72,6 +72,12 @@ extern PMS_HIDDEN uint64_t pms_module_serial;
 
 /* The loaded module that holds an address, or NULL. */
 struct pms_module *pms_module_at(uintptr_t address);
+/* Where the program starts, as in its file; or 0 for a library. */
+uint64_t pms_module_entry_point(const struct pms_module *module);
+/* For a module that is open. It warns once. */
+void pms_module_warn_if_replaced(struct pms_module *module);
+void pms_module_warn_out_of_memory(const struct pms_module *module);
+
 /* The hook at an address as in the file, or NULL if there is none or it is removed. */
 struct pms_module_hook *pms_module_hook_at(const struct pms_module *module, uint64_t address);
 /* A hook that fits the target and is ready to be put in, whether or not it is removed; or NULL. */

@@ -1,7 +1,5 @@
 #include "modules/orders.h"
 
-#include <sys/auxv.h>
-
 #include "modules/answers.h"
 #include "modules/edits.h"
 #include "modules/install.h"
@@ -135,7 +133,7 @@ static bool reuse_hook(struct pms_module *module, const struct pms_target *targe
 static bool plan(struct pms_module *module, struct pms_targets *targets, struct pms_pool *scratch)
 {
 	struct pms_object view = module->object;
-	uint64_t entry_point = module->names.is_program ? getauxval(AT_ENTRY) - view.image.base : 0;
+	uint64_t entry_point = pms_module_entry_point(module);
 
 	if (!pms_patch_set_changes_code(&module->patches))
 		return pms_plan(&view, entry_point, targets, scratch);
@@ -214,17 +212,12 @@ static void carry_out(struct order *order, struct pms_module *module)
 	    !pms_matcher_covers(&order->matcher, &module->names))
 		return;
 	pms_object_open(&module->object, module->path);
-	if (module->object.replaced && !module->told_replaced)
-		pms_warn(
-			"%s: only its exported functions are known: the file has changed since it was loaded; restart the program",
-			module->path);
-	module->told_replaced = module->object.replaced;
+	pms_module_warn_if_replaced(module);
 	done = pms_answers_select(&order->matcher, module, &targets, &scratch);
 	if (done && order->unhooks)
 		remove_hooks(order, module, &targets);
 	else if (!done || !add_hooks(order, module, &targets, &scratch))
-		pms_warn("%s: not hooked: out of memory or address space; raise 'ulimit -v'",
-			 module->path);
+		pms_module_warn_out_of_memory(module);
 	pms_object_close(&module->object);
 	pms_pool_release(&scratch);
 }

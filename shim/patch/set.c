@@ -72,24 +72,12 @@ void pms_patch_set_drop_staged(struct pms_patch_set *set)
 	set->staged = NULL;
 }
 
-static bool belongs_to(const struct pms_patch_set_member *member, uintptr_t probe)
-{
-	return probe == PMS_EVERY_PROBE || member->probe == probe;
-}
-
-void pms_patch_set_select(struct pms_patch_set *set, uintptr_t probe,
-			  struct pms_transaction *transaction)
-{
-	for (struct pms_patch_set_member *member = set->members; member; member = member->next)
-		if (belongs_to(member, probe))
-			pms_transaction_add(transaction, set->image, &member->patch);
-}
-
 const struct pms_patch *pms_patch_set_find_applied(const struct pms_patch_set *set, uintptr_t probe)
 {
 	for (const struct pms_patch_set_member *member = set->members; member;
 	     member = member->next)
-		if (belongs_to(member, probe) && member->patch.state == PMS_PATCH_APPLIED)
+		if ((probe == PMS_EVERY_PROBE || member->probe == probe) &&
+		    member->patch.state == PMS_PATCH_APPLIED)
 			return &member->patch;
 	return NULL;
 }

@@ -46,12 +46,6 @@ void pms_patch_set_drop_staged(struct pms_patch_set *set);
 
 #define PMS_EVERY_PROBE 0
 
-/*
- * Adds the patches of one hook, or with PMS_EVERY_PROBE of all, to a transaction. A hook that goes
- * through the GOT has patches in the set of each module that imports its function.
- */
-void pms_patch_set_select(struct pms_patch_set *set, uintptr_t probe,
-			  struct pms_transaction *transaction);
 /* The newest applied patch of that hook, or with PMS_EVERY_PROBE of any. NULL if there is none. */
 const struct pms_patch *pms_patch_set_find_applied(const struct pms_patch_set *set,
 						   uintptr_t probe);

@@ -4,8 +4,6 @@
 #include "plan/special.h"
 #include "rt/text.h"
 
-#define NAMES(...) ((const char *const[]){__VA_ARGS__, NULL})
-
 struct pms_runtime {
 	const char *marker; /* the start of a symbol that gives it away */
 	const char *reason;
@@ -23,13 +21,13 @@ static const struct pms_runtime runtimes[] = {
 	{"stg_returnToStackTop", "it is in Haskell code, whose runtime keeps its own stacks", NULL},
 	/* HotSpot's C++ has no namespace of its own. */
 	{"JVM_GetStackAccessControlContext", "it is in a JVM, which walks its own stacks",
-	 NAMES("_Z*", "JVM_*", "JNI_*", "Java_*", "jni_*", "checked_jni_*", "jvmti*", "jmm_*",
-	       "jfr_*", "c2v_*", "Unsafe_*", "MHN_*", "Perf_*", "WB_*", "_Copy_*", "*SafeFetch*",
-	       "SpinPause", "AsyncGetCallTrace")},
+	 PMS_NAMES("_Z*", "JVM_*", "JNI_*", "Java_*", "jni_*", "checked_jni_*", "jvmti*", "jmm_*",
+		   "jfr_*", "c2v_*", "Unsafe_*", "MHN_*", "Perf_*", "WB_*", "_Copy_*",
+		   "*SafeFetch*", "SpinPause", "AsyncGetCallTrace")},
 	/* Generated code also calls the embedder's functions, most of which take V8's types. */
 	{"_ZN2v87Isolate10Initialize", "it is in V8, which walks its own stacks",
-	 NAMES("_[ZR]*2v8*", "_Z*4node*", "_Z*5cppgc*", "_Z*4heap4base*", "_Z*7unibrow*",
-	       "Builtins_*", "v8_*", "V8_*", "PushAllRegistersAndIterateStack")},
+	 PMS_NAMES("_[ZR]*2v8*", "_Z*4node*", "_Z*5cppgc*", "_Z*4heap4base*", "_Z*7unibrow*",
+		   "Builtins_*", "v8_*", "V8_*", "PushAllRegistersAndIterateStack")},
 };
 
 const struct pms_runtime *pms_runtime_find(const struct pms_object *object)

@@ -4,7 +4,6 @@
 #include "rt/text.h"
 
 #define GO_BUILD_ID_NOTE 4
-#define NAMES(...) ((const char *const[]){__VA_ARGS__, NULL})
 
 static const struct kind {
 	const char *const *names;
@@ -12,19 +11,20 @@ static const struct kind {
 	enum pms_role role;
 	bool needs_real_caller;
 } entry_only[] = {
-	{NAMES("dlopen", "dlmopen", "dlsym", "dlvsym", "mcount", "_mcount", "__fentry__"),
+	{PMS_NAMES("dlopen", "dlmopen", "dlsym", "dlvsym", "mcount", "_mcount", "__fentry__"),
 	 "it tells who called it from its return address", PMS_ROLE_NONE, true},
-	{NAMES("setjmp", "_setjmp", "sigsetjmp", "__sigsetjmp", "vfork", "__vfork", "clone",
-	       "__clone", "__clone3", "getcontext"),
+	{PMS_NAMES("setjmp", "_setjmp", "sigsetjmp", "__sigsetjmp", "vfork", "__vfork", "clone",
+		   "__clone", "__clone3", "getcontext"),
 	 "it returns twice", PMS_ROLE_NONE, true},
-	{NAMES("longjmp", "_longjmp", "siglongjmp", "__longjmp*", "____longjmp_chk",
-	       "__libc_*longjmp"),
+	{PMS_NAMES("longjmp", "_longjmp", "siglongjmp", "__longjmp*", "____longjmp_chk",
+		   "__libc_*longjmp"),
 	 "it never returns", PMS_ROLE_NONE, false},
-	{NAMES("setcontext", "swapcontext"), "it switches stacks", PMS_ROLE_SWITCHES_STACKS, true},
-	{NAMES("backtrace", "_Unwind_*", "unw_*", "_U*_getcontext*"), "it walks the stack",
+	{PMS_NAMES("setcontext", "swapcontext"), "it switches stacks", PMS_ROLE_SWITCHES_STACKS,
+	 true},
+	{PMS_NAMES("backtrace", "_Unwind_*", "unw_*", "_U*_getcontext*"), "it walks the stack",
 	 PMS_ROLE_NONE, true},
-	{NAMES("_exit", "_Exit"), "it ends the program", PMS_ROLE_EXITS, false},
-	{NAMES("execl", "execl[ep]", "execv", "execv[ep]", "execvpe", "execveat", "fexecve"),
+	{PMS_NAMES("_exit", "_Exit"), "it ends the program", PMS_ROLE_EXITS, false},
+	{PMS_NAMES("execl", "execl[ep]", "execv", "execv[ep]", "execvpe", "execveat", "fexecve"),
 	 "it ends the program", PMS_ROLE_EXECS, false},
 };
 
@@ -64,8 +64,8 @@ static bool is_libc(const char *soname)
 bool pms_special_is_allocator(const char *soname, const char *name)
 {
 	return is_libc(soname) &&
-	       pms_glob_match_any(NAMES("*malloc", "*calloc", "*realloc", "*free", "*memalign",
-					"*valloc", "aligned_alloc"),
+	       pms_glob_match_any(PMS_NAMES("*malloc", "*calloc", "*realloc", "*free", "*memalign",
+					    "*valloc", "aligned_alloc"),
 				  name);
 }
 

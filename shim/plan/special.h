@@ -3,6 +3,9 @@
 
 #include "plan/target.h"
 
+/* A list of globs, for pms_glob_match_any(). */
+#define PMS_NAMES(...) ((const char *const[]){__VA_ARGS__, NULL})
+
 /* Why a function of this name cannot be hooked, or NULL. */
 const char *pms_special_refusal(const char *name);
 /* Why it can only be counted, or NULL. With a reason, *role is set too. `soname` may be NULL. */

@@ -81,8 +81,8 @@ static PMS_NOINLINE struct pms_row *find_after_loads(struct pms_thread *thread,
 	if (pms_unlikely(loads_done != quick->load_count))
 		return follow_load(thread, quick, loads_done, key);
 	key = ((key & quick->key_mask) ^ quick->key_sign) - quick->key_sign;
-	row = pms_rows_find_cached(&thread->index, quick->hook,
-				   thread->calls.top->row->self & quick->parent_mask, key);
+	row = pms_index_find(&thread->index, quick->hook,
+			     thread->calls.top->row->self & quick->parent_mask, key);
 	if (pms_unlikely(pms_settings.sample_auto) && row && pms_sampling_review_is_due(row))
 		return NULL;
 	return row;
@@ -178,7 +178,7 @@ PMS_INLINE struct pms_row *find_outermost_by_key(struct pms_thread *thread,
 {
 	const struct pms_row_index *index = &thread->index;
 	uint64_t narrow = ((key & quick->key_mask) ^ quick->key_sign) - quick->key_sign;
-	struct pms_row *row = index->cache[pms_rows_hash(quick->seed, narrow) & index->cache_mask];
+	struct pms_row *row = index->cache[pms_index_hash(quick->seed, narrow) & index->cache_mask];
 
 	if (pms_likely(row->key == narrow && !pms_row_differs(row, quick->hook, 0, row->key) &&
 		       !pms_settings.sample_auto))

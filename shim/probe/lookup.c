@@ -36,7 +36,7 @@ static PMS_NOINLINE struct pms_row *add_row(struct pms_thread *thread, struct lo
 	if (!row) {
 		pms_rows_out_of_memory();
 	} else if (slot != PMS_NO_SLOT &&
-		   pms_rows_reserve_slot(&thread->index, &cold->pool, slot)) {
+		   pms_index_reserve_slot(&thread->index, &cold->pool, slot)) {
 		thread->index.slots[slot] = row;
 		pms_mode_follow_slots(thread);
 	}
@@ -85,7 +85,7 @@ static PMS_NOINLINE void grow_cache(struct pms_thread *thread)
 	struct pms_slow_section section;
 
 	pms_slow_section_begin(&section, &pms_thread_counting, false);
-	pms_rows_grow_cache(&thread->index, &thread->cold->pool);
+	pms_index_grow_cache(&thread->index, &thread->cold->pool);
 	pms_slow_section_end(&section);
 }
 
@@ -157,9 +157,9 @@ struct pms_row *pms_lookup_row(struct pms_thread *thread, const struct pms_probe
 	if (!row)
 		row = find_or_add(thread, &lookup);
 	if (row && probe->kind == PMS_PROBE_KEYED && !(row->flags & PMS_ROW_KINDS)) {
-		if (pms_rows_cache_is_crowded(&thread->index, &thread->cold->rows))
+		if (pms_index_cache_is_crowded(&thread->index, pms_rows_count(&thread->cold->rows)))
 			grow_cache(thread);
-		pms_rows_cache(&thread->index, row);
+		pms_index_cache(&thread->index, row);
 	}
 	return row;
 }

@@ -32,7 +32,7 @@ static void leave_setup(struct pms_thread *thread)
 {
 	pms_readings_cancel_pause(thread);
 	pms_untimed_drop_all(thread, PMS_UNTIMED_EVENTS_CHANGED);
-	pms_rows_clear_index(&thread->index);
+	pms_index_clear(&thread->index);
 	pms_sampling_begin(thread);
 }
 
@@ -60,7 +60,7 @@ void pms_update_counters(struct pms_thread *thread, bool stopped)
 		return;
 	close_counters(thread);
 	if (!stopped && !(pms_counters_open(counters) && prepare_log(thread, before) &&
-			  pms_rows_reserve_slot(&thread->index, &thread->cold->pool, 0))) {
+			  pms_index_reserve_slot(&thread->index, &thread->cold->pool, 0))) {
 		pms_rows_out_of_memory();
 		close_counters(thread);
 		stopped = true;

@@ -10,6 +10,8 @@ libpmshim_so_SOURCES += \
 	shim/stats/evaluate.h \
 	shim/stats/fold.c \
 	shim/stats/fold.h \
+	shim/stats/index.c \
+	shim/stats/index.h \
 	shim/stats/key_text.c \
 	shim/stats/key_text.h \
 	shim/stats/keys.c \

@@ -59,18 +59,6 @@ void pms_calls_drop_top(struct pms_calls *calls)
 		below->columns[i].in_children += call->columns[i].in_children;
 }
 
-void pms_calls_drop_all(struct pms_calls *calls)
-{
-	while (pms_calls_any_open(calls))
-		pms_calls_drop_top(calls);
-}
-
-void pms_calls_miss(struct pms_calls *calls, unsigned source)
-{
-	PMS_CALLS_EACH(calls, call)
-		call->traits.missed |= 1U << source;
-}
-
 uint64_t pms_calls_descendants(const struct pms_calls *calls, const struct pms_call *from)
 {
 	uint64_t sum = from->descendants;

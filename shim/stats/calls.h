@@ -106,6 +106,13 @@ PMS_INLINE struct pms_call *pms_calls_prepare(struct pms_calls *calls, struct pm
 	return call;
 }
 
+/* Notes in every open call that the events of this source have missed a part of it. */
+PMS_INLINE void pms_calls_miss(struct pms_calls *calls, unsigned source)
+{
+	PMS_CALLS_EACH(calls, call)
+		call->traits.missed |= 1U << source;
+}
+
 /* Copies the open calls to `size` bytes at `memory`, where the stack then is. */
 void pms_calls_move(struct pms_calls *calls, void *memory, size_t size);
 
@@ -116,8 +123,5 @@ PMS_INLINE size_t pms_calls_depth(const struct pms_calls *calls)
 
 /* A dropped call stays counted and is not measured. Its callees pass to the call below it. */
 void pms_calls_drop_top(struct pms_calls *calls);
-void pms_calls_drop_all(struct pms_calls *calls);
-/* Notes in every open call that the events of this source have missed a part of it. */
-void pms_calls_miss(struct pms_calls *calls, unsigned source);
 /* The measured calls that have returned since `from` began. It may be the bottom. */
 uint64_t pms_calls_descendants(const struct pms_calls *calls, const struct pms_call *from);

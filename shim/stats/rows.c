@@ -4,11 +4,6 @@
 #include "segment/process.h"
 #include "stats/calls.h"
 
-#define CACHE_ENTRIES_PER_ROW 16
-#define CACHE_MIN 512
-#define CACHE_MAX (1U << 20)
-#define SLOTS_MIN 64
-
 struct pms_row_entry {
 	struct pms_row *row; /* which is its own key */
 	UT_hash_handle hh;
@@ -17,19 +12,11 @@ struct pms_row_entry {
 /* Indexed by the number of cache lines in a row or piece. */
 static pms_ref free_rows[1024];
 
-/* No scope's record lies at this offset. */
-static struct pms_row no_row = {.hook = UINT32_MAX};
-
 void pms_rows_out_of_memory(void)
 {
 	pms_process_lose(
 		PMS_LOSS_MEMORY,
 		"memory: some calls are counted but not measured: there is no room for their rows; raise 'ulimit -v', or hook fewer functions");
-}
-
-static uint32_t hash_of(const struct pms_row *row)
-{
-	return pms_rows_hash(pms_rows_seed(row->hook, row->parent), row->key);
 }
 
 #undef HASH_KEYCMP
@@ -45,8 +32,13 @@ struct pms_row *pms_rows_find(const struct pms_row_table *table, const struct pm
 {
 	struct pms_row_entry *entries = pms_load(&table->entries), *entry;
 
-	HASH_FIND_BYHASHVALUE(hh, entries, model, sizeof(*model), hash_of(model), entry);
+	HASH_FIND_BYHASHVALUE(hh, entries, model, sizeof(*model), pms_row_hash(model), entry);
 	return entry ? entry->row : NULL;
+}
+
+size_t pms_rows_count(const struct pms_row_table *table)
+{
+	return HASH_COUNT(table->entries);
 }
 
 static void set_size(struct pms_row *model, unsigned lane_words, size_t name_size)
@@ -104,7 +96,8 @@ static struct pms_row *insert(struct pms_row_table *table, struct pms_row *row,
 	/* An interrupted search survives a new element, but not new buckets. */
 	if (table->entries)
 		table->entries->hh.tbl->noexpand = may_be_searched;
-	HASH_ADD_KEYPTR_BYHASHVALUE(hh, table->entries, row, sizeof(*row), hash_of(row), entry);
+	HASH_ADD_KEYPTR_BYHASHVALUE(hh, table->entries, row, sizeof(*row), pms_row_hash(row),
+				    entry);
 	if (!entry->hh.tbl)
 		return NULL;
 	pms_arena_append(&pms_arena, table->list, row->self);
@@ -210,67 +203,4 @@ void pms_rows_free_piece(pms_ref ref)
 void pms_rows_forget_free(void)
 {
 	memset(free_rows, 0, sizeof(free_rows));
-}
-
-/* The index */
-
-void pms_rows_clear_index(struct pms_row_index *index)
-{
-	static struct pms_row *empty_cache[2] = {&no_row, &no_row};
-
-	for (uint32_t i = 0; i < index->slot_count; i++)
-		if (index->slots[i])
-			index->slots[i] = NULL;
-	index->cache_mask = 1;
-	index->cache = empty_cache;
-}
-
-bool pms_rows_reserve_slot(struct pms_row_index *index, struct pms_pool *pool, uint32_t slot)
-{
-	uint32_t count = PMS_MAX(2 * slot, SLOTS_MIN);
-	struct pms_row **slots;
-
-	if (slot < index->slot_count)
-		return true;
-	slots = PMS_POOL_NEW(pool, struct pms_row *, count);
-	if (!slots)
-		return false;
-	/* Pages of the new array that hold no row stay untouched, and so take no memory. */
-	for (uint32_t i = 0; i < index->slot_count; i++)
-		if (index->slots[i])
-			slots[i] = index->slots[i];
-	index->slots = slots;
-	index->slot_count = count;
-	return true;
-}
-
-bool pms_rows_cache_is_crowded(const struct pms_row_index *index, const struct pms_row_table *table)
-{
-	return (uint64_t)HASH_COUNT(table->entries) * CACHE_ENTRIES_PER_ROW > index->cache_mask &&
-	       4 * (index->cache_mask + 1UL) <= CACHE_MAX;
-}
-
-void pms_rows_grow_cache(struct pms_row_index *index, struct pms_pool *pool)
-{
-	size_t size = PMS_MAX(4 * (index->cache_mask + 1UL), CACHE_MIN);
-	struct pms_row **cache = PMS_POOL_NEW(pool, struct pms_row *, size);
-
-	if (!cache)
-		return;
-	for (size_t i = 0; i < size; i++)
-		cache[i] = &no_row;
-	index->cache = cache;
-	pms_barrier();
-	index->cache_mask = size - 1;
-}
-
-void pms_rows_cache(struct pms_row_index *index, struct pms_row *row)
-{
-	uint32_t at = hash_of(row) & index->cache_mask;
-
-	if (index->cache_mask == 1 || index->cache[at] == row)
-		return;
-	if (index->cache[at] != &no_row)
-		index->cache[at ^ 1] = index->cache[at];
-	index->cache[at] = row;
 }

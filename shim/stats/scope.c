@@ -1,7 +1,7 @@
 #include "stats/scope.h"
 
 #include "segment/process.h"
-#include "stats/rows.h"
+#include "stats/index.h"
 
 /* Returns the argument that the chain starts from. */
 static uint8_t add_loads(struct pms_quick_key *quick, const struct pms_expr *expr,
@@ -28,7 +28,7 @@ static void plan_quick_key(struct pms_scope *scope)
 		quick->key_sign = pms_expr_last(key)->is_signed ? quick->key_mask / 2 + 1 : 0;
 	}
 	quick->hook = scope->record_ref;
-	quick->seed = pms_rows_seed(quick->hook, 0);
+	quick->seed = pms_index_seed(quick->hook, 0);
 	/* With /outer, the rows have no parent, so a call inside any other misses the cache. */
 	quick->parent_mask = scope->follows_paths || options->outer_only ? UINT32_MAX : 0;
 	quick->key_argument = add_loads(quick, key, false);

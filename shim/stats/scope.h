@@ -18,7 +18,7 @@
 struct pms_quick_key {
 	uint64_t key_mask;   /* the bits of the key, or 0 if there is none */
 	uint64_t key_sign;   /* its sign bit, or 0 if it is unsigned */
-	uint64_t seed;	     /* pms_rows_seed(), for a row without a parent */
+	uint64_t seed;	     /* pms_index_seed(), for a row without a parent */
 	pms_ref hook;	     /* as in the scope's rows */
 	pms_ref parent_mask; /* all ones if rows are told apart by their parent, or else 0 */
 	uint8_t key_argument, items_argument;

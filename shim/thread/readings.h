@@ -16,8 +16,7 @@ PMS_INLINE void pms_readings_note_off_pmu(struct pms_thread *thread, unsigned so
 		return;
 	state->group_was_off |= source == PMS_HARDWARE && state->off_pmu[source] != PMS_UNREAD;
 	state->off_pmu[source] = off_pmu;
-	PMS_CALLS_EACH(&thread->calls, call)
-		call->traits.missed |= 1U << source;
+	pms_calls_miss(&thread->calls, source);
 }
 
 /*

@@ -36,7 +36,7 @@ struct pms_thread *pms_thread_map(void)
 	pms_calls_init(&thread->calls, mapping + 1);
 	thread->cold->depth.size = PMS_CALLS_ROOM;
 	thread->sampler.counted_countdown = INT32_MAX;
-	pms_rows_clear_index(&thread->index);
+	pms_index_clear(&thread->index);
 	return thread;
 }
 

@@ -47,7 +47,7 @@ struct pms_stack_window {
 struct pms_thread {
 	struct pms_mode mode;		    /* the functions below */
 	uintptr_t guard;		    /* probe/guard.h */
-	struct pms_row_index index;	    /* stats/rows.c */
+	struct pms_row_index index;	    /* stats/index.c */
 	struct pms_reader reader;	    /* probe/multiplex.c */
 	struct pms_calls calls;		    /* stats/calls.c and the reader */
 	struct pms_stack_window window;	    /* probe/nesting.c */

@@ -184,7 +184,8 @@ static void test_full_stack(void)
 		enter(0);
 	/* ASan checks that there is room for one more. */
 	memset(pms_call_above(&calls, calls.top), 0, calls.call_size);
-	pms_calls_drop_all(&calls);
+	while (pms_calls_any_open(&calls))
+		pms_calls_drop_top(&calls);
 	CHECK(!rows[0]->nesting.open && !sums(0, TIME)->measured, "dropped calls left a trace");
 
 	free(calls.bottom);

@@ -93,6 +93,10 @@ int driver_set_hooked(const char *name, bool hooked)
 
 	pms_transaction_begin(&transaction, hooked ? PMS_PATCH_APPLIED : PMS_PATCH_REVERTED, &pool);
 	for (struct pms_module *module = pms_modules; module; module = module->next)
-		pms_patch_set_select(&module->patches, probe, &transaction);
+		for (struct pms_patch_set_member *member = module->patches.members; member;
+		     member = member->next)
+			if (!name || member->probe == probe)
+				pms_transaction_add(&transaction, module->patches.image,
+						    &member->patch);
 	return pms_transaction_commit(&transaction);
 }

@@ -35,7 +35,7 @@ static void start_a_thread(void)
 	list = (struct pms_list){0};
 	table = (struct pms_row_table){.list = &list, .pool = &pool};
 	row_index = (struct pms_row_index){0};
-	pms_rows_clear_index(&row_index);
+	pms_index_clear(&row_index);
 }
 
 static struct pms_row *needed(struct pms_row *row)
@@ -175,14 +175,14 @@ static void test_slots(void)
 {
 	struct pms_row *row = add((struct pms_row){.hook = 8}), **old;
 
-	CHECK(pms_rows_reserve_slot(&row_index, &pool, 0), "no memory");
+	CHECK(pms_index_reserve_slot(&row_index, &pool, 0), "no memory");
 	old = row_index.slots;
 	old[0] = row;
-	CHECK(pms_rows_reserve_slot(&row_index, &pool, 5000), "no memory");
+	CHECK(pms_index_reserve_slot(&row_index, &pool, 5000), "no memory");
 	CHECK(row_index.slot_count > 5000, "%u", row_index.slot_count);
 	CHECK(row_index.slots[0] == row && !row_index.slots[5000], "the slots were not copied");
 	CHECK(old[0] == row, "an interrupted probe could not read the old array");
-	pms_rows_clear_index(&row_index);
+	pms_index_clear(&row_index);
 	CHECK(!row_index.slots[0] && row_index.slot_count > 5000, "%u", row_index.slot_count);
 }
 
@@ -197,7 +197,7 @@ static void test_random_lookups(void)
 		unsigned hook = random_below(HOOKS), key = random_below(KEYS);
 		struct pms_row model = {.hook = 8 * (hook + 1), .key = key};
 		struct pms_row **row = &known[hook][key];
-		struct pms_row *cached = pms_rows_find_cached(&row_index, model.hook, 0, model.key);
+		struct pms_row *cached = pms_index_find(&row_index, model.hook, 0, model.key);
 
 		CHECK(!cached || cached == *row, "step %u", step);
 		CHECK(pms_rows_find(&table, &model) == *row, "step %u", step);
@@ -206,10 +206,10 @@ static void test_random_lookups(void)
 			*row = add(model);
 			count++;
 		}
-		if (pms_rows_cache_is_crowded(&row_index, &table))
-			pms_rows_grow_cache(&row_index, &pool);
-		pms_rows_cache(&row_index, *row);
-		CHECK(pms_rows_find_cached(&row_index, model.hook, 0, model.key) == *row, "step %u",
+		if (pms_index_cache_is_crowded(&row_index, pms_rows_count(&table)))
+			pms_index_grow_cache(&row_index, &pool);
+		pms_index_cache(&row_index, *row);
+		CHECK(pms_index_find(&row_index, model.hook, 0, model.key) == *row, "step %u",
 		      step);
 	}
 	CHECK(count_listed() == count, "%u of %u", count_listed(), count);

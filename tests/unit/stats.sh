@@ -13,7 +13,7 @@ run_sanitized() {
 }
 
 test_rows() {
-	run_sanitized rows "$SHIM_SOURCES"/{stats/rows,segment/{arena,figures},rt/{lock,pool}}.c
+	run_sanitized rows "$SHIM_SOURCES"/{stats/{index,rows},segment/{arena,figures},rt/{lock,pool}}.c
 }
 
 test_open_calls() {

@@ -317,7 +317,9 @@ static int bring_hook(struct pms_patch_set *set, uintptr_t probe, enum pms_patch
 	struct pms_transaction transaction;
 
 	pms_transaction_begin(&transaction, goal, &scratch);
-	pms_patch_set_select(set, probe, &transaction);
+	for (struct pms_patch_set_member *member = set->members; member; member = member->next)
+		if (probe == PMS_EVERY_PROBE || member->probe == probe)
+			pms_transaction_add(&transaction, set->image, &member->patch);
 	return pms_transaction_commit(&transaction);
 }
 
