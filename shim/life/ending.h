@@ -1,6 +1,7 @@
 /*
  * life/ starts the library (start.c), wraps some functions of libc (interpose.h), catches fatal
- * signals (signals.h) and writes the report file (output.h).
+ * signals (signals.h), prepares for sandboxes (sandbox.h), answers the tool's calls (serve.c) and
+ * writes the report file (output.h).
  *
  * This header covers the endings: an exit, an exec or a fatal signal. Each writes a report.
  * Context: signal.

@@ -12,16 +12,20 @@
 /* The kernel allows a thread 32,768 instructions in all, and charges each filter 4 more. */
 #define MOST_WORDS 32768
 
-struct legacy {
+/* The contents of the memory file. */
+struct saved_filters {
 	char magic[sizeof(MAGIC)];
 	uint64_t unseen; /* as pms_filter_unseen() gave it */
-	/* For each filter, a word whose `k` is its length, and then its code. A length of 0 ends
-	 * them. */
+	/*
+	 * For each filter, a word whose `k` is its length, and then its code. A length of 0 ends
+	 * them.
+	 */
 	struct sock_filter words[MOST_WORDS + 1];
 };
 
 static struct pms_held_file held = {.fd = -1};
 
+/* Whether the filters allow an exec, but not every call that the library makes as it starts. */
 static bool is_needed(void)
 {
 	static const short calls[] = {
@@ -39,25 +43,25 @@ static bool is_needed(void)
 	       (pms_seccomp_will_allow(SYS_execve, 1) || pms_seccomp_will_allow(SYS_execveat, 1));
 }
 
-static void fill(struct legacy *legacy)
+static void fill(struct saved_filters *saved)
 {
 	const struct sock_filter *code;
 	size_t at = 0, length;
 
-	memcpy(legacy->magic, MAGIC, sizeof(MAGIC));
-	legacy->unseen = pms_filter_unseen();
+	memcpy(saved->magic, MAGIC, sizeof(MAGIC));
+	saved->unseen = pms_filter_unseen();
 	for (unsigned i = 0;
 	     (code = pms_seccomp_own_filter(i, &length)) && length < MOST_WORDS - at; i++) {
-		legacy->words[at++].k = length;
-		memcpy(&legacy->words[at], code, length * sizeof(*code));
+		saved->words[at++].k = length;
+		memcpy(&saved->words[at], code, length * sizeof(*code));
 		at += length;
 	}
 }
 
-void pms_inherit_bequeath(void)
+void pms_inherit_pass_on(void)
 {
 	bool is_ours = pms_file_still_held(&held);
-	struct legacy *legacy;
+	struct saved_filters *saved;
 	int fd;
 
 	if (!is_needed()) {
@@ -67,39 +71,40 @@ void pms_inherit_bequeath(void)
 	if (!pms_seccomp_allows(SYS_close, DESCRIPTOR) ||
 	    (!is_ours && pms_sys(SYS_fcntl, DESCRIPTOR, F_GETFD) != -EBADF))
 		return;
-	legacy = pms_sys_map(sizeof(*legacy));
-	fd = legacy ? (int)pms_sys(SYS_memfd_create, "pmshim-filters", MFD_CLOEXEC) : -1;
+	saved = pms_sys_map(sizeof(*saved));
+	fd = saved ? (int)pms_sys(SYS_memfd_create, "pmshim-filters", MFD_CLOEXEC) : -1;
 	if (fd >= 0) {
-		fill(legacy);
-		if (pms_file_write(fd, legacy, sizeof(*legacy)) == 0 &&
+		fill(saved);
+		if (pms_file_write(fd, saved, sizeof(*saved)) == 0 &&
 		    pms_sys(SYS_dup3, fd, DESCRIPTOR, 0) == DESCRIPTOR)
 			held = pms_file_hold(DESCRIPTOR);
 	}
 	pms_file_close(fd);
-	pms_sys_unmap(legacy, sizeof(*legacy));
+	pms_sys_unmap(saved, sizeof(*saved));
 }
 
 void pms_inherit_take(void)
 {
-	const struct legacy *legacy;
+	const struct saved_filters *saved;
 	struct stat status;
 	long mapped;
 
-	/* libc's fstat() makes the same system call as the loader, which differs between versions.
+	/*
+	 * libc's fstat() makes the same system call as the loader, which differs between versions.
 	 */
 	if (fstat(DESCRIPTOR, &status) < 0 || !S_ISREG(status.st_mode) || status.st_nlink ||
-	    status.st_size != sizeof(*legacy))
+	    status.st_size != sizeof(*saved))
 		return;
-	mapped = pms_sys(SYS_mmap, 0, sizeof(*legacy), PROT_READ, MAP_PRIVATE, DESCRIPTOR, 0);
-	legacy = (const struct legacy *)mapped;
-	if (mapped <= 0 || memcmp(legacy->magic, MAGIC, sizeof(MAGIC)) != 0)
+	mapped = pms_sys(SYS_mmap, 0, sizeof(*saved), PROT_READ, MAP_PRIVATE, DESCRIPTOR, 0);
+	saved = (const struct saved_filters *)mapped;
+	if (mapped <= 0 || memcmp(saved->magic, MAGIC, sizeof(MAGIC)) != 0)
 		return;
 	held = (struct pms_held_file){DESCRIPTOR, status.st_dev, status.st_ino};
-	pms_filter_freeze(legacy->unseen);
-	for (size_t at = 0, length; (length = legacy->words[at++].k) && length <= MOST_WORDS - at;
+	pms_filter_freeze(saved->unseen);
+	for (size_t at = 0, length; (length = saved->words[at++].k) && length <= MOST_WORDS - at;
 	     at += length) {
 		pms_seccomp_add(
-			&(struct pms_seccomp_change){.code = &legacy->words[at], .length = length},
+			&(struct pms_seccomp_change){.code = &saved->words[at], .length = length},
 			NULL);
 		pms_seccomp_enforce();
 	}

@@ -6,8 +6,10 @@
  */
 #pragma once
 
-/* Call this, with signals blocked, whenever this thread's filters change, and before they are in
- * force. */
-void pms_inherit_bequeath(void);
+/*
+ * Call this, with signals blocked, whenever this thread's filters change, and before they are in
+ * force.
+ */
+void pms_inherit_pass_on(void);
 /* Context: setup, before any system call. It makes only those that the loader has just made. */
 void pms_inherit_take(void);

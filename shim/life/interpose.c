@@ -191,7 +191,8 @@ EACH_FORWARDED(DEFINE_FORWARD)
 EACH_WRAPPED(DEFINE_REAL)
 #define REAL(function) ((__typeof__(&(function)))find_real(&real_##function, #function))
 
-/* glibc tells debuggers where a thread's descriptor has its id: the bits, the count and the offset.
+/*
+ * glibc tells debuggers where a thread's descriptor has its id: the bits, the count and the offset.
  */
 static bool find_tid(void)
 {

@@ -149,7 +149,8 @@ static int write_file(const struct pms_place *place, enum destination destinatio
 	return error;
 }
 
-/* The file is cut to size last, so that the tool can tell whose it is if the writing stops halfway.
+/*
+ * The file is cut to size last, so that the tool can tell whose it is if the writing stops halfway.
  */
 static int write_reserved(void)
 {

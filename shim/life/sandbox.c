@@ -120,13 +120,15 @@ static void add_filter(struct pms_seccomp_change *filter)
 {
 	pms_filter_freeze(pms_filter_unseen());
 	pms_seccomp_add(filter, pms_sys_map);
-	pms_inherit_bequeath();
+	pms_inherit_pass_on();
 }
 
 static void prepare_process(const struct loss *loss)
 {
-	/* Without an arena of its own a child measures nothing, but its returns still read the
-	 * clock. */
+	/*
+	 * Without an arena of its own a child measures nothing, but its returns still read the
+	 * clock.
+	 */
 	if (!pms_process_adopt()) {
 		if (loss->ticks)
 			pms_clock_leave_ticks(NULL);
@@ -343,7 +345,7 @@ static void after_filter(const struct pms_seccomp_change *filter, long result)
 	if (is_installed || pms_process_is_borrowed() || !pms_process.fork_generation)
 		return;
 	pms_slow_section_begin_muted(&section);
-	pms_inherit_bequeath();
+	pms_inherit_pass_on();
 	pms_signals_review_all();
 	if (!had_clock)
 		pms_setup_renew();

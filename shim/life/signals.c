@@ -29,7 +29,8 @@
 typedef void (*full_handler)(int, siginfo_t *, void *);
 
 static struct pms_kernel_sigaction hidden[SIGNALS + 1];
-/* Whether the process is the first of its pid namespace, as in a container, and how it came to be.
+/*
+ * Whether the process is the first of its pid namespace, as in a container, and how it came to be.
  */
 static enum role { NOT_INIT, STARTED_AS_INIT, FORKED_AS_INIT } role;
 static PMS_TLS bool is_aborting;

@@ -30,7 +30,8 @@ void pms_signals_review(int number);
 /* Installs the handlers that are needed now, and removes those that no longer are. */
 void pms_signals_review_all(void);
 
-/* Call this in a new child: it may be the first process of a pid namespace, or its parent may be.
+/*
+ * Call this in a new child: it may be the first process of a pid namespace, or its parent may be.
  */
 void pms_signals_after_fork(void);
 /* The thread has called abort(), so the process ends even if a handler for SIGABRT returns. */

@@ -47,7 +47,8 @@ static bool fill_in(struct pms_question *question, const struct pms_module *modu
 	return !text.cut;
 }
 
-/* The FIFO can be opened only while the tool reads it, so this also shows that the tool is alive.
+/*
+ * The FIFO can be opened only while the tool reads it, so this also shows that the tool is alive.
  */
 static bool wait_for(const char *answer, const char *fifo, const struct pms_question *question)
 {

@@ -41,13 +41,17 @@ struct pms_module_hook {
 	/* Its numbers in the two banks, or 0. It keeps them when its module is loaded again. */
 	uint16_t got_stub, relay;
 
-	bool is_installed; /* it has a stub in the copy of its module that is loaded, or is by_got
-			    */
-	bool removed;	   /* its patches are to be out */
-	/* For orders.h and edits.h. */
-	bool is_named, is_outdated, is_patched;
-	uint64_t added_by, asked_by; /* ids of orders */
-	struct pms_module_hook *replaced;
+	/* It has a stub in the copy of its module that is loaded now, or goes through the GOT. */
+	bool is_installed;
+	bool removed; /* its patches are to be out */
+
+	/* The rest serves the tool's orders: see orders.h and edits.h. */
+	bool is_named;	  /* an order asked for it by name, and not by a glob or a preset */
+	bool is_outdated; /* the settings have changed since it was made, so it is not used again */
+	bool is_patched;  /* only while edits.c looks for the hooks that are in */
+	uint64_t added_by, asked_by; /* the orders that put it in, and that last matched it */
+	struct pms_module_hook
+		*replaced; /* comes back if the order that added this one is undone */
 };
 
 /* Call this before any hook is created. It copies `actions`. */

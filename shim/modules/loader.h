@@ -23,7 +23,8 @@ void pms_loader_note_relocated(void);
 /* Context: setup, with the module lock. Hooks the modules that are loaded, and watches for more. */
 void pms_loader_start(const struct pms_ending_actions *actions);
 
-/* For the tool's calls, with the module lock. Whether the loader is changing its list of modules.
+/*
+ * For the tool's calls, with the module lock. Whether the loader is changing its list of modules.
  */
 bool pms_loader_is_busy(void);
 /* Notices what has happened to the modules, and to their patches, since the tool's last call. */

@@ -128,7 +128,8 @@ static bool reuse_hook(struct pms_module *module, const struct pms_target *targe
 	return earlier;
 }
 
-/* Patches hide the program's own first instructions, so a patched module is planned from its file.
+/*
+ * Patches hide the program's own first instructions, so a patched module is planned from its file.
  */
 static bool plan(struct pms_module *module, struct pms_targets *targets, struct pms_pool *scratch)
 {
@@ -287,7 +288,8 @@ void pms_orders_undo(uint64_t id)
 			if (hook->added_by != id || hook->removed)
 				continue;
 			if (hook->replaced && hook->replaced->is_installed)
-				hook->replaced->removed = false; /* it may be the hook itself */
+				hook->replaced->removed = false;
+			/* This comes last, because a hook that was refused can replace itself. */
 			remove_hook(hook);
 		}
 	}
@@ -309,7 +311,7 @@ unsigned pms_orders_unhook_all(void)
 	return count;
 }
 
-static bool names(const struct pms_selectors *list, const struct pms_selector *wanted)
+static bool has_pattern_of(const struct pms_selectors *list, const struct pms_selector *wanted)
 {
 	for (const struct pms_selector *item = list->first; item; item = item->next)
 		if (!item->excludes && strcmp(item->pattern, wanted->pattern) == 0)
@@ -324,7 +326,7 @@ static bool is_spent(const struct pms_selectors *list)
 		bool spent = item->excludes || (item->matched && item->kind != PMS_PATTERN_GLOB);
 
 		for (const struct order *order = orders; order; order = order->next)
-			spent |= order->unhooks && names(&order->list, item);
+			spent |= order->unhooks && has_pattern_of(&order->list, item);
 		if (!spent)
 			return false;
 	}

@@ -188,7 +188,8 @@ static bool is_same_copy(const struct pms_module *module, const struct dl_phdr_i
 		return false;
 	if (module->initial)
 		return true;
-	/* The tool may have reverted any patch, the loader's too, and threads may be in the stubs.
+	/*
+	 * The tool may have reverted any patch, the loader's too, and threads may be in the stubs.
 	 */
 	if (tool_has_called)
 		return module->fingerprint == fingerprint(info);

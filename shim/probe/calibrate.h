@@ -1,4 +1,5 @@
-/* Finds what each path of a probe costs, by sending empty functions through the real trampolines.
+/*
+ * Finds what each path of a probe costs, by sending empty functions through the real trampolines.
  */
 #pragma once
 

@@ -16,7 +16,8 @@ static bool is_finished(const struct pms_call *call, const struct pms_call *next
 	       call->traits.nesting.any;
 }
 
-/* What `count` tail calls have run beyond the usual probe. It is otherwise charged at the return.
+/*
+ * What `count` tail calls have run beyond the usual probe. It is otherwise charged at the return.
  */
 static uint64_t extra_of(const struct pms_thread *thread, unsigned column, int64_t count)
 {
@@ -33,7 +34,8 @@ static void close_before(struct pms_thread *thread, const struct pms_call *next,
 			next->columns[i].start - extra_of(thread, i, count) -
 			(thread->overhead.costs->of[PMS_COST_OUTER][i] >> PMS_COST_FRACTION);
 	thread->calls.top->traits.missed |= next->traits.missed;
-	/* The call ends out of order, so a trace can no longer tell whose callees the others are.
+	/*
+	 * The call ends out of order, so a trace can no longer tell whose callees the others are.
 	 */
 	pms_log_clear(&thread->log);
 	pms_return_close_paused(thread, NULL);

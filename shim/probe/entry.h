@@ -14,7 +14,9 @@
 typedef struct pms_call *pms_entry_path(struct pms_thread *thread, struct pms_probe *probe,
 					uintptr_t frame);
 
-/* With the guard held: for a call that is to be measured, one that is not, and one not yet decided.
+/*
+ * With the guard held. The first measures the call, the second only counts it, and the third
+ * decides which of those to do.
  */
 PMS_HIDDEN pms_entry_path pms_entry_measure, pms_entry_count, pms_entry_choose;
 /* Without the guard: for a new thread, a new epoch, or a signal handler inside a probe. */
@@ -23,7 +25,8 @@ PMS_HIDDEN pms_entry_path pms_entry_unready;
 /* The general reader's start. Returns 0, with the guard still held, if another reader took over. */
 uintptr_t pms_entry_start(struct pms_thread *thread, struct pms_call *call);
 
-/* Makes a call that has its first reading the top one. Until then it can be abandoned at no harm.
+/*
+ * Makes a call that has its first reading the top one. Until then it can be abandoned at no harm.
  */
 PMS_INLINE uintptr_t pms_entry_finish(struct pms_thread *thread, struct pms_call *call)
 {

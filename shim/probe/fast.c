@@ -21,7 +21,7 @@ PMS_INLINE struct pms_call *enter_slowly(struct pms_thread *thread, struct pms_p
 }
 
 /*
- * It charges the calls that were only counted, tries the second place for the call site, looks
+ * This charges the calls that were only counted, tries the second place for the call site, looks
  * further for the top call's return address, and recognizes a tail call from the top call.
  */
 struct pms_call *pms_fast_recheck(struct pms_thread *thread, struct pms_probe *probe,
@@ -165,6 +165,7 @@ find_row_in_open_call(struct pms_thread *thread, const struct pms_probe *probe, 
 	return find_by_key(thread, probe->scope, frame);
 }
 
+/* For a row that is not in the first of its two places in the cache. */
 static PMS_NOINLINE struct pms_row *
 find_in_either_way(struct pms_thread *thread, const struct pms_quick_key *quick, uint64_t key)
 {
@@ -172,7 +173,10 @@ find_in_either_way(struct pms_thread *thread, const struct pms_quick_key *quick,
 					  : find_after_loads(thread, quick, quick->load_count, key);
 }
 
-/* With no call open, there is no reading to keep these three out of, so their length may vary. */
+/*
+ * The next three functions serve an outermost call. No open call is measuring them, so their length
+ * may vary.
+ */
 PMS_INLINE struct pms_row *find_outermost_by_key(struct pms_thread *thread,
 						 const struct pms_quick_key *quick, uint64_t key)
 {

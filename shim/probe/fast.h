@@ -92,7 +92,8 @@ PMS_INLINE struct pms_credit pms_fast_close_usual(struct pms_thread *thread, str
 	return credit;
 }
 
-/* Take the guard before reading any other state of the thread: a signal handler could replace it.
+/*
+ * Take the guard before reading any other state of the thread: a signal handler could replace it.
  */
 PMS_INLINE bool pms_fast_take_guard(struct pms_thread *thread, uintptr_t frame)
 {

@@ -31,8 +31,10 @@ static bool handler_could_be_at(const struct pms_thread *thread, uintptr_t here,
 		return true;
 	if (pms_stacks_is_own(&thread->cold->stacks, here) || pms_stacks_is_signal_stack(here))
 		return false;
-	/* The program may have set a signal stack by a bare system call, which the library did not
-	 * see. */
+	/*
+	 * The program may have set a signal stack by a bare system call, which the library did not
+	 * see.
+	 */
 	pms_sys(SYS_sigaltstack, 0, &stack);
 	return stack.ss_flags & SS_ONSTACK &&
 	       !pms_within(guard, (uintptr_t)stack.ss_sp, stack.ss_size);

@@ -15,7 +15,8 @@ static bool knows_pointer_guard;
 static void as_probe(void (*work)(struct pms_thread *, uintptr_t), uintptr_t address)
 {
 	struct pms_thread *thread = pms_thread_existing();
-	/* A later probe looks for this, to tell whether the guard's holder is still on the stack.
+	/*
+	 * A later probe looks for this, to tell whether the guard's holder is still on the stack.
 	 */
 	struct pms_regs regs;
 

@@ -1,4 +1,5 @@
-/* Finds or adds the row for an entry, when the thread's index does not have it. Context: hot path.
+/*
+ * Finds or adds the row for an entry, when the thread's index does not have it. Context: hot path.
  */
 #pragma once
 
@@ -7,7 +8,7 @@
 
 /*
  * While paused. It enters the row in the index, and keeps the items for the call that may open.
- * Both of these give NULL when there is no memory for a new row.
+ * This and the next return NULL when there is no memory for a new row.
  */
 struct pms_row *pms_lookup_row(struct pms_thread *thread, const struct pms_probe *probe,
 			       const struct pms_regs *regs);

@@ -43,7 +43,8 @@ void pms_nesting_note_orphan(struct pms_thread *thread, uintptr_t frame)
 
 	if (thread && stack_at(thread, frame) != FOREIGN_STACK)
 		return;
-	/* Under Valgrind each thread has its own clock, so any call at this frame may be the one.
+	/*
+	 * Under Valgrind each thread has its own clock, so any call at this frame may be the one.
 	 */
 	pms_publish(orphan_entry(frame), pms_valgrind_counts ? UINT64_MAX : pms_clock_now());
 	before = __atomic_fetch_add(&pms_process.orphans, 1, __ATOMIC_RELEASE);

@@ -15,8 +15,7 @@ enum pms_probe_kind {
 	PMS_PROBE_COUNT,   /* a plain probe that is expected to do nothing but count */
 	PMS_PROBE_PLAIN,   /* its row is in a slot */
 	PMS_PROBE_KEYED,   /* its row is in the cache: an integer key, loads, paths or sampling */
-	PMS_PROBE_GENERAL, /* every entry is slow: names, sums, several keys, full paths or an
-			      action */
+	PMS_PROBE_GENERAL, /* every entry is slow: names, several keys, full paths, an action */
 };
 
 struct pms_probe;

@@ -45,7 +45,8 @@ PMS_INLINE bool pms_return_close_top(struct pms_thread *thread, uint64_t result,
 		if (call->traits.flags & PMS_CALL_IS_SAMPLED)
 			pms_sampling_add(thread, &credit);
 		if (call->traits.flags & PMS_CALL_HAS_DETAIL) {
-			/* Not 0 if an open call is measuring this work, which must then be charged.
+			/*
+			 * Not 0 if an open call is measuring this work, which must then be charged.
 			 */
 			uint64_t enclosing = is_paused ? 0
 						       : (uintptr_t)credit.parent ^

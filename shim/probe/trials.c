@@ -6,8 +6,7 @@
 #include "unwind/sites.h"
 
 enum target {
-	/* With a probe each. The first ones go to the plain trampoline, and the rest to the keyed.
-	 */
+	/* Each has a probe. Those before KEYED are plain probes, and the rest are keyed. */
 	DRIVER,
 	HOOKED,
 	COUNTED,

@@ -34,7 +34,8 @@ enum pms_trial {
 	PMS_TRIALS
 };
 
-/* For one column: each row's self cost for a round of the driver, with PMS_COST_FRACTION more bits.
+/*
+ * For one column: each row's self cost for a round of the driver, with PMS_COST_FRACTION more bits.
  */
 struct pms_trial_results {
 	int64_t self[PMS_TRIALS][PMS_TRIAL_ROWS];

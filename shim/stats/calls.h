@@ -59,7 +59,8 @@ struct pms_calls {
 	size_t call_size;
 };
 
-/* The stack takes `size` bytes at `memory`, which are all zeros. It is full until it has columns.
+/*
+ * The stack takes `size` bytes at `memory`, which are all zeros. It is full until it has columns.
  */
 void pms_calls_init(struct pms_calls *calls, void *memory);
 /* No call may be open, unless the number of columns stays the same. */

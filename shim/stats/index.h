@@ -38,7 +38,7 @@ PMS_INLINE uint64_t pms_row_differs(const struct pms_row *row, pms_ref hook, pms
 	       (((uint64_t)row->parent << 32 | row->hook) ^ ((uint64_t)parent << 32 | hook));
 }
 
-/* Context: hot path. Gives NULL on a miss. A hit takes as many instructions in either way. */
+/* Context: hot path. Gives NULL on a miss. A hit costs the same in either of its two places. */
 PMS_INLINE struct pms_row *pms_index_find(const struct pms_row_index *index, pms_ref hook,
 					  pms_ref parent, uint64_t key)
 {

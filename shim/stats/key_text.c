@@ -1,7 +1,9 @@
 #include "stats/key_text.h"
 
-/* For folding. It reads words that lie in one page, so never beyond the page on which the string
- * ends. */
+/*
+ * Reads a string byte by byte, for /fold. It fetches aligned words, and so never touches a page
+ * beyond the one on which the string ends.
+ */
 struct reader {
 	uintptr_t at, end;
 	uint64_t word;	/* the bytes from `at` on */

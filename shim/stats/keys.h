@@ -1,4 +1,5 @@
-/* Evaluates a scope's keys at an entry, to tell which row the call belongs in. Context: hot path.
+/*
+ * Evaluates a scope's keys at an entry, to tell which row the call belongs in. Context: hot path.
  */
 #pragma once
 
@@ -8,8 +9,7 @@
 
 struct pms_keys {
 	uint64_t key; /* the value of a lone key, or else a hash of all parts */
-	/* What items= names; or for one that ends at the return, the address of its entry values.
-	 */
+	/* The value of items=. If that needs the result, the address of its pms_entry_values. */
 	uint64_t items;
 	uint8_t kind; /* PMS_ROW_NULL or PMS_ROW_WILD if a load met such a pointer, or else 0 */
 	uint8_t part_count, frame_count;

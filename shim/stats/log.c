@@ -62,7 +62,8 @@ static int length_class(const struct pms_log_entry *entry)
 	return entry->tag.is_sum ? -1 : class_of(entry->cells[0].total);
 }
 
-/* The least class that is not negligible, and such that at most `most` calls are of it or longer.
+/*
+ * The least class that is not negligible, and such that at most `most` calls are of it or longer.
  */
 static int choose_long_class(const struct pms_log *log, size_t from, size_t to, size_t most)
 {

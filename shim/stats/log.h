@@ -59,7 +59,7 @@ PMS_INLINE size_t pms_log_length(const struct pms_log *log)
 
 /*
  * Adds the call, in a fixed number of instructions. If that returns true, the call may be slow or
- * the log is full, and nothing may be added before both have been seen to.
+ * the log is full, and pms_traces_follow_up() must run before the next call is added.
  */
 PMS_INLINE bool pms_log_add(struct pms_log *log, const struct pms_calls *calls,
 			    const struct pms_credit *credit, unsigned columns)

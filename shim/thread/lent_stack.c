@@ -37,7 +37,8 @@ void pms_lent_stack_offer(void)
 	    installed_stack().ss_flags != SS_DISABLE ||
 	    (!lent.low && !pms_stack_map(&lent, LENT_SIZE)))
 		return;
-	/* A thread that withdraws it now sets one flag and reads the other, in the reverse order.
+	/*
+	 * A thread that withdraws it now sets one flag and reads the other, in the reverse order.
 	 */
 	__atomic_store_n(&is_out, true, __ATOMIC_SEQ_CST);
 	is_borrower = true;
@@ -101,7 +102,8 @@ void pms_lent_stack_run_handler(void (*handler)(int, siginfo_t *, void *), int n
 		handler(number, info, context);
 		return;
 	}
-	/* Faults are blocked too. If the thread's stack has overflowed, it dies as it would have.
+	/*
+	 * Faults are blocked too. If the thread's stack has overflowed, it dies as it would have.
 	 */
 	pms_sys(SYS_rt_sigprocmask, SIG_SETMASK, &all, &delivery.mask, sizeof(all));
 	pms_arch_call_on_stack(deliver, &delivery,

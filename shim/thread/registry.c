@@ -212,7 +212,8 @@ void pms_registry_review(void)
 	unlock_registry();
 }
 
-/* Publishes the totals of the other threads. One that is on a CPU does so at its next hooked call.
+/*
+ * Publishes the totals of the other threads. One that is on a CPU does so at its next hooked call.
  */
 static bool all_are_still(const struct pms_thread *self)
 {

@@ -11,7 +11,8 @@
 #define MAIN_STACK_MOST (4096 * PMS_MIB)
 /* glibc's thread descriptor is at least this large. */
 #define DESCRIPTOR_WORDS 224
-/* Two frames outside the thread's own stack are taken to be on one stack when they are this near.
+/*
+ * Two frames outside the thread's own stack are taken to be on one stack when they are this near.
  */
 #define FOREIGN_FRAME_MOST (12 * PMS_KIB)
 

@@ -36,10 +36,10 @@ struct pms_mode {
 
 /* The stack addresses at which a call needs no search for the stack that it is on. */
 struct pms_stack_window {
-	uintptr_t low; /* UINTPTR_MAX if there is no such address. The top call's frame is the other
-			  end */
-	uintptr_t
-		readable; /* all ones if the open calls' frames are sure to be mapped, or else 0 */
+	/* The window reaches from here up to the top call's frame. UINTPTR_MAX if it is empty. */
+	uintptr_t low;
+	/* All ones if the open calls' frames are sure to be mapped, or else 0. */
+	uintptr_t readable;
 	uint64_t orphans_seen; /* pms_process.orphans when the open calls were last checked */
 };
 
@@ -57,7 +57,9 @@ struct pms_thread {
 	struct pms_thread_cold *cold;	    /* thread/thread.c */
 	struct pms_sampler {		    /* probe/sampling.h */
 		uint32_t period, countdown; /* under PMSHIM_SAMPLE=N */
-		/* A keyed probe lowers this for each call that it only counts. Below 0, it is slow.
+		/*
+		 * Under PMSHIM_SAMPLE=auto, how many more calls a keyed probe may just count. Below
+		 * 0, each such call takes the slow path, which may measure it.
 		 */
 		int32_t counted_countdown;
 		bool is_in_draw; /* that is below 0 only because a drawn call is open */
@@ -143,7 +145,9 @@ struct pms_thread_cold {
 /* The thread's state, or a stand-in whose epochs never match. Never NULL. */
 extern PMS_HIDDEN PMS_TLS struct pms_thread *pms_self;
 
-/* Under the first stand-in hooked calls are counted for no thread, and under the second not at all.
+/*
+ * Stand-ins for a thread's state. While pms_self is the first, hooked calls are counted for the
+ * process, in no thread's row. While it is the second, they are not counted at all.
  */
 extern PMS_HIDDEN struct pms_thread pms_thread_counting, pms_thread_muted;
 

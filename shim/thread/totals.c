@@ -5,7 +5,7 @@
 #include "thread/invariants.h"
 #include "thread/readings.h"
 
-/* The reading at which the thread last was outside all measured calls, less what was in them. */
+/* What the thread has spent outside all measured calls, from the origin of its readings on. */
 static uint64_t spent_outside(const struct pms_thread *thread, unsigned column, uint64_t now)
 {
 	const struct pms_calls *calls = &thread->calls;

@@ -55,7 +55,8 @@ bool pms_images_find(uintptr_t address, struct pms_image *image)
 		 */
 		if (pms_load(&entry->version) != version)
 			continue;
-		/* The kernel may put other mappings between the segments of a module that it loads.
+		/*
+		 * The kernel may put other mappings between the segments of a module that it loads.
 		 */
 		if (pms_image_segment_at(image, address - image->base))
 			return true;

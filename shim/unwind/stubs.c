@@ -71,7 +71,8 @@ static struct found find(uintptr_t pc)
 	for (const struct region *region = pms_acquire(&first); region; region = region->next) {
 		uintptr_t start = pms_acquire(&region->start);
 
-		/* An entry that changes meanwhile is not that of the code that this thread is in.
+		/*
+		 * An entry that changes meanwhile is not that of the code that this thread is in.
 		 */
 		if (start && pms_within(pc, start, pms_acquire(&region->size)) &&
 		    pms_load(&region->start) == start)

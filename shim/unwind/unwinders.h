@@ -16,8 +16,10 @@
 
 #include "elf/dynamic.h"
 
-/* Context: setup, one thread at a time. A module that exports no unwinder is ignored, and
- * `image` identifies it until it is removed. */
+/*
+ * Context: setup, one thread at a time. A module that exports no unwinder is ignored, and `image`
+ * identifies it until it is removed.
+ */
 void pms_unwinders_add(const struct pms_image *image, const struct pms_dynamic *dynamic);
 void pms_unwinders_remove(const struct pms_image *image);
 
