@@ -52,6 +52,7 @@ pmshim_SOURCES += \
 	tools/model/line.c \
 	tools/model/load.c \
 	tools/model/load.h \
+	tools/model/load_paths.c \
 	tools/model/load_thread.c \
 	tools/model/load_timeline.c \
 	tools/model/load_traces.c \
@@ -63,7 +64,6 @@ pmshim_SOURCES += \
 	tools/model/numbered.h \
 	tools/model/overlap.c \
 	tools/model/overlap.h \
-	tools/model/paths.c \
 	tools/model/pipeline.c \
 	tools/model/pipeline.h \
 	tools/model/profile.c \
@@ -116,6 +116,7 @@ pmshim_SOURCES += \
 	tools/render/grid.c \
 	tools/render/grid.h \
 	tools/render/grid_data.h \
+	tools/render/hooks.c \
 	tools/render/json.c \
 	tools/render/json.h \
 	tools/render/json_rows.c \
@@ -136,13 +137,14 @@ pmshim_SOURCES += \
 	tools/render/slow_data.c \
 	tools/render/summary.c \
 	tools/render/table.c \
-	tools/render/time_values.c \
-	tools/render/time_values.h \
 	tools/render/totals.c \
 	tools/render/twins.c \
 	tools/render/units.c \
 	tools/render/units.h \
-	tools/render/untimed.c
+	tools/render/untimed.c \
+	tools/render/values.c \
+	tools/render/values.h \
+	tools/render/view.c
 
 # The formats of `export`.
 pmshim_SOURCES += \

@@ -44,16 +44,11 @@ static bool add_gate(const char *command, const struct flag *flag, const char *v
 	return true;
 }
 
-static const char *setting_of(const struct process *process, size_t offset)
-{
-	return *(const char *const *)((const char *)process + offset);
-}
-
 static const char *other_setting(const struct profile *profile, size_t offset, const char *usual)
 {
 	TABLE_EACH(profile->processes, process)
-		if (strcmp(setting_of(process, offset), usual) != 0)
-			return setting_of(process, offset);
+		if (strcmp(process_text(process, offset), usual) != 0)
+			return process_text(process, offset);
 	return NULL;
 }
 
@@ -72,7 +67,7 @@ static void warn_of_settings(const struct profile *old, const struct profile *ne
 	};
 
 	for (size_t i = 0; i < PMS_COUNT(settings); i++) {
-		const char *usual = setting_of(old->longest, settings[i].offset);
+		const char *usual = process_text(old->longest, settings[i].offset);
 		const char *other = other_setting(new, settings[i].offset, usual);
 
 		other = other ? other : other_setting(old, settings[i].offset, usual);
@@ -81,7 +76,7 @@ static void warn_of_settings(const struct profile *old, const struct profile *ne
 				"diff: %s differs, '%s' against '%s', which can change costs by itself; repeat the runs alike",
 				settings[i].name, usual, other);
 	}
-	if (old->is_calibrated != new->is_calibrated && old->callees &&new->callees)
+	if (old->is_calibrated != new->is_calibrated && new->callees && old->callees)
 		complain("diff: only one side knows its probes' cost; give --raw");
 }
 

@@ -156,8 +156,6 @@ static const char *const groups[] = {[BY_CALLEE] = "callee",
 				     [BY_PROCESS] = "process",
 				     [BY_RANK] = "rank",
 				     NULL};
-static const char *const sort_keys[] = {"self", "total", "calls", "items", "name",
-					"p50",	"p99",	 "p99.9", "max",   NULL};
 
 static const char usage[] =
 	"usage: pmshim report [FLAG...] PATH...\n"

@@ -95,9 +95,6 @@ static int top_main(int count, char **operands)
 	return parse_pid("top", operands[0], &watch.pid) && follow(&watch) ? 0 : STATUS_BAD_INPUT;
 }
 
-static const char *const sort_keys[] = {"self", "total", "calls", "items", "name",
-					"p50",	"p99",	 "p99.9", "max",   NULL};
-
 static const char usage[] =
 	"usage: pmshim top [FLAG...] PID\n"
 	"       pmshim top\n"

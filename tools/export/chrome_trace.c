@@ -10,16 +10,16 @@
 /* Above any thread id. */
 #define TRACK_STEP (1U << 22)
 
-struct timeline {
+struct writer {
 	const struct profile *profile;
 	struct json_object *events;
 	uint64_t origin_ns;
 };
 
-static struct json_object *add_event(const struct timeline *timeline, const char *phase,
+static struct json_object *add_event(const struct writer *writer, const char *phase,
 				     const char *name, uint64_t pid, uint64_t track)
 {
-	struct json_object *event = add_object(timeline->events, NULL);
+	struct json_object *event = add_object(writer->events, NULL);
 
 	add_text(event, "ph", phase);
 	add_text(event, "name", name);
@@ -38,29 +38,29 @@ static uint64_t track_of(const struct trace *trace)
 	return trace->tid;
 }
 
-static void name_track(const struct timeline *timeline, const struct trace *trace, uint64_t track)
+static void name_track(const struct writer *writer, const struct trace *trace, uint64_t track)
 {
 	const char *name = trace->process->program;
 
-	TABLE_EACH(timeline->profile->threads, thread)
+	TABLE_EACH(writer->profile->threads, thread)
 		if (thread->process == trace->process && thread->tid == trace->tid)
 			name = thread->name;
-	add_text(add_object(add_event(timeline, "M", "thread_name", trace->pid, track), "args"),
+	add_text(add_object(add_event(writer, "M", "thread_name", trace->pid, track), "args"),
 		 "name", name);
 }
 
 /* `end` is that of its caller. Rounding can put a call a nanosecond past it. */
-static uint64_t add_call(const struct timeline *timeline, const struct trace *trace,
+static uint64_t add_call(const struct writer *writer, const struct trace *trace,
 			 const struct traced_call *call, uint64_t track, uint64_t end)
 {
-	const struct profile *profile = timeline->profile;
+	const struct profile *profile = writer->profile;
 	uint64_t start = PMS_MIN(call->drawn_after, end);
 	char *name = traced_call_name(call);
-	struct json_object *event = add_event(timeline, "X", name, trace->pid, track), *arguments;
+	struct json_object *event = add_event(writer, "X", name, trace->pid, track), *arguments;
 
 	end = PMS_MIN(end,
 		      start + traced_cost(trace, call, profile_find_event(profile, "time")).total);
-	add_number(event, "ts", (double)(trace->start_ns - timeline->origin_ns + start) / 1e3);
+	add_number(event, "ts", (double)(trace->start_ns - writer->origin_ns + start) / 1e3);
 	add_number(event, "dur", (double)(end - start) / 1e3);
 	arguments = add_object(event, "args");
 	for (size_t i = 0; i < trace->event_count; i++)
@@ -70,31 +70,31 @@ static uint64_t add_call(const struct timeline *timeline, const struct trace *tr
 	return end;
 }
 
-static void add_trace(const struct timeline *timeline, const struct trace *trace)
+static void add_trace(const struct writer *writer, const struct trace *trace)
 {
 	uint64_t *ends = checked(calloc(trace->call_count + 1, sizeof(*ends)));
 	uint64_t track = track_of(trace);
 
-	name_track(timeline, trace, track);
+	name_track(writer, trace, track);
 	ends[0] = trace->time;
 	for (const struct traced_call *call = trace->calls; call < trace->calls + trace->call_count;
 	     call++)
-		ends[call->depth + 1] = add_call(timeline, trace, call, track, ends[call->depth]);
+		ends[call->depth + 1] = add_call(writer, trace, call, track, ends[call->depth]);
 	free(ends);
 }
 
 /* A counter keeps its value until the next, so each interval gives one for every callee. */
-static void add_counter(const struct timeline *timeline, const struct rollup *rollup,
+static void add_counter(const struct writer *writer, const struct rollup *rollup,
 			const struct section *whole, const struct section *section, bool is_rate)
 {
 	const struct process *interval = section->process;
 	struct json_object *event =
-		add_event(timeline, "C", is_rate ? "calls/s" : "self time, ms/s", interval->pid,
+		add_event(writer, "C", is_rate ? "calls/s" : "self time, ms/s", interval->pid,
 			  interval->pid);
 	struct json_object *values = add_object(event, "args");
 	double seconds = fmax((double)interval->duration_ns, 1) / 1e9;
 
-	add_number(event, "ts", (double)(interval->started_ns - timeline->origin_ns) / 1e3);
+	add_number(event, "ts", (double)(interval->started_ns - writer->origin_ns) / 1e3);
 	for (size_t i = 0; i < PMS_MIN(whole->line_count, COUNTED_CALLEES); i++) {
 		const struct line *line = section_line(section, whole->lines[i]->callee);
 		double amount = !line	  ? 0
@@ -106,14 +106,14 @@ static void add_counter(const struct timeline *timeline, const struct rollup *ro
 	}
 }
 
-static void add_intervals(const struct timeline *timeline, const struct profile *intervals)
+static void add_intervals(const struct writer *writer, const struct profile *intervals)
 {
 	struct rollup whole = rollup_make(intervals, (struct query){0});
 	struct rollup rollup = rollup_make(intervals, (struct query){.by = BY_TIME});
 
 	TABLE_EACH(rollup.sections, section) {
-		add_counter(timeline, &rollup, whole.sections, section, true);
-		add_counter(timeline, &rollup, whole.sections, section, false);
+		add_counter(writer, &rollup, whole.sections, section, true);
+		add_counter(writer, &rollup, whole.sections, section, false);
 	}
 	rollup_free(&rollup);
 	rollup_free(&whole);
@@ -123,26 +123,26 @@ static void export_chrome_trace(struct export_context *context)
 {
 	const struct profile *profile = context->profile;
 	struct json_object *root = checked(json_object_new_object());
-	struct timeline timeline = {profile, add_array(root, "traceEvents"), UINT64_MAX};
+	struct writer writer = {profile, add_array(root, "traceEvents"), UINT64_MAX};
 	char *origin;
 
 	TABLE_EACH(profile->processes, process) {
-		timeline.origin_ns = PMS_MIN(timeline.origin_ns, process->started_ns);
-		add_text(add_object(add_event(&timeline, "M", "process_name", process->pid,
+		writer.origin_ns = PMS_MIN(writer.origin_ns, process->started_ns);
+		add_text(add_object(add_event(&writer, "M", "process_name", process->pid,
 					      process->pid),
 				    "args"),
 			 "name", process->program);
 	}
 	TABLE_EACH(profile->traces, trace)
-		timeline.origin_ns = PMS_MIN(timeline.origin_ns, trace->start_ns);
+		writer.origin_ns = PMS_MIN(writer.origin_ns, trace->start_ns);
 	TABLE_EACH(profile->timeline ? profile->timeline->processes : NULL, interval)
-		timeline.origin_ns = PMS_MIN(timeline.origin_ns, interval->started_ns);
+		writer.origin_ns = PMS_MIN(writer.origin_ns, interval->started_ns);
 	TABLE_EACH(profile->traces, trace)
-		add_trace(&timeline, trace);
+		add_trace(&writer, trace);
 	if (profile->timeline)
-		add_intervals(&timeline, profile->timeline);
+		add_intervals(&writer, profile->timeline);
 	add_text(root, "displayTimeUnit", "ns");
-	origin = format_text("%lu", timeline.origin_ns);
+	origin = format_text("%lu", writer.origin_ns);
 	add_text(add_object(root, "otherData"), "origin_ns_since_1970", origin);
 	free(origin);
 	print_json(context->out, root);

@@ -9,8 +9,7 @@
 
 struct flame {
 	struct page *page;
-	const struct export_context *context;
-	struct sources *sources;
+	struct export_context *context;
 	double all;
 	size_t open, left_out;
 };
@@ -41,7 +40,7 @@ static char *describe(const struct flame *flame, const struct branch *branch)
 	char *calls = format_count(branch->figures.calls);
 
 	if (branch->callee->function->file) {
-		struct source source = source_of(flame->sources, branch->callee->function);
+		struct source source = source_of(&flame->context->sources, branch->callee->function);
 
 		if (flame->context->rollup.samples < 0 || event != flame->context->rollup.samples)
 			append_text(&text, ", %s call%s", calls, plural(branch->figures.calls));
@@ -77,7 +76,7 @@ static void open_box(struct flame *flame, const struct branch *branch)
 
 void draw_flame_graph(struct page *page, struct export_context *context)
 {
-	struct flame flame = {.page = page, .context = context, .sources = &context->sources};
+	struct flame flame = {.page = page, .context = context};
 	const struct tree *tree = &context->tree;
 
 	for (size_t i = 0; i < tree->count; i += tree->branches[i]->size)

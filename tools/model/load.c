@@ -94,8 +94,8 @@ static const struct module *read_module(struct loader *loader, const struct json
 	return TABLE_GET(loader->profile->modules, module, build_id);
 }
 
-/* Static functions of different files can share a name, and are still different functions. */
-struct namesakes {
+/* Numbers a module's functions of one symbol: static ones of different files can share it. */
+struct symbol_count {
 	UT_hash_handle hh;
 	const char *symbol, *address; /* the entry with no address counts the others */
 	uint64_t module;
@@ -110,7 +110,7 @@ struct hook_list {
 		const struct module *module; /* NULL until a hook names it */
 	} * modules;
 	size_t module_count;
-	struct namesakes *namesakes;
+	struct symbol_count *namesakes;
 	/* How many symbols have each hash, up to 2. One that is alone has no namesakes. */
 	uint8_t *tallies;
 	size_t tally_count;
@@ -151,9 +151,9 @@ static void add_hooked_time(struct loader *loader, struct function *function,
 }
 
 /* A function that is hooked again, with other options, is listed again at the same address. */
-static uint64_t ordinal_of(struct namesakes **namesakes, struct namesakes same, const char *address)
+static uint64_t ordinal_of(struct symbol_count **namesakes, struct symbol_count same, const char *address)
 {
-	struct namesakes *all = TABLE_GET(*namesakes, same, module), *one;
+	struct symbol_count *all = TABLE_GET(*namesakes, same, module), *one;
 
 	same.address = address;
 	one = TABLE_GET(*namesakes, same, module);
@@ -164,7 +164,7 @@ static uint64_t ordinal_of(struct namesakes **namesakes, struct namesakes same, 
 
 static void load_hook(struct loader *loader, const struct json *object, struct hook_list *list)
 {
-	struct namesakes same = {.module = get_count(loader, object, "module")};
+	struct symbol_count same = {.module = get_count(loader, object, "module")};
 	struct function model = {.name = get_text(loader, object, "name")}, *function;
 	struct hook hook = {.method = get_text(loader, object, "method")};
 

@@ -82,8 +82,8 @@ static bool drop_rivals(struct overlaps *overlaps, struct claim **claims, size_t
 	return true;
 }
 
-/* Adds the claim. An older one of the same identity is made unfindable, and is freed later. */
-static void stake(struct overlaps *overlaps, struct claim *claim)
+/* An older claim of the same identity is made unfindable, and is freed later. */
+static void add_claim(struct overlaps *overlaps, struct claim *claim)
 {
 	struct claim *old;
 
@@ -111,7 +111,7 @@ bool overlaps_judge(struct overlaps *overlaps, struct input *input, const struct
 	agreed = !is_new || drop_rivals(overlaps, claims, count);
 	for (size_t i = 0; i < count; i++)
 		if (is_new)
-			stake(overlaps, claims[i]);
+			add_claim(overlaps, claims[i]);
 		else
 			free(claims[i]);
 	free(claims);

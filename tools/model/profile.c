@@ -419,3 +419,8 @@ bool process_is_sampled(const struct process *process)
 {
 	return strcmp(process->sample, "1") != 0 && strcmp(process->sample, "auto") != 0;
 }
+
+const char *process_text(const struct process *process, size_t offset)
+{
+	return *(const char *const *)((const char *)process + offset);
+}

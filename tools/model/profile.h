@@ -304,6 +304,8 @@ bool profile_is_all_apart(const struct profile *profile);
 bool event_is_in_rows(const struct event *event);
 /* Orders by rank, host, pid and start time. NULL comes last. */
 int process_compare(const struct process *a, const struct process *b);
+/* The text at that offset in the structure. */
+const char *process_text(const struct process *process, size_t offset);
 bool process_is_sampled(const struct process *process);
 /* "rank 3" or "pid 4711", with the host if it is not the only one. Allocated. */
 char *process_label(const struct profile *profile, const struct process *process);

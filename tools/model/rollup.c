@@ -107,9 +107,13 @@ static void add_to_module(struct section *section, struct line *part)
 	line->next_part = part;
 }
 
+/* The first five are in the order of `enum sort_kind`. */
+const char *const sort_keys[] = {"self", "total", "calls", "items", "name",
+				 "p50",	 "p99",	  "p99.9", "max",   NULL};
+
 /* A sort key, looked up once. */
 struct sort_key {
-	enum { SORT_SELF, SORT_TOTAL, SORT_CALLS, SORT_ITEMS, SORT_NAME, SORT_OTHER } kind;
+	enum sort_kind { SORT_SELF, SORT_TOTAL, SORT_CALLS, SORT_ITEMS, SORT_NAME, SORT_OTHER } kind;
 	int event;
 	const struct percentile *percentile;
 	const struct metric *metric;
@@ -117,11 +121,10 @@ struct sort_key {
 
 static struct sort_key sort_key_of(const struct profile *profile, const char *name)
 {
-	static const char *const names[] = {"self", "total", "calls", "items", "name"};
 	struct sort_key key = {SORT_SELF, profile_find_event(profile, name), percentile_named(name),
 			       metric_find(profile, name)};
 
-	while (key.kind < SORT_OTHER && strcasecmp(name, names[key.kind]) != 0)
+	while (key.kind < SORT_OTHER && strcasecmp(name, sort_keys[key.kind]) != 0)
 		key.kind++;
 	return key;
 }

@@ -69,6 +69,9 @@ struct rollup {
 	int lead;    /* the event that lines are ranked by: samples, or else time */
 };
 
+/* The sort keys other than events and metrics, and then NULL. */
+extern const char *const sort_keys[];
+
 /* Returns false, after printing an error, if the profile lacks the query's sort key. */
 bool query_fits(const struct query *query, const struct profile *profile);
 bool query_matches(const struct query *query, const char *name);

@@ -3,6 +3,7 @@
 #include "model/difference.h"
 #include "tool.h"
 
+/* More threads than an interval is likely to have had. See add_to_profile(). */
 #define TIMELINE_THREADS 4096
 
 /* The latest report of a process, or of a family of them. */

@@ -14,21 +14,16 @@ static const struct setting {
 	{"the CPU", offsetof(struct process, cpu), "the costs are a mean over unlike machines"},
 };
 
-static const char *value_in(const struct process *process, const struct setting *setting)
-{
-	return *(const char *const *)((const char *)process + setting->offset);
-}
-
 static void warn_of_setting(const struct profile *profile, const struct setting *setting)
 {
-	const char *first = value_in(profile->processes, setting);
+	const char *first = process_text(profile->processes, setting->offset);
 
 	TABLE_EACH(profile->processes, process) {
-		if (value_in(process, setting) == first)
+		if (process_text(process, setting->offset) == first)
 			continue;
 		complain(
 			"%s differs among the reports, '%.80s' against '%.80s', so %s; report them apart, or compare them with 'pmshim diff'",
-			setting->name, first, value_in(process, setting), setting->effect);
+			setting->name, first, process_text(process, setting->offset), setting->effect);
 		return;
 	}
 }

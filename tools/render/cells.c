@@ -8,19 +8,9 @@
 /* Below this share of a row's time, the table says how much of it an event covered. */
 #define FULL_COVERAGE 0.99
 
-static struct sums sums_of(const struct record *record)
-{
-	return figures_sums(record->figures, record->event);
-}
-
 static double scale_of(const struct record *record)
 {
 	return rollup_scale(&record->page->rollup, record->figures, record->event);
-}
-
-static bool is_time(const struct record *record)
-{
-	return record->event == record->page->rollup.time;
 }
 
 bool record_is_sampled(const struct record *record)
@@ -33,9 +23,9 @@ static bool is_lower_bound(const struct record *record)
 {
 	const struct page *page = record->page;
 
-	if (is_time(record) && record->line->timing.is_lower_bound)
+	if (record_is_time(record) && record->line->timing.is_lower_bound)
 		return true;
-	if (is_time(record) && record->line->timing.is_sampled)
+	if (record_is_time(record) && record->line->timing.is_sampled)
 		return false;
 	return page->profile->has_auto_sampling &&
 	       figures_sums(record->figures, page->rollup.time).measured &&
@@ -49,7 +39,7 @@ static char *sum_text(const struct record *record, double sum, bool is_estimate,
 
 	if (!isfinite(sum))
 		return text;
-	text = open_text(page, text, is_time(record) && rare_of(record->figures)->open_time.total);
+	text = open_text(page, text, record_is_time(record) && rare_of(record->figures)->open_time.total);
 	text = mark_text(text, ">", is_lower_bound(record), &page->has_lower_bounds);
 	return noise_text(page, text, sum, noise);
 }
@@ -58,14 +48,14 @@ static char *sum_text(const struct record *record, double sum, bool is_estimate,
 static char *mean_self_text(const struct record *record, uint64_t divisor)
 {
 	const struct timing *timing = &record->line->timing;
-	struct sums sums = sums_of(record);
-	double self = is_time(record) ? timing->mean * (double)sums.measured : (double)sums.self;
+	struct sums sums = record_sums(record);
+	double self = record_is_time(record) ? timing->mean * (double)sums.measured : (double)sums.self;
 
 	if (!sums.measured || !divisor)
 		return cost_text(record->page, record->event, NAN, false);
 	return noise_text(record->page,
 			  cost_text(record->page, record->event, self / (double)divisor,
-				    is_time(record) ? timing->is_estimate : timing->is_sampled),
+				    record_is_time(record) ? timing->is_estimate : timing->is_sampled),
 			  self, (double)sums.noise);
 }
 
@@ -124,7 +114,7 @@ char *share_cell(const struct record *record)
 char *total_cell(const struct record *record)
 {
 	const struct rollup *rollup = &record->page->rollup;
-	struct sums sums = sums_of(record);
+	struct sums sums = record_sums(record);
 
 	sums.noise = to_count(line_noise(rollup, record->line, record->event));
 	return sum_text(record, line_total(rollup, record->line, record->event),
@@ -133,17 +123,17 @@ char *total_cell(const struct record *record)
 
 char *per_call_cell(const struct record *record)
 {
-	return mean_self_text(record, sums_of(record).measured);
+	return mean_self_text(record, record_sums(record).measured);
 }
 
 char *per_item_cell(const struct record *record)
 {
-	return record->line->has_items ? mean_self_text(record, sums_of(record).items) : NULL;
+	return record->line->has_items ? mean_self_text(record, record_sums(record).items) : NULL;
 }
 
 char *item_rate_cell(const struct record *record)
 {
-	struct sums sums = sums_of(record);
+	struct sums sums = record_sums(record);
 	double scale = scale_of(record);
 
 	if (!record->line->has_items)
@@ -155,7 +145,7 @@ char *item_rate_cell(const struct record *record)
 
 char *items_cell(const struct record *record)
 {
-	struct sums sums = sums_of(record);
+	struct sums sums = record_sums(record);
 
 	if (!record->line->has_items)
 		return NULL;
@@ -165,7 +155,7 @@ char *items_cell(const struct record *record)
 
 char *batch_cell(const struct record *record)
 {
-	struct sums sums = sums_of(record);
+	struct sums sums = record_sums(record);
 
 	if (!record->line->has_items)
 		return NULL;
@@ -178,14 +168,14 @@ char *idle_cell(const struct record *record)
 {
 	double scale = rollup_idle_scale(&record->page->rollup, record->figures);
 
-	return sums_of(record).idle ? scaled_count_text(record, sums_of(record).idle, scale) : NULL;
+	return record_sums(record).idle ? scaled_count_text(record, record_sums(record).idle, scale) : NULL;
 }
 
 /* A report has no noise for idle calls. It is at least a quarter of their probes' cost. */
 char *idle_time_cell(const struct record *record)
 {
 	double scale = rollup_idle_scale(&record->page->rollup, record->figures);
-	struct sums sums = sums_of(record);
+	struct sums sums = record_sums(record);
 
 	if (!sums.idle)
 		return NULL;
@@ -220,7 +210,7 @@ char *untimed_cell(const struct record *record)
  * `covered`, which says the same as a share of time. */
 char *unread_cell(const struct record *record)
 {
-	struct sums sums = sums_of(record);
+	struct sums sums = record_sums(record);
 
 	if (sums.covered ||
 	    figures_sums(record->figures, record->page->rollup.time).measured <= sums.measured)
@@ -230,9 +220,9 @@ char *unread_cell(const struct record *record)
 
 char *covered_cell(const struct record *record)
 {
-	double covered = (double)sums_of(record).covered, raw = (double)record->line->raw_time;
+	double covered = (double)record_sums(record).covered, raw = (double)record->line->raw_time;
 
-	if (!sums_of(record).covered || covered >= FULL_COVERAGE * raw)
+	if (!record_sums(record).covered || covered >= FULL_COVERAGE * raw)
 		return NULL;
 	record->page->has_coverage = true;
 	return covered < raw / 100 ? format_text("<1%%")

@@ -1,240 +1,7 @@
 #include "render/columns.h"
 
 #include "render/cells.h"
-#include "render/time_values.h"
-#include "tool.h"
-
-static struct value count(bool is_known, uint64_t number)
-{
-	return (struct value){.kind = is_known ? VALUE_COUNT : VALUE_NONE, .number = number};
-}
-
-static struct value text(const char *text)
-{
-	return (struct value){.kind = text ? VALUE_TEXT : VALUE_NONE, .text = text};
-}
-
-static struct value allocated_text(char *text)
-{
-	return (struct value){.kind = VALUE_TEXT, .text = text, .allocated = text};
-}
-
-static struct sums sums_of(const struct record *record)
-{
-	return figures_sums(record->figures, record->event);
-}
-
-static bool is_time(const struct record *record)
-{
-	return record->event == record->page->rollup.time;
-}
-
-/* Whether the record's event counts calls, which samples do not. */
-static bool is_of_calls(const struct record *record)
-{
-	return record->event < 0 || record->event != record->page->rollup.samples;
-}
-
-static bool has_spread(const struct record *record)
-{
-	return is_time(record) && callee_spread(record->line->callee)->count;
-}
-
-/* The values for CSV and JSON. docs/formats.md defines them. */
-
-#define VALUE(name)                                                                                \
-	static struct value name(const struct record *record,                                      \
-				 MAYBE_UNUSED const struct column *column)
-
-VALUE(callee_value)
-{
-	return text(record->line->callee ? record->line->name : NULL);
-}
-
-VALUE(module_value)
-{
-	return text(record->line->module);
-}
-
-VALUE(event_value)
-{
-	return text(record->event < 0 ? NULL : record->page->profile->events[record->event].name);
-}
-
-VALUE(calls_value)
-{
-	return count(line_has_calls(&record->page->rollup, record->line), record->figures->calls);
-}
-
-VALUE(measured_value)
-{
-	return count(is_of_calls(record), sums_of(record).measured);
-}
-
-VALUE(items_value)
-{
-	struct value items =
-		count(record->line->callee && is_of_calls(record), sums_of(record).items);
-
-	items.is_null_in_json = !record->line->has_items;
-	return items;
-}
-
-VALUE(total_value)
-{
-	return count(sums_of(record).outer || (!is_of_calls(record) && record->line->callee),
-		     sums_of(record).total);
-}
-
-VALUE(self_value)
-{
-	return count(sums_of(record).measured || !is_of_calls(record), sums_of(record).self);
-}
-
-VALUE(idle_value)
-{
-	return count(is_of_calls(record), sums_of(record).idle);
-}
-
-VALUE(idle_total_value)
-{
-	return count(is_of_calls(record), sums_of(record).idle_total);
-}
-
-VALUE(outer_value)
-{
-	return count(record->line->callee && is_of_calls(record), sums_of(record).outer);
-}
-
-VALUE(open_value)
-{
-	return count(line_has_calls(&record->page->rollup, record->line), record->figures->open);
-}
-
-VALUE(noise_value)
-{
-	return count(sums_of(record).measured && is_of_calls(record), sums_of(record).noise);
-}
-
-VALUE(covered_value)
-{
-	return count(sums_of(record).covered, sums_of(record).covered);
-}
-
-VALUE(symbol_value)
-{
-	return text(record->line->callee ? record->line->callee->function->symbol : NULL);
-}
-
-VALUE(address_value)
-{
-	return text(record->line->callee ? record->line->callee->function->address : NULL);
-}
-
-VALUE(hooked_for_value)
-{
-	const struct function *function =
-		record->line->callee ? record->line->callee->function : NULL;
-
-	return function && function->hooked.is_known
-		       ? (struct value){.kind = VALUE_COUNT, .number = function->hooked.longest}
-		       : (struct value){.kind = VALUE_NONE};
-}
-
-VALUE(pid_value)
-{
-	return count(record->section->process, record->section->pid);
-}
-
-VALUE(tid_value)
-{
-	struct value tid = count(record->section->process, record->section->tid);
-
-	tid.is_null_in_json = !record->section->tid;
-	return tid;
-}
-
-VALUE(thread_value)
-{
-	return text(record->section->thread_name);
-}
-
-VALUE(program_value)
-{
-	return text(record->section->process ? record->section->process->program : NULL);
-}
-
-VALUE(host_value)
-{
-	return text(record->section->host);
-}
-
-VALUE(rank_value)
-{
-	return text(record->section->rank && *record->section->rank ? record->section->rank : NULL);
-}
-
-VALUE(path_value)
-{
-	return allocated_text(branch_path(record->branch));
-}
-
-VALUE(percentile_value)
-{
-	if (!is_time(record) || !figures_have_latency(record->figures))
-		return (struct value){0};
-	return count(true, detail_percentile(record->figures->detail,
-					     percentile_named(column->name)->thousandths));
-}
-
-VALUE(reports_value)
-{
-	return count(is_time(record), callee_spread(record->line->callee)->count);
-}
-
-VALUE(self_min_value)
-{
-	return count(has_spread(record), callee_spread(record->line->callee)->least);
-}
-
-VALUE(self_mean_value)
-{
-	const struct spread *spread = callee_spread(record->line->callee);
-
-	return count(has_spread(record), spread->count ? spread->sum / spread->count : 0);
-}
-
-VALUE(self_max_value)
-{
-	return count(has_spread(record), callee_spread(record->line->callee)->most);
-}
-
-VALUE(slowest_value)
-{
-	if (!has_spread(record))
-		return (struct value){0};
-	return allocated_text(
-		process_label(record->page->profile, callee_spread(record->line->callee)->slowest));
-}
-
-VALUE(includes_probe_value)
-{
-	const struct profile *profile = record->page->profile;
-
-	if (!is_of_calls(record) || (!sums_of(record).measured && !sums_of(record).idle))
-		return (struct value){0};
-	return (struct value){.kind = VALUE_BOOL,
-			      .number = record->page->view->query.raw || !profile->is_calibrated ||
-					profile->events[record->event].is_uncalibrated};
-}
-
-VALUE(inlined_value)
-{
-	return count(record->line->callee && record->line->callee->function->is_inlined,
-		     record->branch
-			     ? figures_sums(record->figures, record->page->rollup.samples).self
-			     : record->line->inlined);
-}
+#include "render/values.h"
 
 /* Which views have a column in CSV and JSON. */
 
@@ -243,26 +10,9 @@ static bool lists_samples(const struct page *page)
 	return page->rollup.samples >= 0;
 }
 
-/* Views of intervals have one table each, so the percentiles go in that. */
-static bool shows_percentiles(const struct record *record)
-{
-	return record->page->view->with_rates && record->page->has_latency;
-}
-
 static bool is_by_time(const struct page *page)
 {
 	return page->view->query.by == BY_TIME;
-}
-
-static struct value interval_value(const struct record *record, const struct column *column)
-{
-	const struct process *interval = record->section->process;
-	bool is_end = strcmp(column->name, "end") == 0;
-
-	if (!interval)
-		return (struct value){0};
-	return (struct value){VALUE_COUNT,
-			      .number = interval->started_ns + is_end * interval->duration_ns};
 }
 
 static bool is_by_thread(const struct page *page)
@@ -304,7 +54,7 @@ static bool lists_spread(const struct page *page)
 
 static bool is_counter(const struct record *record)
 {
-	return !is_time(record);
+	return !record_is_time(record);
 }
 
 static bool is_of_callees(const struct record *record)
@@ -314,7 +64,7 @@ static bool is_of_callees(const struct record *record)
 
 static bool shows_self(const struct record *record)
 {
-	return is_time(record) || !is_of_callees(record);
+	return record_is_time(record) || !is_of_callees(record);
 }
 
 static bool shows_unread(const struct record *record)
@@ -325,6 +75,12 @@ static bool shows_unread(const struct record *record)
 static bool shows_rates(const struct record *record)
 {
 	return record->page->view->with_rates && !record->page->profile->by_valgrind;
+}
+
+/* Views of intervals have one table each, so the percentiles go in that. */
+static bool shows_percentiles(const struct record *record)
+{
+	return record->page->view->with_rates && record->page->has_latency;
 }
 
 static bool shows_item_rate(const struct record *record)
@@ -395,13 +151,13 @@ static const struct column columns[] = {
 	{"rank", rank_value, .is_listed = names_ranks, .in_csv = true,
 	 .json = {JSON_ROW, .place = 5}},
 	{"path", path_value, .is_listed = lists_paths, .in_csv = true},
-	{"p50", percentile_value, .is_listed = lists_latency, .in_csv = true,
+	{"p50", median_value, .is_listed = lists_latency, .in_csv = true,
 	 .json = {JSON_LATENCY, .place = 1}},
-	{"p99", percentile_value, .is_listed = lists_latency, .in_csv = true,
+	{"p99", p99_value, .is_listed = lists_latency, .in_csv = true,
 	 .json = {JSON_LATENCY, .place = 2}},
-	{"p99.9", percentile_value, .is_listed = lists_latency, .in_csv = true,
+	{"p99.9", p999_value, .is_listed = lists_latency, .in_csv = true,
 	 .json = {JSON_LATENCY, .place = 3}},
-	{"max", percentile_value, .is_listed = lists_latency, .in_csv = true,
+	{"max", longest_value, .is_listed = lists_latency, .in_csv = true,
 	 .json = {JSON_LATENCY, .place = 4}},
 	{"reports", reports_value, .is_listed = lists_spread, .in_csv = true,
 	 .json = {JSON_SPREAD, .place = 1}},
@@ -428,9 +184,9 @@ static const struct column columns[] = {
 	{"inlined", inlined_value, .is_listed = lists_samples, .in_csv = true,
 	 .json = {JSON_ROW, .place = 30}},
 	{"hooked_for", hooked_for_value, .in_csv = true},
-	{"start", interval_value, .is_listed = is_by_time, .in_csv = true,
+	{"start", start_value, .is_listed = is_by_time, .in_csv = true,
 	 .json = {JSON_ROW, .place = 40}},
-	{"end", interval_value, .is_listed = is_by_time, .in_csv = true,
+	{"end", end_value, .is_listed = is_by_time, .in_csv = true,
 	 .json = {JSON_ROW, .place = 41}},
 
 	/* Not in CSV. JSON has "program" under --by thread too. */

@@ -24,7 +24,7 @@ enum column_group {
 
 struct column {
 	const char *name; /* the CSV heading, and the JSON key unless json.key is set */
-	struct value (*value)(const struct record *record, const struct column *column);
+	struct value (*value)(const struct record *record);
 	/* Whether this view has the column in CSV, and in JSON_ROW. NULL means always. JSON's other
 	 * objects are either left out or complete. */
 	bool (*is_listed)(const struct page *page);

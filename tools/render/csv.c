@@ -26,12 +26,6 @@ void csv_text(FILE *out, const char *text)
 	free(safe);
 }
 
-static void put_text(FILE *out, const char *text)
-{
-	fputc(',', out);
-	csv_text(out, text ? text : "");
-}
-
 static void put_value(FILE *out, struct value value)
 {
 	if (value.kind == VALUE_TEXT)
@@ -51,7 +45,7 @@ static void put_record(const struct record *record)
 	     comma = ",") {
 		fputs(comma, out);
 		if (record->line)
-			put_value(out, column->value(record, column));
+			put_value(out, column->value(record));
 		else
 			fputs(column->name, out);
 	}
@@ -108,16 +102,4 @@ void render_rows_csv(const struct view *view, const struct profile *profile)
 	TABLE_EACH(page.rollup.sections, section)
 		(view->focus ? put_branches : put_lines)(&page, section);
 	page_free(&page);
-}
-
-void render_hooks_csv(const struct view *view, const struct profile *profile)
-{
-	fputs("symbol,module,method,reason\r\n", view->out);
-	TABLE_EACH(profile->hooks, hook) {
-		csv_text(view->out, hook->function->name);
-		put_text(view->out, hook->function->module);
-		put_text(view->out, hook->method);
-		put_text(view->out, hook->reason);
-		fputs("\r\n", view->out);
-	}
 }

@@ -1,37 +1,12 @@
 #include "render/grid.h"
 
-#include <sys/ioctl.h>
 #include <wchar.h>
 
 #include "render/markup.h"
 #include "tool.h"
 
 #define GAP 2
-#define NARROWEST 20
 #define ELLIPSIS ".."
-
-struct view view_for(FILE *out)
-{
-	const char *columns = getenv("COLUMNS");
-	long wanted = columns ? strtol(columns, NULL, 10) : 0;
-	struct winsize size = {0};
-
-	if (wanted <= 0 && ioctl(fileno(out), TIOCGWINSZ, &size) == 0)
-		wanted = size.ws_col;
-	return (struct view){.out = out,
-			     .width = wanted > 0 ? (size_t)PMS_MAX(wanted, NARROWEST) : SIZE_MAX,
-			     .row_limit = SIZE_MAX,
-			     .with_notes = true};
-}
-
-void view_open(struct view *view, FILE *out)
-{
-	struct view usual = view_for(out);
-
-	view->out = out;
-	view->width = usual.width;
-	view->with_notes = usual.with_notes;
-}
 
 /* How many bytes of the text fit in `limit` cells, and in *width how many cells they take. */
 static size_t fit(const char *text, size_t limit, size_t *width)

@@ -11,7 +11,7 @@ static void add_columns(struct json_object *to, const struct record *record,
 
 	while ((column = columns_next_in_json(column, record->page, group))) {
 		const char *key = column->json.key ? column->json.key : column->name;
-		struct value value = column->value(record, column);
+		struct value value = column->value(record);
 
 		if (value.kind == VALUE_TEXT)
 			add_text(to, key, value.text);
@@ -201,20 +201,4 @@ void render_rows_json(const struct view *view, const struct profile *profile)
 		(view->focus ? add_branches : add_lines)(&rows, &page, section);
 	json_stream_end(&rows);
 	page_free(&page);
-}
-
-void render_hooks_json(const struct view *view, const struct profile *profile)
-{
-	struct json_object *top = checked(json_object_new_object());
-	struct json_object *hooks = add_array(top, "hooks");
-
-	TABLE_EACH(profile->hooks, hook) {
-		struct json_object *object = add_object(hooks, NULL);
-
-		add_text(object, "symbol", hook->function->name);
-		add_text(object, "module", hook->function->module);
-		add_text(object, "method", hook->method);
-		add_text(object, "reason", hook->reason);
-	}
-	print_json(view->out, top);
 }

@@ -4,8 +4,6 @@
 #include "render/samples.h"
 #include "tool.h"
 
-#define NOISE_MARK "? marks a cost that is within the probes' own noise."
-
 static void say(const struct page *page, bool needed, const char *text)
 {
 	if (needed)
@@ -25,7 +23,7 @@ static void print_marks(const struct page *page)
 	say(page, page->has_gaps, "A dash means not measured.");
 	say(page, page->has_estimates,
 	    "~ marks an estimate, scaled up from the part that was measured.");
-	say(page, page->has_noise && page->rollup.samples >= 0, NOISE_MARK);
+	say(page, page->has_noise && page->rollup.samples >= 0, NOISE_LEGEND);
 	if (page->rollup.samples >= 0)
 		return;
 	say(page, page->has_errors,
@@ -38,7 +36,7 @@ static void print_marks(const struct page *page)
 	    "A call that was only counted has no path, and stands at the root.");
 	say(page, page->has_lower_bounds,
 	    "> marks the cost of only the calls that were timed. The rest is in their callers' self; set PMSHIM_SAMPLE=1 to time them all.");
-	say(page, page->has_noise, NOISE_MARK);
+	say(page, page->has_noise, NOISE_LEGEND);
 	say(page, page->has_open_time,
 	    "* marks a cost that includes calls that are still open, as far as they have got.");
 	say(page, page->has_idle_time,

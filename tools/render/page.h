@@ -6,6 +6,8 @@
 #include "model/tree.h"
 #include "render/grid.h"
 
+#define NOISE_LEGEND "? marks a cost that is within the probes' own noise."
+
 struct page {
 	const struct view *view;
 	const struct profile *profile;

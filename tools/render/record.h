@@ -13,6 +13,16 @@ struct record {
 	int event;		       /* an index into the profile's events, or -1 */
 };
 
+static inline struct sums record_sums(const struct record *record)
+{
+	return figures_sums(record->figures, record->event);
+}
+
+static inline bool record_is_time(const struct record *record)
+{
+	return record->event == record->page->rollup.time;
+}
+
 struct value {
 	/* VALUE_NONE is empty in CSV and null in JSON. VALUE_BOOL is 1 or 0 in CSV. */
 	enum { VALUE_NONE, VALUE_COUNT, VALUE_BOOL, VALUE_TEXT } kind;

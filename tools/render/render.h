@@ -6,6 +6,9 @@
 
 #include "model/rollup.h"
 
+/* A terminal that is narrower is taken to be this wide. */
+#define VIEW_NARROWEST 20
+
 enum markup { MARKUP_NONE, MARKUP_MARKDOWN, MARKUP_HTML };
 /* What to show of call paths, in place of everything else. */
 enum focus { FOCUS_NONE, FOCUS_TREE, FOCUS_CALLERS, FOCUS_CALLEES };

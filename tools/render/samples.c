@@ -132,7 +132,7 @@ static void set_row(struct page *page, const struct section *section, struct gri
 }
 
 /* A template's name can fill a screen, and would push the figures off it. */
-static void shorten_names(struct grid *grid, size_t width)
+static void narrow_names(struct grid *grid, size_t width)
 {
 	struct grid_column *name = &grid->columns[NAME], *module = &grid->columns[MODULE];
 	size_t taken = 0;
@@ -158,7 +158,7 @@ void add_sample_columns(struct page *page, const struct section *section, struct
 	for (size_t row = 0; row < grid->row_count; row++)
 		set_row(page, section, grid->columns, row);
 	if (page->view->width != SIZE_MAX || page->view->row_limit != SIZE_MAX)
-		shorten_names(grid, page->view->width);
+		narrow_names(grid, page->view->width);
 }
 
 /* The longest wait that comes after `previous`, which may be NULL. */

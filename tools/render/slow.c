@@ -156,7 +156,7 @@ static char *amount_text(const struct event *event, uint64_t amount)
 	return amount < 100000 ? format_count(amount) : format_amount((double)amount);
 }
 
-/* That of one call with no callees. */
+/* The noise of the probes in one call that has no callees. */
 static double probe_noise(const struct profile *profile)
 {
 	double least = INFINITY;
@@ -168,18 +168,18 @@ static double probe_noise(const struct profile *profile)
 	return isinf(least) ? 0 : least;
 }
 
-/* What the trees have in common, and what they have used that is to be explained. */
-struct forest {
+/* The state of printing the trees. The flags say which marks the legend must explain. */
+struct trees {
 	const struct view *view;
 	const struct profile *profile;
 	double noise;
 	bool has_noise, has_sums;
 };
 
-static char *time_text(struct forest *forest, uint64_t time, uint64_t calls)
+static char *time_text(struct trees *trees, uint64_t time, uint64_t calls)
 {
 	return mark_text(format_time((double)time), "?",
-			 (double)time < forest->noise * (double)calls, &forest->has_noise);
+			 (double)time < trees->noise * (double)calls, &trees->has_noise);
 }
 
 static uint64_t count_calls(const struct trace *trace, const struct traced_call *call,
@@ -211,10 +211,10 @@ static void add_event_columns(struct grid *grid, const struct profile *profile,
 	}
 }
 
-static void print_trace(struct forest *forest, const struct trace *trace, size_t number)
+static void print_trace(struct trees *trees, const struct trace *trace, size_t number)
 {
-	const struct profile *profile = forest->profile;
-	const struct view *view = forest->view;
+	const struct profile *profile = trees->profile;
+	const struct view *view = trees->view;
 	static const char *const titles[] = {"callee", "began at", "total", "%", "self"};
 	struct tree_row *rows = checked(calloc(trace->call_count, sizeof(*rows)));
 	int time = profile_find_event(profile, "time");
@@ -233,14 +233,14 @@ static void print_trace(struct forest *forest, const struct trace *trace, size_t
 		grid_set(&grid.columns[0], row,
 			 format_text("%*s%s", 2 * (int)rows[row].depth, "", name));
 		grid_set(&grid.columns[2], row,
-			 time_text(forest, to_count(total),
+			 time_text(trees, to_count(total),
 				   call ? count_calls(trace, call, SIZE_MAX) : rows[row].calls));
 		grid_set(&grid.columns[3], row,
 			 format_text("%.1f", 100 * total / fmax((double)trace->time, 1)));
 		if (call) {
 			grid_set(&grid.columns[1], row, format_time((double)call->after));
 			grid_set(&grid.columns[4], row,
-				 time_text(forest, call->costs[time].self,
+				 time_text(trees, call->costs[time].self,
 					   count_calls(trace, call, call->depth + 1)));
 		}
 		free(name);
@@ -285,14 +285,14 @@ void render_slow(const struct view *view, const struct profile *profile)
 {
 	size_t limit = view->row_limit == SIZE_MAX ? TREES_BY_DEFAULT : view->row_limit;
 	size_t number = 0, listed = 0;
-	struct forest forest = {view, profile, .noise = probe_noise(profile)};
+	struct trees trees = {view, profile, .noise = probe_noise(profile)};
 
 	print_tails(view, profile);
 	TABLE_EACH(profile->traces, trace) {
 		number++;
 		if (view_lists_trace(view, trace) && listed++ < limit) {
-			print_trace(&forest, trace, number);
-			forest.has_sums |= has_sums(trace);
+			print_trace(&trees, trace, number);
+			trees.has_sums |= has_sums(trace);
 		}
 	}
 	if (profile->traces)
@@ -303,10 +303,10 @@ void render_slow(const struct view *view, const struct profile *profile)
 	if (listed > limit)
 		print_wrapped(view, format_text("%zu more are not shown; --limit %zu shows all.",
 						listed - limit, listed));
-	if (forest.has_noise)
+	if (trees.has_noise)
 		print_wrapped(view,
-			      format_text("? marks a cost that is within the probes' own noise."));
-	if (forest.has_sums)
+			      format_text(NOISE_LEGEND));
+	if (trees.has_sums)
 		print_wrapped(
 			view,
 			format_text(

@@ -155,14 +155,13 @@ void render_summary(const struct view *view, const struct profile *profile)
 		else
 			(view->focus == FOCUS_TREE ? print_tree : print_neighbours)(&page, section);
 	}
-	if (view->focus == FOCUS_NONE)
+	if (view->focus == FOCUS_NONE) {
 		print_system(&page);
-	if (view->focus == FOCUS_NONE)
 		print_waits(&page);
-	if (view->focus == FOCUS_NONE && !view->query.filter)
-		print_findings(&page);
-	if (view->focus == FOCUS_NONE)
+		if (!view->query.filter)
+			print_findings(&page);
 		print_slow_count(view, profile);
+	}
 	print_gap(view);
 	if (!any && view->query.filter)
 		print_wrapped(view, format_text("No name matches '%s'.", view->query.filter));
@@ -184,39 +183,4 @@ void render_rows(const struct view *view, const struct profile *profile)
 		print_legend(&page);
 	}
 	page_free(&page);
-}
-
-static void print_hooks_grid(const struct view *view, const struct profile *profile)
-{
-	static const char *const titles[] = {"symbol", "module", "method", "reason"};
-	struct grid grid = {.row_count = HASH_COUNT(profile->hooks)};
-	size_t row = 0;
-
-	for (size_t i = 0; i < PMS_COUNT(titles); i++)
-		grid_add_column(&grid, "", titles[i], true);
-	TABLE_EACH(profile->hooks, hook) {
-		const char *texts[] = {hook->function->name, hook->function->module, hook->method,
-				       hook->reason};
-
-		for (size_t i = 0; i < PMS_COUNT(texts); i++)
-			grid_set(&grid.columns[i], row, format_text("%s", texts[i]));
-		row++;
-	}
-	grid_print(&grid, view);
-	grid_free(&grid);
-}
-
-void render_hooks(const struct view *view, const struct profile *profile)
-{
-	if (!profile->hooks)
-		print_wrapped(view, format_text("No function was hooked."));
-	else if (view->markup)
-		print_hooks_grid(view, profile);
-	else
-		TABLE_EACH(profile->hooks, hook)
-			print_wrapped(view,
-				      format_text("%-10s  %s in %s%s%s", hook->method,
-						  hook->function->name, hook->function->module,
-						  *hook->reason ? ": " : "", hook->reason));
-	print_notes(view, profile);
 }

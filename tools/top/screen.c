@@ -19,7 +19,6 @@ bool screen_run(MAYBE_UNUSED struct console *console, MAYBE_UNUSED uint64_t inte
 #include "rt/text.h"
 #include "top/show.h"
 
-#define NARROWEST 20
 #define FEWEST_ROWS 3
 #define ESCAPE_DELAY_MS 50
 #define LONGEST_WAIT_MS 1000
@@ -87,7 +86,7 @@ static char *fitted_body(const struct console *console, int height)
 {
 	struct view view = console->view;
 
-	view.width = PMS_MAX(COLS, NARROWEST);
+	view.width = PMS_MAX(COLS, VIEW_NARROWEST);
 	if (!console->shows_all)
 		view.row_limit = PMS_MIN(view.row_limit, (size_t)PMS_MAX(height, FEWEST_ROWS));
 	for (;;) {

@@ -53,10 +53,10 @@ static const char *why_no_rows(const struct frame *frame, const struct query *qu
 
 void frame_print(const struct frame *frame, const struct view *view)
 {
-	const char *excuse = why_no_rows(frame, &view->query);
+	const char *reason = why_no_rows(frame, &view->query);
 
-	if (excuse)
-		print_title(view, format_text("%s", excuse));
+	if (reason)
+		print_title(view, format_text("%s", reason));
 	else
 		render_rows(view, &frame->interval.profile);
 	in_flight_print(frame->interval.in_flight, view);

@@ -110,7 +110,7 @@ static void discard(void *report)
 	document_free(report);
 }
 
-static struct document *read_aloud(const struct walk *walk, const struct input *input)
+static struct document *read_or_complain(const struct walk *walk, const struct input *input)
 {
 	if (!walk->is_second_pass || input->is_regular)
 		return json_file_read(input->path);
@@ -128,7 +128,7 @@ static bool load_input(void *context, size_t index, void *parsed)
 	bool loaded;
 
 	show_progress("reports", index, walk->queued);
-	report = parsed ? parsed : read_aloud(walk, input);
+	report = parsed ? parsed : read_or_complain(walk, input);
 	loaded = report && load_json(walk->profile, report, input->path) &&
 		 (walk->is_second_pass || overlaps_judge(&walk->overlaps, input, report));
 	if (!parsed)
