@@ -54,7 +54,7 @@ void detail_add_slow_call(struct detail *detail, const struct slow_call *call)
 	size_t at = detail->slow_count, size = call->value_count * sizeof(*call->values);
 
 	if (at < SLOW_CALLS)
-		detail->slow_count++;
+		LENGTHEN(detail->slowest, detail->slow_count, at + 1);
 	else if (is_slower(call, &detail->slowest[--at]))
 		free(detail->slowest[at].values);
 	else
@@ -90,6 +90,7 @@ void detail_free(struct detail *detail)
 		return;
 	for (size_t i = 0; i < detail->slow_count; i++)
 		free(detail->slowest[i].values);
+	free(detail->slowest);
 	free(detail->buckets);
 	free(detail->batches);
 	free(detail);

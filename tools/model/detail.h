@@ -27,7 +27,7 @@ struct detail {
 	uint64_t calls, max;
 	struct bucket *buckets; /* ascending, 64 to an octave, and only those that have calls */
 	size_t bucket_count;
-	struct slow_call slowest[SLOW_CALLS]; /* the slowest first */
+	struct slow_call *slowest; /* up to SLOW_CALLS, the slowest first */
 	size_t slow_count;
 	struct batch *batches; /* [i] is of calls with at least 2^i items, and under twice that */
 	size_t batch_count;

@@ -68,12 +68,12 @@ static char *scaled_count_text(const struct record *record, uint64_t count, doub
 
 char *name_cell(const struct record *record)
 {
-	return format_text("%s", record->line->label);
+	return checked(strdup(record->line->label));
 }
 
 char *module_cell(const struct record *record)
 {
-	return format_text("%s", record->line->module);
+	return checked(strdup(record->line->module));
 }
 
 char *calls_cell(const struct record *record)

@@ -27,26 +27,23 @@ static size_t fit(const char *text, size_t limit, size_t *width)
 	return at;
 }
 
+/* The length of the text's start that is printable ASCII. */
+static size_t plain_length(const char *text)
+{
+	size_t length = 0;
+
+	while (text[length] >= ' ' && text[length] <= '~')
+		length++;
+	return length;
+}
+
 static size_t width_of(const char *text)
 {
-	size_t width = 0;
+	size_t width = plain_length(text);
 
-	while (text[width] >= ' ' && text[width] <= '~')
-		width++;
 	if (text[width])
 		fit(text, SIZE_MAX, &width);
 	return width;
-}
-
-static char *admit(struct grid_column *column, const char *text)
-{
-	char *safe = printable(text);
-	char *kept = checked(strdup(safe));
-
-	/* printable() allocates for the worst case, and a table may have millions of cells. */
-	free(safe);
-	column->width = PMS_MAX(column->width, width_of(kept));
-	return kept;
 }
 
 struct grid_column *grid_add_column(struct grid *grid, const char *group, const char *title,
@@ -58,17 +55,34 @@ struct grid_column *grid_add_column(struct grid *grid, const char *group, const 
 		checked(reallocarray(grid->columns, grid->column_count + 1, sizeof(*column)));
 	column = &grid->columns[grid->column_count++];
 	*column = (struct grid_column){
-		.cells = checked(calloc(grid->row_count + 1, sizeof(char *))), .is_text = is_text};
+		.starts = checked(calloc(grid->row_count + 1, sizeof(size_t))), .is_text = is_text};
 	column->group = printable(group);
-	column->title = admit(column, title);
+	column->title = printable(title);
+	column->width = width_of(column->title);
 	return column;
+}
+
+static void add_cell(struct grid_column *column, size_t row, const char *text)
+{
+	size_t size = strlen(text) + 1;
+
+	if (size > column->size - column->used) {
+		column->size += column->size / 2 + size;
+		column->texts = checked(realloc(column->texts, column->size));
+	}
+	memcpy(column->texts + column->used, text, size);
+	column->starts[row] = column->used + 1;
+	column->used += size;
+	column->width = PMS_MAX(column->width, width_of(text));
 }
 
 void grid_set(struct grid_column *column, size_t row, char *text)
 {
+	char *safe = text && text[plain_length(text)] ? printable(text) : NULL;
+
 	if (text)
-		column->cells[row] = admit(column, text);
-	column->is_used |= text != NULL;
+		add_cell(column, row, safe ? safe : text);
+	free(safe);
 	free(text);
 }
 
@@ -89,15 +103,16 @@ static void put_shortened(FILE *out, const char *text, size_t whole, size_t room
 /* Padding is held back in *blanks until more text follows, so that no line ends in spaces. */
 static void put_cell(FILE *out, const struct grid_column *column, const char *text, size_t *blanks)
 {
-	size_t width = text ? width_of(text) : 0,
+	size_t width = width_of(text),
 	       spare = column->width - PMS_MIN(width, column->width);
 
 	if (width) {
-		fprintf(out, "%*s", (int)(*blanks + (column->is_text ? 0 : spare)), "");
+		for (size_t i = *blanks + (column->is_text ? 0 : spare); i; i--)
+			fputc_unlocked(' ', out);
 		if (width > column->width)
 			put_shortened(out, text, width, column->width);
 		else
-			fputs(text, out);
+			fputs_unlocked(text, out);
 		*blanks = column->is_text ? spare : 0;
 	} else {
 		*blanks += spare;
@@ -146,7 +161,7 @@ static void print_table(const struct grid *grid, FILE *out, size_t first, size_t
 		for (size_t i = 0; i < end; i = i ? i + 1 : first) {
 			const struct grid_column *column = &grid->columns[i];
 
-			put_cell(out, column, line ? column->cells[line - 1] : column->title,
+			put_cell(out, column, line ? grid_cell(column, line - 1) : column->title,
 				 &blanks);
 		}
 		fputc('\n', out);
@@ -191,11 +206,10 @@ static size_t end_of_table(const struct grid *grid, size_t first, size_t width)
 	return whole > first ? whole : end;
 }
 
-static void free_column(struct grid_column *column, size_t row_count)
+static void free_column(struct grid_column *column)
 {
-	for (size_t row = 0; row < row_count; row++)
-		free(column->cells[row]);
-	free(column->cells);
+	free(column->texts);
+	free(column->starts);
 	free(column->group);
 	free(column->title);
 }
@@ -205,10 +219,10 @@ static void drop_unused_columns(struct grid *grid)
 	size_t kept = 1;
 
 	for (size_t i = 1; i < grid->column_count; i++)
-		if (grid->columns[i].is_used)
+		if (grid->columns[i].used)
 			grid->columns[kept++] = grid->columns[i];
 		else
-			free_column(&grid->columns[i], grid->row_count);
+			free_column(&grid->columns[i]);
 	grid->column_count = kept;
 }
 
@@ -232,7 +246,7 @@ void grid_print(struct grid *grid, const struct view *view)
 void grid_free(struct grid *grid)
 {
 	for (size_t i = 0; i < grid->column_count; i++)
-		free_column(&grid->columns[i], grid->row_count);
+		free_column(&grid->columns[i]);
 	free(grid->columns);
 }
 

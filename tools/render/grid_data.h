@@ -7,9 +7,11 @@
 struct grid_column {
 	char *group; /* a heading over adjacent columns that share it; may be empty */
 	char *title;
-	char **cells;
+	/* The texts of the cells lie one after another, and grid_cell() finds them. */
+	char *texts;
+	size_t used, size;
+	size_t *starts; /* by row: 1 more than the offset in `texts`, or 0 for a blank */
 	size_t width;
-	bool is_used;
 	bool is_text; /* aligned left, and shortened if need be */
 };
 
@@ -18,3 +20,8 @@ struct grid {
 	size_t row_count, column_count;
 	struct grid_column *columns;
 };
+
+static inline const char *grid_cell(const struct grid_column *column, size_t row)
+{
+	return column->starts[row] ? column->texts + column->starts[row] - 1 : "";
+}

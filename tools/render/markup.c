@@ -79,7 +79,7 @@ static void put_markdown_grid(FILE *out, const struct grid *grid)
 	for (size_t row = 0; row < grid->row_count; row++) {
 		for (const struct grid_column *column = grid->columns; column < end; column++) {
 			fputs("| ", out);
-			put_markdown(out, column->cells[row] ? column->cells[row] : "");
+			put_markdown(out, grid_cell(column, row));
 			fputc(' ', out);
 		}
 		fputs("|\n", out);
@@ -105,7 +105,7 @@ static void put_html_grid(FILE *out, const struct grid *grid)
 		fputs("<tr>", out);
 		for (const struct grid_column *column = grid->columns; column < end; column++) {
 			fputs(column->is_text ? "<td class=\"text\">" : "<td>", out);
-			put_html(out, column->cells[row] ? column->cells[row] : "");
+			put_html(out, grid_cell(column, row));
 			fputs("</td>", out);
 		}
 		fputs("</tr>\n", out);

@@ -42,9 +42,13 @@ static char *not_measured(struct page *page)
 
 char *mark_text(char *text, const char *mark, bool applies, bool *was_used)
 {
-	char *marked = format_text("%s%s", applies ? mark : "", text);
+	char *marked;
 
-	*was_used |= applies;
+	if (!applies)
+		return text;
+	marked = checked(malloc(strlen(mark) + strlen(text) + 1));
+	stpcpy(stpcpy(marked, mark), text);
+	*was_used = true;
 	free(text);
 	return marked;
 }

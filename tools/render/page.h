@@ -34,7 +34,7 @@ const char *clock_title(const struct profile *profile);
 char *cost_text(struct page *page, int event, double value, bool is_estimate);
 char *percent_text(struct page *page, double part, double whole, bool is_estimate);
 char *metric_text(struct page *page, const struct metric *metric, double value, bool is_estimate);
-/* Frees `text` and returns a copy. If the mark applies, it comes first, and *was_used is set so
+/* Takes over `text`, and returns it. If the mark applies, it comes first, and *was_used is set so
  * that the legend explains it. */
 char *mark_text(char *text, const char *mark, bool applies, bool *was_used);
 /* The same, for the ~ of an estimate. */

@@ -139,7 +139,7 @@ static void narrow_names(struct grid *grid, size_t width)
 
 	module->width = PMS_MIN(module->width, MODULE_WIDTH);
 	for (size_t i = MODULE; i < grid->column_count; i++)
-		taken += grid->columns[i].is_used ? grid->columns[i].width + strlen("  ") : 0;
+		taken += grid->columns[i].used ? grid->columns[i].width + strlen("  ") : 0;
 	width = PMS_MAX(width - PMS_MIN(width, taken), NAME_WIDTH_MIN);
 	name->width = PMS_MIN(name->width, PMS_MIN(width, NAME_WIDTH_MAX));
 }

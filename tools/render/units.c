@@ -9,15 +9,14 @@
 
 char *format_count(uint64_t count)
 {
-	char digits[24], grouped[32], *out = grouped;
-	int length = snprintf(digits, sizeof(digits), "%lu", count);
+	char text[32] = "", *start = text + sizeof(text) - 1;
 
-	for (int i = 0; i < length; i++) {
-		if (i && (length - i) % 3 == 0)
-			*out++ = ',';
-		*out++ = digits[i];
+	for (int digits = 0; count || !digits; digits++, count /= 10) {
+		if (digits && digits % 3 == 0)
+			*--start = ',';
+		*--start = (char)('0' + count % 10);
 	}
-	return format_text("%.*s", (int)(out - grouped), grouped);
+	return checked(strdup(start));
 }
 
 static char *format_scaled(double value, const char *const *units, size_t count)
