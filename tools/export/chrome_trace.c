@@ -43,7 +43,7 @@ static void name_track(const struct writer *writer, const struct trace *trace, u
 	const char *name = trace->process->program;
 
 	TABLE_EACH(writer->profile->threads, thread)
-		if (thread->process == trace->process && thread->tid == trace->tid)
+		if (thread->process == trace->process->first && thread->tid == trace->tid)
 			name = thread->name;
 	add_text(add_object(add_event(writer, "M", "thread_name", trace->pid, track), "args"),
 		 "name", name);
@@ -60,8 +60,8 @@ static uint64_t add_call(const struct writer *writer, const struct trace *trace,
 
 	end = PMS_MIN(end,
 		      start + traced_cost(trace, call, profile_find_event(profile, "time")).total);
-	add_number(event, "ts", (double)(trace->start_ns - writer->origin_ns + start) / 1e3);
-	add_number(event, "dur", (double)(end - start) / 1e3);
+	add_thousandths(event, "ts", trace->start_ns - writer->origin_ns + start);
+	add_thousandths(event, "dur", end - start);
 	arguments = add_object(event, "args");
 	for (size_t i = 0; i < trace->event_count; i++)
 		if (call->costs[i].total != NOT_READ)
@@ -94,7 +94,7 @@ static void add_counter(const struct writer *writer, const struct rollup *rollup
 	struct json_object *values = add_object(event, "args");
 	double seconds = fmax((double)interval->duration_ns, 1) / 1e9;
 
-	add_number(event, "ts", (double)(interval->started_ns - writer->origin_ns) / 1e3);
+	add_thousandths(event, "ts", interval->started_ns - writer->origin_ns);
 	for (size_t i = 0; i < PMS_MIN(whole->line_count, COUNTED_CALLEES); i++) {
 		const struct line *line = section_line(section, whole->lines[i]->callee);
 		double amount = !line	  ? 0
@@ -106,10 +106,10 @@ static void add_counter(const struct writer *writer, const struct rollup *rollup
 	}
 }
 
-static void add_intervals(const struct writer *writer, const struct profile *intervals)
+static void add_intervals(const struct writer *writer, const struct profile *intervals, bool raw)
 {
-	struct rollup whole = rollup_make(intervals, (struct query){0});
-	struct rollup rollup = rollup_make(intervals, (struct query){.by = BY_TIME});
+	struct rollup whole = rollup_make(intervals, (struct query){.raw = raw});
+	struct rollup rollup = rollup_make(intervals, (struct query){.by = BY_TIME, .raw = raw});
 
 	TABLE_EACH(rollup.sections, section) {
 		add_counter(writer, &rollup, whole.sections, section, true);
@@ -140,7 +140,7 @@ static void export_chrome_trace(struct export_context *context)
 	TABLE_EACH(profile->traces, trace)
 		add_trace(&writer, trace);
 	if (profile->timeline)
-		add_intervals(&writer, profile->timeline);
+		add_intervals(&writer, profile->timeline, context->rollup.query.raw);
 	add_text(root, "displayTimeUnit", "ns");
 	origin = format_text("%lu", writer.origin_ns);
 	add_text(add_object(root, "otherData"), "origin_ns_since_1970", origin);

@@ -38,21 +38,21 @@ void put_edges(struct page *page, const struct export_context *context)
 
 	for (size_t i = 0; i < context->tree.count; i++) {
 		const struct branch *branch = context->tree.branches[i];
-		struct edge model = {.callee = branch->callee, .callee_label = branch->label},
+		struct edge model = {.callee = branch->callee, .callee_label = branch->short_label},
 			    *edge;
 
 		if (!branch->parent)
 			continue;
 		model.caller = branch->parent->callee;
-		model.caller_label = branch->parent->label;
+		model.caller_label = branch->parent->short_label;
 		edge = TABLE_GET(edges, model, callee);
 		edge->calls += branch->figures.calls;
 		if (event != EVENT_CALLS && is_outermost(branch))
 			cost_add(&edge->cost, branch->inclusive[event]);
 	}
 	HASH_SORT(edges, costliest_first);
-	put_html(page, "<template id=\"edges\" data-event=\"%s\">",
-		 export_event_name(context, event));
+	put_html(page, "<template id=\"edges\" data-event=\"%s\"%s>",
+		 export_event_name(context, event), HASH_COUNT(edges) > MOST_EDGES ? " data-cut" : "");
 	for (const struct edge *edge = edges; edge && count < MOST_EDGES;
 	     edge = edge->hh.next, count++)
 		put_html(

@@ -91,12 +91,12 @@ static void put_map(const struct map *map, const struct section *section)
 
 	put_html(map->page,
 		 "<h2>Self %s by %s</h2><div class=\"scroll\" tabindex=\"0\"><table class=\"heat "
-		 "%s\"><tr><td></td>",
+		 "%s\"><thead><tr><td></td>",
 		 profile_clock_name(map->page->profile), nouns[map->rollup.query.by],
 		 map->count > LABELLED_COLUMNS ? "dense" : "");
 	for (size_t i = 0; i < map->count; i++)
 		put_html(map->page, "<th scope=\"col\">%s</th>", map->labels[i]);
-	put_html(map->page, "</tr>\n");
+	put_html(map->page, "</tr></thead>\n");
 	for (size_t i = 0; i < PMS_MIN(section->line_count, MAPPED_CALLEES); i++)
 		put_row(map, section->lines[i], most);
 	put_html(map->page, "</table></div>\n");

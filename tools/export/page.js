@@ -80,6 +80,7 @@ function search(text) {
 const dialog = /** @type {HTMLDialogElement} */ (document.getElementById('neighbours'));
 const edgeList = /** @type {HTMLTemplateElement} */ (document.getElementById('edges'));
 const edges = everyElement('i', edgeList.content).map(edge => edge.dataset);
+const isCut = 'cut' in edgeList.dataset;
 
 /**
  * @param {string} name
@@ -96,7 +97,7 @@ function neighboursOf(name, side) {
 	const titles = [side, 'calls', `${edgeList.dataset.event} with callees`];
 
 	if (!rows.length)
-		return element('p', `It has no ${side} on any recorded path.`);
+		return element('p', `It has no ${side} on ${isCut ? 'the costliest paths' : 'any recorded path'}.`);
 	return element('table', element('thead', element('tr', ...titles.map(title => element('th', title)))),
 		element('tbody', ...rows));
 }
@@ -106,6 +107,8 @@ function showNeighbours(name) {
 	const parts = edges.length ? [neighboursOf(name, 'caller'), neighboursOf(name, 'callee')]
 		: [element('p', 'There are no call paths; pmshim run -g hooked records them.')];
 
+	if (isCut)
+		parts.push(element('p', 'This page has only the costliest calls; pmshim report --callers has all.'));
 	dialog.replaceChildren(element('div', element('h2', name), ...parts));
 	if (!dialog.open)
 		dialog.showModal();

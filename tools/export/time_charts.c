@@ -177,25 +177,54 @@ void draw_timeline(struct page *page)
 	rollup_free(&whole);
 }
 
-static void draw_bar(struct page *page, const struct trace *trace, const struct traced_call *call)
+/* The tooltip of a bar. */
+static char *describe_row(const struct page *page, const struct trace *trace,
+			  const struct outline_row *row)
 {
-	struct traced_cost time = traced_cost(trace, call, page->rollup.time);
-	double all = fmax((double)trace->time, 1);
-	char *name = traced_call_name(call), *details = format_time((double)time.self);
+	const struct traced_call *call = row->call;
+	char *text, *self;
 
-	append_text(&details, " self");
+	if (!call)
+		return format_text("Calls that each took under a hundredth of the time");
+	text = traced_call_name(call);
+	self = format_time((double)call->costs[page->rollup.time].self);
+	append_text(&text, ": %s self", self);
 	for (int event = 0; event < (int)trace->event_count; event++)
 		if (event != page->rollup.time && call->costs[event].total != NOT_READ)
-			append_text(&details, ", %lu %s", call->costs[event].total,
+			append_text(&text, ", %lu %s", call->costs[event].total,
 				    page->profile->events[event].name);
+	free(self);
+	return text;
+}
+
+static void draw_bar(struct page *page, const struct trace *trace, const struct outline_row *row)
+{
+	bool is_culprit = row->call && row->call->costs[page->rollup.time].self > trace->time / 10;
+	double all = fmax((double)trace->time, 1);
+	char *label = outline_row_label(row);
+
 	put_html(
 		page,
-		"<div data-name=\"%s\" title=\"%s: %t\"><span style=\"--d:%f\">%s</span><span>%t</span>"
+		"<div data-name=\"%s\" title=\"%t\"><span style=\"--d:%f\">%s</span><span>%t</span>"
 		"<span><i class=\"%s\" style=\"margin-left:%f%;width:%f%\"></i></span></div>\n",
-		name, name, details, (double)call->depth, name, format_time((double)time.total),
-		time.self > trace->time / 10 ? "own" : "",
-		fmin(100 * (double)call->drawn_after / all, 99.8), 100 * (double)time.total / all);
-	free(name);
+		label, describe_row(page, trace, row), (double)row->depth, label,
+		format_time((double)row->time), is_culprit ? "own" : "",
+		fmin(100 * (double)row->drawn_after / all, 99.8), 100 * (double)row->time / all);
+	free(label);
+}
+
+static void draw_waterfall(struct page *page, const struct trace *trace, bool is_open)
+{
+	size_t count;
+	struct outline_row *rows = trace_outline(trace, page->rollup.time, &count);
+
+	put_html(page, "<details class=\"waterfall\"%s><summary>%t</summary>\n",
+		 is_open ? " open" : "", trace_title(page->profile, trace));
+	for (size_t i = 0; i < count; i++)
+		draw_bar(page, trace, &rows[i]);
+	print_unlisted(page->view, trace);
+	put_html(page, "</details>\n");
+	free(rows);
 }
 
 void draw_waterfalls(struct page *page)
@@ -209,12 +238,7 @@ void draw_waterfalls(struct page *page)
 	TABLE_EACH(page->profile->traces, trace) {
 		if (count == WATERFALLS)
 			break;
-		put_html(page, "<details class=\"waterfall\"%s><summary>%t</summary>\n",
-			 count++ < OPEN_WATERFALLS ? " open" : "",
-			 trace_title(page->profile, trace));
-		for (size_t i = 0; i < trace->call_count; i++)
-			draw_bar(page, trace, &trace->calls[i]);
-		put_html(page, "</details>\n");
+		draw_waterfall(page, trace, count++ < OPEN_WATERFALLS);
 	}
 	if (count)
 		put_html(

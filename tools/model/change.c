@@ -8,7 +8,7 @@
 /* The statistics of one side's cost over its runs. */
 struct sample {
 	double cost, units, probe_noise;
-	double runs, variance;
+	double runs, mean, squares; /* the last is the sum of the squared deviations */
 };
 
 /* The two-sided 95% point of Student's t. The fit for the tail is good to 0.01. */
@@ -34,15 +34,28 @@ static double cost_of(const struct figures *figures, int event, bool per_item)
 	return units > 0 ? (double)figures_sums(figures, event).total / units : NAN;
 }
 
-/* Welford's method, after which `variance` still has to be divided. */
-static void add_run(struct sample *sample, double *mean, double cost)
+/* All zeros for a run that never called it. */
+static const struct figures *figures_of_run(const struct tally *tally, size_t run)
 {
-	double before = cost - *mean;
+	static const struct figures none;
+
+	return run < tally->run_count ? &tally->runs[run] : &none;
+}
+
+/* Welford's method. */
+static void add_run(struct sample *sample, double cost)
+{
+	double before = cost - sample->mean;
 
 	if (isnan(cost))
 		return;
-	*mean += before / ++sample->runs;
-	sample->variance += before * (cost - *mean);
+	sample->mean += before / ++sample->runs;
+	sample->squares += before * (cost - sample->mean);
+}
+
+static double variance_of(const struct sample *sample)
+{
+	return sample->runs > 1 ? sample->squares / (sample->runs - 1) : NAN;
 }
 
 static struct sample sample_of(const struct comparison *comparison, const struct change *change,
@@ -50,7 +63,7 @@ static struct sample sample_of(const struct comparison *comparison, const struct
 {
 	const struct tally *tally = &change->pair->sides[side];
 	int event = name ? profile_find_event(comparison->profiles[side], name) : -1;
-	double runs = (double)PMS_MAX(comparison->run_counts[side], 1), mean = 0;
+	double runs = (double)PMS_MAX(comparison->run_counts[side], 1);
 	double units = units_of(&tally->all, event, change->per_item);
 	struct sample sample = {.cost = cost_of(&tally->all, event, change->per_item),
 				.units = units / runs};
@@ -59,11 +72,9 @@ static struct sample sample_of(const struct comparison *comparison, const struct
 		sample = (struct sample){.cost = (double)tally->all.calls / runs, .units = 1};
 	if (units > 0 && !comparison->is_raw)
 		sample.probe_noise = (double)figures_sums(&tally->all, event).noise / units;
-	for (size_t i = 0; i < tally->run_count; i++)
-		add_run(&sample, &mean,
-			name ? cost_of(&tally->runs[i], event, change->per_item)
-			     : (double)tally->runs[i].calls);
-	sample.variance = sample.runs > 1 ? sample.variance / (sample.runs - 1) : NAN;
+	for (size_t i = 0; i < comparison->run_counts[side]; i++)
+		add_run(&sample, name ? cost_of(figures_of_run(tally, i), event, change->per_item)
+			     : (double)figures_of_run(tally, i)->calls);
 	return sample;
 }
 
@@ -72,16 +83,13 @@ static struct sample sample_of_samples(const struct comparison *comparison,
 				       const struct tally *tally, int side)
 {
 	int event = profile_samples(comparison->profiles[side]);
-	double runs = (double)PMS_MAX(comparison->run_counts[side], 1), mean = 0;
+	double runs = (double)PMS_MAX(comparison->run_counts[side], 1);
 	double total = (double)figures_sums(&tally->all, event).total;
 	/* The two sides' noise is added, which for like counts comes to 1.96 standard errors. */
 	struct sample sample = {total / runs, 1, .probe_noise = 1.39 * sqrt(total + 1) / runs};
 
 	for (size_t i = 0; i < comparison->run_counts[side]; i++)
-		add_run(&sample, &mean,
-			i < tally->run_count ? (double)figures_sums(&tally->runs[i], event).total
-					     : 0);
-	sample.variance = sample.runs > 1 ? sample.variance / (sample.runs - 1) : NAN;
+		add_run(&sample, (double)figures_sums(figures_of_run(tally, i), event).total);
 	return sample;
 }
 
@@ -97,13 +105,12 @@ static struct sample sample_of_items(const struct comparison *comparison, const 
 				     int side)
 {
 	int clock = profile_clock(comparison->profiles[side]);
-	double runs = (double)PMS_MAX(comparison->run_counts[side], 1), mean = 0;
+	double runs = (double)PMS_MAX(comparison->run_counts[side], 1);
 	struct sample sample = {
 		.cost = tally->lacks_items ? NAN : items_of(&tally->all, clock) / runs, .units = 1};
 
-	for (size_t i = 0; i < tally->run_count; i++)
-		add_run(&sample, &mean, items_of(&tally->runs[i], clock));
-	sample.variance = sample.runs > 1 ? sample.variance / (sample.runs - 1) : NAN;
+	for (size_t i = 0; i < comparison->run_counts[side]; i++)
+		add_run(&sample, items_of(figures_of_run(tally, i), clock));
 	return sample;
 }
 
@@ -111,14 +118,14 @@ static struct sample sample_of_items(const struct comparison *comparison, const 
  * variance. */
 static double run_noise(const struct sample *a, const struct sample *b)
 {
-	double first = a->variance / a->runs, second = b->variance / b->runs;
+	double first = variance_of(a) / a->runs, second = variance_of(b) / b->runs;
 	const struct sample *several = a->runs > 1 ? a : b;
 
 	if (several->runs < 2)
 		return NAN;
 	if (a->runs < 2 || b->runs < 2)
 		return student_95(several->runs - 1) *
-		       sqrt(several->variance * (1 + 1 / several->runs));
+		       sqrt(variance_of(several) * (1 + 1 / several->runs));
 	if (first + second <= 0)
 		return 0;
 	return student_95((first + second) * (first + second) /

@@ -10,7 +10,7 @@ enum { OLD, NEW, SIDES };
 
 struct tally {
 	struct figures all; /* without detail */
-	struct figures *runs;
+	struct figures *runs; /* up to the last that called it */
 	size_t run_count;
 	bool was_hooked;
 	bool lacks_items; /* in some run */

@@ -357,7 +357,7 @@ static bool is_of_same_kind(struct loader *loader, const struct json *report, co
 static bool load_report(struct profile *profile, const struct document *document,
 			const struct json *report, const char *name)
 {
-	struct loader loader = {.profile = profile, .document = document};
+	struct loader loader = {.profile = profile, .document = document, .is_timeline = report != document_root(document)};
 
 	if (!is_known_format(&loader, report, name) || !is_of_same_kind(&loader, report, name))
 		return false;

@@ -9,6 +9,7 @@
 #include "model/overlap.h"
 #include "model/pipeline.h"
 #include "model/spread.h"
+#include "model/traces.h"
 #include "model/unlike.h"
 #include "tool.h"
 
@@ -184,8 +185,10 @@ bool load_paths(struct profile *profile, char **paths, size_t count)
 		spread_finish(profile);
 	profile->has_series = loaded && HASH_COUNT(walk.files) > 1 &&
 			      strcmp(profile->longest->ending, "snapshot") == 0;
-	if (loaded)
+	if (loaded) {
+		traces_label(profile);
 		warn_of_unlike_runs(profile);
+	}
 	overlaps_free(&walk.overlaps);
 	FREE_TABLE(walk.files, free(element->input.path));
 	return loaded;

@@ -195,8 +195,11 @@ static void load_row(struct loader *loader, struct row *row, const struct json *
 	load_draws(loader, &row->figures, get_optional(loader, object, "draws", JSON_OBJECT), calls,
 		   time);
 	load_open_time(loader, row, get_optional(loader, object, "open_time", JSON_OBJECT));
-	if (member(loader, object, "open_for"))
-		figures_rare(&row->figures)->open_for = get_count(loader, object, "open_for");
+	if (member(loader, object, "open_for")) {
+		struct rare_figures *rare = figures_rare(&row->figures);
+
+		rare->open_for = PMS_MAX(rare->open_for, get_count(loader, object, "open_for"));
+	}
 	load_untimed(loader, &row->figures, get_optional(loader, object, "untimed", JSON_OBJECT));
 	load_detail(loader, &row->figures, object);
 }
@@ -305,7 +308,7 @@ void load_thread(struct loader *loader, const struct json *object)
 	model.count = get_count(loader, object, "count");
 	model.name = get_text(loader, object, "name");
 	model.state = get_text(loader, object, "state");
-	if (!loader->is_merged || member(loader, object, "process"))
+	if (!loader->is_merged || loader->is_timeline || member(loader, object, "process"))
 		report = get_process(loader, object, "process");
 	loader->has_summed_threads |= !report;
 	loader->report = report;

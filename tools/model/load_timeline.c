@@ -1,11 +1,12 @@
 /* Gets intervals of time from saved reports. */
 #include "model/json_file.h"
 #include "model/load.h"
+#include "model/overlap.h"
 #include "model/timeline.h"
 #include "tool.h"
 
 struct snapshot {
-	char *path;
+	struct input input;
 	struct document *document;
 	uint64_t end_ns;
 };
@@ -16,6 +17,11 @@ struct snapshots {
 	bool has_timeline;
 };
 
+static bool has_timeline(const struct document *report)
+{
+	return document_member(report, document_root(report), "timeline");
+}
+
 static bool read_snapshot(void *context, const char *path)
 {
 	struct snapshots *all = context;
@@ -25,10 +31,10 @@ static bool read_snapshot(void *context, const char *path)
 	if (!document)
 		return false;
 	root = document_root(document);
-	all->has_timeline |= document_member(document, root, "timeline") != NULL;
+	all->has_timeline |= has_timeline(document);
 	LENGTHEN(all->items, all->count, all->count + 1);
 	all->items[all->count - 1] = (struct snapshot){
-		format_text("%s", path), document,
+		{.path = format_text("%s", path)}, document,
 		document_count(document, document_member(document, root, "started_ns")) +
 			document_count(document, document_member(document, root, "duration_ns"))};
 	return true;
@@ -42,16 +48,20 @@ static int by_end(const void *a, const void *b)
 
 static struct profile *from_timelines(const struct snapshots *all)
 {
-	struct profile *intervals = NULL;
-	struct profile whole = {0};
-	size_t i = 0;
+	struct snapshot *end = all->items + all->count;
+	struct profile whole = {0}, *intervals;
+	struct overlaps overlaps = {0};
+	bool loaded = true;
 
-	while (i < all->count && load_json(&whole, all->items[i].document, all->items[i].path))
-		i++;
-	if (i == all->count) {
-		intervals = whole.timeline;
+	for (struct snapshot *each = all->items; each < end && loaded; each++)
+		loaded = !has_timeline(each->document) || overlaps_judge(&overlaps, &each->input, each->document);
+	for (struct snapshot *each = all->items; each < end && loaded; each++)
+		loaded = each->input.is_left_out ||
+			 load_json(&whole, each->document, each->input.path);
+	intervals = loaded ? whole.timeline : NULL;
+	if (loaded)
 		whole.timeline = NULL;
-	}
+	overlaps_free(&overlaps);
 	profile_free(&whole);
 	return intervals;
 }
@@ -66,7 +76,7 @@ static struct profile *from_snapshots(const struct snapshots *all)
 	for (size_t i = 0; i < all->count && loaded; i++) {
 		struct profile report = {0};
 
-		loaded = load_json(&report, all->items[i].document, all->items[i].path);
+		loaded = load_json(&report, all->items[i].document, all->items[i].input.path);
 		if (loaded)
 			timeline_add_snapshot(&timeline, &report);
 		profile_free(&report);
@@ -86,7 +96,7 @@ struct profile *load_timeline(char **paths, size_t count)
 		intervals = all.has_timeline ? from_timelines(&all) : from_snapshots(&all);
 	for (size_t i = 0; i < all.count; i++) {
 		document_free(all.items[i].document);
-		free(all.items[i].path);
+		free(all.items[i].input.path);
 	}
 	free(all.items);
 	return intervals;

@@ -17,7 +17,7 @@ static void load_costs(struct loader *loader, struct traced_call *call, const st
 		call->costs[i].total = cost ? get_count(loader, cost, "total") : NOT_READ;
 		call->costs[i].self = cost ? get_count(loader, cost, "self") : NOT_READ;
 	}
-	if (loader->time < 0 || call->costs[loader->time].total > INT64_MAX)
+	if (loader->time < 0 || profile->by_valgrind || call->costs[loader->time].total > INT64_MAX)
 		reject(loader, "traces");
 }
 

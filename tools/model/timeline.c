@@ -63,6 +63,7 @@ static void copy_events(struct profile *to, const struct profile *report, int *i
 						 &copy.bundle, &copy.help, NULL});
 		TABLE_GET(to->metrics, copy, formula);
 	}
+	to->by_valgrind |= report->by_valgrind;
 	to->is_calibrated |= report->is_calibrated;
 	to->had_latency |= report->had_latency;
 }

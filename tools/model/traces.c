@@ -1,6 +1,10 @@
 #include "model/traces.h"
 
+#include "model/shorten.h"
 #include "tool.h"
+
+/* The outline of a trace with more calls than this has only those with a hundredth of its time. */
+#define WHOLE_OUTLINE_CALLS 40
 
 struct traced_cost traced_cost(const struct trace *trace, const struct traced_call *call, int event)
 {
@@ -18,15 +22,86 @@ size_t traced_call_end(const struct trace *trace, size_t index)
 	return end;
 }
 
-char *traced_call_name(const struct traced_call *call)
+static char *name_of(const struct traced_call *call, const char *function)
 {
-	char *name = format_text("%s", call->function ? call->function->name : "(other)");
+	char *name = format_text("%s", function);
 
 	if (call->key)
 		append_text(&name, ":%s", call->key);
 	if (call->sum_of)
 		append_text(&name, " (%lu short call%s)", call->sum_of, plural(call->sum_of));
 	return name;
+}
+
+char *traced_call_name(const struct traced_call *call)
+{
+	return name_of(call, call->function ? call->function->name : "(other)");
+}
+
+char *traced_call_label(const struct traced_call *call)
+{
+	return call->function && call->function->trace_label
+		       ? name_of(call, call->function->trace_label)
+		       : traced_call_name(call);
+}
+
+void traces_label(struct profile *profile)
+{
+	struct traced_function {
+		UT_hash_handle hh;
+		const struct function *function;
+
+		char *label;
+	} *all = NULL;
+	struct short_name *names;
+	size_t count = 0;
+
+	TABLE_EACH(profile->traces, trace) {
+		for (size_t i = 0; i < trace->call_count; i++) {
+			struct traced_function model = {.function = trace->calls[i].function};
+
+			if (model.function)
+				TABLE_GET(all, model, function);
+		}
+	}
+	names = checked(calloc(HASH_COUNT(all) + 1, sizeof(*names)));
+	TABLE_EACH(all, each)
+		names[count++] = (struct short_name){.full = each->function->name,
+						     .length = strlen(each->function->name),
+						     .shortened = &each->label};
+	shorten_names(names, count);
+	TABLE_EACH(all, each)
+		((struct function *)each->function)->trace_label = profile_text(profile, each->label);
+	FREE_TABLE(all, free(element->label));
+	free(names);
+}
+
+struct outline_row *trace_outline(const struct trace *trace, int time, size_t *count)
+{
+	struct outline_row *rows = checked(calloc(trace->call_count, sizeof(*rows))), *next = rows;
+	uint64_t least = trace->call_count > WHOLE_OUTLINE_CALLS ? trace->time / 100 : 0;
+
+	for (size_t i = 0; i < trace->call_count;) {
+		const struct traced_call *call = &trace->calls[i];
+		struct outline_row row = {NULL, call->depth, .drawn_after = call->drawn_after};
+		bool is_short = i && call->costs[time].total < least;
+		size_t end = is_short ? traced_call_end(trace, i) : i + 1;
+
+		row.call = is_short ? NULL : call;
+		if (!is_short || next[-1].call || next[-1].depth != call->depth)
+			*next++ = row;
+		next[-1].time += call->costs[time].total;
+		for (; i < end; i++)
+			next[-1].calls += is_short ? PMS_MAX(trace->calls[i].sum_of, 1) : 0;
+	}
+	*count = next - rows;
+	return rows;
+}
+
+char *outline_row_label(const struct outline_row *row)
+{
+	return row->call ? traced_call_label(row->call)
+			 : format_text("(%lu shorter call%s)", row->calls, plural(row->calls));
 }
 
 /* Makes each call at most one level deeper than the one that ended next. */

@@ -5,7 +5,6 @@
 #include "render/markup.h"
 #include "tool.h"
 
-#define GAP 2
 #define ELLIPSIS ".."
 
 /* How many bytes of the text fit in `limit` cells, and in *width how many cells they take. */
@@ -117,7 +116,7 @@ static void put_cell(FILE *out, const struct grid_column *column, const char *te
 	} else {
 		*blanks += spare;
 	}
-	*blanks += GAP;
+	*blanks += GRID_GAP;
 }
 
 static bool same_group(const struct grid_column *a, const struct grid_column *b)
@@ -132,13 +131,13 @@ static size_t span_group(const struct grid_column *columns, size_t first, size_t
 
 	for (*width = columns[first].width;
 	     next < end && same_group(&columns[first], &columns[next]);)
-		*width += GAP + columns[next++].width;
+		*width += GRID_GAP + columns[next++].width;
 	return next;
 }
 
 static void print_groups(const struct grid *grid, FILE *out, size_t first, size_t end)
 {
-	size_t blanks = grid->columns[0].width + GAP;
+	size_t blanks = grid->columns[0].width + GRID_GAP;
 	bool any = false;
 
 	for (size_t i = first, next; i < end; i = next) {
@@ -183,12 +182,12 @@ static void narrow_columns(struct grid *grid, size_t width)
 	size_t others = 0;
 
 	for (size_t i = 1; i < grid->column_count; i++)
-		others += GAP + grid->columns[i].width;
+		others += GRID_GAP + grid->columns[i].width;
 	names->width =
 		PMS_MIN(names->width, PMS_MAX(width - PMS_MIN(others, width), width / 5 * 2));
 	for (size_t i = 1; i < grid->column_count; i++)
 		grid->columns[i].width =
-			PMS_MIN(grid->columns[i].width, width - names->width - GAP);
+			PMS_MIN(grid->columns[i].width, width - names->width - GRID_GAP);
 }
 
 /* The first column that goes to the next table. A group of columns is split only if it must be. */
@@ -198,8 +197,8 @@ static size_t end_of_table(const struct grid *grid, size_t first, size_t width)
 	size_t used = columns[0].width, end = first, whole;
 
 	while (end < grid->column_count &&
-	       (end == first || used + GAP + columns[end].width <= width))
-		used += GAP + columns[end++].width;
+	       (end == first || used + GRID_GAP + columns[end].width <= width))
+		used += GRID_GAP + columns[end++].width;
 	for (whole = end; whole > first && whole < grid->column_count &&
 			  same_group(&columns[whole - 1], &columns[whole]);)
 		whole--;
@@ -255,7 +254,7 @@ static void wrap(const struct view *view, const char *text)
 	char *safe = printable(text);
 	size_t indent = 0, width;
 
-	for (const char *rest = safe; *rest; indent = GAP) {
+	for (const char *rest = safe; *rest; indent = GRID_GAP) {
 		size_t length = fit(rest, view->width - indent, &width), words = length;
 
 		while (rest[length] && words && rest[words] != ' ')

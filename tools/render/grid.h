@@ -4,6 +4,9 @@
 #include "render/grid_data.h"
 #include "render/render.h"
 
+/* The blanks between two columns. */
+#define GRID_GAP 2
+
 /* The column is valid until the next is added. */
 struct grid_column *grid_add_column(struct grid *grid, const char *group, const char *title,
 				    bool is_text);

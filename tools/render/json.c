@@ -35,6 +35,14 @@ void add_number(struct json_object *to, const char *key, double number)
 	add(to, key, isfinite(number) ? checked(json_object_new_double_s(number, digits)) : NULL);
 }
 
+void add_thousandths(struct json_object *to, const char *key, uint64_t thousandths)
+{
+	char digits[32];
+
+	snprintf(digits, sizeof(digits), "%lu.%03lu", thousandths / 1000, thousandths % 1000);
+	add(to, key, checked(json_object_new_double_s((double)thousandths / 1000, digits)));
+}
+
 void add_integer(struct json_object *to, const char *key, bool is_known, uint64_t count)
 {
 	add(to, key, is_known ? checked(json_object_new_uint64(count)) : NULL);

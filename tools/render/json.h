@@ -12,6 +12,8 @@ struct json_object *add_array(struct json_object *to, const char *key);
 /* NULL and NAN give null. */
 void add_text(struct json_object *to, const char *key, const char *text);
 void add_number(struct json_object *to, const char *key, double number);
+/* Exactly `thousandths` / 1000, however many digits that takes. */
+void add_thousandths(struct json_object *to, const char *key, uint64_t thousandths);
 void add_integer(struct json_object *to, const char *key, bool is_known, uint64_t count);
 void add_bool(struct json_object *to, const char *key, bool value);
 /* Frees the value. */

@@ -40,10 +40,11 @@ static uint64_t count_samples(const struct page *page)
 	return all;
 }
 
-static char *share_text(uint64_t part, uint64_t all, bool is_bracketed)
+static char *share_text(struct page *page, uint64_t part, uint64_t all, bool is_bracketed)
 {
-	return format_text(is_bracketed ? "(%.1f)" : "%.1f",
-			   all ? 100 * (double)part / (double)all : 0);
+	if (!all)
+		return cost_text(page, -1, NAN, false);
+	return format_text(is_bracketed ? "(%.1f)" : "%.1f", 100 * (double)part / (double)all);
 }
 
 /* The standard error of a share, with the Agresti-Coull correction for few samples. */
@@ -51,7 +52,7 @@ static char *error_text(uint64_t part, uint64_t all)
 {
 	double count = (double)all + 4, share = ((double)PMS_MIN(part, all) + 2) / count;
 
-	return format_text("%.1f", 100 * sqrt(share * (1 - share) / count));
+	return all ? format_text("%.1f", 100 * sqrt(share * (1 - share) / count)) : NULL;
 }
 
 /* A recursion's time counts once, so that this times the rate of calls is a share of the run. The
@@ -120,12 +121,12 @@ static void set_row(struct page *page, const struct section *section, struct gri
 
 	page->has_inlined |= is_inlined;
 	grid_set(&columns[NAME], row, format_text("%s", line->label));
-	grid_set(&columns[SELF], row, share_text(self, section->all_samples, is_inlined));
+	grid_set(&columns[SELF], row, share_text(page, self, section->all_samples, is_inlined));
 	grid_set(&columns[SELF_ERROR], row, error_text(self, section->all_samples));
 	if (!line->callee)
 		return;
 	grid_set(&columns[MODULE], row, format_text("%s", line->module));
-	grid_set(&columns[TOTAL], row, share_text(samples.total, section->all_samples, false));
+	grid_set(&columns[TOTAL], row, share_text(page, samples.total, section->all_samples, false));
 	grid_set(&columns[TOTAL_ERROR], row, error_text(samples.total, section->all_samples));
 	if (line->figures.calls)
 		set_calls(page, columns, row, line);
@@ -139,7 +140,7 @@ static void narrow_names(struct grid *grid, size_t width)
 
 	module->width = PMS_MIN(module->width, MODULE_WIDTH);
 	for (size_t i = MODULE; i < grid->column_count; i++)
-		taken += grid->columns[i].used ? grid->columns[i].width + strlen("  ") : 0;
+		taken += grid->columns[i].used ? grid->columns[i].width + GRID_GAP : 0;
 	width = PMS_MAX(width - PMS_MIN(width, taken), NAME_WIDTH_MIN);
 	name->width = PMS_MIN(name->width, PMS_MIN(width, NAME_WIDTH_MAX));
 }

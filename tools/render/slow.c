@@ -10,8 +10,6 @@
 
 #define TREES_BY_DEFAULT 10
 #define TAIL_ROWS 8
-/* A tree with more calls than this shows only those with a hundredth of its time. */
-#define WHOLE_TREE_ROWS 40
 
 bool view_lists_trace(const struct view *view, const struct trace *trace)
 {
@@ -24,7 +22,7 @@ bool view_lists_trace(const struct view *view, const struct trace *trace)
 
 char *trace_title(const struct profile *profile, const struct trace *trace)
 {
-	char *title = traced_call_name(trace->calls), *length = format_time((double)trace->time);
+	char *title = traced_call_label(trace->calls), *length = format_time((double)trace->time);
 	char *process = process_label(profile, trace->process),
 	     *start = format_moment(trace->start_ns);
 
@@ -81,6 +79,7 @@ static void print_tail(const struct view *view, const struct tail *tail)
 	struct grid grid = {.row_count = PMS_MIN(HASH_COUNT(tail->parts), TAIL_ROWS)};
 	const struct tail_part *part = tail->parts;
 	char *others = format_count(tail->other_calls);
+	char *name = traced_call_label(&(struct traced_call){.function = tail->function});
 	double all_extra = 0;
 
 	TABLE_EACH(tail->parts, each)
@@ -91,7 +90,7 @@ static void print_tail(const struct view *view, const struct tail *tail)
 		double extra = fmax(tail_extra(part), 0);
 
 		grid_set(&grid.columns[0], row,
-			 traced_call_name(&(struct traced_call){.function = part->function}));
+			 traced_call_label(&(struct traced_call){.function = part->function}));
 		grid_set(&grid.columns[1], row, format_time(part->slow));
 		grid_set(&grid.columns[2], row, typical_text(part->typical));
 		grid_set(&grid.columns[3], row, format_time(extra));
@@ -102,11 +101,12 @@ static void print_tail(const struct view *view, const struct tail *tail)
 		view,
 		format_text(
 			"Where the extra time is: %lu slow call%s of %s, against the mean of its %s other%s",
-			tail->slow_calls, plural(tail->slow_calls), tail->function->name, others,
+			tail->slow_calls, plural(tail->slow_calls), name, others,
 			plural(tail->other_calls)));
 	grid_print(&grid, view);
 	grid_free(&grid);
 	free(others);
+	free(name);
 }
 
 static bool is_first_of_its_function(const struct profile *profile, const struct trace *trace)
@@ -116,35 +116,6 @@ static bool is_first_of_its_function(const struct profile *profile, const struct
 	while (first->calls->function != trace->calls->function)
 		first = first->hh.next;
 	return first == trace;
-}
-
-/* A call, or the calls in a row of one caller that are too short to be shown. */
-struct tree_row {
-	const struct traced_call *call;
-	size_t depth;
-	uint64_t calls, time;
-};
-
-static size_t choose_rows(const struct trace *trace, int time, struct tree_row *rows)
-{
-	uint64_t least = trace->call_count > WHOLE_TREE_ROWS ? trace->time / 100 : 0;
-	size_t count = 0;
-
-	for (size_t i = 0; i < trace->call_count;) {
-		const struct traced_call *call = &trace->calls[i];
-
-		if (!i || call->costs[time].total >= least) {
-			rows[count++] = (struct tree_row){.call = call, .depth = call->depth};
-			i++;
-			continue;
-		}
-		if (rows[count - 1].call || rows[count - 1].depth != call->depth)
-			rows[count++] = (struct tree_row){.depth = call->depth};
-		rows[count - 1].time += call->costs[time].total;
-		for (size_t end = traced_call_end(trace, i); i < end; i++)
-			rows[count - 1].calls += PMS_MAX(trace->calls[i].sum_of, 1);
-	}
-	return count;
 }
 
 static char *amount_text(const struct event *event, uint64_t amount)
@@ -194,7 +165,7 @@ static uint64_t count_calls(const struct trace *trace, const struct traced_call 
 }
 
 static void add_event_columns(struct grid *grid, const struct profile *profile,
-			      const struct trace *trace, const struct tree_row *rows, int time)
+			      const struct trace *trace, const struct outline_row *rows, int time)
 {
 	for (int event = 0; event < (int)profile->event_count; event++) {
 		struct grid_column *column;
@@ -211,29 +182,37 @@ static void add_event_columns(struct grid *grid, const struct profile *profile,
 	}
 }
 
+void print_unlisted(const struct view *view, const struct trace *trace)
+{
+	if (trace->unlisted)
+		print_wrapped(
+			view,
+			format_text(
+				"%lu more calls were inside it, in long chains or deep recursion, and are not listed.",
+				trace->unlisted));
+}
+
 static void print_trace(struct trees *trees, const struct trace *trace, size_t number)
 {
 	const struct profile *profile = trees->profile;
 	const struct view *view = trees->view;
 	static const char *const titles[] = {"callee", "began at", "total", "%", "self"};
-	struct tree_row *rows = checked(calloc(trace->call_count, sizeof(*rows)));
 	int time = profile_find_event(profile, "time");
-	struct grid grid = {.row_count = choose_rows(trace, time, rows)};
+	struct grid grid = {0};
+	struct outline_row *rows = trace_outline(trace, time, &grid.row_count);
 	char *title = trace_title(profile, trace);
 
 	for (size_t i = 0; i < PMS_COUNT(titles); i++)
 		grid_add_column(&grid, "", titles[i], i == 0);
 	for (size_t row = 0; row < grid.row_count; row++) {
 		const struct traced_call *call = rows[row].call;
-		double total = (double)(call ? call->costs[time].total : rows[row].time);
-		char *name = call ? traced_call_name(call)
-				  : format_text("(%lu shorter call%s)", rows[row].calls,
-						plural(rows[row].calls));
+		double total = (double)rows[row].time;
+		char *name = outline_row_label(&rows[row]);
 
 		grid_set(&grid.columns[0], row,
 			 format_text("%*s%s", 2 * (int)rows[row].depth, "", name));
 		grid_set(&grid.columns[2], row,
-			 time_text(trees, to_count(total),
+			 time_text(trees, rows[row].time,
 				   call ? count_calls(trace, call, SIZE_MAX) : rows[row].calls));
 		grid_set(&grid.columns[3], row,
 			 format_text("%.1f", 100 * total / fmax((double)trace->time, 1)));
@@ -248,12 +227,7 @@ static void print_trace(struct trees *trees, const struct trace *trace, size_t n
 	add_event_columns(&grid, profile, trace, rows, time);
 	print_title(view, format_text("%zu. %s", number, title));
 	grid_print(&grid, view);
-	if (trace->unlisted)
-		print_wrapped(
-			view,
-			format_text(
-				"%lu more calls were inside it, in long chains or deep recursion, and are not listed.",
-				trace->unlisted));
+	print_unlisted(view, trace);
 	grid_free(&grid);
 	free(title);
 	free(rows);

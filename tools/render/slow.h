@@ -10,6 +10,8 @@ void render_slow_csv(const struct view *view, const struct profile *profile);
 void render_slow_json(const struct view *view, const struct profile *profile);
 /* How many calls were slow, and where their extra time is. */
 void print_tails(const struct view *view, const struct profile *profile);
+/* Says so if the trace lacks some of the calls that were inside it. */
+void print_unlisted(const struct view *view, const struct trace *trace);
 /* For the summary: how many calls were slow, if traces were asked for. */
 void print_slow_count(const struct view *view, const struct profile *profile);
 

@@ -5,6 +5,10 @@
 #include "tool.h"
 
 #define MOST_ROWS 12
+#define NARROWEST_NAME 16
+
+/* The name is last, so that a script which picks rows by their first word takes none of these. */
+enum { CALLS, OLDEST, PID, THREAD, NAME };
 
 void in_flight_add(struct in_flight **table, const struct thread *threads)
 {
@@ -40,7 +44,7 @@ void in_flight_print(const struct in_flight *table, const struct view *view)
 {
 	static const char *const titles[] = {"calls", "oldest", "pid", "thread", "callee"};
 	struct grid grid = {0};
-	size_t matching = 0, row = 0;
+	size_t matching = 0, row = 0, room = view->width;
 
 	TABLE_EACH(table, entry)
 		matching += query_matches(&view->query, entry->callee->name);
@@ -49,19 +53,21 @@ void in_flight_print(const struct in_flight *table, const struct view *view)
 	if (!grid.row_count)
 		return;
 	for (size_t i = 0; i < PMS_COUNT(titles); i++)
-		grid_add_column(&grid, "", titles[i], i == 4);
+		grid_add_column(&grid, "", titles[i], i == NAME);
 	TABLE_EACH(table, entry) {
 		if (row == grid.row_count || !query_matches(&view->query, entry->callee->name))
 			continue;
-		grid_set(&grid.columns[0], row, format_count(entry->calls));
-		grid_set(&grid.columns[1], row, format_time((double)entry->oldest_ns));
-		grid_set(&grid.columns[2], row, format_text("%lu", entry->pid));
-		grid_set(&grid.columns[3], row,
+		grid_set(&grid.columns[CALLS], row, format_count(entry->calls));
+		grid_set(&grid.columns[OLDEST], row, format_time((double)entry->oldest_ns));
+		grid_set(&grid.columns[PID], row, format_text("%lu", entry->pid));
+		grid_set(&grid.columns[THREAD], row,
 			 entry->tid == entry->pid ? NULL : format_text("%lu", entry->tid));
-		/* Last, so that a script which picks rows by their first word takes none of these.
-		 */
-		grid_set(&grid.columns[4], row++, format_text("%s", entry->callee->name));
+		grid_set(&grid.columns[NAME], row++, format_text("%s", entry->callee->name));
 	}
+	/* A long name is cut, or it would go to a table of its own below. */
+	for (size_t i = 0; i < NAME; i++)
+		room -= PMS_MIN(room, grid.columns[i].used ? grid.columns[i].width + GRID_GAP : 0);
+	grid.columns[NAME].width = PMS_MIN(grid.columns[NAME].width, PMS_MAX(room, NARROWEST_NAME));
 	print_title(view, format_text("In flight%s", matching > row ? ", the oldest" : ""));
 	grid_print(&grid, view);
 	grid_free(&grid);
