@@ -13,13 +13,15 @@ void reject(struct loader *loader, const char *field)
 
 const struct json *member(struct loader *loader, const struct json *object, const char *key)
 {
-	__auto_type name = &loader->names[pms_hash((uintptr_t)key) % LOADER_NAMES];
+	size_t at = pms_hash((uintptr_t)key) % LOADER_NAMES;
 
-	if (name->text != key) {
-		name->text = key;
-		name->number = document_name(loader->document, key);
+	while (loader->names[at].text != key && loader->names[at].text)
+		at = (at + 1) % LOADER_NAMES;
+	if (!loader->names[at].text) {
+		loader->names[at].text = key;
+		loader->names[at].number = document_name(loader->document, key);
 	}
-	return json_member(object, name->number);
+	return json_member(object, loader->names[at].number);
 }
 
 const struct json *get_optional(struct loader *loader, const struct json *object, const char *key,

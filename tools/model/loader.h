@@ -4,7 +4,8 @@
 #include "model/document.h"
 #include "model/profile.h"
 
-#define LOADER_NAMES 256
+/* Room for the name of every event and every field, and as much again. */
+#define LOADER_NAMES (4 * PROFILE_EVENTS_MAX)
 
 struct loader {
 	struct profile *profile;
@@ -27,7 +28,7 @@ struct loader {
 	const struct process *report;
 	bool is_sampled;
 	unsigned sum_names[PMS_COUNT(sum_fields)]; /* their numbers in the document */
-	/* A cache of the document's numbers for names, by the address of the name. */
+	/* The document's numbers for names: an open hash table, by the address of the name. */
 	struct {
 		const char *text;
 		unsigned number;

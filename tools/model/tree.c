@@ -12,9 +12,11 @@ static struct branch *branch_for(struct tree *tree, const struct section *sectio
 	struct branch *wanted = NULL, *below = NULL;
 
 	for (bool is_new = true; node && is_new; node = node->parent) {
-		struct branch model = {.node = node}, *branch = TABLE_GET(tree->table, model, node);
+		struct branch *branch = LIST_GET(tree->list, tree->index, node->id);
 
 		is_new = !branch->callee;
+		tree->count += is_new;
+		branch->node_id = node->id;
 		branch->callee = node->callee;
 		branch->line = section_line(section, node->callee);
 		branch->label = branch->line ? branch->line->full_label : node->callee->name;
@@ -26,14 +28,6 @@ static struct branch *branch_for(struct tree *tree, const struct section *sectio
 	}
 	return wanted;
 }
-
-/* For one line: the sums of its branches, and its own, which they must add up to. */
-struct balance {
-	UT_hash_handle hh;
-	const struct line *line;
-
-	struct figures theirs, its;
-};
 
 static void share_out(uint64_t *part, uint64_t *parts, uint64_t *whole)
 {
@@ -72,33 +66,23 @@ static void share_out_sums(struct sums *part, struct sums *parts, struct sums *w
 	whole->total = whole->self + its;
 }
 
-/* Subtracts the probes' cost from each branch, stopping at zero. The callee's other branches are
- * then reduced in proportion, so that they still add up to its line. */
-static void correct(const struct rollup *rollup, struct tree *tree)
+/* Subtracts the probes' cost from each branch of one line, stopping at zero. The others are then
+ * reduced in proportion, so that they still add up to the line. */
+static void correct(const struct rollup *rollup, struct branch *first)
 {
-	struct balance *balances = NULL;
-
-	TABLE_EACH(tree->table, branch) {
-		struct balance model = {.line = branch->line}, *balance;
-
-		if (!branch->line)
-			continue;
+	for (struct branch *branch = first; branch; branch = branch->next_of_line)
 		figures_correct(&branch->figures);
-		balance = TABLE_GET(balances, model, line);
-		if (!figures_are_used(&balance->its))
-			figures_add(&balance->its, &branch->line->figures);
-		figures_add(&balance->theirs, &branch->figures);
-	}
-	TABLE_EACH(tree->table, branch) {
-		struct balance model = {.line = branch->line};
-		struct balance *balance = TABLE_FIND(balances, model, line);
+	for (size_t i = 0; i < first->line->figures.sum_count; i++) {
+		struct sums parts = {0}, whole = first->line->figures.sums[i];
 
-		for (size_t i = 0; balance && i < branch->figures.sum_count; i++)
-			if ((int)i != rollup->samples)
-				share_out_sums(&branch->figures.sums[i], &balance->theirs.sums[i],
-					       &balance->its.sums[i]);
+		if ((int)i == rollup->samples)
+			continue;
+		for (struct branch *branch = first; branch; branch = branch->next_of_line)
+			sums_add(&parts, figures_sums(&branch->figures, (int)i));
+		for (struct branch *branch = first; branch; branch = branch->next_of_line)
+			if (i < branch->figures.sum_count)
+				share_out_sums(&branch->figures.sums[i], &parts, &whole);
 	}
-	FREE_TABLE(balances, (figures_free(&element->theirs), figures_free(&element->its)));
 }
 
 /* The branch's self time, in proportion to its line's other branches. */
@@ -111,33 +95,48 @@ static double time_weight(const struct rollup *rollup, const struct branch *bran
 			: (double)timed;
 }
 
-/* Divides each line's estimate among its branches: by their draws, or else by their sums. */
-static void share_time(const struct rollup *rollup, struct tree *tree)
+/* Divides a line's estimate among its branches: by their draws, or else by their sums. */
+static void share_time(const struct rollup *rollup, struct branch *first)
 {
-	struct weights {
-		UT_hash_handle hh;
-		const struct line *line;
+	bool has_draws =
+		rare_of(&first->line->figures)->draws.is_given && first->line->timing.is_estimate;
+	double of_draws = 0, of_sums = 0;
 
-		double of_draws, of_sums;
-	} *all = NULL;
-
-	TABLE_EACH(tree->table, branch) {
-		struct weights model = {.line = branch->line}, *sum = TABLE_GET(all, model, line);
-
-		sum->of_sums += time_weight(rollup, branch, false);
-		if (branch->line && rare_of(&branch->line->figures)->draws.is_given &&
-		    branch->line->timing.is_estimate)
-			sum->of_draws += time_weight(rollup, branch, true);
+	for (struct branch *branch = first; branch; branch = branch->next_of_line) {
+		of_sums += time_weight(rollup, branch, false);
+		of_draws += has_draws ? time_weight(rollup, branch, true) : 0;
 	}
-	TABLE_EACH(tree->table, branch) {
-		struct weights model = {.line = branch->line}, *sum = TABLE_GET(all, model, line);
-
-		if (branch->line && sum->of_draws > 0)
-			branch->time_share = time_weight(rollup, branch, true) / sum->of_draws;
-		else if (sum->of_sums > 0)
-			branch->time_share = time_weight(rollup, branch, false) / sum->of_sums;
+	for (struct branch *branch = first; branch; branch = branch->next_of_line) {
+		if (of_draws > 0)
+			branch->time_share = time_weight(rollup, branch, true) / of_draws;
+		else if (of_sums > 0)
+			branch->time_share = time_weight(rollup, branch, false) / of_sums;
 	}
-	FREE_TABLE(all, (void)0);
+}
+
+static void fit_to_lines(const struct rollup *rollup, struct tree *tree)
+{
+	struct chain {
+		struct link hh;
+		struct branch *first, *last;
+	} *chains = NULL;
+	struct list_index index = {0};
+
+	TABLE_EACH(tree->list, branch) {
+		struct chain *chain;
+
+		if (!branch->line)
+			continue;
+		chain = LIST_GET(chains, index, branch->callee->id);
+		*(chain->last ? &chain->last->next_of_line : &chain->first) = branch;
+		chain->last = branch;
+	}
+	TABLE_EACH(chains, chain) {
+		if (!rollup->query.raw)
+			correct(rollup, chain->first);
+		share_time(rollup, chain->first);
+	}
+	list_free(&index);
 }
 
 struct cost branch_self(const struct rollup *rollup, const struct branch *branch, int event)
@@ -196,34 +195,59 @@ static void weigh(const struct rollup *rollup, struct branch *branch)
 	}
 }
 
-static int children_first(const struct branch *a, const struct branch *b)
-{
-	return ASCENDING(b->node->id, a->node->id);
-}
+/* What branches are sorted by. */
+struct ranked_branch {
+	double weight;
+	size_t node_id;
+	struct branch *branch;
+};
 
-static int costliest_first(const struct branch *a, const struct branch *b)
+/* Among equals a parent comes before its children, since its id is less. */
+static int costliest_first(const void *first, const void *second)
 {
+	const struct ranked_branch *a = first, *b = second;
 	int order = ASCENDING(b->weight, a->weight);
 
-	return order ? order : children_first(b, a);
+	return order ? order : ASCENDING(a->node_id, b->node_id);
 }
 
-static void lay_out(struct tree *tree)
+static void sort_branches(const struct tree *tree, struct ranked_branch *sorted)
 {
-	size_t next_root = 0;
+	struct ranked_branch *next = sorted;
 
-	HASH_SORT(tree->table, costliest_first);
-	tree->branches = checked(calloc(HASH_COUNT(tree->table) + 1, sizeof(void *)));
-	TABLE_EACH(tree->table, branch) {
+	TABLE_EACH(tree->list, branch)
+		*next++ = (struct ranked_branch){branch->weight, branch->node_id, branch};
+	qsort(sorted, tree->count, sizeof(*sorted), costliest_first);
+}
+
+static void lay_out(const struct rollup *rollup, struct tree *tree)
+{
+	struct ranked_branch *sorted = checked(calloc(tree->count + 1, sizeof(*sorted)));
+	size_t events = rollup->profile->event_count, next_root = 0;
+	struct cost *costs = tree->costs = checked(calloc(tree->count * events + 1, sizeof(*costs)));
+
+	TABLE_EACH(tree->list, branch) {
+		branch->inclusive = costs;
+		costs += events;
+	}
+	/* No branch has a weight yet, so going backwards takes the children first. */
+	sort_branches(tree, sorted);
+	for (size_t i = tree->count; i--;)
+		weigh(rollup, sorted[i].branch);
+	sort_branches(tree, sorted);
+	tree->branches = checked(calloc(tree->count + 1, sizeof(void *)));
+	for (size_t rank = 0; rank < tree->count; rank++) {
+		struct branch *branch = sorted[rank].branch;
 		size_t *next = branch->parent ? &branch->parent->next_index : &next_root;
 
-		branch->rank = tree->count++;
+		branch->rank = rank;
 		branch->depth = branch->parent ? branch->parent->depth + 1 : 0;
 		branch->index = *next;
 		branch->next_index = *next + 1;
 		*next += branch->size;
 		tree->branches[branch->index] = branch;
 	}
+	free(sorted);
 }
 
 /* A hooked function has the label of its line. */
@@ -232,9 +256,9 @@ static void shorten_labels(struct tree *tree)
 	struct short_name *names = checked(calloc(tree->count + 1, sizeof(*names)));
 	size_t count = 0;
 
-	TABLE_EACH(tree->table, branch) {
+	TABLE_EACH(tree->list, branch) {
 		if (branch->line)
-			branch->short_label = format_text("%s", branch->line->label);
+			branch->short_label = branch->line->label;
 		else
 			names[count++] = (struct short_name){
 				.full = branch->label,
@@ -254,24 +278,17 @@ struct tree tree_make(const struct rollup *rollup, const struct section *section
 			if (figures_are_used(&row->figures))
 				figures_add(&branch_for(&tree, section, row->node)->figures,
 					    &row->figures);
-	if (!rollup->query.raw)
-		correct(rollup, &tree);
-	share_time(rollup, &tree);
-	TABLE_EACH(tree.table, branch)
-		branch->inclusive = checked(
-			calloc(rollup->profile->event_count + 1, sizeof(*branch->inclusive)));
-	HASH_SORT(tree.table, children_first);
-	TABLE_EACH(tree.table, branch)
-		weigh(rollup, branch);
-	lay_out(&tree);
+	fit_to_lines(rollup, &tree);
+	lay_out(rollup, &tree);
 	shorten_labels(&tree);
 	return tree;
 }
 
 void tree_free(struct tree *tree)
 {
-	FREE_TABLE(tree->table, (figures_free(&element->figures), free(element->inclusive),
-				 free(element->short_label)));
+	FREE_LIST(tree->list, tree->index,
+		  (figures_free(&element->figures), free(element->line ? NULL : element->short_label)));
+	free(tree->costs);
 	free(tree->branches);
 }
 

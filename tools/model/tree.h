@@ -11,14 +11,14 @@ struct cost {
 };
 
 struct branch {
-	UT_hash_handle hh;
-	const struct node *node;
-
+	struct link hh;
 	const struct callee *callee;
+	size_t node_id;
 	const struct line *line; /* NULL for an unhooked frame, and one that was never called */
 	const char *label;
-	char *short_label; /* for people */
+	char *short_label; /* for people. It belongs to the line, if there is one */
 	struct branch *parent;
+	struct branch *next_of_line; /* the next path of the same callee */
 	struct figures figures;
 	double time_share;	/* its part of its line's self time, that of open calls aside */
 	struct cost *inclusive; /* by event: self over the subtree */
@@ -30,7 +30,9 @@ struct branch {
 };
 
 struct tree {
-	struct branch *table;
+	struct branch *list;
+	struct list_index index; /* by the id of the node */
+	struct cost *costs; /* what every `inclusive` is a part of */
 	struct branch **branches; /* depth first, the costliest first */
 	size_t count;
 };

@@ -9,21 +9,37 @@
 void csv_text(FILE *out, const char *text)
 {
 	bool is_plain = true, quoted = strpbrk(text, ",\"\r\n");
-	/* A spreadsheet would run it as a formula. */
-	bool formula = *text && strchr("=+-@\t\r", *text);
 	char *safe;
 
 	for (const char *c = text; *c; c++)
 		is_plain &= *c >= ' ' && *c <= '~';
 	safe = !is_plain && isatty(fileno(out)) ? printable(text) : NULL;
-	fprintf(out, "%s%s", quoted ? "\"" : "", formula ? "'" : "");
+	if (quoted)
+		fputc_unlocked('"', out);
+	/* A spreadsheet would run it as a formula. */
+	if (*text && strchr("=+-@\t\r", *text))
+		fputc_unlocked('\'', out);
 	for (const char *c = safe ? safe : text; *c; c++) {
 		if (*c == '"')
-			fputc('"', out);
-		fputc(*c, out);
+			fputc_unlocked('"', out);
+		fputc_unlocked(*c, out);
 	}
-	fputs(quoted ? "\"" : "", out);
+	if (quoted)
+		fputc_unlocked('"', out);
 	free(safe);
+}
+
+/* Faster than fprintf(), which matters for millions of rows. */
+static void put_count(FILE *out, uint64_t count)
+{
+	char digits[20];
+	size_t length = 0;
+
+	do
+		digits[length++] = (char)('0' + count % 10);
+	while (count /= 10);
+	while (length)
+		fputc_unlocked(digits[--length], out);
 }
 
 static void put_value(FILE *out, struct value value)
@@ -31,7 +47,7 @@ static void put_value(FILE *out, struct value value)
 	if (value.kind == VALUE_TEXT)
 		csv_text(out, value.text);
 	else if (value.kind != VALUE_NONE)
-		fprintf(out, "%lu", value.number);
+		put_count(out, value.number);
 	free(value.allocated);
 }
 
@@ -41,9 +57,9 @@ static void put_record(const struct record *record)
 	const struct column *column = NULL;
 	FILE *out = record->page->view->out;
 
-	for (const char *comma = ""; (column = columns_next_in_csv(column, record->page));
-	     comma = ",") {
-		fputs(comma, out);
+	for (bool is_first = true; (column = columns_next_in_csv(column, record->page)); is_first = false) {
+		if (!is_first)
+			fputc_unlocked(',', out);
 		if (record->line)
 			put_value(out, column->value(record));
 		else

@@ -39,9 +39,14 @@ static double hooked_time(const struct finder *finder)
 	return finder->all->all_self + finder->all->all_idle;
 }
 
+static bool has_notable_share(const struct finder *finder, const struct line *line)
+{
+	return self_time(finder, line) >= NOTABLE_SHARE * finder->all->all_self;
+}
+
 static bool is_notable(const struct finder *finder, const struct line *line)
 {
-	return self_time(finder, line) >= NOTABLE_SHARE * finder->all->all_self &&
+	return has_notable_share(finder, line) &&
 	       !line_is_noise(&finder->rollup, line, finder->rollup.time);
 }
 
@@ -338,6 +343,8 @@ static void find_lagging_thread(const struct finder *finder)
 	TABLE_EACH(finder->all->callees, line)
 		if (is_notable(finder, line))
 			LIST_GET(notables, index, line->callee->id)->line = line;
+	if (!notables)
+		return;
 	threads = rollup_make(
 		finder->profile,
 		(struct query){.by = BY_THREAD, .raw = finder->rollup.query.raw, .only = &index});
@@ -359,22 +366,25 @@ static bool is_short(const struct finder *finder, const struct line *line)
 	       (double)time.total <= sums_total_noise(time);
 }
 
+static bool is_noisy(const struct finder *finder, const struct line *line, bool mostly_timed)
+{
+	uint64_t untimed = figures_unread(&line->figures, finder->rollup.time);
+
+	return (untimed <= line->figures.calls / 2) == mostly_timed && is_short(finder, line);
+}
+
 /* Names the lines that are within the probes' noise, and mostly timed or mostly not. */
 static char *name_noisy_lines(const struct finder *finder, bool mostly_timed, size_t *count)
 {
-	int time = finder->rollup.time;
+	struct line *const *next = finder->all->lines;
 	char *text = NULL;
 
 	*count = 0;
-	for (size_t i = 0; i < finder->all->line_count; i++) {
-		const struct line *line = finder->all->lines[i];
-		bool is_mostly_timed =
-			figures_unread(&line->figures, time) <= line->figures.calls / 2;
-
-		if (is_short(finder, line) && is_mostly_timed == mostly_timed &&
-		    (*count)++ < MOST_NAMED)
-			append_text(&text, "%s%s", text ? ", " : "", line->label);
-	}
+	TABLE_EACH(finder->all->callees, line)
+		*count += is_noisy(finder, line, mostly_timed);
+	for (size_t named = 0; named < PMS_MIN(*count, MOST_NAMED); next++)
+		if (is_noisy(finder, *next, mostly_timed))
+			append_text(&text, "%s%s", named++ ? ", " : "", (*next)->label);
 	if (*count > MOST_NAMED)
 		append_text(&text, " and %zu more", *count - MOST_NAMED);
 	return text;
@@ -408,40 +418,61 @@ static void find_too_seldom_timed(const struct finder *finder)
 	finder->say(finder->context, text);
 }
 
+static void find_bottlenecks(const struct finder *finder)
+{
+	for (size_t i = 0; i < finder->all->line_count; i++) {
+		const struct line *line = finder->all->lines[i];
+
+		/* The lines are in order of self time. */
+		if (!has_notable_share(finder, line))
+			break;
+		if (!is_notable(finder, line) || !is_own_time(finder, line) ||
+		    line_mostly_waits(&finder->rollup, line))
+			continue;
+		find_memory_bound(finder, line);
+		find_mispredicted(finder, line);
+	}
+}
+
+static bool counts_items(const struct profile *profile)
+{
+	TABLE_EACH(profile->functions, function)
+		if (function->has_items)
+			return true;
+	return false;
+}
+
+static void find_all(const struct finder *finder)
+{
+	if (finder->all->all_self > 0) {
+		find_dominant(finder);
+		find_bottlenecks(finder);
+		if (finder->profile->process_count > 1)
+			find_lagging_process(finder);
+		else if (finder->all->thread_count > 1)
+			find_lagging_thread(finder);
+	}
+	if (counts_items(finder->profile))
+		for (size_t i = 0; i < finder->all->line_count; i++)
+			find_odd_items(finder, finder->all->lines[i]);
+	find_too_short(finder);
+	find_too_seldom_timed(finder);
+}
+
 void find_findings(const struct rollup *shown, void (*say)(void *context, char *text),
 		   void *context)
 {
-	const struct profile *profile = shown->profile;
 	bool is_whole = shown->query.by == BY_CALLEE && !shown->query.sort && !shown->query.filter;
-	struct finder finder = {
-		profile,
-		is_whole ? *shown : rollup_make(profile, (struct query){.raw = shown->query.raw}),
-		NULL, say, context};
+	struct finder finder = {shown->profile, *shown, .say = say, .context = context};
 
-	/* Beside samples, the hooks are of a few functions for a part of the run, and rank nothing.
-	 */
-	finder.all = finder.rollup.samples < 0 ? finder.rollup.sections : NULL;
-	if (finder.all && finder.all->all_self > 0) {
-		find_dominant(&finder);
-		for (size_t i = 0; i < finder.all->line_count; i++) {
-			if (!is_notable(&finder, finder.all->lines[i]) ||
-			    !is_own_time(&finder, finder.all->lines[i]) ||
-			    line_mostly_waits(&finder.rollup, finder.all->lines[i]))
-				continue;
-			find_memory_bound(&finder, finder.all->lines[i]);
-			find_mispredicted(&finder, finder.all->lines[i]);
-		}
-		if (profile->process_count > 1)
-			find_lagging_process(&finder);
-		else if (finder.all->thread_count > 1)
-			find_lagging_thread(&finder);
-	}
-	for (size_t i = 0; finder.all && i < finder.all->line_count; i++)
-		find_odd_items(&finder, finder.all->lines[i]);
-	if (finder.all) {
-		find_too_short(&finder);
-		find_too_seldom_timed(&finder);
-	}
+	/* Beside samples, hooks are of a few functions for a part of the run, and rank nothing. */
+	if (shown->samples >= 0)
+		return;
+	if (!is_whole)
+		finder.rollup = rollup_make(shown->profile, (struct query){.raw = shown->query.raw});
+	finder.all = finder.rollup.sections;
+	if (finder.all)
+		find_all(&finder);
 	if (!is_whole)
 		rollup_free(&finder.rollup);
 }

@@ -77,10 +77,12 @@ static void add_cell(struct grid_column *column, size_t row, const char *text)
 
 void grid_set(struct grid_column *column, size_t row, char *text)
 {
-	char *safe = text && text[plain_length(text)] ? printable(text) : NULL;
+	char *safe;
 
-	if (text)
-		add_cell(column, row, safe ? safe : text);
+	if (!text)
+		return;
+	safe = text[plain_length(text)] ? printable(text) : NULL;
+	add_cell(column, row, safe ? safe : text);
 	free(safe);
 	free(text);
 }

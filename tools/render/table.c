@@ -23,6 +23,7 @@ static struct record record_at(const struct table *table, size_t row, int event)
 			       .event = event};
 }
 
+/* Under Valgrind, the clock counts instructions. */
 static const char *worded(const struct table *table, const char *title)
 {
 	if (!table->page->profile->by_valgrind)
@@ -32,30 +33,32 @@ static const char *worded(const struct table *table, const char *title)
 						 : title;
 }
 
-static void add_column(struct table *table, const struct column *column, const char *heading,
-		       int event)
-{
-	struct grid_column *cells =
-		grid_add_column(&table->grid, heading ? worded(table, heading) : "",
-				worded(table, column->table.title), column->table.is_text);
-
-	for (size_t i = 0; i < table->grid.row_count; i++) {
-		struct record record = record_at(table, i, event);
-
-		grid_set(cells, i, column->table.cell(&record));
-	}
-}
-
+/* Fills the columns row by row, because a large table's lines are far apart in memory. */
 static void add_columns(struct table *table, enum column_group group, int event)
 {
 	struct record record = {.page = table->page, .section = table->section, .event = event};
+	size_t first = table->grid.column_count, count = 0;
 	const struct column *column = NULL;
+	struct filler {
+		char *(*cell)(const struct record *record);
+	} *fillers = NULL;
 
-	while ((column = columns_next_in_table(column, &record, group)))
-		add_column(table, column,
-			   group == TABLE_EVENT ? table->page->profile->events[event].name
-						: column->table.heading,
-			   event);
+	while ((column = columns_next_in_table(column, &record, group))) {
+		const char *heading = group == TABLE_EVENT
+					      ? table->page->profile->events[event].name
+					      : column->table.heading;
+
+		grid_add_column(&table->grid, heading ? worded(table, heading) : "",
+				worded(table, column->table.title), column->table.is_text);
+		LENGTHEN(fillers, count, count + 1);
+		fillers[count - 1].cell = column->table.cell;
+	}
+	for (size_t row = 0; row < table->grid.row_count; row++) {
+		record = record_at(table, row, event);
+		for (size_t i = 0; i < count; i++)
+			grid_set(&table->grid.columns[first + i], row, fillers[i].cell(&record));
+	}
+	free(fillers);
 }
 
 /* Whether one of the metric's events is within the probes' noise in this row. */
