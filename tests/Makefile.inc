@@ -6,6 +6,12 @@ tests_bin_compete_SOURCES = tests/pmu/compete.c
 tests_bin_leaves_SOURCES = tests/pmu/control.h tests/pmu/leaves.c
 tests_bin_unit_basics_SOURCES = tests/unit/basics.c tests/unit/check.h tests/unit/random.h
 tests_bin_unit_basics_LDADD = $(COMMON_LIBS)
+check_PROGRAMS += tests/bin/unit-timeline
+tests_bin_unit_timeline_SOURCES = tests/unit/timeline.c tools/tool.c tools/model/detail.c \
+	tools/model/difference.c tools/model/figures.c tools/model/hash.c tools/model/numbered.c \
+	tools/model/profile.c tools/model/texts.c tools/model/timeline.c
+tests_bin_unit_timeline_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/tools
+tests_bin_unit_timeline_LDADD = $(COMMON_LIBS) -lm
 tests_bin_unit_relocate_LDADD = $(COMMON_LIBS)
 if X86_64
 check_PROGRAMS += tests/bin/bench-calls tests/bin/bench-empty tests/bin/bench-large tests/bin/bench-launch \

@@ -122,3 +122,16 @@ test_gates_on_calls_and_items() {
 		expect_status 2
 	done
 }
+
+test_a_run_without_the_callee_counts_wherever_it_comes() {
+	local side pid
+	for side in first last; do
+		mkdir $side
+		for pid in 1 2 3; do as_run $pid >$side/$pid.json; done
+	done
+	sed -i 's/"lookup"/"other"/g' first/1.json last/3.json
+	gate 0 calls=10 --filter lookup first "$DETAILED"
+	mv out expected
+	gate 0 calls=10 --filter lookup last "$DETAILED"
+	diff expected out >&2 || fail 'the order of the runs matters'
+}

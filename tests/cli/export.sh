@@ -112,3 +112,19 @@ test_a_report_without_calls_or_events() {
 	done
 	expect_equal 'folded' "$(cat nothing out)" 'solve 5'
 }
+
+test_chrome_trace_keeps_nanoseconds_after_a_month() {
+	pmshim export --format chrome-trace -o out "$TRACED"
+	expect_text out '"ts": 2591999958999.999,'
+	expect_text out '"ts": 2591999959001.233,'
+}
+
+test_an_interval_without_a_process_is_damage() {
+	local format
+	sed 's/"process":1,//' "$TRACED" >odd.json
+	for format in html chrome-trace; do
+		capture pmshim export --format $format -o page odd.json
+		expect_status 2
+		expect_one_line 'the report is damaged: "process"'
+	done
+}

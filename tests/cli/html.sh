@@ -86,6 +86,7 @@ check_search_and_neighbours() {
 	page "all('#search')[0].focus()" >/dev/null
 	press h a s
 	expect_equal 'found' "$(page "all('#callees tbody tr:not([hidden])').map(row => row.cells[0].textContent)")" hash
+	expect_equal 'headings that are hidden' "$(page "all('[hidden] [scope=col]').length")" 0
 	press "$ENTER"
 	expect_equal 'its callers' "$(page "all('dialog[open] tbody button').map(button => button.textContent)")" "$(pmshim report --tree --format csv . |
 		tr -d '\r' | grep -o '[a-z_]*;hash\b' | sort -u | cut -d';' -f1 | paste -sd,)"
@@ -95,8 +96,15 @@ check_time() {
 	subject requests
 	pmshim run -q -d --interval 100ms --slower-than 350ms -s 'handle/key=arg1,read_disk,wait_for_lock' -o requests.report -- ./requests 2500
 	visit requests.report
-	expect_equal 'charts' "$(page "all('.timeline').map(chart => chart.querySelector('path').getBBox().width > 0)")" true,true,true
+	expect_equal 'charts' "$(page "all('.timeline').map(chart => chart.querySelector('path[data-name]').getBBox().width > 0)")" true,true,true
 	expect_equal 'culprits' "$(page "all('.waterfall .own').map(bar => bar.closest('div').dataset.name).sort()")" read_disk,wait_for_lock
+}
+
+check_long_names() {
+	visit "$TRACED"
+	expect_equal 'in the waterfall' "$(page "all('.waterfall .own')[0].closest('div').dataset.name")" "$SHORT_NAME"
+	page "all('#callees td')[0].click()" >/dev/null
+	expect_equal 'its caller' "$(page "all('dialog[open] h2, dialog[open] tbody button').map(e => e.textContent)")" "$SHORT_NAME,handle"
 }
 
 test_in_a_browser() {
@@ -112,6 +120,7 @@ test_in_a_browser() {
 	expect_equal 'themes' "$(paper_in light) $(paper_in dark)" 'rgb(255, 255, 255) rgb(20, 24, 29)'
 	check_search_and_neighbours
 	check_time
+	check_long_names
 
 	with_nasty_names >nasty.json
 	visit nasty.json

@@ -16,12 +16,15 @@ print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)' "$@"
 }
 
 test_memory_is_four_times_the_file() {
-	local least
+	local least flags
 	needs program:python3
 	least=$(peak_kib pmshim --version)
 	make_keys 100000
-	expect_between 'KiB more than the tool takes to start' $(($(peak_kib pmshim report --format json --limit 10000 reports) - least)) \
-		1 $((4 * $(cat reports/* | wc -c) / 1024))
+	for flags in '--format json --limit 10000' '--format table'; do
+		# shellcheck disable=SC2086
+		expect_between "KiB more than the tool takes to start, with $flags" $(($(peak_kib pmshim report $flags reports) - least)) \
+			1 $((4 * $(cat reports/* | wc -c) / 1024))
+	done
 }
 
 test_lack_of_memory_is_called_that() {

@@ -3,6 +3,9 @@
 
 SAMPLE=$TESTS/golden/version-1.json
 DETAILED=$TESTS/golden/detailed.json
+# A month's run with one slow call, two intervals, and a C++ name that is shown as $SHORT_NAME.
+TRACED=$TESTS/golden/traced.json
+SHORT_NAME='Table<std::string, long>::find'
 NASTY=$'=<img src=x onerror="document.title=1">|`a`;b,"c"\n\e[31m\xff 12'
 
 # as_rank RANK [SED_SCRIPT]: the detailed sample, as that rank's.

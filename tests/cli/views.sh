@@ -143,3 +143,24 @@ test_any_locale_and_a_closed_pipe() {
 	(trap '' PIPE && pmshim report "$DETAILED" >&4 2>err) && fail 'lost output was a success'
 	expect_silence
 }
+
+test_traces_have_short_names_for_people_only() {
+	pmshim report --slow "$TRACED" >out
+	expect_row out " $SHORT_NAME 1.23 us"
+	pmshim report --slow --format csv "$TRACED" >out
+	expect_text out basic_string
+}
+
+test_traces_without_time_are_damage() {
+	sed 's/"time"/"instructions"/g; s/"tsc"/"valgrind"/' "$TRACED" >odd.json
+	capture pmshim report --slow odd.json
+	expect_status 2
+	expect_one_line 'the report is damaged: "traces"'
+}
+
+test_a_copy_of_intervals_is_counted_once() {
+	cp "$TRACED" copy.json
+	capture pmshim report --by time "$TRACED" copy.json
+	expect_one_line 'counted once'
+	diff out <(pmshim report --by time "$TRACED") >&2 || fail 'the copy was counted'
+}

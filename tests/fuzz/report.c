@@ -6,6 +6,7 @@
 #include "model/load.h"
 #include "model/save.h"
 #include "render/changes.h"
+#include "render/slow.h"
 
 static void show(FILE *sink, const struct profile *profile, size_t choice)
 {
@@ -20,6 +21,14 @@ static void show(FILE *sink, const struct profile *profile, size_t choice)
 	render_rows_csv(&view, profile);
 	render_hooks_csv(&view, profile);
 	render_rows_json(&view, profile);
+	render_slow(&view, profile);
+	render_slow_csv(&view, profile);
+	render_slow_json(&view, profile);
+	view.query.by = BY_TIME;
+	view.focus = FOCUS_NONE;
+	view.with_rates = true;
+	if (profile->timeline)
+		render_rows(&view, profile->timeline);
 }
 
 static void export(FILE *sink, const struct profile *profile, size_t choice)

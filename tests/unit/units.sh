@@ -9,6 +9,10 @@ test_filters_run_as_in_the_kernel() {
 	unit-bpf
 }
 
+test_timeline() {
+	unit-timeline
+}
+
 test_relocator() {
 	unit-relocate
 }

@@ -76,7 +76,7 @@ static void warn_of_settings(const struct profile *old, const struct profile *ne
 				"diff: %s differs, '%s' against '%s', which can change costs by itself; repeat the runs alike",
 				settings[i].name, usual, other);
 	}
-	if (old->is_calibrated != new->is_calibrated && new->callees && old->callees)
+	if (old->is_calibrated != new->is_calibrated &&new->callees && old->callees)
 		complain("diff: only one side knows its probes' cost; give --raw");
 }
 

@@ -101,19 +101,21 @@ static void draw_histogram(struct page *page, const struct line *line)
 		*bar += (double)detail->buckets[i].calls;
 		tallest = PMS_MAX(tallest, *bar);
 	}
-	put_html(page,
-		 "<figure><figcaption>%s</figcaption><div class=\"histogram\" role=\"img\" "
-		 "aria-label=\"Calls by their %s\">",
-		 line->label, profile_clock_name(page->profile));
+	put_html(
+		page,
+		"<figure><figcaption title=\"%s\">%s</figcaption><div class=\"histogram\" role=\"img\" "
+		"aria-label=\"Calls by their %s\">",
+		line->label, line->label, profile_clock_name(page->profile));
 	for (size_t i = 0; i < BARS; i++)
 		put_html(page, "<i style=\"height:%f%\" title=\"%t from %t\"></i>",
 			 100 * log1p(calls[i]) / log1p(tallest), format_count(to_count(calls[i])),
 			 clock_text(page->profile, expm1(low + (double)i * step)));
-	put_html(page,
-		 "</div><p class=\"axis\"><span>%t</span><span>%t</span><span>%t</span></p><p>",
-		 clock_text(page->profile, least),
-		 clock_text(page->profile, expm1(low + BARS * step / 2)),
-		 clock_text(page->profile, expm1(low + BARS * step)));
+	put_html(
+		page,
+		"</div><p class=\"axis\"><span>%t</span><span>%t</span><span>%t</span></p><p class=\"percentiles\">",
+		clock_text(page->profile, least),
+		clock_text(page->profile, expm1(low + BARS * step / 2)),
+		clock_text(page->profile, expm1(low + BARS * step)));
 	for (size_t i = 0; i < PMS_COUNT(percentiles); i++)
 		put_html(page, "<span><small>%s</small> %t</span> ", percentiles[i].name,
 			 call_time_text(
@@ -134,8 +136,9 @@ static void draw_batch_bars(struct page *page, const struct line *line)
 
 	for (size_t i = 0; i < detail->batch_count; i++)
 		costliest = PMS_MAX(costliest, time_per_item(&detail->batches[i]));
-	put_html(page, "<figure><figcaption>%s</figcaption><div class=\"bars batches\">",
-		 line->label);
+	put_html(page,
+		 "<figure><figcaption title=\"%s\">%s</figcaption><div class=\"bars batches\">",
+		 line->label, line->label);
 	for (size_t i = 0; i < detail->batch_count; i++) {
 		const struct batch *batch = &detail->batches[i];
 

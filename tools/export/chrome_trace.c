@@ -88,9 +88,8 @@ static void add_counter(const struct writer *writer, const struct rollup *rollup
 			const struct section *whole, const struct section *section, bool is_rate)
 {
 	const struct process *interval = section->process;
-	struct json_object *event =
-		add_event(writer, "C", is_rate ? "calls/s" : "self time, ms/s", interval->pid,
-			  interval->pid);
+	struct json_object *event = add_event(writer, "C", is_rate ? "calls/s" : "self time, ms/s",
+					      interval->pid, interval->pid);
 	struct json_object *values = add_object(event, "args");
 	double seconds = fmax((double)interval->duration_ns, 1) / 1e9;
 

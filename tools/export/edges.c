@@ -52,7 +52,8 @@ void put_edges(struct page *page, const struct export_context *context)
 	}
 	HASH_SORT(edges, costliest_first);
 	put_html(page, "<template id=\"edges\" data-event=\"%s\"%s>",
-		 export_event_name(context, event), HASH_COUNT(edges) > MOST_EDGES ? " data-cut" : "");
+		 export_event_name(context, event),
+		 HASH_COUNT(edges) > MOST_EDGES ? " data-cut" : "");
 	for (const struct edge *edge = edges; edge && count < MOST_EDGES;
 	     edge = edge->hh.next, count++)
 		put_html(

@@ -40,7 +40,8 @@ static char *describe(const struct flame *flame, const struct branch *branch)
 	char *calls = format_count(branch->figures.calls);
 
 	if (branch->callee->function->file) {
-		struct source source = source_of(&flame->context->sources, branch->callee->function);
+		struct source source =
+			source_of(&flame->context->sources, branch->callee->function);
 
 		if (flame->context->rollup.samples < 0 || event != flame->context->rollup.samples)
 			append_text(&text, ", %s call%s", calls, plural(branch->figures.calls));

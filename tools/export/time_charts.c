@@ -51,11 +51,21 @@ static double x_of(const struct chart *chart, uint64_t time_ns)
 	       fmax((double)(chart->end_ns - chart->start_ns), 1);
 }
 
-/* A scale of whole decades. The rate starts at zero instead. */
+/* A log scale spans an even number of decades, and a linear one starts at zero. */
 struct scale {
 	double low, high;
 	bool is_log;
 };
+
+/* The scale that holds these values, with round numbers at its ends and in its middle. */
+static struct scale round_scale(struct scale scale)
+{
+	double bottom = floor(log10(fmax(scale.low, 1))), step = pow(10, floor(log10(scale.high)));
+	double decades = 2 * fmax(ceil((log10(scale.high) - bottom) / 2), 1);
+
+	return scale.is_log ? (struct scale){pow(10, bottom), pow(10, bottom + decades), true}
+			    : (struct scale){0, ceil(scale.high / step) * step, false};
+}
 
 static double y_of(struct scale scale, double value)
 {
@@ -122,25 +132,55 @@ static void draw_measure(const struct chart *chart, enum measure measure)
 	}
 	if (scale.high <= 0)
 		return;
-	scale.low = scale.is_log ? pow(10, floor(log10(fmax(scale.low, 1)))) : 0;
-	if (scale.is_log)
-		scale.high = fmax(pow(10, ceil(log10(scale.high))), 10 * scale.low);
+	scale = round_scale(scale);
 	put_html(
 		chart->page,
 		"<figure class=\"timeline\"><figcaption>%s</figcaption><div class=\"plot\">"
 		"<div class=\"scale\"><span>%t</span><span>%t</span><span>%t</span></div>"
-		"<svg viewBox=\"0 0 100 100\" preserveAspectRatio=\"none\" role=\"img\" aria-label=\"%s\">\n",
+		"<svg viewBox=\"0 0 100 100\" preserveAspectRatio=\"none\" role=\"img\" aria-label=\"%s\">\n"
+		"<path class=\"rules\" d=\"M0 2H100M0 50H100M0 0V100M25 0V100M50 0V100M75 0V100M100 0V100\"/>\n",
 		titles[measure], value_text(measure, scale.high),
 		value_text(measure, scale.is_log ? sqrt(scale.low * scale.high) : scale.high / 2),
 		value_text(measure, scale.low), titles[measure]);
 	for (size_t curve = chart->count; curve--;)
 		draw_curve(chart, measure, curve, scale);
 	draw_tooltips(chart, measure);
-	put_html(
-		chart->page,
-		"</svg><span></span><div class=\"axis\"><span>%t</span><span>+%t</span></div></div></figure>\n",
-		format_moment(chart->start_ns),
-		format_time((double)(chart->end_ns - chart->start_ns)));
+	put_html(chart->page, "</svg><span></span><div class=\"axis\"><span>%t</span>",
+		 format_moment(chart->start_ns));
+	for (int quarter = 1; quarter <= 4; quarter++)
+		put_html(chart->page, "<span>+%t</span>",
+			 format_time((double)(chart->end_ns - chart->start_ns) * quarter / 4));
+	put_html(chart->page, "</div></div></figure>\n");
+}
+
+/* Of the callees with more calls than there are intervals, the one with the most total time. That
+ * is often the handler of a request. NULL if there is none. */
+static const struct line *outermost_of(const struct chart *chart, const struct rollup *whole)
+{
+	const struct line *best = NULL;
+	double most = 0;
+
+	TABLE_EACH(whole->sections->callees, line) {
+		double total = line_total(whole, line, whole->time);
+
+		if (line->figures.calls > HASH_COUNT(chart->intervals.sections) && total > most) {
+			best = line;
+			most = total;
+		}
+	}
+	return best;
+}
+
+/* The outermost callee, and then those with the most self time. */
+static void choose_curves(struct chart *chart, const struct rollup *whole)
+{
+	const struct line *outermost = outermost_of(chart, whole);
+
+	if (outermost)
+		chart->lines[chart->count++] = outermost;
+	for (size_t i = 0; i < whole->sections->line_count && chart->count < CURVES; i++)
+		if (whole->sections->lines[i] != outermost)
+			chart->lines[chart->count++] = whole->sections->lines[i];
 }
 
 void draw_timeline(struct page *page)
@@ -155,9 +195,8 @@ void draw_timeline(struct page *page)
 	whole = rollup_make(intervals, query);
 	query.by = BY_TIME;
 	chart.intervals = rollup_make(intervals, query);
-	for (; whole.sections && chart.count < PMS_MIN(whole.sections->line_count, CURVES);
-	     chart.count++)
-		chart.lines[chart.count] = whole.sections->lines[chart.count];
+	if (whole.sections)
+		choose_curves(&chart, &whole);
 	TABLE_EACH(intervals->processes, interval) {
 		chart.start_ns = PMS_MIN(chart.start_ns, interval->started_ns);
 		chart.end_ns = PMS_MAX(chart.end_ns, interval->started_ns + interval->duration_ns);
@@ -199,7 +238,7 @@ static char *describe_row(const struct page *page, const struct trace *trace,
 
 static void draw_bar(struct page *page, const struct trace *trace, const struct outline_row *row)
 {
-	bool is_culprit = row->call && row->call->costs[page->rollup.time].self > trace->time / 10;
+	bool is_costly = row->call && row->call->costs[page->rollup.time].self > trace->time / 10;
 	double all = fmax((double)trace->time, 1);
 	char *label = outline_row_label(row);
 
@@ -208,9 +247,26 @@ static void draw_bar(struct page *page, const struct trace *trace, const struct 
 		"<div data-name=\"%s\" title=\"%t\"><span style=\"--d:%f\">%s</span><span>%t</span>"
 		"<span><i class=\"%s\" style=\"margin-left:%f%;width:%f%\"></i></span></div>\n",
 		label, describe_row(page, trace, row), (double)row->depth, label,
-		format_time((double)row->time), is_culprit ? "own" : "",
+		format_time((double)row->time), is_costly ? "own" : "",
 		fmin(100 * (double)row->drawn_after / all, 99.8), 100 * (double)row->time / all);
 	free(label);
+}
+
+/* Names the call with the most self time, so that it shows while the waterfall is closed. */
+static char *describe_culprit(const struct trace *trace, int time)
+{
+	const struct traced_call *most = trace->calls;
+	char *label, *text;
+
+	for (size_t i = 1; i < trace->call_count; i++)
+		if (trace->calls[i].costs[time].self > most->costs[time].self)
+			most = &trace->calls[i];
+	label = traced_call_label(most);
+	text = format_text("%.0f%% in %s",
+			   100 * (double)most->costs[time].self / fmax((double)trace->time, 1),
+			   most == trace->calls ? "its own code" : label);
+	free(label);
+	return text;
 }
 
 static void draw_waterfall(struct page *page, const struct trace *trace, bool is_open)
@@ -218,8 +274,9 @@ static void draw_waterfall(struct page *page, const struct trace *trace, bool is
 	size_t count;
 	struct outline_row *rows = trace_outline(trace, page->rollup.time, &count);
 
-	put_html(page, "<details class=\"waterfall\"%s><summary>%t</summary>\n",
-		 is_open ? " open" : "", trace_title(page->profile, trace));
+	put_html(page, "<details class=\"waterfall\"%s><summary>%t <small>%t</small></summary>\n",
+		 is_open ? " open" : "", trace_title(page->profile, trace),
+		 describe_culprit(trace, page->rollup.time));
 	for (size_t i = 0; i < count; i++)
 		draw_bar(page, trace, &rows[i]);
 	print_unlisted(page->view, trace);
@@ -233,8 +290,9 @@ void draw_waterfalls(struct page *page)
 
 	if (!page->profile->slower_than)
 		return;
-	put_html(page, "<h2>Slow calls</h2>");
+	put_html(page, "<h2>Slow calls</h2><div id=\"tails\">");
 	print_tails(page->view, page->profile);
+	put_html(page, "</div>\n");
 	TABLE_EACH(page->profile->traces, trace) {
 		if (count == WATERFALLS)
 			break;

@@ -74,7 +74,7 @@ static struct sample sample_of(const struct comparison *comparison, const struct
 		sample.probe_noise = (double)figures_sums(&tally->all, event).noise / units;
 	for (size_t i = 0; i < comparison->run_counts[side]; i++)
 		add_run(&sample, name ? cost_of(figures_of_run(tally, i), event, change->per_item)
-			     : (double)figures_of_run(tally, i)->calls);
+				      : (double)figures_of_run(tally, i)->calls);
 	return sample;
 }
 

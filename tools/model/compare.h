@@ -9,7 +9,7 @@ enum { OLD, NEW, SIDES };
 #define COMPARED_ITEMS "items"
 
 struct tally {
-	struct figures all; /* without detail */
+	struct figures all;   /* without detail */
 	struct figures *runs; /* up to the last that called it */
 	size_t run_count;
 	bool was_hooked;

@@ -151,7 +151,8 @@ static void add_hooked_time(struct loader *loader, struct function *function,
 }
 
 /* A function that is hooked again, with other options, is listed again at the same address. */
-static uint64_t ordinal_of(struct symbol_count **namesakes, struct symbol_count same, const char *address)
+static uint64_t ordinal_of(struct symbol_count **namesakes, struct symbol_count same,
+			   const char *address)
 {
 	struct symbol_count *all = TABLE_GET(*namesakes, same, module), *one;
 
@@ -357,7 +358,9 @@ static bool is_of_same_kind(struct loader *loader, const struct json *report, co
 static bool load_report(struct profile *profile, const struct document *document,
 			const struct json *report, const char *name)
 {
-	struct loader loader = {.profile = profile, .document = document, .is_timeline = report != document_root(document)};
+	struct loader loader = {.profile = profile,
+				.document = document,
+				.is_timeline = report != document_root(document)};
 
 	if (!is_known_format(&loader, report, name) || !is_of_same_kind(&loader, report, name))
 		return false;

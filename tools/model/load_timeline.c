@@ -34,7 +34,8 @@ static bool read_snapshot(void *context, const char *path)
 	all->has_timeline |= has_timeline(document);
 	LENGTHEN(all->items, all->count, all->count + 1);
 	all->items[all->count - 1] = (struct snapshot){
-		{.path = format_text("%s", path)}, document,
+		{.path = format_text("%s", path)},
+		document,
 		document_count(document, document_member(document, root, "started_ns")) +
 			document_count(document, document_member(document, root, "duration_ns"))};
 	return true;
@@ -54,7 +55,8 @@ static struct profile *from_timelines(const struct snapshots *all)
 	bool loaded = true;
 
 	for (struct snapshot *each = all->items; each < end && loaded; each++)
-		loaded = !has_timeline(each->document) || overlaps_judge(&overlaps, &each->input, each->document);
+		loaded = !has_timeline(each->document) ||
+			 overlaps_judge(&overlaps, &each->input, each->document);
 	for (struct snapshot *each = all->items; each < end && loaded; each++)
 		loaded = each->input.is_left_out ||
 			 load_json(&whole, each->document, each->input.path);

@@ -12,7 +12,7 @@ struct loader {
 	const struct document *document;
 	const char *bad_field;
 	bool is_merged;
-	bool is_timeline; /* its processes are intervals, and every thread must name one */
+	bool is_timeline;	 /* its processes are intervals, and every thread must name one */
 	bool has_summed_threads; /* the file no longer has each process's own rows */
 	bool may_overflow;	 /* the sums of all callees together have passed 64 bits */
 	/* Maps from the file's indexes to the profile's objects. */

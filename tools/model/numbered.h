@@ -22,12 +22,12 @@ struct list_index {
 #define LIST_GET(list, index, number)                                                              \
 	((__typeof__(list))list_get(&(list), &(index), number, sizeof(*(list))))
 /* Frees a list and its index, doing `also` for each `element` first. */
-#define FREE_LIST(list, index, also) \
-	do { \
-		TABLE_EACH(list, element) \
-			also; \
-		(list) = NULL; \
-		list_free(&(index)); \
+#define FREE_LIST(list, index, also)                                                               \
+	do {                                                                                       \
+		TABLE_EACH(list, element)                                                          \
+			also;                                                                      \
+		(list) = NULL;                                                                     \
+		list_free(&(index));                                                               \
 	} while (0)
 
 void *list_get(void *list_address, struct list_index *index, uint64_t number, size_t size);

@@ -91,8 +91,8 @@ struct function {
 	bool was_hooked, is_inlined, is_unnamed, is_too_hot;
 	const struct hook *last_hook;
 	const char *trace_label; /* its name, shortened for traces; or NULL */
-	const char *obstacle; /* why it cannot be hooked, or NULL */
-	bool is_rebuilt;      /* its module has another build id in some report */
+	const char *obstacle;	 /* why it cannot be hooked, or NULL */
+	bool is_rebuilt;	 /* its module has another build id in some report */
 };
 
 struct hook {

@@ -113,7 +113,14 @@ const char *const sort_keys[] = {"self", "total", "calls", "items", "name",
 
 /* A sort key, looked up once. */
 struct sort_key {
-	enum sort_kind { SORT_SELF, SORT_TOTAL, SORT_CALLS, SORT_ITEMS, SORT_NAME, SORT_OTHER } kind;
+	enum sort_kind {
+		SORT_SELF,
+		SORT_TOTAL,
+		SORT_CALLS,
+		SORT_ITEMS,
+		SORT_NAME,
+		SORT_OTHER
+	} kind;
 	int event;
 	const struct percentile *percentile;
 	const struct metric *metric;

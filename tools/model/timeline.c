@@ -200,15 +200,30 @@ static void add_difference(struct thread *to, const struct row *row, struct row 
 	figures_free(&difference);
 }
 
-void timeline_add(struct timeline *timeline, const struct profile *report, uint64_t when_ns)
+/*
+ * The interval for calls that ended between these two times. A process that is exiting cannot be
+ * read, so its last report may come just after the interval in which it made most of those calls.
+ */
+static struct period *period_for(const struct timeline *timeline, uint64_t since_ns,
+				 uint64_t when_ns)
 {
 	struct period *period = &timeline->periods[timeline->count - 1];
-	struct thread rows = copy_rows(timeline, report);
-	uint64_t started_ns;
-	struct feed *feed = feed_of(timeline, report, &started_ns);
 
 	while (period > timeline->periods && period->start_ns >= when_ns)
 		period--;
+	if (period > timeline->periods && since_ns < period->start_ns &&
+	    period->start_ns - PMS_MAX(since_ns, period[-1].start_ns) > when_ns - period->start_ns)
+		period--;
+	return period;
+}
+
+void timeline_add(struct timeline *timeline, const struct profile *report, uint64_t when_ns)
+{
+	struct thread rows = copy_rows(timeline, report);
+	uint64_t started_ns;
+	struct feed *feed = feed_of(timeline, report, &started_ns);
+	struct period *period = period_for(timeline, PMS_MAX(started_ns, feed->end_ns), when_ns);
+
 	/* After a reset, the report holds nothing of the last one. */
 	if (feed->started_ns != started_ns)
 		move_rows(&timeline->whole, &feed->rows);
@@ -354,11 +369,24 @@ static void add_to_profile(struct timeline *timeline, struct period *period)
 	thread->count = TIMELINE_THREADS;
 }
 
+/* A run that ends just after an interval leaves a short one, whose calls are in the one before. */
+static void drop_empty_tail(struct timeline *timeline)
+{
+	struct period *last = timeline->count > 1 ? &timeline->periods[timeline->count - 1] : NULL;
+
+	if (!last || last->rows.rows ||
+	    last->end_ns - last->start_ns > (last[-1].end_ns - last[-1].start_ns) / 2)
+		return;
+	last[-1].end_ns = last->end_ns;
+	timeline->count--;
+}
+
 struct profile *timeline_finish(struct timeline *timeline)
 {
 	struct series room = {.figures = checked(calloc(timeline->count + 1, sizeof(void *)))};
 	struct profile *profile = timeline->profile;
 
+	drop_empty_tail(timeline);
 	FREE_TABLE(timeline->feeds, move_rows(&timeline->whole, &element->rows));
 	TABLE_EACH(timeline->whole.rows, row)
 		settle_callee(timeline, row, room);

@@ -71,7 +71,8 @@ void traces_label(struct profile *profile)
 						     .shortened = &each->label};
 	shorten_names(names, count);
 	TABLE_EACH(all, each)
-		((struct function *)each->function)->trace_label = profile_text(profile, each->label);
+		((struct function *)each->function)->trace_label =
+			profile_text(profile, each->label);
 	FREE_TABLE(all, free(element->label));
 	free(names);
 }

@@ -70,10 +70,12 @@ static void share_out_sums(struct sums *part, struct sums *parts, struct sums *w
  * reduced in proportion, so that they still add up to the line. */
 static void correct(const struct rollup *rollup, struct branch *first)
 {
+	const struct figures *line = &first->line->figures;
+
 	for (struct branch *branch = first; branch; branch = branch->next_of_line)
 		figures_correct(&branch->figures);
-	for (size_t i = 0; i < first->line->figures.sum_count; i++) {
-		struct sums parts = {0}, whole = first->line->figures.sums[i];
+	for (size_t i = 0; i < line->sum_count; i++) {
+		struct sums parts = {0}, whole = line->sums[i];
 
 		if ((int)i == rollup->samples)
 			continue;
@@ -224,7 +226,8 @@ static void lay_out(const struct rollup *rollup, struct tree *tree)
 {
 	struct ranked_branch *sorted = checked(calloc(tree->count + 1, sizeof(*sorted)));
 	size_t events = rollup->profile->event_count, next_root = 0;
-	struct cost *costs = tree->costs = checked(calloc(tree->count * events + 1, sizeof(*costs)));
+	struct cost *costs = tree->costs =
+		checked(calloc(tree->count * events + 1, sizeof(*costs)));
 
 	TABLE_EACH(tree->list, branch) {
 		branch->inclusive = costs;
@@ -287,7 +290,8 @@ struct tree tree_make(const struct rollup *rollup, const struct section *section
 void tree_free(struct tree *tree)
 {
 	FREE_LIST(tree->list, tree->index,
-		  (figures_free(&element->figures), free(element->line ? NULL : element->short_label)));
+		  (figures_free(&element->figures),
+		   free(element->line ? NULL : element->short_label)));
 	free(tree->costs);
 	free(tree->branches);
 }

@@ -31,8 +31,8 @@ struct branch {
 
 struct tree {
 	struct branch *list;
-	struct list_index index; /* by the id of the node */
-	struct cost *costs; /* what every `inclusive` is a part of */
+	struct list_index index;  /* by the id of the node */
+	struct cost *costs;	  /* what every `inclusive` is a part of */
 	struct branch **branches; /* depth first, the costliest first */
 	size_t count;
 };

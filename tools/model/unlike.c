@@ -23,7 +23,8 @@ static void warn_of_setting(const struct profile *profile, const struct setting 
 			continue;
 		complain(
 			"%s differs among the reports, '%.80s' against '%.80s', so %s; report them apart, or compare them with 'pmshim diff'",
-			setting->name, first, process_text(process, setting->offset), setting->effect);
+			setting->name, first, process_text(process, setting->offset),
+			setting->effect);
 		return;
 	}
 }

@@ -39,7 +39,8 @@ static char *sum_text(const struct record *record, double sum, bool is_estimate,
 
 	if (!isfinite(sum))
 		return text;
-	text = open_text(page, text, record_is_time(record) && rare_of(record->figures)->open_time.total);
+	text = open_text(page, text,
+			 record_is_time(record) && rare_of(record->figures)->open_time.total);
 	text = mark_text(text, ">", is_lower_bound(record), &page->has_lower_bounds);
 	return noise_text(page, text, sum, noise);
 }
@@ -49,14 +50,16 @@ static char *mean_self_text(const struct record *record, uint64_t divisor)
 {
 	const struct timing *timing = &record->line->timing;
 	struct sums sums = record_sums(record);
-	double self = record_is_time(record) ? timing->mean * (double)sums.measured : (double)sums.self;
+	double self =
+		record_is_time(record) ? timing->mean * (double)sums.measured : (double)sums.self;
 
 	if (!sums.measured || !divisor)
 		return cost_text(record->page, record->event, NAN, false);
-	return noise_text(record->page,
-			  cost_text(record->page, record->event, self / (double)divisor,
-				    record_is_time(record) ? timing->is_estimate : timing->is_sampled),
-			  self, (double)sums.noise);
+	return noise_text(
+		record->page,
+		cost_text(record->page, record->event, self / (double)divisor,
+			  record_is_time(record) ? timing->is_estimate : timing->is_sampled),
+		self, (double)sums.noise);
 }
 
 static char *scaled_count_text(const struct record *record, uint64_t count, double scale)
@@ -168,7 +171,8 @@ char *idle_cell(const struct record *record)
 {
 	double scale = rollup_idle_scale(&record->page->rollup, record->figures);
 
-	return record_sums(record).idle ? scaled_count_text(record, record_sums(record).idle, scale) : NULL;
+	return record_sums(record).idle ? scaled_count_text(record, record_sums(record).idle, scale)
+					: NULL;
 }
 
 /* A report has no noise for idle calls. It is at least a quarter of their probes' cost. */

@@ -57,7 +57,8 @@ static void put_record(const struct record *record)
 	const struct column *column = NULL;
 	FILE *out = record->page->view->out;
 
-	for (bool is_first = true; (column = columns_next_in_csv(column, record->page)); is_first = false) {
+	for (bool is_first = true; (column = columns_next_in_csv(column, record->page));
+	     is_first = false) {
 		if (!is_first)
 			fputc_unlocked(',', out);
 		if (record->line)

@@ -469,7 +469,8 @@ void find_findings(const struct rollup *shown, void (*say)(void *context, char *
 	if (shown->samples >= 0)
 		return;
 	if (!is_whole)
-		finder.rollup = rollup_make(shown->profile, (struct query){.raw = shown->query.raw});
+		finder.rollup =
+			rollup_make(shown->profile, (struct query){.raw = shown->query.raw});
 	finder.all = finder.rollup.sections;
 	if (finder.all)
 		find_all(&finder);

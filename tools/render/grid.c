@@ -104,8 +104,7 @@ static void put_shortened(FILE *out, const char *text, size_t whole, size_t room
 /* Padding is held back in *blanks until more text follows, so that no line ends in spaces. */
 static void put_cell(FILE *out, const struct grid_column *column, const char *text, size_t *blanks)
 {
-	size_t width = width_of(text),
-	       spare = column->width - PMS_MIN(width, column->width);
+	size_t width = width_of(text), spare = column->width - PMS_MIN(width, column->width);
 
 	if (width) {
 		for (size_t i = *blanks + (column->is_text ? 0 : spare); i; i--)

@@ -126,7 +126,8 @@ static void set_row(struct page *page, const struct section *section, struct gri
 	if (!line->callee)
 		return;
 	grid_set(&columns[MODULE], row, format_text("%s", line->module));
-	grid_set(&columns[TOTAL], row, share_text(page, samples.total, section->all_samples, false));
+	grid_set(&columns[TOTAL], row,
+		 share_text(page, samples.total, section->all_samples, false));
 	grid_set(&columns[TOTAL_ERROR], row, error_text(samples.total, section->all_samples));
 	if (line->figures.calls)
 		set_calls(page, columns, row, line);

@@ -278,8 +278,7 @@ void render_slow(const struct view *view, const struct profile *profile)
 		print_wrapped(view, format_text("%zu more are not shown; --limit %zu shows all.",
 						listed - limit, listed));
 	if (trees.has_noise)
-		print_wrapped(view,
-			      format_text(NOISE_LEGEND));
+		print_wrapped(view, format_text(NOISE_LEGEND));
 	if (trees.has_sums)
 		print_wrapped(
 			view,

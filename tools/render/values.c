@@ -16,7 +16,8 @@ static struct value text(const char *text)
 
 static struct value allocated_text(char *text)
 {
-	return (struct value){.kind = text ? VALUE_TEXT : VALUE_NONE, .text = text, .allocated = text};
+	return (struct value){
+		.kind = text ? VALUE_TEXT : VALUE_NONE, .text = text, .allocated = text};
 }
 
 /* Whether the record's event counts calls, which samples do not. */
@@ -72,7 +73,8 @@ struct value total_value(const struct record *record)
 
 struct value self_value(const struct record *record)
 {
-	return count(record_sums(record).measured || !is_of_calls(record), record_sums(record).self);
+	return count(record_sums(record).measured || !is_of_calls(record),
+		     record_sums(record).self);
 }
 
 struct value idle_value(const struct record *record)
@@ -97,7 +99,8 @@ struct value open_value(const struct record *record)
 
 struct value noise_value(const struct record *record)
 {
-	return count(record_sums(record).measured && is_of_calls(record), record_sums(record).noise);
+	return count(record_sums(record).measured && is_of_calls(record),
+		     record_sums(record).noise);
 }
 
 struct value covered_value(const struct record *record)

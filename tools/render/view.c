@@ -12,7 +12,8 @@ struct view view_for(FILE *out)
 	if (wanted <= 0 && ioctl(fileno(out), TIOCGWINSZ, &size) == 0)
 		wanted = size.ws_col;
 	return (struct view){.out = out,
-			     .width = wanted > 0 ? (size_t)PMS_MAX(wanted, VIEW_NARROWEST) : SIZE_MAX,
+			     .width = wanted > 0 ? (size_t)PMS_MAX(wanted, VIEW_NARROWEST)
+						 : SIZE_MAX,
 			     .row_limit = SIZE_MAX,
 			     .with_notes = true};
 }
