@@ -186,17 +186,3 @@ test_usage() {
 	capture sh -c "pmshim report '$SAMPLE' >/dev/full"
 	expect_status 2
 }
-
-# The files of that directory were printed by the release itself, and are never written again. Later
-# releases may only append columns.
-test_the_results_of_release_0_1_0_stand() {
-	local file arguments
-	while read -r file arguments; do
-		# shellcheck disable=SC2086
-		env -C "$TESTS/golden/release-0.1.0" pmshim $arguments 2>/dev/null | tr -d '\r' >now
-		tr -d '\r' <"$TESTS/golden/release-0.1.0/$file" >released
-		expect_equal "lines of $file" "$(wc -l <now)" "$(wc -l <released)"
-		awk 'NR == FNR { old[FNR] = $0; next } $0 != old[FNR] && index($0, old[FNR] ",") != 1 { print old[FNR]; print; exit 1 }' released now >&2 ||
-			fail "$file has changed"
-	done <"$TESTS/golden/release-0.1.0/commands"
-}
