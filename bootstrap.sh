@@ -14,14 +14,14 @@ usage() {
 }
 
 BUILD_PACKAGES=(autoconf automake gcc libc6-dev libdw-dev libiberty-dev libjson-c-dev libncurses-dev
-	liblzma-dev libpfm4-dev libunwind-dev libyajl-dev libzydis-dev make uthash-dev zlib1g-dev)
+	liblzma-dev libpfm4-dev libunwind-dev libyajl-dev make uthash-dev zlib1g-dev)
+[ "$(uname -m)" != x86_64 ] || BUILD_PACKAGES+=(libzydis-dev)
 # For pmshim run --valgrind, which is optional.
 VALGRIND_PACKAGES=(pkgconf valgrind)
 # A test whose program or library is missing is skipped, so one that a release lacks is no error.
 TEST_PACKAGES=(clang g++ gdb libc6-dbg libclang-rt-dev libjemalloc2 libsqlite3-dev libunwind-14 libunwind8
-	mandoc python3 python3-jsonschema redis-server redis-tools sqlite3 tmux)
-TEST_PACKAGES+=(git libdevel-nytprof-perl)
-TEST_PACKAGES+=(dwz libdebuginfod1 lld mold xz-utils)
+	dwz git libdebuginfod1 libdevel-nytprof-perl lld mandoc mold python3 python3-jsonschema redis-server
+	redis-tools sqlite3 tmux xz-utils)
 
 say() {
 	echo "bootstrap: $*" >&2
@@ -36,6 +36,17 @@ as_root() {
 		say "packages: only root can install them, and there is no sudo; as root, run: $*"
 		exit 1
 	fi
+}
+
+# Debian 11 and Ubuntu 22.04 have Zydis 3 or none, and its interface is another.
+require_zydis_4() {
+	local version
+	version=$(LC_ALL=C apt-cache policy libzydis-dev | awk '$1 == "Candidate:" && $2 ~ /^[0-9]/ { print $2 }')
+	dpkg --compare-versions "${version:-0}" lt 4 || return 0
+	say "libzydis-dev: pmshim decodes x86-64 with Zydis 4, and this release has ${version:-none}." \
+		"Build a tarball that runs here with 'make dist-portable' on Debian 12;" \
+		"or install Zydis 4 from its source, and run 'autoreconf -i && ./configure && make'"
+	exit 1
 }
 
 # install_missing PACKAGE... [--if-available PACKAGE...]
@@ -55,6 +66,7 @@ install_missing() {
 	((${#required[@]} + ${#optional[@]})) || return 0
 	say "installing the missing packages:" "${required[@]}" "${optional[@]}"
 	as_root apt-get update -qq
+	[[ " ${required[*]} " != *' libzydis-dev '* ]] || require_zydis_4
 	for package in "${optional[@]}"; do
 		if apt-get install --simulate -qq "$package" >/dev/null 2>&1; then
 			required+=("$package")
