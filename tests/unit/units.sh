@@ -44,17 +44,17 @@ test_relocator_on_python3() {
 }
 
 test_fuzz_settings() {
-	"$TESTS/fuzz/run" settings -seed=1 -runs=20000
+	OPTIMIZE=-O0 "$TESTS/fuzz/run" settings -seed=1 -runs=20000
 }
 
 test_fuzz_expression() {
-	"$TESTS/fuzz/run" expression -seed=1 -runs=40000
+	OPTIMIZE=-O0 "$TESTS/fuzz/run" expression -seed=1 -runs=40000
 }
 
 test_fuzz_elf() {
-	"$TESTS/fuzz/run" elf -seed=1 -runs=15000
+	OPTIMIZE=-O0 "$TESTS/fuzz/run" elf -seed=1 -runs=15000
 }
 
 test_fuzz_report() {
-	"$TESTS/fuzz/run" report -seed=1 -runs=10000
+	OPTIMIZE=-O0 "$TESTS/fuzz/run" report -seed=1 -runs=10000
 }
