@@ -72,6 +72,7 @@ OPAQUE void migrate(void)
 
 OPAQUE void long_call(long turns)
 {
+#pragma GCC unroll 1
 	while (turns--)
 		__asm__ volatile(".rept 98\n nop\n .endr");
 }
