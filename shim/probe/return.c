@@ -133,17 +133,12 @@ void pms_return_without_counters(struct pms_thread *thread, uintptr_t frame)
 	close_all_at(thread, frame);
 }
 
-void pms_return_general(struct pms_thread *thread, uintptr_t frame)
+/* Its frame is large, and so is kept off the stack while the reading makes system calls. */
+static PMS_NOINLINE void return_from_reading(struct pms_thread *thread, uintptr_t frame)
 {
 	const struct pms_row_shape *shape = &thread->shape;
 	pms_return_path *rest;
 
-	if (thread->reader.kind == PMS_READER_NONE) {
-		pms_nesting_note_orphan(thread, frame);
-		pms_guard_release(thread);
-		return;
-	}
-	pms_readings_take_after_call(thread);
 	for (struct pms_call *call = thread->calls.top; call->frame == frame;
 	     call = pms_call_below(&thread->calls, call))
 		note_missed(thread, call);
@@ -151,6 +146,17 @@ void pms_return_general(struct pms_thread *thread, uintptr_t frame)
 				  thread->overhead.columns, thread->log.first);
 	if (rest)
 		rest(thread, frame);
+}
+
+void pms_return_general(struct pms_thread *thread, uintptr_t frame)
+{
+	if (thread->reader.kind == PMS_READER_NONE) {
+		pms_nesting_note_orphan(thread, frame);
+		pms_guard_release(thread);
+		return;
+	}
+	pms_readings_take_after_call(thread);
+	return_from_reading(thread, frame);
 }
 
 struct pms_thread *pms_return_unready(struct pms_thread *unused, uintptr_t frame)
