@@ -221,6 +221,7 @@ test_real_sleep_does_not_dominate() {
 	profile query,next_row ./misleading nap
 	show reports
 	expect_text table 'it waits, or is in the kernel'
+	expect_text table 'measure again if the CPUs were busy'
 	expect_no_text table dominates
 }
 

@@ -90,6 +90,8 @@ test_only_the_slowest_are_kept() {
 	pmshim report --slow reports >table
 	expect_text table 'At least 64 calls'
 	expect_text table '54 more are not shown'
+	pmshim report --slow --limit 63 reports >table
+	expect_text table '1 more is not shown'
 }
 
 test_refusals() {

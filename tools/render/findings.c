@@ -90,7 +90,9 @@ static char *doubt_of_lead(const struct finder *finder, const struct line *line)
 
 	if (line_mostly_waits(&finder->rollup, line))
 		return format_text(
-			"it waits, or is in the kernel; leave it out to see who does the work");
+			"it waits, or is in the kernel; leave it out to see who does the work%s",
+			line_is_known_to_block(line) ? ""
+						     : ", or measure again if the CPUs were busy");
 	if (rare_of(&line->figures)->draws.in_skipped ||
 	    (callee && finder->profile->has_auto_sampling &&
 	     figures_sums(&callee->figures, finder->rollup.time).measured))

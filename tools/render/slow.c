@@ -275,8 +275,9 @@ void render_slow(const struct view *view, const struct profile *profile)
 		print_wrapped(view,
 			      format_text("No slow call's name matches '%s'.", view->query.filter));
 	if (listed > limit)
-		print_wrapped(view, format_text("%zu more are not shown; --limit %zu shows all.",
-						listed - limit, listed));
+		print_wrapped(view, format_text("%zu more %s not shown; --limit %zu shows all.",
+						listed - limit, listed - limit == 1 ? "is" : "are",
+						listed));
 	if (trees.has_noise)
 		print_wrapped(view, format_text(NOISE_LEGEND));
 	if (trees.has_sums)
