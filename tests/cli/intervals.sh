@@ -83,6 +83,15 @@ test_exited_workers_stay() {
 	expect_between 'calls in top' "$(awk '$1 == "early" { print $2; exit }' top.out)" 1 7
 }
 
+test_a_long_name_in_flight_stays_on_its_line() {
+	subject phases
+	PHASES=late/key=1000000000000000000 start_phases 100000 0 wait
+	until grep -qs '^In flight' top.out; do
+		COLUMNS=48 pmshim top --interval 50ms --count 1 "$PID" >top.out
+	done
+	grep -A2 '^In flight' top.out | grep -E " $PID .* late:.*\.\." >/dev/null || fail "$(cat top.out)"
+}
+
 test_top_shows_calls_in_flight_and_percentiles() {
 	subject phases
 	start_phases 100000 0 wait

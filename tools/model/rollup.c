@@ -7,9 +7,26 @@
 #include "model/metric.h"
 #include "tool.h"
 
+#define CACHE_LINE 64
+#define PREFETCH_DISTANCE 8UL
+
 const struct line *section_line(const struct section *section, const struct callee *callee)
 {
 	return callee ? list_find(&section->callee_index, callee->id) : NULL;
+}
+
+void section_prefetch(const struct section *section, size_t index)
+{
+	const struct line *near;
+
+	if (index + 2 * PREFETCH_DISTANCE >= section->line_count)
+		return;
+	for (size_t at = 0; at < sizeof(*near); at += CACHE_LINE)
+		__builtin_prefetch((char *)section->lines[index + 2 * PREFETCH_DISTANCE] + at);
+	near = section->lines[index + PREFETCH_DISTANCE];
+	__builtin_prefetch(near->label);
+	__builtin_prefetch(near->callee);
+	__builtin_prefetch(near->figures.sums);
 }
 
 static struct section *section_for(struct rollup *rollup, const struct thread *thread)
@@ -32,6 +49,21 @@ static struct section *section_for(struct rollup *rollup, const struct thread *t
 		model.tid = thread->tid;
 	}
 	return TABLE_GET(rollup->sections, model, tid);
+}
+
+static void add_detail(struct line *line, struct detail *detail)
+{
+	struct detail *earlier = line->figures.detail;
+
+	if (line->borrows_detail) {
+		line->figures.detail = NULL;
+		detail_add(figures_detail(&line->figures), earlier);
+	}
+	if (earlier)
+		detail_add(line->figures.detail, detail);
+	else
+		line->figures.detail = detail;
+	line->borrows_detail = !earlier;
 }
 
 static void add_rows(const struct rollup *rollup, struct section *section, size_t index,
@@ -57,7 +89,9 @@ static void add_rows(const struct rollup *rollup, struct section *section, size_
 		line->label = line->full_label = (char *)line->name;
 		line->module = callee->function->module;
 		line->has_items = callee->function->has_items;
-		figures.detail = with_detail ? figures.detail : NULL;
+		if (with_detail && figures.detail)
+			add_detail(line, figures.detail);
+		figures.detail = NULL;
 		figures_add(&line->figures, &figures);
 		if (line->threads_seen <= index)
 			line->thread_time += lasted;
@@ -355,6 +389,8 @@ struct rollup rollup_make(const struct profile *profile, struct query query)
 
 static void free_line(struct line *line)
 {
+	if (line->borrows_detail)
+		line->figures.detail = NULL;
 	figures_free(&line->figures);
 	if (line->label != line->full_label)
 		free(line->label);

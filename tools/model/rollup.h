@@ -35,6 +35,7 @@ struct line {
 	float call_rate, item_rate; /* per second, each process over its own duration */
 	uint32_t threads_seen;	    /* how many of the section's threads are in `thread_time` */
 	bool has_items, has_timed_callees;
+	bool borrows_detail; /* from its one row that has any */
 };
 
 /* One thread, process or rank; or everything. */
@@ -84,6 +85,8 @@ void rollup_visit_processes(const struct profile *profile,
 /* The step of rollup_make() that labels the callees. */
 void section_label(const struct profile *profile, struct section *section);
 void rollup_free(struct rollup *rollup);
+/* For a walk over `lines`, which lie far apart in memory: begins to fetch those after `index`. */
+void section_prefetch(const struct section *section, size_t index);
 /* The callee's line, or NULL if it was not called in this section. */
 const struct line *section_line(const struct section *section, const struct callee *callee);
 

@@ -97,6 +97,8 @@ static bool needs_module(const struct record *record)
 {
 	struct line *const *lines = record->section->lines;
 
+	if (HASH_COUNT(record->page->profile->modules) < 2)
+		return !is_of_callees(record);
 	for (size_t i = 1; i < page_rows(record->page, record->section); i++)
 		if (lines[i]->module != lines[0]->module)
 			return true;

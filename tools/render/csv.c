@@ -90,9 +90,11 @@ static void put_records(struct record record)
 
 static void put_lines(struct page *page, const struct section *section)
 {
-	for (size_t i = 0; i < page_rows(page, section); i++)
+	for (size_t i = 0; i < page_rows(page, section); i++) {
+		section_prefetch(section, i);
 		put_records((struct record){page, section, section->lines[i],
 					    .figures = &section->lines[i]->figures});
+	}
 }
 
 static void put_branches(struct page *page, const struct section *section)

@@ -74,7 +74,7 @@ char *cost_text(struct page *page, int event, double value, bool is_estimate)
 		return not_measured(page);
 	if (event >= 0 && !page->profile->events[event].in_nanoseconds && value < 100 &&
 	    value == floor(value))
-		return estimate_text(page, format_text("%.0f", value), is_estimate);
+		return estimate_text(page, format_fixed(value, 0, ""), is_estimate);
 	return estimate_text(page,
 			     event >= 0 && page->profile->events[event].in_nanoseconds
 				     ? format_time(value)
@@ -113,7 +113,7 @@ char *percent_text(struct page *page, double part, double whole, bool is_estimat
 {
 	if (isnan(part) || !(whole > 0))
 		return not_measured(page);
-	return estimate_text(page, format_text("%.1f", 100 * part / whole), is_estimate);
+	return estimate_text(page, format_fixed(100 * part / whole, 1, ""), is_estimate);
 }
 
 char *metric_text(struct page *page, const struct metric *metric, double value, bool is_estimate)

@@ -54,6 +54,7 @@ static void add_columns(struct table *table, enum column_group group, int event)
 		fillers[count - 1].cell = column->table.cell;
 	}
 	for (size_t row = 0; row < table->grid.row_count; row++) {
+		section_prefetch(table->section, row);
 		record = record_at(table, row, event);
 		for (size_t i = 0; i < count; i++)
 			grid_set(&table->grid.columns[first + i], row, fillers[i].cell(&record));

@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include <time.h>
@@ -20,10 +21,34 @@ char *format_count(uint64_t count)
 	return checked(strdup(start));
 }
 
+char *format_fixed(double value, int decimals, const char *unit)
+{
+	char text[32] = "", *start = text + sizeof(text) - 1, *result;
+	long double scaled = fabs(value); /* wide enough for the product to be exact */
+	long long units;
+
+	if (!(scaled < 1e15))
+		return format_text("%.*f%s", decimals, value, unit);
+	for (int i = 0; i < decimals; i++)
+		scaled *= 10;
+	units = llrintl(scaled);
+	for (int digits = 0; units || digits <= decimals; digits++, units /= 10) {
+		if (digits && digits == decimals)
+			*--start = '.';
+		*--start = (char)('0' + units % 10);
+	}
+	if (signbit(value))
+		*--start = '-';
+	result = checked(malloc(strlen(start) + strlen(unit) + 1));
+	stpcpy(stpcpy(result, start), unit);
+	return result;
+}
+
 static char *format_scaled(double value, const char *const *units, size_t count)
 {
-	const char *sign = value <= -0.005 ? "-" : "";
+	double sign = value <= -0.005 ? -1 : 1;
 	size_t unit = 0;
+	int decimals;
 
 	value = fabs(value);
 	for (; value >= 999.5 && unit + 1 < count; unit++)
@@ -31,11 +56,8 @@ static char *format_scaled(double value, const char *const *units, size_t count)
 	/* Do not round a rare event to zero. */
 	if (value > 0 && value < 0.005)
 		return format_text("<0.01%s", units[unit]);
-	return format_text("%s%.*f%s", sign,
-			   value >= 99.95 || value == 0 ? 0
-			   : value >= 9.995		? 1
-							: 2,
-			   value, units[unit]);
+	decimals = value >= 99.95 || value == 0 ? 0 : value >= 9.995 ? 1 : 2;
+	return format_fixed(sign * value, decimals, units[unit]);
 }
 
 char *format_amount(double amount)

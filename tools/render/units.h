@@ -6,6 +6,8 @@
 
 /* Exact, in groups of three digits. */
 char *format_count(uint64_t count);
+/* As "%.*f%s" would, for up to 3 decimals, but much faster. */
+char *format_fixed(double value, int decimals, const char *unit);
 /* Three significant digits, with k, M, G or T. */
 char *format_amount(double amount);
 /* Three significant digits, with ns, us, ms or s. */
