@@ -88,6 +88,8 @@ static bool attach(struct pms_remote_call *call)
 	if (attachment.id)
 		undo(attachment.id);
 	call->is_fresh = pms_start_is_attached() && !pms_orders_any();
+	if (!call->is_fresh && call->only_if_fresh)
+		return true;
 	if (call->is_fresh && !take_settings(call))
 		return false;
 	if (!call->keeps)

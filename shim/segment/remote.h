@@ -12,7 +12,7 @@
 
 #define PMS_REMOTE_SYMBOL "pmshim_remote"
 /* Changes with any structure of this file. */
-#define PMS_REMOTE_VERSION PACKAGE_VERSION " remote 1"
+#define PMS_REMOTE_VERSION PACKAGE_VERSION " remote 2"
 /* The tool loads the library by a path that holds this, which tells it to wait for a call. */
 #define PMS_REMOTE_PATH_MARK "/././"
 #define PMS_REMOTE_STACK (640 * PMS_KIB)
@@ -47,7 +47,8 @@ struct pms_remote_call {
 	uint32_t verb;
 	uint8_t detail, callgraph;
 	uint8_t may_match_nothing;
-	uint8_t keeps; /* ATTACH: no tool waits to remove the hooks */
+	uint8_t keeps;	       /* ATTACH: no tool waits to remove the hooks */
+	uint8_t only_if_fresh; /* ATTACH: if other hooks are in, change nothing */
 	uint64_t id, slower_than;
 	uint64_t edited_ns; /* SETTLE: when the edits were made, since 1970 */
 	/*

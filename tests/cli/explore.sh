@@ -107,6 +107,7 @@ test_a_process_with_hooks_of_its_own_keeps_them() {
 	expect_between 'a caller above its hooks' "$(share work total)" 85 100
 	load own.json
 	expect_equal 'its own calls' "$(cell light calls)" 40
+	expect_equal 'its hooks' "$(chosen)" 'light one_round'
 }
 
 test_the_next_step_can_be_pasted() {

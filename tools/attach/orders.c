@@ -230,6 +230,7 @@ static enum outcome give(struct session *session)
 						      .slower_than = order->slower_than,
 						      .callgraph = order->callgraph,
 						      .keeps = order->keeps,
+						      .only_if_fresh = order->only_if_fresh,
 						      .may_match_nothing = order->may_match_nothing,
 						      .id = order->id});
 	bool has_answered = session->call.result != PMS_REMOTE_BUSY;

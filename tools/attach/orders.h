@@ -24,6 +24,7 @@ struct order {
 	char **environment;		  /* the settings */
 	const struct pms_request *events; /* from control_prepare() */
 	bool keeps;			  /* the process writes its own report when it ends */
+	bool only_if_fresh;		  /* a process that has other hooks in is left as it is */
 	bool is_quiet, is_verbose; /* the first leaves out all but the reason for a failure */
 	int patience_seconds; /* how long a step may wait for a safe moment; 0 for the default */
 	/* If set, it is told of each change to the code. */

@@ -205,6 +205,7 @@ static enum outcome attach(struct steering *steering, struct live_process *proce
 	if (!claim(process->hooks, pid))
 		return refuse_busy(pid);
 	order->verb = PMS_REMOTE_ATTACH;
+	order->only_if_fresh = true;
 	order->id = harvest->run;
 	order->events = steering->events;
 	order->environment = library_environment();
@@ -213,20 +214,20 @@ static enum outcome attach(struct steering *steering, struct live_process *proce
 	free(order->environment);
 	if (outcome != OUTCOME_DONE)
 		return outcome;
-	process->is_attached = order->is_fresh;
-	if (order->is_fresh && !harvest->path) {
+	if (!order->is_fresh)
+		return refuse_busy(pid);
+	process->is_attached = true;
+	if (!harvest->path) {
 		harvest->pid = pid;
 		harvest_begin(harvest);
 	}
-	segment = order->is_fresh ? harvest_add(harvest, pid) : NULL;
+	segment = harvest_add(harvest, pid);
 	if (segment && !order->loaded)
 		snapshot_reset(segment);
 	if (segment)
 		return OUTCOME_DONE;
 	/* Without its counts of calls, nothing would keep the hooks within the budget. */
 	give(steering, process, &(struct order){.verb = PMS_REMOTE_UNDO, .id = harvest->run});
-	if (!order->is_fresh)
-		return refuse_busy(pid);
 	complain("pid %d: its figures cannot be read; give it room in /dev/shm", pid);
 	return OUTCOME_FAILED;
 }
