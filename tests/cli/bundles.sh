@@ -50,7 +50,7 @@ test_own_bundle() {
 	expect_text other 'metric Faults [/item] = faults / items'
 	expect_text other 'Fewer are better.'
 	expect_text other 'metric Context switches'
-	PMSHIM_BUNDLE_PATH=own pmshim list bundles | grep -q '^mine .* größe'
+	PMSHIM_BUNDLE_PATH=own pmshim list bundles | grep '^mine .* größe' >/dev/null
 
 	needs software-events
 	subject kernel_work

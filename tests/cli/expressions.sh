@@ -146,7 +146,7 @@ test_shared_rows() {
 	profile 'main/as=all,fill/as=all' ./values
 	expect_equal 'calls that are inside no other' "$(cell all calls) $(cell all outer) $(cell all module)" '301 1 values'
 	profile fill/as=all PMSHIM_SLOWER_THAN=1us ./values
-	pmshim report --slow --format csv reports | grep -q '^[0-9]*,0,all,' || fail 'shared rows have no slow call'
+	pmshim report --slow --format csv reports | grep '^[0-9]*,0,all,' >/dev/null || fail 'shared rows have no slow call'
 	profile 'execute/as=both,munmap/as=both' ./values wild
 	expect_equal 'two modules' "$(rows) $(cell both module)" 'both=7 (several)'
 }

@@ -186,7 +186,7 @@ test_exports_say_what_is_uncalibrated() {
 	sed 's/"source":"tsc"/&,"uncalibrated":true/' calibrated.json >r.json
 	for format in pprof callgrind folded prometheus; do
 		pmshim export --format $format -o out r.json 2>err
-		zcat -f out err | grep -aqE "time: the probes' own cost could not be measured|^pmshim_uncalibrated.*\"time\"} 1" ||
+		zcat -f out err | grep -aE "time: the probes' own cost could not be measured|^pmshim_uncalibrated.*\"time\"} 1" >/dev/null ||
 			fail "$format does not say so"
 		pmshim export --format $format -o out calibrated.json 2>err
 		! zcat -f out err | grep -aE 'could not be measured|^pmshim_uncalibrated' || fail "$format says so without cause"

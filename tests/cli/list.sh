@@ -115,7 +115,7 @@ test_run_takes_fields() {
 test_presets() {
 	local preset
 	for preset in vpp vpp-nodes postgresql dpdk redis nginx sqlite mpi; do
-		pmshim list presets | grep -q "^preset:$preset "
+		pmshim list presets | grep "^preset:$preset " >/dev/null
 		preloaded "Preset:${preset^^}" true
 		expect_one_line 'none of its functions is here'
 	done

@@ -143,6 +143,6 @@ test_completion_of_processes() {
 	# shellcheck source=tools/completion/pmshim.bash
 	. "$SOURCE/tools/completion/pmshim.bash"
 	serve work
-	offers top --by thread '' | grep -qw "$pid" || fail "$pid is not offered"
+	offers top --by thread '' | grep -w "$pid" >/dev/null || fail "$pid is not offered"
 	finish
 }

@@ -39,7 +39,7 @@ test_three_in_a_hundred_thousand() {
 	expect_text table '3 calls took longer than 350 ms.'
 	expect_text table 'the short ones summed by function'
 	expect_equal 'the most extra time' "$(grep -A1 '^callee .*typical' table | awk 'NR == 2 { print $1 }')" wait_for_lock
-	pmshim report reports | grep -q 'report --slow' || fail 'the summary does not lead to the traces'
+	pmshim report reports | grep 'report --slow' >/dev/null || fail 'the summary does not lead to the traces'
 
 	mv slow.csv filtered.csv
 	slow_calls reports >/dev/null

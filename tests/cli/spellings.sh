@@ -124,7 +124,7 @@ test_stubs_of_mold() {
 	echo 'int net_send(int); int (*volatile taken)(int); int main(void) { return net_send(0); }' >main.c
 	$CC -shared -fPIC -o libnet.so net.c
 	$CC -fuse-ld=mold -o sender main.c -L. -lnet "-Wl,-rpath,\$ORIGIN"
-	nm sender | grep -qF "net_send\$plt" || fail 'mold gave its stub no symbol'
+	nm sender | grep -F "net_send\$plt" >/dev/null || fail 'mold gave its stub no symbol'
 	profile 'net_*' ./sender
 	expect_equal 'functions and calls' "$(chosen) $(cell net_send calls)" 'net_send 1'
 }

@@ -202,7 +202,7 @@ test_killed_process() {
 	expect_equal 'calls shown' "$(shown_calls work)" 9
 	expect_text shown 'pmshim recover'
 	pmshim recover "$pid" -o killed.json
-	pmshim report killed.json | head -n 1 >heading
+	pmshim report killed.json | sed -n 1p >heading
 	expect_text heading '1 thread, recovered after it was killed, on'
 }
 
@@ -289,11 +289,11 @@ press() {
 
 has_size() {
 	screen_has '^work ' && (($(wc -L <shown) <= $1 && $(grep -c '^callee ' shown) == $3)) &&
-		sed -n "$2p" shown | grep -q '^q quit'
+		sed -n "$2p" shown | grep '^q quit' >/dev/null
 }
 
 is_first() {
-	screen_has '^callee ' && grep -A1 -m1 '^callee ' shown | grep -q "^$1 "
+	screen_has '^callee ' && grep -A1 -m1 '^callee ' shown | grep "^$1 " >/dev/null
 }
 
 test_terminal_keys() {
