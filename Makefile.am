@@ -118,4 +118,5 @@ dist_doc_DATA = README.md docs/accuracy.md docs/attach.md docs/bundles.md docs/c
 	docs/report.schema.json docs/services.md docs/slow.md docs/testing.md docs/usage.md docs/valgrind.md
 EXTRA_DIST = bootstrap.sh shim/exports.map .ci/check-includes tests/arm64 tests/assertions \
 	tests/bench tests/case.sh tests/cli tests/configure-beside tests/coverage tests/fuzz tests/golden \
-	tests/lib.sh tests/minimal tests/pmu tests/portable tests/programs tests/release tests/run tests/soak tests/subjects tests/unit
+	tests/lib.sh tests/minimal tests/old-glibc tests/pmu tests/portable tests/programs tests/release \
+	tests/run tests/soak tests/subjects tests/unit
