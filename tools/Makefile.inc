@@ -284,6 +284,8 @@ pmshim_SOURCES += \
 	tools/live/exited.h \
 	tools/live/leftovers.c \
 	tools/live/leftovers.h \
+	tools/live/proc.c \
+	tools/live/proc.h \
 	tools/live/recorder.c \
 	tools/live/recorder.h \
 	tools/live/segment.c \
@@ -318,8 +320,6 @@ pmshim_SOURCES += \
 	tools/attach/load.h \
 	tools/attach/orders.c \
 	tools/attach/orders.h \
-	tools/attach/proc.c \
-	tools/attach/proc.h \
 	tools/attach/refusals.c \
 	tools/attach/refusals.h \
 	tools/attach/regset.h \

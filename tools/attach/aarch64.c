@@ -11,8 +11,8 @@
 #include <time.h>
 
 #include "attach/cpu.h"
-#include "attach/proc.h"
 #include "attach/regset.h"
+#include "live/proc.h"
 
 #define NUMBER 8 /* the register that holds a system call's number */
 #define LINK 30

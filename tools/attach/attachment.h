@@ -5,7 +5,7 @@
 
 #include "attach/harvest.h"
 #include "attach/orders.h"
-#include "attach/proc.h"
+#include "live/proc.h"
 
 struct attachment {
 	/* Set by the caller: an ATTACH with its id, and the first members of `harvest`. */

@@ -8,8 +8,8 @@
 
 #include "arch/arch.h"
 #include "attach/frames.h"
-#include "attach/proc.h"
 #include "attach/regset.h"
+#include "live/proc.h"
 #include "tool.h"
 
 #define CANDIDATES_MAX 32

@@ -6,9 +6,9 @@
 #include <time.h>
 
 #include "attach/frames.h"
-#include "attach/proc.h"
 #include "attach/regset.h"
 #include "attach/tracee.h"
+#include "live/proc.h"
 #include "rt/sort.h"
 #include "rt/sys.h"
 #include "tool.h"

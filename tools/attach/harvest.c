@@ -5,8 +5,8 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "attach/proc.h"
 #include "live/leftovers.h"
+#include "live/proc.h"
 #include "live/snapshot.h"
 #include "model/load.h"
 #include "model/save.h"

@@ -13,8 +13,8 @@
 #include <unistd.h>
 
 #include "attach/borrow.h"
-#include "attach/proc.h"
 #include "launch/launch.h"
+#include "live/proc.h"
 #include "output.h"
 #include "rt/file.h"
 #include "rt/text.h"

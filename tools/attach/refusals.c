@@ -6,9 +6,9 @@
 #include <unistd.h>
 
 #include "attach/borrow.h"
-#include "attach/proc.h"
 #include "attach/seccomp.h"
 #include "launch/program.h"
+#include "live/proc.h"
 #include "rt/file.h"
 #include "rt/text.h"
 #include "segment/name.h"

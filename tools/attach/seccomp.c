@@ -10,9 +10,9 @@
 #include <unistd.h>
 
 #include "arch/arch.h"
-#include "attach/proc.h"
 #include "attach/regset.h"
 #include "attach/tracee.h"
+#include "live/proc.h"
 #include "tool.h"
 
 #define STEPS_MAX 1000000

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "attach/proc.h"
+#include "live/proc.h"
 #include "rt/sort.h"
 #include "rt/text.h"
 #include "tool.h"

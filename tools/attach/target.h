@@ -15,8 +15,8 @@
  */
 #pragma once
 
-#include "attach/proc.h"
 #include "elf/dynamic.h"
+#include "live/proc.h"
 
 /* How a step ended. FAILED has been explained to the user, and ENDED has not. */
 enum outcome { OUTCOME_DONE, OUTCOME_AGAIN, OUTCOME_FAILED, OUTCOME_ENDED };

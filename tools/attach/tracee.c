@@ -8,8 +8,8 @@
 #include <sys/wait.h>
 #include <time.h>
 
-#include "attach/proc.h"
 #include "attach/regset.h"
+#include "live/proc.h"
 #include "rt/sys.h"
 #include "rt/text.h"
 #include "tool.h"

@@ -2,8 +2,8 @@
 
 #include <math.h>
 #include <stdlib.h>
-#include <time.h>
 
+#include "live/proc.h"
 #include "segment/row.h"
 #include "tool.h"
 
@@ -23,19 +23,9 @@
  */
 #define HEADROOM 0.6
 
-static uint64_t cpu_time_of(int pid)
-{
-	struct timespec time;
-	clockid_t clock;
-
-	if (clock_getcpuclockid(pid, &clock) != 0 || clock_gettime(clock, &time) < 0)
-		return 0;
-	return time.tv_sec * PMS_NS_PER_SECOND + time.tv_nsec;
-}
-
 void budget_begin(struct budget *budget, int pid)
 {
-	budget->cpu_ns = cpu_time_of(pid);
+	budget->cpu_ns = proc_cpu_ns(pid);
 }
 
 static double call_cost_ns(const struct segment *segment)
@@ -154,7 +144,7 @@ static bool condemn_costliest(struct budget *budget, const struct segment *segme
 bool budget_check(struct budget *budget, const struct segment *segment,
 		  const struct candidates *candidates, double share)
 {
-	uint64_t cpu_ns = cpu_time_of(segment->pid),
+	uint64_t cpu_ns = proc_cpu_ns(segment->pid),
 		 elapsed = cpu_ns - PMS_MIN(cpu_ns, budget->cpu_ns);
 	double excess;
 	bool is_in_debt, any;

@@ -6,7 +6,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "attach/proc.h"
+#include "live/proc.h"
 #include "rt/sort.h"
 #include "rt/sys.h"
 #include "tool.h"

@@ -1,15 +1,14 @@
 #include "explore/steering.h"
 
-#include <fcntl.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "attach/orders.h"
-#include "attach/proc.h"
 #include "attach/tracee.h"
 #include "config/settings.h"
 #include "explore/budget.h"
 #include "explore/candidates.h"
+#include "live/proc.h"
 #include "live/snapshot.h"
 #include "model/loader.h"
 #include "render/next_step.h"
@@ -164,11 +163,9 @@ static char **library_environment(void)
 	/* With `auto`, the library stops timing a hot function long before an order could reach it.
 	 */
 	static char quiet[] = "PMSHIM_LOG=quiet", automatic[] = "PMSHIM_SAMPLE=auto";
-	size_t count = 0, kept = 0;
+	size_t count = count_words(environ), kept = 0;
 	char **environment;
 
-	while (environ[count])
-		count++;
 	environment = checked(calloc(count + 3, sizeof(*environment)));
 	environment[kept++] = quiet;
 	environment[kept++] = automatic;
@@ -183,8 +180,7 @@ static bool claim(struct hooked_process *hooks, int pid)
 {
 	hooks->claim = (struct target){.pid = pid};
 	hooks->has_claim = target_open(&hooks->claim) == 0;
-	return !hooks->has_claim ||
-	       fcntl(hooks->claim.memory, F_OFD_SETLK, &(struct flock){.l_type = F_WRLCK}) == 0;
+	return !hooks->has_claim || target_claim(&hooks->claim);
 }
 
 static enum outcome refuse_busy(int pid)
@@ -429,14 +425,10 @@ void steering_forget(struct live_process *process)
 
 static void undo(const struct steering *steering, int pid, struct pids *done)
 {
-	struct order order = {
-		.verb = PMS_REMOTE_UNDO, .id = steering->harvest.run, .is_quiet = true};
-
 	if (pids_have(done, pid))
 		return;
 	pids_add(done, pid);
-	if (order_finds_library(pid) && order_give(pid, &order) == OUTCOME_FAILED)
-		complain("pid %d: its hooks are still in; run 'pmshim ctl %d unhook'", pid, pid);
+	order_undo(pid, (struct order){.id = steering->harvest.run, .is_quiet = true});
 }
 
 /* Children are listed once their parent has no hooks left to pass on. */

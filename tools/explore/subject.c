@@ -9,8 +9,8 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "attach/proc.h"
 #include "launch/launch.h"
+#include "live/proc.h"
 #include "rt/sys.h"
 #include "tool.h"
 

@@ -12,7 +12,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "attach/proc.h"
+#include "live/proc.h"
 #include "rt/text.h"
 #include "segment/name.h"
 #include "tool.h"

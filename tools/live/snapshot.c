@@ -5,9 +5,9 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "attach/proc.h"
 #include "elf/address.h"
 #include "live/control.h"
+#include "live/proc.h"
 #include "rt/file.h"
 #include "rt/sys.h"
 #include "segment/report.h"

@@ -1,4 +1,4 @@
-#include "attach/proc.h"
+#include "live/proc.h"
 
 #include <dirent.h>
 #include <stdlib.h>
