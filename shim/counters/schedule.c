@@ -20,6 +20,8 @@ static const char counters_are_held[] =
 
 static const char user_reads_are_off[] =
 	"user-space reads are off, so each reading is a system call; " PMS_ALLOW_USER_READS;
+static const char valgrind_cannot_read[] =
+	"Valgrind cannot run the instruction that reads a counter, and its own work is counted too; use 'pmshim run --valgrind' for the program's counts";
 
 /* The state of packing events into groups, for one kind of core. */
 struct packing {
@@ -304,11 +306,12 @@ static uint64_t find_uncommon_counters(const struct pms_event_list *list)
 static void schedule_hardware(struct pms_schedule *schedule, const struct pms_event_list *list,
 			      uint64_t wanted)
 {
-	const char *why_system_reads = user_reads_are_off;
+	bool is_emulated = pms_valgrind_ask(PMS_VALGRIND_IS_RUNNING, 0, 0);
+	const char *why_system_reads = is_emulated ? valgrind_cannot_read : user_reads_are_off;
 	int holder = pms_group_hold_pmu();
 	uint64_t uncommon = find_uncommon_counters(list);
 
-	schedule->user_reads = !pms_arch_user_reads_are_off();
+	schedule->user_reads = !is_emulated && !pms_arch_user_reads_are_off();
 	for (unsigned kind = 0; kind < PMS_MAX(list->core_kinds, 1); kind++) {
 		struct packing packing = {
 			.schedule = schedule, .list = list, .uncommon_counters = uncommon};

@@ -108,6 +108,8 @@ SYMBOL pms_a64_syscall
 /* void pms_arch_call_on_stack(work, data, top) */
 SYMBOL pms_arch_call_on_stack
 	ENTER
+	/* Valgrind sees a change of stacks only if the pointer lands below the new one's top. */
+	sub x2, x2, #1
 	and sp, x2, #-16
 	PUSH_SCALABLE
 	mrs x12, fpsr
