@@ -83,6 +83,7 @@ bench: check-programs
 	$(srcdir)/tests/bench/run .
 	$(srcdir)/tests/bench/defaults .
 	$(srcdir)/tests/bench/explore .
+	$(srcdir)/tests/bench/memory .
 	$(srcdir)/tests/bench/merge .
 	$(srcdir)/tests/bench/attach .
 	$(srcdir)/tests/bench/valgrind .
