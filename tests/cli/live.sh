@@ -247,7 +247,7 @@ test_delay_and_duration() {
 		echo call 7
 		sleep 1.5
 		echo call 11
-	} | pmshim run -q -s work -o window.json --delay 750ms --duration 1.5 -- ./server >/dev/null
+	} | pmshim run -q -s work -o window.json --delay 750000000ns --duration 1.5 -- ./server >/dev/null
 	load window.json
 	expect_equal 'calls' "$(cell work calls)" 7
 }

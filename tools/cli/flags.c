@@ -64,6 +64,9 @@ static bool parse_count(const char *command, const struct flag *flag, const char
 	return false;
 }
 
+/* A million hours. */
+#define LONGEST_TIME_NS 3.6e18
+
 static bool parse_time(const char *command, const struct flag *flag, const char *value)
 {
 	static const struct {
@@ -73,9 +76,10 @@ static bool parse_time(const char *command, const struct flag *flag, const char 
 		     {"s", 1e9}, {"m", 60e9}, {"h", 3600e9}};
 	char *unit;
 	double amount = strtod(value, &unit);
-	bool in_range = unit != value && amount >= 0 && amount <= 1e6;
 
-	for (size_t i = 0; i < PMS_COUNT(units) && in_range; i++) {
+	for (size_t i = 0; i < PMS_COUNT(units) && unit != value && amount >= 0; i++) {
+		if (amount * units[i].size > LONGEST_TIME_NS)
+			continue;
 		*flag->time_ns = to_count(amount * units[i].size);
 		if (strcasecmp(unit, units[i].name) == 0 && (*flag->time_ns || flag->may_be_zero))
 			return true;
