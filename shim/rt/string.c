@@ -99,7 +99,7 @@ PMS_HIDDEN int strncmp(const char *a, const char *b, size_t limit)
 
 PMS_HIDDEN int strcmp(const char *a, const char *b)
 {
-	return strncmp(a, b, SIZE_MAX);
+	return strncmp(a, b, PTRDIFF_MAX);
 }
 
 PMS_HIDDEN char *strchr(const char *text, int c)
