@@ -27,7 +27,7 @@ OPAQUE long double extend(long double a, long double b)
 
 OPAQUE long double complex rotate(long double complex z)
 {
-	return __builtin_complex(-cimagl(z), creall(z));
+	return __builtin_complex(1 - cimagl(z), creall(z));
 }
 
 int main(void)
