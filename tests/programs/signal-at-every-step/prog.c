@@ -56,6 +56,11 @@ int main(void)
 	sigaction(SIGTRAP, &(struct sigaction){.sa_sigaction = on_step, .sa_flags = SA_SIGINFO},
 		  NULL);
 	sum = outer(0, "warm");
+#ifdef ONE_CALL
+	start_stepping();
+	sum += inner(0);
+	stop_stepping();
+#else
 	for (int i = 0; i < 3; i++) {
 		if (i < BY_ARCH(3, 1)) /* a step is slow under QEMU */
 			start_stepping();
@@ -63,6 +68,7 @@ int main(void)
 		if (i < BY_ARCH(3, 1))
 			stop_stepping();
 	}
+#endif
 	while (handler_calls < HANDLER_CALLS)
 		handler_calls = in_handler(handler_calls);
 #ifdef MAY_CUT

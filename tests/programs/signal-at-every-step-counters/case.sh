@@ -1,0 +1,7 @@
+WHAT='The same for one call, with the counters that the machine has'
+ONCE=1
+BUILD='$CC -DONE_CALL -fno-builtin -Wl,-z,now -o prog "$CASES/signal-at-every-step/prog.c"'
+RUN='./prog'
+HOOK='inner,in_handler'
+EXPECT='inner=3 in_handler=20000'
+MEASURED='inner=3'
