@@ -44,6 +44,18 @@ test_intervals_add_up_to_the_whole() {
 	expect_text timeline.json '"calls/s"'
 }
 
+test_the_timeline_marks_estimates() {
+	local period marks=
+	subject phases
+	for period in 1 5; do
+		PMSHIM_SAMPLE=$period pmshim run -q --interval 50ms -s "$PHASES" -o report.json -- ./phases 100 0 >/dev/null
+		pmshim export --format html -o page.html report.json
+		expect_text page.html 'Mean time of a call'
+		marks+=$(grep -c 'estimated from the calls that were timed' page.html || :)
+	done
+	expect_equal 'marked charts, without and with sampling' "$marks" 01
+}
+
 test_a_long_run_joins_its_intervals() {
 	subject phases
 	pmshim run -q --interval 10ms -s "$PHASES" -o report.json -- ./phases 1600 0 >/dev/null

@@ -117,6 +117,15 @@ static void draw_tooltips(const struct chart *chart, enum measure measure)
 	}
 }
 
+/* Counts of calls are exact, but their times may come from only some of them. */
+static bool is_estimated(const struct chart *chart, enum measure measure)
+{
+	for (size_t curve = 0; measure != RATE && curve < chart->count; curve++)
+		if (chart->lines[curve]->timing.is_estimate)
+			return true;
+	return false;
+}
+
 static void draw_measure(const struct chart *chart, enum measure measure)
 {
 	static const char *const titles[] = {
@@ -135,11 +144,13 @@ static void draw_measure(const struct chart *chart, enum measure measure)
 	scale = round_scale(scale);
 	put_html(
 		chart->page,
-		"<figure class=\"timeline\"><figcaption>%s</figcaption><div class=\"plot\">"
+		"<figure class=\"timeline\"><figcaption>%s%s</figcaption><div class=\"plot\">"
 		"<div class=\"scale\"><span>%t</span><span>%t</span><span>%t</span></div>"
 		"<svg viewBox=\"0 0 100 100\" preserveAspectRatio=\"none\" role=\"img\" aria-label=\"%s\">\n"
 		"<path class=\"rules\" d=\"M0 2H100M0 50H100M0 0V100M25 0V100M50 0V100M75 0V100M100 0V100\"/>\n",
-		titles[measure], value_text(measure, scale.high),
+		titles[measure],
+		is_estimated(chart, measure) ? "; estimated from the calls that were timed" : "",
+		value_text(measure, scale.high),
 		value_text(measure, scale.is_log ? sqrt(scale.low * scale.high) : scale.high / 2),
 		value_text(measure, scale.low), titles[measure]);
 	for (size_t curve = chart->count; curve--;)
