@@ -7,4 +7,5 @@ RUN='./prog'
 HOOK='outer,inner,relayed,in_handler,strlen'
 EXPECT='outer=4 inner=8 relayed=4 in_handler=20000 strlen>=4'
 MEASURED='outer=4 inner=8 relayed=4'
-[[ $CC != clang* ]] || NEEDS=no-signing
+# On arm64, clang 14's unwind tables are wrong inside a prologue, and the program crashes by itself.
+[[ $CC != clang* ]] || NEEDS=arch:x86_64
