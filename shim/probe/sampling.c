@@ -70,19 +70,45 @@ unsigned pms_sampling_marks(struct pms_thread *thread, const struct pms_probe *p
 										     : 0;
 }
 
+static uint64_t cost_of_a_probe(const struct pms_thread *thread)
+{
+	const struct pms_costs *costs = thread->overhead.costs;
+
+	return (costs->of[PMS_COST_INNER][0] + costs->of[PMS_COST_OUTER][0]) >> PMS_COST_FRACTION;
+}
+
+/*
+ * A rare call finds the probe's code out of the caches and the branch predictors, which calibration
+ * does not see. Measured beside the same calls with warm probes, that adds about one probe's cost
+ * to each call, and a quarter of one to its caller.
+ */
+static struct pms_cell without_cold_probes(struct pms_cell time, const struct pms_call *call,
+					   uint64_t probe)
+{
+	int64_t self = (int64_t)(time.self - probe - call->children * probe / 4);
+	int64_t total = (int64_t)(time.total - probe - call->descendants * (probe + probe / 4));
+
+	return (struct pms_cell){.self = self, .total = PMS_MAX(total, self)};
+}
+
 void pms_sampling_add_late(struct pms_thread *thread, const struct pms_credit *credit)
 {
 	const struct pms_call *call = credit->call;
 	struct pms_draws *draws = pms_call_draws(call, &thread->shape);
 	struct pms_cell time = pms_call_time(call, credit->values[0], thread->overhead.costs);
 	struct pms_cell busy = credit->idle ? (struct pms_cell){0} : time;
+	uint64_t probe = cost_of_a_probe(thread);
 
 	draws->late_calls++;
 	draws->late_time.self += busy.self;
 	draws->late_time.total += busy.total & credit->outer;
 	if (!(call->traits.marks & PMS_MARK_DRAWN))
 		return;
-	pms_draws_add(draws, busy, UINT64_MAX);
+	time = without_cold_probes(time, call, probe);
+	pms_draws_add(draws, credit->idle ? busy : time, UINT64_MAX);
+	draws->resolution += credit->idle ? 0 : probe;
+	if (credit->idle ? (int64_t)time.self < (int64_t)probe : pms_draws_are_too_short(draws))
+		return;
 	/* It stands for calls that were only counted, and so are in the nearest measured caller. */
 	PMS_CALLS_EACH(&thread->calls, caller) {
 		if (!(caller->traits.marks & PMS_MARK_LATE)) {

@@ -346,6 +346,8 @@ static void write_time(const struct pms_writer *w, const char *key, uint64_t tim
 static void write_draws(const struct pms_writer *w, const struct pms_hook_record *hook,
 			const struct pms_draws *draws)
 {
+	static const struct pms_draws none;
+	const struct pms_draws *usable = pms_draws_are_too_short(draws) ? &none : draws;
 	bool is_auto = w->header->samples_automatically;
 	struct pms_cell exact = {0};
 	uint64_t from = w->copy->head.calls;
@@ -364,12 +366,12 @@ static void write_draws(const struct pms_writer *w, const struct pms_hook_record
 	}
 	pms_json_open(w->json, "draws", '{');
 	pms_json_number(w->json, "from", PMS_MAX(from, draws->calls));
-	pms_json_number(w->json, "calls", draws->calls);
-	write_time(w, "self", draws->time.self);
-	write_time(w, "total", draws->time.total);
+	pms_json_number(w->json, "calls", usable->calls);
+	write_time(w, "self", usable->time.self);
+	write_time(w, "total", usable->time.total);
 	write_time(
 		w, "norm",
-		square_root(((unsigned __int128)draws->squares_high << 32) + draws->squares_low));
+		square_root(((unsigned __int128)usable->squares_high << 32) + usable->squares_low));
 	write_time(w, "exact_self", exact.self);
 	write_time(w, "exact_total", exact.total);
 	write_time(w, "in_skipped", draws->in_skipped);

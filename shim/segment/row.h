@@ -107,7 +107,15 @@ struct pms_draws {
 	struct pms_cell late_time;
 	/* Under auto: an estimate of the row's self time that was spent in dropped callees. */
 	uint64_t in_skipped;
+	/* Under auto: the least sum of self times that the drawn calls can tell from their probes.
+	 */
+	uint64_t resolution;
 };
+
+static inline bool pms_draws_are_too_short(const struct pms_draws *draws)
+{
+	return draws->resolution && (int64_t)draws->time.self < (int64_t)draws->resolution;
+}
 
 /* A bucket spans a sixteenth of a power of two. The last holds all from 2^44 ticks on. */
 #define PMS_LATENCY_BUCKETS (16 * 41)

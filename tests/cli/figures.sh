@@ -243,6 +243,19 @@ test_real_cost_that_comes_late() {
 	expect_no_text table 'caller dominates|fetch is too short'
 }
 
+# A run in which the thread is preempted inside a drawn call rightly gets an estimate, so there are several.
+test_real_draws_that_are_too_short_make_no_estimate() {
+	local run
+	subject misleading
+	for run in 1 2 3 4 5 6 7 8; do
+		profile tiny PMSHIM_SAMPLE=auto ./misleading tiny
+		show reports
+		expect_between "timed calls in run $run" "$(cell tiny measured)" 1000 100000
+		! grep -qE '^tiny +1,000,000 +>' table || return 0
+	done
+	fail "a few nanoseconds were scaled up: $(cat table)"
+}
+
 test_real_loop_that_never_returns() {
 	subject misleading
 	profile loop,step ./misleading loop

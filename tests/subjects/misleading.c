@@ -47,6 +47,11 @@ OPAQUE void caller(void)
 		fetch(i >= 100000);
 }
 
+OPAQUE void tiny(void)
+{
+	sink++;
+}
+
 OPAQUE void step(void)
 {
 	steps++;
@@ -95,5 +100,7 @@ int main(int count, char **words)
 		leave_a_loop_running();
 	for (int i = 0; i < 20000 && strcmp(name, "first") == 0; i++)
 		warm_up(i);
+	for (int i = strcmp(name, "tiny") == 0 ? 1000000 : 0; i > 0; i--)
+		tiny();
 	return 0;
 }
