@@ -147,5 +147,5 @@ test_no_settings() {
 	expect_equal 'main' "$(cell main measured)" 1
 	expect_text hooks.csv 'leaf,dispatch,entry-only,its calls are so short and frequent'
 	pmshim report --filter leaf reports >table
-	grep -qE '^leaf +800,000 +[?]?~[0-9]' table || fail "the time is not marked as an estimate: $(cat table)"
+	grep -qE '^leaf +800,000 +[?]?[>~][0-9]' table || fail "the time is not marked as that of only some calls: $(cat table)"
 }

@@ -12,12 +12,13 @@ test_leaves_differ_exactly() {
 }
 
 test_indexes_move_and_counters_wrap() {
-	simulate '--churn 150' 'leaf_*' leaves 40
+	# About one call in three escapes the churn.
+	simulate '--churn 150' 'leaf_*' leaves 120
 	expect_between 'wraps' "$(statistic wraps)" 50 100000
 	expect_leaves_differ_by instructions 100
 	expect_leaves_differ_by cycles 200
-	expect_equal 'calls that were timed' "$(cell leaf_long measured)" 40
-	expect_between 'calls whose readings were not disturbed' "$(cell leaf_long measured instructions)" 10 39
+	expect_equal 'calls that were timed' "$(cell leaf_long measured)" 120
+	expect_between 'calls whose readings were not disturbed' "$(cell leaf_long measured instructions)" 10 119
 }
 
 test_off_the_pmu_is_not_measured() {
