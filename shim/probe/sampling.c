@@ -78,9 +78,9 @@ static uint64_t cost_of_a_probe(const struct pms_thread *thread)
 }
 
 /*
- * A rare call finds the probe's code out of the caches and the branch predictors, which calibration
- * does not see. Measured beside the same calls with warm probes, that adds about one probe's cost
- * to each call, and a quarter of one to its caller.
+ * A drawn call takes the probe's long path, and so seldom that its code is out of the caches and
+ * the branch predictors. Calibration sees neither. Beside the same calls timed in the usual way,
+ * that adds about one probe's cost to each call, and a quarter of one to its caller.
  */
 static struct pms_cell without_cold_probes(struct pms_cell time, const struct pms_call *call,
 					   uint64_t probe)
