@@ -24,8 +24,10 @@ bool pms_elf_open(struct pms_image *file, const char *path)
 
 void pms_elf_close(struct pms_image *file)
 {
-	pms_sys_unmap(file->file, file->file_size);
+	struct pms_image old = *file;
+
 	*file = (struct pms_image){0};
+	pms_sys_unmap(old.file, old.file_size);
 }
 
 /* The header of a section, or NULL if `index` is past the last. */

@@ -79,12 +79,13 @@ bool pms_object_sort(struct pms_object *object)
 
 void pms_object_close(struct pms_object *object)
 {
+	/* The symbols go first, for the sake of a child that another thread forks meanwhile. */
+	object->symbol_count = 0;
+	object->symbols = NULL;
+	object->sorted = false;
 	pms_elf_close(&object->file);
 	pms_elf_close(&object->debug);
 	pms_pool_release(&object->pool);
-	object->symbols = NULL;
-	object->symbol_count = 0;
-	object->sorted = false;
 }
 
 static size_t rank(const struct pms_object *object, uint64_t address)

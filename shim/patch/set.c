@@ -134,10 +134,14 @@ void pms_patch_set_read_back(struct pms_patch_set *set)
 
 void pms_patch_set_release(struct pms_patch_set *set)
 {
-	for (struct pms_patch_set_region *node = set->regions; node; node = node->next) {
+	struct pms_patch_set old = *set;
+
+	/* Another thread may fork at any moment, and its child must not find unmapped memory here.
+	 */
+	*set = (struct pms_patch_set){.image = set->image};
+	for (struct pms_patch_set_region *node = old.regions; node; node = node->next) {
 		pms_stubs_withdraw((uintptr_t)node->region.start);
 		pms_code_release(&node->region);
 	}
-	pms_pool_release(&set->pool);
-	*set = (struct pms_patch_set){.image = set->image};
+	pms_pool_release(&old.pool);
 }
