@@ -163,5 +163,5 @@ test_postgresql_preset() {
 		fail "the INSERT has no row of 100 calls: $(grep INSERT rows.csv | head -n 5)"
 	expect_between 'flushes of the WAL' "$(cell XLogFlush calls)" 100 100000
 	pmshim report --slow --filter 'statement:update*' --format csv "$home/reports" >slow.csv
-	expect_equal 'the wait in the slow statement' "$(awk -F, '$7 == "time" && $9 > 450e6 { print $2, $3 }' slow.csv)" '1 ProcSleep'
+	expect_equal 'the wait in the slow statement' "$(awk -F, '$7 == "time" && $9 + 0 > 450e6 { print $2, $3 }' slow.csv)" '1 ProcSleep'
 }
