@@ -70,11 +70,13 @@ unsigned pms_sampling_marks(struct pms_thread *thread, const struct pms_probe *p
 										     : 0;
 }
 
+/* The time that the probe adds to a call, in fixed point with PMS_COST_FRACTION bits of fraction.
+ */
 static uint64_t cost_of_a_probe(const struct pms_thread *thread)
 {
 	const struct pms_costs *costs = thread->overhead.costs;
 
-	return (costs->of[PMS_COST_INNER][0] + costs->of[PMS_COST_OUTER][0]) >> PMS_COST_FRACTION;
+	return costs->of[PMS_COST_INNER][0] + costs->of[PMS_COST_OUTER][0];
 }
 
 /*
@@ -97,7 +99,7 @@ void pms_sampling_add_late(struct pms_thread *thread, const struct pms_credit *c
 	struct pms_draws *draws = pms_call_draws(call, &thread->shape);
 	struct pms_cell time = pms_call_time(call, credit->values[0], thread->overhead.costs);
 	struct pms_cell busy = credit->idle ? (struct pms_cell){0} : time;
-	uint64_t probe = cost_of_a_probe(thread);
+	uint64_t probe = cost_of_a_probe(thread) >> PMS_COST_FRACTION;
 
 	draws->late_calls++;
 	draws->late_time.self += busy.self;
@@ -138,9 +140,8 @@ static int64_t work_in_open_call(const struct pms_thread *thread, const struct p
 
 static bool is_short_and_frequent(const struct pms_thread *thread, const struct pms_row *row)
 {
-	const struct pms_costs *costs = thread->overhead.costs;
 	const struct pms_lane_sums *time = pms_row_lane(row, 1);
-	uint64_t probe_cost = costs->of[PMS_COST_INNER][0] + costs->of[PMS_COST_OUTER][0];
+	uint64_t probe_cost = cost_of_a_probe(thread);
 	uint64_t in_probes = row->calls * probe_cost >> PMS_COST_FRACTION;
 	int64_t work = (int64_t)(time->cells[0].total -
 				 (time->descendants * probe_cost >> PMS_COST_FRACTION));
