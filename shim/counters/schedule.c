@@ -306,12 +306,12 @@ static uint64_t find_uncommon_counters(const struct pms_event_list *list)
 static void schedule_hardware(struct pms_schedule *schedule, const struct pms_event_list *list,
 			      uint64_t wanted)
 {
-	bool is_emulated = pms_valgrind_ask(PMS_VALGRIND_IS_RUNNING, 0, 0);
-	const char *why_system_reads = is_emulated ? valgrind_cannot_read : user_reads_are_off;
+	bool under_valgrind = pms_valgrind_ask(PMS_VALGRIND_IS_RUNNING, 0, 0);
+	const char *why_system_reads = under_valgrind ? valgrind_cannot_read : user_reads_are_off;
 	int holder = pms_group_hold_pmu();
 	uint64_t uncommon = find_uncommon_counters(list);
 
-	schedule->user_reads = !is_emulated && !pms_arch_user_reads_are_off();
+	schedule->user_reads = !under_valgrind && !pms_arch_user_reads_are_off();
 	for (unsigned kind = 0; kind < PMS_MAX(list->core_kinds, 1); kind++) {
 		struct packing packing = {
 			.schedule = schedule, .list = list, .uncommon_counters = uncommon};

@@ -26,6 +26,7 @@ void pms_elf_close(struct pms_image *file)
 {
 	struct pms_image old = *file;
 
+	/* Another thread may fork now, and its child must not find a file that is unmapped. */
 	*file = (struct pms_image){0};
 	pms_sys_unmap(old.file, old.file_size);
 }

@@ -79,7 +79,7 @@ bool pms_object_sort(struct pms_object *object)
 
 void pms_object_close(struct pms_object *object)
 {
-	/* The symbols go first, for the sake of a child that another thread forks meanwhile. */
+	/* Another thread may fork now, and its child must not find symbols that are unmapped. */
 	object->symbol_count = 0;
 	object->symbols = NULL;
 	object->sorted = false;

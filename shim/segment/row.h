@@ -107,7 +107,9 @@ struct pms_draws {
 	struct pms_cell late_time;
 	/* Under auto: an estimate of the row's self time that was spent in dropped callees. */
 	uint64_t in_skipped;
-	/* Under auto: the least sum of self times that the drawn calls can tell from their probes.
+	/*
+	 * Under auto: the cost of one probe for each drawn call. Calls that took less than that in
+	 * all are too short to make an estimate from.
 	 */
 	uint64_t resolution;
 };

@@ -1,4 +1,4 @@
-WHAT='The same for one call, with the counters that the machine has'
+WHAT='At each instruction of one hooked call that reads counters, a handler makes a hooked call and unwinds'
 ONCE=1
 BUILD='$CC -DONE_CALL -fno-builtin -Wl,-z,now -o prog "$CASES/signal-at-every-step/prog.c"'
 RUN='./prog'
